@@ -1,0 +1,1 @@
+"""Games that use public names only. Run one with `stepframe demo NAME`."""

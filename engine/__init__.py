@@ -1,0 +1,1 @@
+"""Storage, clock, input, poses, kernels, assets and back ends. Knows no component."""

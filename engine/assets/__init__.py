@@ -1,0 +1,1 @@
+"""Meshes, materials, textures, clips and models, and the readers of their files."""

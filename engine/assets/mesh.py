@@ -1,0 +1,222 @@
+"""Meshes: validated, read-only vertex arrays. A mesh is equal only to itself."""
+
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from stepframe.engine import checks
+from stepframe.engine.arrays import Array, Floats, Ints, Masks, frozen
+from stepframe.engine.assets import shapes, surface
+from stepframe.engine.errors import BadValueError
+from stepframe.engine.value import Immutable
+
+Mode = Literal["triangles", "lines", "points"]
+CORNERS = {"triangles": 3, "lines": 2, "points": 1}
+MAX_JOINTS = 65_536
+
+
+class Mesh(Immutable):
+    """Geometry, with counter-clockwise front faces.
+
+    For n vertices: `positions` and `normals` are (n, 3); `uvs` and `uvs1` (n, 2); `colors`,
+    linear, (n, 3 or 4); `tangents` (n, 4); `joints` and `weights` (n, 1 to 8). The `morph_`
+    arrays are offsets of shape (targets, n, 3). Missing normals are made smooth, and weights are
+    normalised. A `flat` mesh is shaded by its faces' normals, as it is deformed.
+    """
+
+    positions: Floats
+    indices: Masks
+    normals: Floats
+    uvs: Floats | None
+    uvs1: Floats | None
+    colors: Floats | None
+    tangents: Floats | None
+    joints: Ints | None
+    weights: Floats | None
+    morph_positions: Floats | None
+    morph_normals: Floats | None
+    morph_tangents: Floats | None
+    mode: Mode
+    flat: bool
+
+    def __init__(
+        self,
+        positions: ArrayLike,
+        indices: ArrayLike | None = None,
+        *,
+        normals: ArrayLike | None = None,
+        uvs: ArrayLike | None = None,
+        uvs1: ArrayLike | None = None,
+        colors: ArrayLike | None = None,
+        tangents: ArrayLike | None = None,
+        joints: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
+        morph_positions: ArrayLike | None = None,
+        morph_normals: ArrayLike | None = None,
+        morph_tangents: ArrayLike | None = None,
+        mode: Mode = "triangles",
+        flat: bool = False,
+    ) -> None:
+        points = checks.finite_floats(positions, "Mesh.positions", None, 3)
+        count = len(points)
+        if not count:
+            raise BadValueError("Mesh.positions is empty. Give at least one vertex.")
+        corners = _indices(indices, count, checks.choice(mode, "Mesh.mode", CORNERS))
+        if normals is None:
+            triangles = corners if mode == "triangles" else corners[:0]
+            normals = surface.smooth_normals(points, triangles.reshape(-1, 3))
+        normals = checks.finite_floats(normals, "Mesh.normals", count, 3)
+        arrays = {
+            "positions": points,
+            "indices": corners,
+            "normals": surface.unit_rows(normals, (0, 1, 0)),
+            "uvs": _optional(uvs, "uvs", count, 2),
+            "uvs1": _optional(uvs1, "uvs1", count, 2),
+            "colors": _colors(colors, count),
+            "tangents": _optional(tangents, "tangents", count, 4),
+            **_influences(joints, weights, count),
+            **_morphs(morph_positions, morph_normals, morph_tangents, count),
+        }
+        for name, array in arrays.items():
+            self.__dict__[name] = None if array is None else frozen(array)
+        self.__dict__.update(mode=mode, flat=checks.flag(flat, "Mesh.flat"))
+
+    @staticmethod
+    def cube(size: ArrayLike = 1) -> "Mesh":
+        """A box around the origin. `size` is its edge, or its extents along x, y and z."""
+        extents = (size,) * 3 if np.isscalar(size) else size
+        edges = checks.finite_floats(extents, "A cube's size", 3).tolist()
+        return _shape(_box, *(_length(edge, "A cube's size") for edge in edges))
+
+    @staticmethod
+    def plane(size: float = 1) -> "Mesh":
+        """A square around the origin, facing +Y."""
+        return _shape(shapes.plane, _length(size, "A plane's size"))
+
+    @staticmethod
+    def sphere(radius: float = 0.5, *, segments: int = 32) -> "Mesh":
+        """A sphere around the origin."""
+        radius = _length(radius, "A sphere's radius")
+        return _shape(shapes.capsule, radius, 2 * radius, _segments(segments))
+
+    @staticmethod
+    def capsule(radius: float = 0.5, height: float = 2, *, segments: int = 32) -> "Mesh":
+        """A capsule around the origin, `height` from tip to tip along Y."""
+        radius = _length(radius, "A capsule's radius")
+        height = checks.number(height, "A capsule's height", 2 * radius)
+        return _shape(shapes.capsule, radius, height, _segments(segments))
+
+    @staticmethod
+    def cylinder(radius: float = 0.5, height: float = 1, *, segments: int = 32) -> "Mesh":
+        """A closed cylinder around the origin, along Y."""
+        sizes = _length(radius, "A cylinder's radius"), _length(height, "A cylinder's height")
+        return _shape(shapes.cylinder, *sizes, _segments(segments))
+
+    @cached_property
+    def _sphere(self) -> Floats:
+        """Centre and radius of a sphere around the undeformed mesh."""
+        groups = np.zeros(len(self.positions), np.int32)
+        return surface.bounding_spheres(self.positions, groups, 1).ravel()
+
+    @cached_property
+    def _joint_spheres(self) -> Floats:
+        """For each joint up to the last one used, a sphere around the vertices that it moves."""
+        if self.joints is None or self.weights is None:
+            return np.zeros((0, 4), np.float32)
+        vertex, influence = np.nonzero(self.weights)
+        joints = self.joints[vertex, influence]
+        return surface.bounding_spheres(self.positions[vertex], joints, int(joints.max()) + 1)
+
+    @cached_property
+    def _morph_reach(self) -> Floats:
+        """For each morph target, the furthest that it moves a vertex at weight one."""
+        if self.morph_positions is None:
+            return np.zeros(0, np.float32)
+        reach = np.linalg.norm(self.morph_positions.astype(np.float64), axis=2).max(axis=1)
+        return np.asarray(np.minimum(reach, np.finfo(np.float32).max), np.float32)
+
+    def __repr__(self) -> str:
+        return f"<Mesh of {len(self.positions)} vertices>"
+
+
+@lru_cache(maxsize=256)
+def _shape(make: Callable[..., shapes.Shape], *sizes: float) -> Mesh:
+    shape = make(*sizes)
+    return Mesh(shape.positions, shape.indices, normals=shape.normals, uvs=shape.uvs)
+
+
+def _box(*edges: float) -> shapes.Shape:
+    return shapes.box(np.array(edges))
+
+
+def _length(value: float, what: str) -> float:
+    return checks.number(value, what, 0, above=True)
+
+
+def _segments(value: int) -> int:
+    return checks.integer(value, "segments", 3, 1024)
+
+
+def _optional(value: Any, name: str, *shape: int | None) -> Array | None:
+    return None if value is None else checks.finite_floats(value, f"Mesh.{name}", *shape)
+
+
+def _indices(indices: ArrayLike | None, count: int, mode: str) -> Masks:
+    given = np.arange(count) if indices is None else checks.numbers(indices, "Mesh.indices", "iu")
+    if not given.size or given.size % CORNERS[mode]:
+        counted = "vertices and no indices" if indices is None else "indices"
+        raise BadValueError(
+            f"A mesh of {mode} has {given.size} {counted}. Give a multiple of {CORNERS[mode]}."
+        )
+    if given.min() < 0 or given.max() >= count:
+        worst = given.min() if given.min() < 0 else given.max()
+        raise BadValueError(f"Mesh.indices holds {worst}, but the vertices are 0 to {count - 1}.")
+    return given.astype(np.uint32).ravel()
+
+
+def _colors(value: ArrayLike | None, count: int) -> Array | None:
+    colors = _optional(value, "colors", count, None)
+    if colors is None or colors.shape[1] == 4:
+        return colors
+    if colors.shape[1] != 3:
+        raise BadValueError(f"Mesh.colors must have 3 or 4 columns, not {colors.shape[1]}.")
+    return np.pad(colors, ((0, 0), (0, 1)), constant_values=1)
+
+
+def _influences(joints: Any, weights: Any, count: int) -> dict[str, Array | None]:
+    """Joints and weights, padded to 4 or 8 columns. A joint with no weight becomes joint 0."""
+    if joints is None and weights is None:
+        return {"joints": None, "weights": None}
+    if joints is None or weights is None:
+        raise BadValueError("A skinned mesh needs both joints and weights. Give both or neither.")
+    shares = checks.finite_floats(weights, "Mesh.weights", count, None).astype(np.float64)
+    indices = checks.numbers(joints, "Mesh.joints", "iu")
+    width = shares.shape[1]
+    if indices.shape != shares.shape or not 1 <= width <= 8:
+        raise BadValueError(
+            f"Mesh.joints has shape {indices.shape} and Mesh.weights {shares.shape}. "
+            f"Both must be ({count}, k), with k from 1 to 8."
+        )
+    if shares.min() < 0:
+        raise BadValueError(f"Mesh.weights holds {shares.min():g}. Weights cannot be negative.")
+    shares[shares.sum(axis=1) == 0, 0] = 1  # A vertex with no weight follows its first joint.
+    shares = (shares / shares.sum(axis=1, keepdims=True)).astype(np.float32)
+    indices = np.where(shares > 0, indices, 0)
+    if indices.min() < 0 or indices.max() >= MAX_JOINTS:
+        raise BadValueError(f"Mesh.joints must be indices into a skin, 0 to {MAX_JOINTS - 1}.")
+    padding = ((0, 0), (0, -width % 4))
+    return {"joints": np.pad(indices.astype(np.int32), padding), "weights": np.pad(shares, padding)}
+
+
+def _morphs(positions: Any, normals: Any, tangents: Any, count: int) -> dict[str, Array | None]:
+    given = {"morph_positions": positions, "morph_normals": normals, "morph_tangents": tangents}
+    arrays = {name: _optional(value, name, None, count, 3) for name, value in given.items()}
+    targets = {len(array) for array in arrays.values() if array is not None}
+    if len(targets) > 1 or 0 in targets:
+        raise BadValueError("A mesh's morph arrays must have one number of targets, at least 1.")
+    if targets and positions is None:
+        arrays["morph_positions"] = np.zeros((targets.pop(), count, 3), np.float32)
+    return arrays

@@ -1,0 +1,85 @@
+"""A loaded model: a forest of nodes, as a reader leaves it and `spawn_model` takes it.
+
+Readers validate every index, so that nothing downstream has to.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Self
+
+from stepframe.engine.arrays import Floats
+from stepframe.engine.assets.clip import Clips
+from stepframe.engine.assets.material import Material
+from stepframe.engine.assets.mesh import Mesh
+
+
+@dataclass(frozen=True)
+class Primitive:
+    mesh: Mesh
+    material: Material
+
+
+@dataclass(frozen=True)
+class NodeCamera:
+    """Holds values that `Camera` accepts: 0 < near < far, though an orthographic near may be 0."""
+
+    near: float
+    far: float
+    fov_y: float
+    orthographic_height: float | None
+
+
+@dataclass(frozen=True)
+class NodeLight:
+    """Holds values that the light components accept. A range of 0 is no limit."""
+
+    kind: Literal["directional", "point", "spot"]
+    color: tuple[float, float, float]
+    intensity: float
+    range: float
+    inner: float
+    outer: float
+
+
+@dataclass(frozen=True, eq=False)
+class NodeSkin:
+    joints: tuple[int, ...]
+    """Node indices. The meshes on this skin use no joint past its end."""
+    inverse_bind: Floats
+    """(joints, 4, 4), acting as `matrix @ vector`."""
+
+
+@dataclass(frozen=True)
+class Node:
+    name: str = ""
+    children: tuple[int, ...] = ()
+    position: tuple[float, ...] = (0.0, 0.0, 0.0)
+    rotation: tuple[float, ...] = (0.0, 0.0, 0.0, 1.0)
+    scale: tuple[float, ...] = (1.0, 1.0, 1.0)
+    primitives: tuple[Primitive, ...] = ()
+    skin: NodeSkin | None = None
+    weights: tuple[float, ...] = ()
+    """One for each morph target of its primitives. A weights channel on it has this width."""
+    camera: NodeCamera | None = None
+    light: NodeLight | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """What `load_model` returns. Immutable; its instances share its meshes and textures."""
+
+    path: Path
+    nodes: tuple[Node, ...]
+    """In the file's order. Each has at most one parent, and there is no cycle."""
+    clips: Clips
+    """Channels target node indices. A clip with no name in the file is named by its index."""
+    scenes: tuple[tuple[int, ...], ...]
+    """The root nodes of each scene. There is at least one scene."""
+    scene: int
+    """The default scene."""
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __repr__(self) -> str:
+        return f"<Model {self.path.name}: {len(self.nodes)} nodes, {len(self.clips)} clips>"

@@ -1,0 +1,67 @@
+"""Everything that Stepframe raises or warns on purpose.
+
+Each error derives from `Error` and from the built-in that fits, so either can be caught.
+"""
+
+import difflib
+import os
+import warnings
+from collections.abc import Iterable
+
+
+class Error(Exception):
+    """Base of Stepframe's errors. The message names the thing at fault and the fix."""
+
+    def __str__(self) -> str:
+        # KeyError would show the message as a quoted repr.
+        return Exception.__str__(self)
+
+
+class BadValueError(Error, ValueError):
+    """A value of the right type that cannot be used."""
+
+
+class BadTypeError(Error, TypeError):
+    """A value of the wrong type."""
+
+
+class NotFoundError(Error, KeyError):
+    """An entity, component, resource or name that is not there."""
+
+
+class StateError(Error, RuntimeError):
+    """A call that cannot be made at this moment."""
+
+
+class PlatformError(Error, RuntimeError):
+    """The machine lacks a library, a display or a driver feature."""
+
+
+class AssetError(Error, ValueError):
+    """A file that is missing, broken or beyond a limit."""
+
+
+class StepframeWarning(UserWarning):
+    """Something is wrong, but the game can go on."""
+
+
+def warn(message: str) -> None:
+    """Issue a `StepframeWarning`."""
+    warnings.warn(message, StepframeWarning, stacklevel=2)
+
+
+def suggest(name: object, known: Iterable[str], most: int = 12) -> str:
+    """A sentence that helps someone who asked for `name` where only `known` exist."""
+    names = list(known)
+    close = difflib.get_close_matches(str(name), names, n=1)
+    hint = f"Did you mean {close[0]!r}? " if close else ""
+    if not names:
+        return "There are none."
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return f"{hint}There are: {', '.join(names[:most])}{more}."
+
+
+def describe(value: object) -> str:
+    """A short, one-line repr for an error message."""
+    text = " ".join(repr(os.fspath(value) if isinstance(value, os.PathLike) else value).split())
+    return text if len(text) <= 60 else f"{text[:57]}..."

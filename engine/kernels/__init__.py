@@ -1,0 +1,1 @@
+"""Compiled loops over arrays. Callers own the outputs and validate the indices."""

@@ -1,0 +1,1 @@
+"""Vectors, quaternions, matrices and colours, in glTF's conventions."""

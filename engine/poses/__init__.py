@@ -1,0 +1,1 @@
+"""Local poses, their history, and their composition into world matrices."""

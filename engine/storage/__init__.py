@@ -1,0 +1,1 @@
+"""Rows of numpy columns, and the component objects that are handles to them."""

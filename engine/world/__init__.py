@@ -1,0 +1,1 @@
+"""The world: entities, queries, events and the order in which systems run."""

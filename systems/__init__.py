@@ -1,0 +1,1 @@
+"""Code that reads components and hands their columns to the engine."""
