@@ -1,0 +1,141 @@
+"""Meshes as tuples of primitives. Each is read once, and shared by the nodes that use it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from stepframe.engine.arrays import Array
+from stepframe.engine.assets import limits, surface
+from stepframe.engine.assets.gltf import draco, topology
+from stepframe.engine.assets.gltf.accessors import Accessors
+from stepframe.engine.assets.gltf.buffers import Buffers
+from stepframe.engine.assets.gltf.document import Document
+from stepframe.engine.assets.gltf.entry import Entry
+from stepframe.engine.assets.gltf.materials import Materials
+from stepframe.engine.assets.gltf.vertices import Vertices
+from stepframe.engine.assets.material import Material
+from stepframe.engine.assets.mesh import Mesh
+from stepframe.engine.assets.model import Primitive
+from stepframe.engine.errors import BadValueError
+
+
+class FileMesh(NamedTuple):
+    primitives: tuple[Primitive, ...] = ()
+    weights: tuple[float, ...] = ()
+    """The default for each morph target."""
+    joints: int = 0
+    """How many joints a skin needs to have for this mesh."""
+
+
+class Meshes:
+    def __init__(self, document: Document, buffers: Buffers, accessors: Accessors) -> None:
+        self._document = document
+        self._buffers = buffers
+        self._accessors = accessors
+        self._materials = Materials(document, buffers)
+        self._meshes: dict[Entry, FileMesh] = {}
+        self._placed = 0
+
+    def of(self, node: Entry) -> FileMesh:
+        if "mesh" not in node:
+            return FileMesh()
+        document = self._document
+        entry = document.follow(node, "mesh", "meshes")
+        if entry not in self._meshes:
+            total = len(document.table("meshes"))
+            document.reading.progress.show("mesh", len(self._meshes) + 1, total)
+            self._meshes[entry] = self._mesh(entry)
+        self._placed += len(self._meshes[entry].primitives)
+        limits.check(f"the model, up to {node},", self._placed, limits.PRIMITIVES, "primitives")
+        return self._meshes[entry]
+
+    def _mesh(self, entry: Entry) -> FileMesh:
+        parts = entry.children("primitives")
+        limits.check(str(entry), len(parts), limits.PRIMITIVES, "primitives")
+        targets = max((len(part.children("targets")) for part in parts), default=0)
+        primitives = tuple(filter(None, (self._primitive(part, targets) for part in parts)))
+        meshes = [primitive.mesh for primitive in primitives]
+        if all(mesh.morph_positions is None for mesh in meshes):
+            targets = 0
+        last = max((int(m.joints.max()) for m in meshes if m.joints is not None), default=-1)
+        return FileMesh(primitives, fitted(entry.numbers("weights"), targets), last + 1)
+
+    def _primitive(self, entry: Entry, targets: int) -> Primitive | None:
+        """None for one that draws nothing."""
+        if "POSITION" not in entry.child("attributes"):
+            return None
+        reading = self._document.reading
+        decoded = draco.Decoded({}, None)
+        if packed := entry.extension("KHR_draco_mesh_compression"):
+            decoded = draco.decode(packed, self._buffers.view(packed)[0])
+        vertices = Vertices(reading, self._accessors, entry, decoded.attributes)
+        mode, assemble = entry.choice("mode", topology.MODES, 4)
+        if decoded.indices is not None and mode == "triangles":
+            assemble = topology.MODES[4][1]  # Draco gives a list, even for a strip.
+        order = self._order(entry, len(vertices.positions), decoded.indices)
+        # Normals that may have to be made, and a strip's three indices for each one in the file.
+        reading.spend(12 * (len(vertices.positions) + len(order)), entry)
+        indices = assemble(order)
+        if not indices.size:
+            return None
+        material = self._materials.of(entry)
+        arrays = _arrays(vertices, targets)
+        flat = mode == "triangles" and arrays["normals"] is None
+        if mode == "triangles" and arrays["tangents"] is None:
+            arrays |= _tangents(vertices.positions, indices, arrays, material)
+        try:
+            mesh = Mesh(vertices.positions, indices, mode=mode, flat=flat, **arrays)
+        except BadValueError as error:
+            raise entry.fault(f"is not a usable mesh ({error})") from None
+        return Primitive(mesh, material)
+
+    def _order(self, entry: Entry, count: int, decoded: Array | None) -> Array:
+        if decoded is not None:
+            order, place = decoded, entry
+        elif "indices" in entry:
+            place = self._accessors.find(entry, "indices")
+            order = self._accessors.integers(place, "SCALAR")[:, 0]
+        else:
+            return np.arange(count, dtype=np.uint32)
+        if order.size and order.max() >= count:
+            raise place.fault(f"holds the index {order.max()}, but {entry} has {count} vertices")
+        return order
+
+
+def fitted(weights: tuple[float, ...], count: int) -> tuple[float, ...]:
+    """`weights`, cut or padded with zeros to `count`."""
+    return weights[:count] + (0.0,) * (count - len(weights))
+
+
+def _arrays(vertices: Vertices, targets: int) -> dict[str, Any]:
+    """Arguments for `Mesh`. Tangents mean nothing without the normals that they were made for."""
+    normals = vertices.shading("NORMAL", "VEC3")
+    tangents = None if normals is None else vertices.shading("TANGENT", "VEC4")
+    colors = vertices.shading("COLOR_0", "VEC3", "VEC4")
+    joints, weights = vertices.influences()
+    return {
+        "normals": normals,
+        "tangents": tangents,
+        "uvs": vertices.shading("TEXCOORD_0", "VEC2"),
+        "uvs1": vertices.shading("TEXCOORD_1", "VEC2"),
+        "colors": None if colors is None else np.clip(colors, 0, 1),
+        "joints": joints,
+        "weights": weights,
+        "morph_positions": vertices.offsets("POSITION", targets),
+        "morph_normals": None if normals is None else vertices.offsets("NORMAL", targets),
+        "morph_tangents": None if tangents is None else vertices.offsets("TANGENT", targets),
+    }
+
+
+def _tangents(
+    positions: Array, triangles: Array, arrays: dict[str, Any], material: Material
+) -> dict[str, Array]:
+    """Tangents for the material's normal map, if it has one, and the normals that they fit."""
+    texture = material.normal_texture
+    if texture is None or (uvs := arrays["uvs1" if texture.uv_set else "uvs"]) is None:
+        return {}
+    if arrays["normals"] is None:
+        normals = surface.smooth_normals(positions, triangles)
+    else:
+        normals = surface.unit_rows(arrays["normals"], (0, 1, 0))
+    return {"normals": normals, "tangents": surface.uv_tangents(positions, normals, uvs, triangles)}

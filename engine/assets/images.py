@@ -1,0 +1,79 @@
+"""Image files, decoded by Pillow, and the placeholders for those that are missing."""
+
+import io
+import warnings
+from pathlib import Path
+
+import numpy as np
+import PIL.Image
+
+from stepframe.engine.arrays import Array
+from stepframe.engine.assets import limits, paths
+from stepframe.engine.assets.reading import Reading
+from stepframe.engine.assets.texture import Image
+from stepframe.engine.errors import AssetError
+
+# Not all that Pillow knows: some of its formats run other programs.
+FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "DDS", "TGA")
+
+# A missing colour map is made to stand out. Other maps are made to have no effect.
+MISSING_COLOR = Image((np.indices((8, 8)).sum(axis=0) % 2)[..., None] * (255, 0, 255))
+MISSING_NORMALS = Image([[(128, 128, 255)]])
+MISSING_FACTOR = Image([[255]])
+MISSING_EMISSION = Image([[0]])
+
+
+def decode_image(reading: Reading, data: bytes, place: str) -> Image:
+    try:
+        with warnings.catch_warnings():
+            # Pillow warns of odd metadata, and of sizes that are within our own limits.
+            warnings.simplefilter("ignore")
+            with PIL.Image.open(io.BytesIO(data), formats=FORMATS) as picture:
+                limits.check_image(place, *picture.size)
+                reading.spend(4 * picture.width * picture.height, place)
+                pixels = _pixels(picture)
+    except (AssetError, MemoryError):
+        raise
+    except PIL.Image.DecompressionBombError:
+        raise AssetError(
+            f"{place} has more pixels than the limit of {limits.IMAGE_PIXELS:,}. Reduce it."
+        ) from None
+    except PIL.UnidentifiedImageError:
+        raise AssetError(
+            f"{place} is not an image in a known format. Save it as one of {', '.join(FORMATS)}."
+        ) from None
+    except Exception as error:  # Pillow's decoders raise errors of a dozen unrelated types.
+        raise AssetError(f"{place} is a damaged image ({error}). Save it again.") from None
+    return Image(pixels)
+
+
+def _pixels(picture: PIL.Image.Image) -> Array:
+    # Pillow would clip these to a byte, not scale them.
+    if picture.mode.startswith("I"):
+        return np.asarray(np.clip(np.asarray(picture), 0, 65535) >> 8, np.uint8)
+    if picture.mode == "F":
+        return np.asarray(np.clip(np.nan_to_num(np.asarray(picture)), 0, 1) * 255 + 0.5, np.uint8)
+    return np.asarray(picture if picture.mode == "RGBA" else picture.convert("RGBA"))
+
+
+class ImageFiles:
+    """The images that one model refers to, each decoded once."""
+
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self._decoded: dict[Path, Image] = {}
+
+    def get(self, candidates: list[Path], place: str) -> Image | None:
+        """The first of `candidates` that exists. If none does, warns."""
+        path = self._reading.find(candidates)
+        if path is None:
+            self._reading.warn(
+                f"the image for {place} is missing, so a placeholder is used. "
+                f"Tried {paths.listed(candidates)}. Put the image there."
+            )
+            return None
+        if path not in self._decoded:
+            place = f"{place} ({path.name})"
+            data = self._reading.read(path, place)
+            self._decoded[path] = decode_image(self._reading, data, place)
+        return self._decoded[path]

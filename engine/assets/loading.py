@@ -1,0 +1,98 @@
+"""Loads models, textures and HDR images.
+
+A relative path is looked for beside the game's script, then in the working directory. A file is
+read once, and again only if it or a file that it uses has changed, or if nothing holds the result.
+"""
+
+import weakref
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from numpy.typing import ArrayLike
+
+from stepframe.engine.assets import paths
+from stepframe.engine.assets.gltf.reader import read_gltf
+from stepframe.engine.assets.images import decode_image
+from stepframe.engine.assets.model import Model
+from stepframe.engine.assets.paths import PathLike
+from stepframe.engine.assets.reading import Reading, Stamp, stamp
+from stepframe.engine.assets.texture import Filter, Image, Texture, Wrap
+from stepframe.engine.errors import AssetError, warn
+
+T = TypeVar("T")
+
+_MODEL_READERS = {".gltf": read_gltf, ".glb": read_gltf}
+_loaded: dict[object, tuple[weakref.ref[Any], dict[Path, Stamp]]] = {}
+
+
+def load_model(path: PathLike) -> Model:
+    """The model in a .gltf, .glb or .obj file, for `spawn_model`. Needs no GL."""
+    return _load(path, _read_model)
+
+
+def load_texture(
+    path: PathLike,
+    *,
+    filter: Filter = "linear",
+    min_filter: Filter = "linear",
+    mipmap_filter: Filter | None = "linear",
+    wrap: Wrap | tuple[Wrap, Wrap] = "repeat",
+    uv_set: int = 0,
+    offset: ArrayLike = (0, 0),
+    rotation: float = 0,
+    scale: ArrayLike = (1, 1),
+) -> Texture:
+    """A texture from an image file, with `Texture`'s options. A file's textures share pixels."""
+    return Texture(
+        _load(path, _read_image),
+        filter=filter,
+        min_filter=min_filter,
+        mipmap_filter=mipmap_filter,
+        wrap=wrap,
+        uv_set=uv_set,
+        offset=offset,
+        rotation=rotation,
+        scale=scale,
+    )
+
+
+def _read_model(reading: Reading) -> Model:
+    read = _MODEL_READERS.get(reading.path.suffix.lower())
+    if read is None:
+        raise AssetError("the name does not end in .gltf, .glb or .obj. Export the model as .glb.")
+    return read(reading)
+
+
+def _read_image(reading: Reading) -> Image:
+    return decode_image(reading, reading.read(reading.path), "the file")
+
+
+def _load(given: PathLike, read: Callable[[Reading], T]) -> T:
+    path = paths.locate(given)
+    # A link to a model finds its textures beside the link, so the folder is part of the key.
+    key = read, path.resolve(), path.parent.resolve()
+    if key in _loaded:
+        reference, stamps = _loaded[key]
+        held: T | None = reference()
+        if held is not None and all(stamp(file) == old for file, old in stamps.items()):
+            return held
+    reading = Reading(path.parent.resolve() / path.name)
+    asset = _read(reading, read)
+    _loaded[key] = weakref.ref(asset, lambda _: _loaded.pop(key, None)), reading.stamps
+    return asset
+
+
+def _read(reading: Reading, read: Callable[[Reading], T]) -> T:
+    try:
+        asset = read(reading)
+    except AssetError as error:
+        raise AssetError(paths.one_line(f"{reading.path}: {error}")) from None
+    except MemoryError:
+        message = f"{reading.path}: the file does not fit in memory. Reduce it, or split it up."
+        raise AssetError(paths.one_line(message)) from None
+    finally:
+        reading.progress.erase()
+    for message in reading.warnings:
+        warn(paths.one_line(f"{reading.path}: {message}"))
+    return asset

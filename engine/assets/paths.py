@@ -1,0 +1,92 @@
+"""Where files are: those that a game names, and those that other files refer to."""
+
+import inspect
+import os
+import re
+import sys
+import unicodedata
+from collections.abc import Iterable
+from pathlib import Path
+
+from stepframe.engine.errors import AssetError, BadTypeError, describe
+
+PathLike = str | os.PathLike[str]
+
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]+:", re.IGNORECASE)  # One letter would be a drive.
+
+
+def locate(path: PathLike) -> Path:
+    """The absolute path of a file that a game names: beside its script, else where it runs."""
+    if not isinstance(path, (str, os.PathLike)):
+        raise BadTypeError(f"A file's path must be a string or a Path, not {describe(path)}.")
+    name = os.fsdecode(path)
+    if "://" in name:
+        raise AssetError(f"{name!r} is a URL, and nothing is fetched. Download the file first.")
+    given = os.path.expanduser(name) if name.isprintable() else name
+    tried = list(dict.fromkeys(folder / given for folder in _game_folders()))
+    for candidate in tried:
+        if os.path.exists(candidate):
+            return candidate
+    raise AssetError(
+        one_line(f"{name}: there is no such file. Tried {listed(tried)}. Check its name and place.")
+    )
+
+
+def _game_folders() -> list[Path]:
+    frame = inspect.currentframe()
+    while frame and str(frame.f_globals.get("__name__")).partition(".")[0] == "stepframe":
+        frame = frame.f_back
+    scripts = [
+        getattr(sys.modules.get("__main__"), "__file__", None),
+        frame.f_globals.get("__file__") if frame else None,
+    ]
+    return [*(Path(script).absolute().parent for script in scripts if script), Path.cwd()]
+
+
+def refuse_scheme(reference: str, place: str) -> None:
+    if _SCHEME.match(reference.lstrip()):
+        raise AssetError(
+            f"{place} refers to {describe(reference)}, but URLs are never fetched. "
+            "Put the file beside the model, and refer to it by a relative path."
+        )
+
+
+def candidates(folder: Path, spellings: Iterable[str]) -> list[Path]:
+    """Where to look for a file that one in `folder` refers to, best first."""
+    exact, by_name = [], []
+    for spelling in spellings:
+        name = spelling.replace("\\", "/")
+        # On Windows, to open //host/share is to use the network.
+        if not name.startswith(("//", "/??/")):
+            exact.append(folder / name)
+        # Exporters leave paths that hold only on the artist's machine.
+        by_name.append(folder / name.rpartition("/")[2])
+    return list(dict.fromkeys(exact + by_name))
+
+
+def existing(path: Path) -> Path | None:
+    """`path` as it is spelt on disk, whatever its letter case and Unicode form."""
+    if os.path.exists(path):
+        return path
+    found = Path(path.anchor)
+    for part in path.parts[1:]:
+        if not os.path.exists(found / part):
+            try:
+                part = min(name for name in os.listdir(found) if _folded(name) == _folded(part))
+            except (OSError, ValueError):
+                return None
+        found /= part
+    return found
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def listed(paths: Iterable[Path]) -> str:
+    return ", ".join(text if len(text := str(path)) < 400 else f"{text[:400]}..." for path in paths)
+
+
+def one_line(message: str) -> str:
+    """`message`, with the control characters that a file or its name brought in escaped."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in message)
