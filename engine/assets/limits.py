@@ -15,6 +15,8 @@ POLYGON_CORNERS = 20_000
 """In one OBJ face. Triangulation takes quadratic time at worst."""
 IMAGE_SIDE = 16_384
 IMAGE_PIXELS = 16_384 * 8_192
+DRACO_SECONDS = 20
+"""To decode the Draco meshes of one file, and as long again for each megabyte of them."""
 
 
 def check(place: str, amount: int, most: int, things: str) -> None:

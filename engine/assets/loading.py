@@ -11,10 +11,13 @@ from typing import Any, TypeVar
 
 from numpy.typing import ArrayLike
 
+from stepframe.engine.arrays import Floats
 from stepframe.engine.assets import paths
 from stepframe.engine.assets.gltf.reader import read_gltf
+from stepframe.engine.assets.hdr import read_hdr
 from stepframe.engine.assets.images import decode_image
 from stepframe.engine.assets.model import Model
+from stepframe.engine.assets.obj.reader import read_obj
 from stepframe.engine.assets.paths import PathLike
 from stepframe.engine.assets.reading import Reading, Stamp, stamp
 from stepframe.engine.assets.texture import Filter, Image, Texture, Wrap
@@ -22,7 +25,7 @@ from stepframe.engine.errors import AssetError, warn
 
 T = TypeVar("T")
 
-_MODEL_READERS = {".gltf": read_gltf, ".glb": read_gltf}
+_MODEL_READERS = {".gltf": read_gltf, ".glb": read_gltf, ".obj": read_obj}
 _loaded: dict[object, tuple[weakref.ref[Any], dict[Path, Stamp]]] = {}
 
 
@@ -55,6 +58,11 @@ def load_texture(
         rotation=rotation,
         scale=scale,
     )
+
+
+def load_hdr(path: PathLike) -> Floats:
+    """A Radiance .hdr image as read-only linear RGB of shape (height, width, 3), top row first."""
+    return _load(path, read_hdr)
 
 
 def _read_model(reading: Reading) -> Model:

@@ -6,10 +6,11 @@ import numpy as np
 
 from stepframe.engine.arrays import Array
 from stepframe.engine.assets import limits, surface
-from stepframe.engine.assets.gltf import draco, topology
+from stepframe.engine.assets.gltf import topology
 from stepframe.engine.assets.gltf.accessors import Accessors
 from stepframe.engine.assets.gltf.buffers import Buffers
 from stepframe.engine.assets.gltf.document import Document
+from stepframe.engine.assets.gltf.draco import Draco
 from stepframe.engine.assets.gltf.entry import Entry
 from stepframe.engine.assets.gltf.materials import Materials
 from stepframe.engine.assets.gltf.vertices import Vertices
@@ -30,7 +31,7 @@ class FileMesh(NamedTuple):
 class Meshes:
     def __init__(self, document: Document, buffers: Buffers, accessors: Accessors) -> None:
         self._document = document
-        self._buffers = buffers
+        self._draco = Draco(document, buffers)
         self._accessors = accessors
         self._materials = Materials(document, buffers)
         self._meshes: dict[Entry, FileMesh] = {}
@@ -65,9 +66,7 @@ class Meshes:
         if "POSITION" not in entry.child("attributes"):
             return None
         reading = self._document.reading
-        decoded = draco.Decoded({}, None)
-        if packed := entry.extension("KHR_draco_mesh_compression"):
-            decoded = draco.decode(packed, self._buffers.view(packed)[0])
+        decoded = self._draco.decode(entry)
         vertices = Vertices(reading, self._accessors, entry, decoded.attributes)
         mode, assemble = entry.choice("mode", topology.MODES, 4)
         if decoded.indices is not None and mode == "triangles":

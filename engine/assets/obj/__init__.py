@@ -1,0 +1,1 @@
+"""The Wavefront OBJ and MTL reader. `reader.read_obj` is the way in."""
