@@ -87,7 +87,8 @@ class Mesh(Immutable):
     @staticmethod
     def cube(size: ArrayLike = 1) -> "Mesh":
         """A box around the origin. `size` is its edge, or its extents along x, y and z."""
-        extents = (size,) * 3 if np.isscalar(size) else size
+        given = checks.numbers(size, "A cube's size")
+        extents = given if given.ndim else np.repeat(given, 3)
         edges = checks.finite_floats(extents, "A cube's size", 3).tolist()
         return _shape(_box, *(_length(edge, "A cube's size") for edge in edges))
 

@@ -26,7 +26,10 @@ def uv_tangents(positions: Floats, normals: Floats, uvs: Floats, triangles: Arra
     facing = np.sign(u1 * v2 - u2 * v1)
     across = _sum_at_corners(((b - a) * v2 - (c - a) * v1) * facing, triangles, len(positions))
     down = _sum_at_corners(((c - a) * u1 - (b - a) * u2) * facing, triangles, len(positions))
+    length = np.linalg.norm(across, axis=1)
     across -= normals * np.sum(across * normals, axis=1, keepdims=True)
+    # Where u runs along the normal, only rounding error is left, and that points anywhere.
+    across[np.linalg.norm(across, axis=1) < 1e-4 * length] = 0
     any_side = np.cross(normals, np.eye(3)[np.argmin(np.abs(normals), axis=1)])
     tangents = unit_rows(across, unit_rows(any_side, (1, 0, 0)))
     sign = np.where(np.sum(np.cross(normals, tangents) * down, axis=1) > 0, -1, 1)
