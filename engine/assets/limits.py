@@ -11,7 +11,7 @@ PRIMITIVES = 500_000
 """In one model, counted once for each node that uses them."""
 VERTICES = 20_000_000
 """In one primitive, or in one OBJ file."""
-POLYGON_CORNERS = 20_000
+POLYGON_CORNERS = 10_000
 """In one OBJ face. Triangulation takes quadratic time at worst."""
 IMAGE_SIDE = 16_384
 IMAGE_PIXELS = 16_384 * 8_192

@@ -90,6 +90,8 @@ def _split_glb(data: bytes) -> tuple[bytes, memoryview | None]:
 
 
 def _parse(reading: Reading, data: bytes) -> object:
+    if not data:
+        raise AssetError(f"the JSON is empty. {EXPORT_AGAIN}")
     reading.spend(_JSON_VALUE_BYTES * sum(map(data.count, (b",", b"[", b"{"))), "the JSON")
     try:
         return json.loads(decode_text(data).rstrip("\0\x1a \t\r\n"), strict=False)

@@ -136,7 +136,7 @@ def test_a_wrong_value_is_refused_with_its_place(tmp_path, refusal, place, value
 @pytest.mark.parametrize(
     ("data", "said"),
     [
-        (b"", "line 1, column 1"),
+        (b"", "is empty"),
         (b'{\n"asset": {,}}', "line 2, column 11"),
         (b"[]", "not an object"),
         (b"[" * 200_000, "JSON"),
