@@ -5,6 +5,7 @@ Each error derives from `Error` and from the built-in that fits, so either can b
 
 import difflib
 import os
+import sys
 import warnings
 from collections.abc import Iterable
 
@@ -46,8 +47,11 @@ class StepframeWarning(UserWarning):
 
 
 def warn(message: str) -> None:
-    """Issue a `StepframeWarning`."""
-    warnings.warn(message, StepframeWarning, stacklevel=2)
+    """Issue a `StepframeWarning` from the game's line that led to it."""
+    level, frame = 2, sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("stepframe."):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, StepframeWarning, stacklevel=level)
 
 
 def suggest(name: object, known: Iterable[str], most: int = 12) -> str:

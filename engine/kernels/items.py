@@ -1,0 +1,183 @@
+"""Making a render list: which rows are drawn, in what order, and where their bounds are."""
+
+from typing import Any
+
+import numpy as np
+
+from stepframe.engine.arrays import Array, Bytes, Floats, Ints, Longs, Masks
+from stepframe.engine.kernels import affine, layout
+from stepframe.engine.kernels.affine import ZERO, Parts
+from stepframe.engine.kernels.compose import parent_row
+from stepframe.engine.kernels.jit import helper, kernel
+from stepframe.engine.kernels.layout import Composed, Items, Palettes, Shapes, Tree
+
+_HALF, _HUGE = np.float32(0.5), np.float32(np.inf)
+
+
+@kernel
+def sort_rows(
+    kinds: Ints, rank_of: Ints, flags: Bytes, masks: Masks, layer_mask: int, ends: Ints, out: Ints
+) -> int:
+    """Counting sort of the listed rows by their kind's rank. Returns how many there are.
+
+    `ends[rank]` becomes the end of that rank's rows. A `layer_mask` of -1 lists hidden rows too.
+    """
+    wanted = layout.INSIDE | (0 if layer_mask < 0 else layout.HIDDEN)
+    for rank in range(len(ends)):
+        ends[rank] = 0
+    total = 0
+    for placing in range(2):
+        for row in range(len(flags)):
+            listed = flags[row] & wanted == layout.INSIDE and kinds[row] != 0
+            if listed and (layer_mask < 0 or masks[row] & layer_mask):
+                rank = rank_of[kinds[row]]
+                if placing:
+                    out[ends[rank]] = row
+                ends[rank] += 1
+        if not placing:
+            for rank in range(len(ends)):
+                ends[rank], total = total, total + ends[rank]
+    return total
+
+
+@kernel
+def describe_items(
+    tree: Tree,
+    kinds: Ints,
+    masks: Masks,
+    skins: Ints,
+    morph_spans: Ints,
+    shapes: Shapes,
+    palettes: Palettes,
+    items: Items,
+) -> None:
+    """Fill in everything about `items.rows` that does not depend on poses."""
+    for i in range(len(items.rows)):
+        row = items.rows[i]
+        kind = kinds[row]
+        items.entities[i], items.kinds[i], items.masks[i] = tree.entity[row], kind, masks[row]
+        items.anchors[i], items.skins[i], items.morphs[i], items.bounded[i] = row, 0, -1, -1
+        if shapes.spans[kind, 1] and skins[row]:
+            items.skins[i] = skins[row]
+            items.anchors[i] = tree.row_of[palettes.records[skins[row]].root]
+        if shapes.spans[kind, 2]:
+            owner = row if morph_spans[row, 1] else parent_row(tree, row)
+            if morph_spans[owner, 1] == shapes.spans[kind, 2]:
+                items.morphs[i] = morph_spans[owner, 0]
+
+
+@helper
+def _moved_sphere(matrix: Parts, sphere: Parts, margin: Any) -> Parts:
+    x, y, z = affine.apply_to_point(matrix, sphere)
+    return x, y, z, (sphere[3] + margin) * affine.stretch(matrix)
+
+
+@helper
+def _skinned_sphere(shapes: Shapes, kind: Any, palette: Floats, first: Any, margin: Any) -> Parts:
+    """A skinned vertex is a blend of points in its joints' spheres, so it is in their box."""
+    low, high, turn = (_HUGE, _HUGE, _HUGE), (-_HUGE, -_HUGE, -_HUGE), ZERO
+    for joint in range(shapes.spans[kind, 1]):
+        sphere = affine.load4(shapes.details, shapes.spans[kind, 0] + joint, 0)
+        if sphere[3] >= ZERO:
+            matrix = affine.load_matrix(palette, first + joint)
+            x, y, z, radius = _moved_sphere(matrix, sphere, margin)
+            low = min(low[0], x - radius), min(low[1], y - radius), min(low[2], z - radius)
+            high = max(high[0], x + radius), max(high[1], y + radius), max(high[2], z + radius)
+            if turn == ZERO:
+                turn = affine.determinant(matrix)
+    x, y, z = (high[0] - low[0]) * _HALF, (high[1] - low[1]) * _HALF, (high[2] - low[2]) * _HALF
+    return (low[0] + x, low[1] + y, low[2] + z, np.sqrt(x * x + y * y + z * z)), turn
+
+
+@kernel
+def bound_items(
+    composed: Composed, shapes: Shapes, palettes: Palettes, weights: Floats, items: Items
+) -> int:
+    """Update the bounds and states of items whose pose changed. Returns how many are not finite."""
+    unusable = 0
+    for i in range(len(items.rows)):
+        anchor, skin, morph = items.anchors[i], items.skins[i], items.morphs[i]
+        version = composed.version[anchor]
+        if skin:
+            record = palettes.records[skin]
+            if record.status != layout.OK or record.count < shapes.spans[items.kinds[i], 1]:
+                items.states[i], items.bounded[i] = layout.DROPPED, -1
+                continue
+            version = max(version, record.written)
+        if items.bounded[i] == version and morph < 0:
+            continue
+        items.bounded[i] = version
+        kind, margin, turn = items.kinds[i], ZERO, affine.ONE
+        if morph >= 0:
+            reach = shapes.spans[kind, 0] + shapes.spans[kind, 1]
+            for target in range(shapes.spans[kind, 2]):
+                margin += abs(weights[morph + target, 0]) * shapes.details[reach + target, 0]
+        finite = margin * ZERO == ZERO
+        sphere = affine.load4(shapes.spheres, kind, 0)
+        if skin:
+            first = palettes.records[skin].first
+            sphere, turn = _skinned_sphere(shapes, kind, palettes.matrices, first, margin)
+            margin = ZERO
+        matrix = affine.load_matrix(composed.matrices, anchor)
+        affine.store4(items.spheres, i, 0, _moved_sphere(matrix, sphere, margin))
+        if finite & affine.is_finite(matrix):
+            mirrored = (affine.determinant(matrix) < ZERO) != (turn < ZERO)
+            items.states[i] = layout.MIRRORED if mirrored else layout.UPRIGHT
+        else:
+            items.states[i] = layout.DROPPED
+            unusable += 1
+    return unusable
+
+
+@kernel
+def export_items(
+    composed: Composed, items: Items, picked: Ints, entities: Longs, matrices: Floats
+) -> int:
+    """Copy out the items that were not dropped; `matrices` is (n, 16). Returns how many."""
+    count = 0
+    for i in range(len(items.rows)):
+        if items.states[i] != layout.DROPPED:
+            picked[count], entities[count] = i, items.entities[i]
+            matrix = affine.load_matrix(composed.matrices, items.anchors[i])
+            affine.store_matrix(matrices, count, matrix)
+            affine.store4(matrices, count, 12, (ZERO, ZERO, ZERO, affine.ONE))
+            count += 1
+    return count
+
+
+@kernel
+def track_motion(
+    tree: Tree,
+    slot_of_row: Ints,
+    composed: Composed,
+    records: Array,
+    items: Items,
+    frame: int,
+    since: int,
+    kept: Floats,
+    keys: Longs,
+    out: Floats,
+    out_ints: Ints,
+) -> None:
+    """Write where each item was in the frame before, whose stamp is `since`, and keep where it is.
+
+    `kept` and `keys` are by slot. `out` is laid out as `render.frame.MOTION`, and `out_ints` is
+    the same memory. An item that is new or has snapped was where it is.
+    """
+    for i in range(len(items.rows)):
+        if items.states[i] == layout.DROPPED:
+            continue
+        row, anchor, skin = items.rows[i], items.anchors[i], items.skins[i]
+        slot, matrix = slot_of_row[row], affine.load_matrix(composed.matrices, anchor)
+        key = items.entities[i], tree.entity[anchor], np.int64(items.morphs[i])
+        follows = (keys[slot, 0], keys[slot, 1], keys[slot, 2]) == key and keys[
+            slot, 3
+        ] == frame - 1
+        follows = follows and composed.snapped[anchor] < since
+        affine.store_matrix(out, i, affine.load_matrix(kept, slot) if follows else matrix)
+        out_ints[i, 12], out_ints[i, 13] = -1, follows
+        if skin:
+            out_ints[i, 12] = records[skin].previous if follows else records[skin].first
+        affine.store_matrix(kept, slot, matrix)
+        keys[slot, 0], keys[slot, 1], keys[slot, 2] = key
+        keys[slot, 3] = frame

@@ -1,0 +1,235 @@
+"""`Vec3` and `Quat`: float32 arrays with named parts, for one value or for a batch."""
+
+from typing import TYPE_CHECKING, Any, ClassVar, Self, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from stepframe.engine import checks
+from stepframe.engine.arrays import Array, Floats
+from stepframe.engine.errors import BadTypeError, BadValueError, describe
+from stepframe.engine.kernels.rotations import compose_rotations
+
+
+def as_rows(value: Any, width: int, what: str) -> Floats:
+    """`value` as a plain float32 array of shape (width,) or (n, width). May share its memory."""
+    if width == 4 and not isinstance(value, (np.ndarray, tuple, list)) and hasattr(value, "w"):
+        value = value.x, value.y, value.z, value.w  # PyGLM iterates over a quaternion as wxyz.
+    array = checks.numbers(value, what)
+    if array.ndim not in (1, 2) or array.shape[-1] != width:
+        wanted = "(x, y, z)" if width == 3 else "a quaternion (x, y, z, w)"
+        got = describe(value) if array.ndim < 2 else f"an array of shape {array.shape}"
+        raise BadValueError(f"{what} must be {wanted}, or a row of that for each, not {got}.")
+    return array.astype(np.float32, copy=False)
+
+
+def batch_shape(what: str, *shapes: tuple[int, ...]) -> tuple[int, ...]:
+    """() or (n,): how many results some arguments give together."""
+    lengths = {shape for shape in shapes if shape not in ((), (1,))}
+    if len(lengths) > 1 or any(len(shape) > 1 for shape in lengths):
+        raise BadValueError(f"{what} got batches of shapes {shapes}. Give one value or n values.")
+    return lengths.pop() if lengths else max(shapes)
+
+
+class _Part:
+    """One part of a vector: a float for one vector, a view of a column for a batch."""
+
+    def __init__(self, index: int) -> None:
+        self.index = index
+
+    def __get__(self, vector: Any, owner: object = None) -> Any:
+        if vector is None:
+            return self
+        if vector.ndim == 1:
+            return vector.item(self.index)
+        return vector.view(np.ndarray)[..., self.index]
+
+    def __set__(self, vector: Any, value: ArrayLike) -> None:
+        try:
+            if value is None or type(value) is str:  # numpy would make NaN or a number of them.
+                raise TypeError
+            vector[..., self.index] = value
+        except (TypeError, ValueError):
+            name = f"{type(vector).__name__}.{'xyzw'[self.index]}"
+            if not vector.flags.writeable:
+                raise BadValueError(f"{name} is read-only here. Write to a .copy().") from None
+            shape = checks.numbers(value, name).shape
+            raise BadValueError(
+                f"{name} takes a number or an array of shape {vector.shape[:-1]}, not {shape}."
+            ) from None
+
+
+class _Vector(np.ndarray[Any, np.dtype[np.float32]]):
+    __slots__ = ()
+    _width: ClassVar[int]
+    x, y, z = _Part(0), _Part(1), _Part(2)
+
+    @classmethod
+    def _of(cls, parts: tuple[Any, ...]) -> Self:
+        name = cls.__name__
+        if len(parts) == 1:
+            return as_rows(parts[0], cls._width, f"{name}'s one argument").copy().view(cls)
+        if len(parts) != cls._width:
+            raise BadTypeError(f"{name} takes {cls._width} parts or one array, not {len(parts)}.")
+        if all(type(part) in (float, int) for part in parts):
+            return np.array(parts, np.float32).view(cls)
+        columns = [checks.numbers(part, f"Each part of a {name}") for part in parts]
+        out = np.empty((*batch_shape(name, *(c.shape for c in columns)), cls._width), np.float32)
+        for index, column in enumerate(columns):
+            out[..., index] = column
+        return out.view(cls)
+
+    def __array_wrap__(self, array: Array, context: Any = None, return_scalar: bool = False) -> Any:
+        """A result that is no longer vectors, such as a sum or a comparison, is a plain array."""
+        if array is self:
+            return array
+        if array.ndim and array.shape[-1] == self._width and array.dtype.kind == "f":
+            return array.astype(np.float32, copy=False).view(type(self))
+        plain = array.view(np.ndarray)
+        return plain[()] if return_scalar else plain
+
+    if TYPE_CHECKING:
+        # A field of this type reads as the type and accepts any array-like value.
+        def __get__(self, component: object, owner: object = None) -> Self: ...
+        def __set__(self, component: object, value: ArrayLike) -> None: ...
+        def __add__(self, other: ArrayLike) -> Self: ...  # type: ignore[override]
+        def __sub__(self, other: ArrayLike) -> Self: ...  # type: ignore[override]
+        def __rmul__(self, other: ArrayLike) -> Self: ...  # type: ignore[override]
+        def __truediv__(self, other: ArrayLike) -> Self: ...  # type: ignore[override]
+        def __iadd__(self, other: ArrayLike) -> Self: ...  # type: ignore[override]
+        def __isub__(self, other: ArrayLike) -> Self: ...  # type: ignore[override]
+
+
+class Vec3(_Vector):
+    """`Vec3(x, y, z)` or `Vec3(array)`: one vector of shape (3,), or a batch of shape (n, 3)."""
+
+    __slots__ = ()
+    _width = 3
+
+    def __new__(cls, *parts: ArrayLike) -> Self:
+        return cls._of(parts or (0, 0, 0))
+
+    def length(self) -> Any:
+        """The length: a number, or one for each row."""
+        return np.linalg.norm(self, axis=-1)
+
+    def normalized(self) -> "Vec3":
+        """The same direction with length one. A zero vector stays zero."""
+        length = np.linalg.norm(self, axis=-1, keepdims=True)
+        return Vec3(self / np.where(length > 0, length, 1))
+
+    if TYPE_CHECKING:
+
+        def __mul__(self, other: ArrayLike) -> Self: ...  # type: ignore[override]
+        def __imul__(self, other: ArrayLike) -> Self: ...  # type: ignore[override]
+
+
+class Quat(_Vector):
+    """`Quat(x, y, z, w)` or `Quat(array)`: one rotation, or a batch.
+
+    `q @ r` is the rotation `r` followed by `q`, and `q @ v` rotates vectors.
+    """
+
+    __slots__ = ()
+    _width = 4
+    w = _Part(3)
+
+    def __new__(cls, *parts: ArrayLike) -> Self:
+        return cls._of(parts or (0, 0, 0, 1))
+
+    @staticmethod
+    def identity() -> "Quat":
+        """No rotation."""
+        return Quat()
+
+    @staticmethod
+    def from_axis_angle(axis: ArrayLike, angle: ArrayLike) -> "Quat":
+        """`angle` radians counter-clockwise about `axis`. Either may be a batch."""
+        axes = as_rows(axis, 3, "axis")
+        half = checks.numbers(angle, "angle").astype(np.float32, copy=False) * np.float32(0.5)
+        shape = batch_shape("from_axis_angle", axes.shape[:-1], half.shape)
+        length = np.sqrt(np.einsum("...i,...i", axes, axes))
+        if not length.all():
+            if np.any((length == 0) & (half != 0)):
+                raise BadValueError("A rotation's axis is (0, 0, 0). Give it a direction.")
+            length = np.where(length == 0, 1, length)
+        out = np.empty((*shape, 4), np.float32)
+        sine = np.sin(half) / length
+        for index in range(3):  # numpy is slow along a short last axis.
+            np.multiply(axes[..., index], sine, out=out[..., index])
+        out[..., 3] = np.cos(half)
+        return out.view(Quat)
+
+    @staticmethod
+    def from_euler(x: ArrayLike = 0, y: ArrayLike = 0, z: ArrayLike = 0) -> "Quat":
+        """Roll `z` about Z, then pitch `x` about X, then yaw `y` about Y, all on fixed axes."""
+        about = Quat.from_axis_angle
+        return about((0, 1, 0), y) @ about((1, 0, 0), x) @ about((0, 0, 1), z)
+
+    def inverse(self) -> "Quat":
+        """The rotation that undoes this one."""
+        return Quat(_unit(self) * (-1, -1, -1, 1))
+
+    def slerp(self, other: ArrayLike, t: ArrayLike) -> "Quat":
+        """The rotation `t` of the way to `other`, along the short arc."""
+        a, b = _unit(self), _unit(as_rows(other, 4, "The other rotation"))
+        share = checks.numbers(t, "t")[..., None]
+        batch_shape("slerp", a.shape[:-1], b.shape[:-1], share.shape[:-1])
+        cosine = np.sum(a * b, axis=-1, keepdims=True)
+        turns = np.arccos(np.minimum(np.abs(cosine), 1)) / np.pi
+        # sin(t * angle) / sin(angle), up to a common factor, in a form that is sound at angle 0.
+        u, v = (1 - share) * np.sinc((1 - share) * turns), share * np.sinc(share * turns)
+        return Quat(_unit(a * u + b * np.where(cosine < 0, -v, v)))
+
+    @overload  # type: ignore[override]
+    def __matmul__(self, other: "Quat") -> "Quat": ...
+    @overload
+    def __matmul__(self, other: ArrayLike) -> Vec3: ...
+    def __matmul__(self, other: Any) -> "Quat | Vec3":
+        if checks.numbers(other, "What a Quat rotates").shape[-1:] == (4,):
+            right = as_rows(other, 4, "The other rotation")
+            out = np.empty((*batch_shape("@", self.shape[:-1], right.shape[:-1]), 4), np.float32)
+            compose_rotations(kernel_rows(self), kernel_rows(right), out.reshape(-1, 4))
+            return out.view(Quat)
+        vectors, q = as_rows(other, 3, "What a Quat rotates"), _unit(self)
+        batch_shape("@", q.shape[:-1], vectors.shape[:-1])
+        twice = 2 * _cross(q, vectors)
+        return Vec3(vectors + q[..., 3:] * twice + _cross(q, twice))
+
+    def __imatmul__(self, other: "Quat") -> "Quat":  # type: ignore[override, misc]
+        self[...] = self @ Quat(other)
+        return self
+
+    def _refuse_product(self, other: Any) -> None:
+        if self.shape[-1:] == (4,) and np.shape(other)[-1:] in ((3,), (4,)):
+            raise BadTypeError("`*` does not compose or apply rotations. Write q @ r, or q @ v.")
+
+    def __mul__(self, other: Any) -> Any:
+        self._refuse_product(other)
+        return super().__mul__(other)
+
+    def __imul__(self, other: Any) -> Any:
+        self._refuse_product(other)
+        return super().__imul__(other)
+
+
+def kernel_rows(quaternions: Array) -> Floats:
+    """The one array type that the rotation kernel is compiled for."""
+    rows = np.ascontiguousarray(quaternions, np.float32).reshape(-1, 4)
+    return rows if rows.flags.writeable else rows.copy()
+
+
+def _unit(quaternions: Array) -> Array:
+    plain = np.asarray(quaternions, np.float64)
+    length = np.sqrt(np.einsum("...i,...i", plain, plain))[..., None]
+    if not length.all():
+        raise BadValueError("(0, 0, 0, 0) is not a rotation. Quat.identity() is (0, 0, 0, 1).")
+    unit: Array = plain / length
+    return unit
+
+
+def _cross(a: Array, b: Array) -> Array:
+    """Of the first three parts. np.cross takes five times as long on one vector."""
+    ahead, behind = [1, 2, 0], [2, 0, 1]
+    crossed: Array = a[..., ahead] * b[..., behind] - a[..., behind] * b[..., ahead]
+    return crossed
