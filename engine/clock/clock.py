@@ -1,0 +1,88 @@
+"""Fixed-step clock: turns frame time into whole simulation steps.
+
+Never reads the wall clock. The window, a test or a replay passes time in.
+"""
+
+import math
+
+from stepframe.engine import checks
+
+# In steps. Frame times that add up to a step fall short of it by rounding, about half the time.
+_EARLY = 1e-6
+
+
+class Clock:
+    """`world.time`."""
+
+    __slots__ = (
+        "_dropped_steps", "_fraction", "_frame_dt", "_hz", "_max_steps", "_paused", "_scale",
+        "_stepped_by_hand", "_tick",
+    )  # fmt: skip
+
+    def __init__(self, hz: float = 60, max_steps: int = 8) -> None:
+        self._hz = checks.number(hz, "hz", 0, above=True)
+        self._max_steps = checks.integer(max_steps, "max_steps", 1)
+        self._tick = self._dropped_steps = 0
+        self._fraction = self._frame_dt = 0.0
+        self._scale = 1.0
+        self._paused = self._stepped_by_hand = False
+
+    @property
+    def dt(self) -> float:
+        """Seconds in a step. It never changes."""
+        return 1 / self._hz
+
+    @property
+    def tick(self) -> int:
+        """The number of the running or latest step, from 1."""
+        return self._tick
+
+    @property
+    def elapsed(self) -> float:
+        """Simulated seconds: `tick * dt`."""
+        return self._tick * self.dt
+
+    @property
+    def alpha(self) -> float:
+        """How far the frame lies between the last two steps. After `world.step`, 1."""
+        return 1.0 if self._stepped_by_hand else max(self._fraction, 0.0)
+
+    @property
+    def frame_dt(self) -> float:
+        """The seconds given to the latest `advance`, whatever `scale` and `paused` are."""
+        return self._frame_dt
+
+    @property
+    def dropped(self) -> float:
+        """Seconds that were never simulated, because a frame had more than `max_steps` due."""
+        return self._dropped_steps / self._hz
+
+    @property
+    def scale(self) -> float:
+        """How fast time passes. It changes how often steps run, never `dt`."""
+        return self._scale
+
+    @scale.setter
+    def scale(self, value: float) -> None:
+        self._scale = checks.number(value, "time.scale", 0)
+
+    @property
+    def paused(self) -> bool:
+        """While true, `advance` runs frame systems and no step."""
+        return self._paused
+
+    @paused.setter
+    def paused(self, value: bool) -> None:
+        self._paused = checks.flag(value, "time.paused")
+
+    def _pass(self, seconds: float) -> int:
+        """Take in a frame's time, and return how many steps to run for it."""
+        seconds = checks.number(seconds, "The time to advance by, in seconds,", 0)
+        due = checks.number(self._fraction + seconds * self._scale * self._hz, "The steps due")
+        self._frame_dt = seconds
+        if self._paused:
+            return 0
+        steps = math.floor(due + _EARLY)
+        self._fraction, self._stepped_by_hand = due - steps, False
+        self._dropped_steps += max(steps - self._max_steps, 0)
+        return min(steps, self._max_steps)

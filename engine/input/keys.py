@@ -1,0 +1,76 @@
+"""The names of keys and buttons, which are the same under every window, and action bindings."""
+
+import string
+from collections.abc import Iterable, Mapping
+from dataclasses import astuple, dataclass
+
+from stepframe.engine.errors import BadTypeError, BadValueError, NotFoundError, describe, suggest
+
+KEYBOARD = (
+    *string.ascii_lowercase,
+    *string.digits,
+    *(f"f{number}" for number in range(1, 13)),
+    *(f"numpad_{digit}" for digit in string.digits),
+    *("space", "enter", "escape", "tab", "backspace", "insert", "delete", "caps_lock"),
+    *("left", "right", "up", "down", "home", "end", "page_up", "page_down"),
+    *("left_shift", "right_shift", "left_ctrl", "right_ctrl", "left_alt", "right_alt"),
+    *("comma", "period", "slash", "backslash", "semicolon", "apostrophe", "grave"),
+    *("minus", "equal", "left_bracket", "right_bracket"),
+)
+MOUSE = ("mouse_left", "mouse_right", "mouse_middle")
+GAMEPAD = (
+    *("pad_a", "pad_b", "pad_x", "pad_y", "pad_left_bumper", "pad_right_bumper"),
+    *("pad_back", "pad_start", "pad_guide", "pad_left_thumb", "pad_right_thumb"),
+    *("pad_up", "pad_right", "pad_down", "pad_left"),
+)
+KEYS = KEYBOARD + MOUSE + GAMEPAD
+_KNOWN = frozenset(KEYS)
+
+
+def key_name(key: object, what: str = "key") -> str:
+    if not isinstance(key, str):
+        raise BadTypeError(f"A {what} is a name such as 'space' or 'w', not {describe(key)}.")
+    if key not in _KNOWN:
+        hint = suggest(key.lower(), KEYS, 0).partition("There")[0]
+        raise NotFoundError(f"There is no {what} named {key!r}. {hint}sf.KEYS lists the keys.")
+    return key
+
+
+@dataclass(frozen=True)
+class Axis2:
+    """Four keys that `input.axis2` reads as a direction."""
+
+    left: str
+    right: str
+    down: str
+    up: str
+
+    def __post_init__(self) -> None:
+        for key in astuple(self):
+            key_name(key)
+
+
+WASD = Axis2("a", "d", "s", "w")
+ARROWS = Axis2("left", "right", "down", "up")
+
+Binding = str | Axis2
+Actions = Mapping[str, Binding | Iterable[Binding]]
+
+
+def parse_actions(actions: Actions | None) -> dict[str, tuple[Binding, ...]]:
+    if not isinstance(actions, Mapping | None):
+        example = "{'jump': ['space']}"
+        raise BadTypeError(f"actions must be a dict such as {example}, not {describe(actions)}.")
+    parsed = {}
+    for name, given in (actions or {}).items():
+        if not isinstance(name, str):
+            raise BadTypeError(f"An action's name must be a string, not {describe(name)}.")
+        is_several = isinstance(given, Iterable) and not isinstance(given, str)
+        bindings = tuple(given) if is_several else (given,)  # type: ignore[arg-type]
+        if not bindings:
+            raise BadValueError(f"The action {name!r} has no keys. Give it at least one.")
+        parsed[name] = tuple(
+            each if isinstance(each, Axis2) else key_name(each, f"key (for the action {name!r})")
+            for each in bindings
+        )
+    return parsed

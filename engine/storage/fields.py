@@ -1,0 +1,221 @@
+"""The kinds of field that a column component can have, and the columns behind one type.
+
+A component object is loose (it holds its own values), a handle to one entity's row, or a batch
+(a slice of rows). A field is the descriptor that reads and writes all three.
+"""
+
+import copy
+from typing import Any, ClassVar
+
+import numpy as np
+
+from stepframe.engine import checks
+from stepframe.engine.arrays import Array, Bytes, Ints
+from stepframe.engine.errors import BadValueError, NotFoundError
+from stepframe.engine.maths.color import linear_rgba
+from stepframe.engine.maths.vectors import Quat, Vec3, as_rows
+from stepframe.engine.storage.reserve import Column
+
+REQUIRED: Any = object()
+
+
+class Family:
+    """One component type's columns in one world."""
+
+    def __init__(self, fields: "tuple[Field, ...]", row_of: Ints, touched: Bytes | None) -> None:
+        self.fields = fields
+        self.columns = [Column(field.dtype, field.shape) for field in fields]
+        self.arrays = [column.array for column in self.columns]
+        self.named = {field.name: self.arrays[field.index] for field in fields}
+        self.views = [
+            each.view(field.view) for each, field in zip(self.arrays, fields, strict=True)
+        ]
+        self.pools = [field.new_pool() for field in fields]
+        self.pooled = [field for field in fields if self.pools[field.index] is not None]
+        self.entity: Array
+        self.touched = touched
+        """The marks to set when a field is handed out, for a family whose writes are tracked."""
+        # A memoryview reads and writes one number several times faster than an array does.
+        self.row_of = row_of.data
+        self.touch = None if touched is None else touched.data
+
+    def locate(self, component: Any) -> Any:
+        """The row of a handle, or the slice of a batch, marked as touched."""
+        at = component._at
+        if type(at) is slice:
+            if self.touched is not None:
+                self.touched[at] = 1
+            return at
+        row = self.row_of[at]
+        if not row:
+            raise NotFoundError(
+                f"This {type(component).__name__} belonged to entity {component._entity}, which "
+                "was despawned. Check world.exists(entity), or copy what you need beforehand."
+            )
+        if self.touch is not None:
+            self.touch[row] = 1
+        return row
+
+
+class Field:
+    """A number for each entity. Subclasses hold other things."""
+
+    dtype: Any = np.float32
+    shape: tuple[int, ...] = ()
+    view: ClassVar[type[Any]] = np.ndarray
+    kinds = "fiu"
+
+    def __init__(self, default: Any = REQUIRED) -> None:
+        self.default = default
+        self.name = self.label = ""
+        self.index = 0
+
+    def bound(self, owner: str, name: str, index: int) -> "Field":
+        """This field, as the `index`th of the class `owner`."""
+        field = copy.copy(self)
+        field.name, field.label, field.index = name, f"{owner}.{name}", index
+        if self.default is not REQUIRED:
+            field.default = field.own(self.default)
+        return field
+
+    def parse(self, value: Any) -> Array:
+        """`value` as an array, of one value or of a row of them, with any fault but its length."""
+        return checks.numbers(value, self.label, self.kinds)
+
+    def convert(self, value: Any, count: int | None = None) -> Any:
+        """`value`, fit to assign to one row, or to `count` rows."""
+        array = self.parse(value)
+        if array.shape != self.shape and (count is None or array.shape != (count, *self.shape)):
+            several = "" if count is None else f", or {(count, *self.shape)} for a value each"
+            raise BadValueError(
+                f"{self.label} must have shape {self.shape}{several}, not {array.shape}."
+            )
+        return array
+
+    def own(self, value: Any) -> Any:
+        """`value` as a loose component keeps it."""
+        array = np.array(self.convert(value), self.dtype)
+        return array.view(self.view) if self.shape else array.item()
+
+    def new_pool(self) -> Any:
+        """Storage beside the column, for a field whose values do not fit in a row."""
+        return None
+
+    def read(self, family: Family, at: Any) -> Any:
+        if self.shape or type(at) is slice:
+            return family.views[self.index][at]
+        return family.arrays[self.index].item(at)
+
+    def write(self, family: Family, at: Any, value: Any) -> None:
+        """Store a converted value in rows that hold none."""
+        family.arrays[self.index][at] = value
+
+    def release(self, family: Family, row: int) -> None:
+        """Give back what the row holds in this field's pool."""
+
+    def __get__(self, component: Any, owner: object = None) -> Any:
+        if component is None:
+            return self
+        family = component._family
+        if family is not None:
+            return self.read(family, family.locate(component))
+        value = component._at[self.index]
+        if value is self.default and isinstance(value, np.ndarray):
+            value = component._at[self.index] = value.copy()
+        return value
+
+    def __set__(self, component: Any, value: Any) -> None:
+        family = component._family
+        if family is None:
+            component._at[self.index] = self.own(value)
+            return
+        at = family.locate(component)
+        self.write(
+            family, at, self.convert(value, at.stop - at.start if type(at) is slice else None)
+        )
+
+
+class FloatField(Field):
+    """A float32. Limits are checked when it is assigned."""
+
+    def __init__(self, default: Any = REQUIRED, low: float | None = None, high: float = np.inf):
+        super().__init__(default)
+        self.low, self.high = low, high
+
+    def parse(self, value: Any) -> Array:
+        array = super().parse(value)
+        if self.low is not None and array.size:
+            for extreme in (array.min(), array.max()):
+                checks.number(extreme, self.label, self.low, self.high)
+        return array
+
+    def convert(self, value: Any, count: int | None = None) -> Any:
+        return value if type(value) is float and self.low is None else super().convert(value, count)
+
+
+class IntField(Field):
+    dtype = np.int64
+    kinds = "iu"
+
+    def parse(self, value: Any) -> Array:
+        if type(value) is int:
+            checks.integer(value, self.label, -(2**63), 2**63 - 1)
+        return super().parse(value)
+
+
+class BoolField(Field):
+    dtype = np.bool_
+    kinds = "b"
+
+
+class MaskField(Field):
+    dtype = np.uint32
+
+    def parse(self, value: Any) -> Array:
+        if not np.ndim(value):
+            return np.array(checks.layer_mask(value, self.label))
+        return np.array([checks.layer_mask(each, self.label) for each in value], np.uint32)
+
+
+class VectorField(Field):
+    shape: tuple[int, ...] = (3,)
+    view: ClassVar[type[Any]] = Vec3
+
+    def parse(self, value: Any) -> Array:
+        return as_rows(value, self.shape[0], self.label)
+
+
+class RotationField(VectorField):
+    shape = (4,)
+    view = Quat
+
+
+class ScaleField(VectorField):
+    """Also takes one number for all three axes, or a column (n, 1) of them."""
+
+    def parse(self, value: Any) -> Array:
+        array = checks.numbers(value, self.label)
+        if array.ndim == 0 or array.shape[1:] == (1,):
+            return array * np.ones(3, np.float32)
+        return super().parse(value)
+
+
+class ColorField(VectorField):
+    """Linear red, green and blue. Also takes a name or a hex string, or a list of them."""
+
+    def parse(self, value: Any) -> Array:
+        if isinstance(value, (list, tuple)) and any(isinstance(each, str) for each in value):
+            return np.array([linear_rgba(each, self.label)[:3] for each in value])
+        if isinstance(value, str) or checks.numbers(value, self.label).ndim < 2:
+            return np.array(linear_rgba(value, self.label)[:3])
+        colors = checks.finite_floats(value, self.label, None, 3)
+        checks.number(colors.min(initial=0), f"Each part of {self.label}", 0)
+        return colors
+
+
+class ArrayField(Field):
+    """A small array of a fixed shape for each entity, zero at first."""
+
+    def __init__(self, dtype: Any, *shape: int) -> None:
+        super().__init__(np.zeros(shape, dtype))
+        self.dtype, self.shape = dtype, shape

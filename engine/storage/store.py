@@ -1,0 +1,261 @@
+"""The store: one space of rows for all of a world's columns, grouped into tables.
+
+An entity has the same row in every column, so adding or removing a component moves nothing.
+Rows move only in `tidy`, which the world calls between systems.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+from weakref import WeakSet
+
+import numpy as np
+
+from stepframe.engine.arrays import Array, Ints
+from stepframe.engine.errors import StateError
+from stepframe.engine.kernels.layout import Poses, Tree
+from stepframe.engine.storage.component import ColumnComponent
+from stepframe.engine.storage.extents import Extents
+from stepframe.engine.storage.fields import Family
+from stepframe.engine.storage.interned import SharedComponent
+from stepframe.engine.storage.pose_columns import LocalPose, MorphWeights
+from stepframe.engine.storage.reserve import MAX_ROWS, Column
+from stepframe.engine.storage.table import Extent, Shared, Table
+
+MAX_ENTITIES = MAX_ROWS // 4
+"""The rest of the rows are room to grow and to move a table into."""
+
+
+class Store:
+    def __init__(self) -> None:
+        self.space = Extents(first=1)
+        self.committed = 1
+        self.common: WeakSet[Column] = WeakSet()
+        """Columns that mean something for every entity. Their owners keep them alive."""
+        self.families: dict[type, Family] = {}
+        self.shared: dict[type, Shared] = {}
+        self.tables: list[Table] = [Table(0, frozenset(), {}, {})]
+        self._table_of_types: dict[frozenset[type], Table] = {}
+        self._untidy: dict[Table, None] = {}
+        self._dead: list[tuple[int, Iterable[Any]]] = []
+        self.slot_of: dict[int, int] = {}
+        self.free_slots: list[int] = []
+        self.slots_used = 1
+        self.version = 0
+        """Grows with every change but one to a field."""
+        self.tree_version = 0
+        """Grows when a living entity gets another parent."""
+        self._stamp = 0
+
+        kinds = (np.int64, np.int32, np.int32, np.int32, np.uint8, np.int64)
+        self._own = [self.new_column(dtype) for dtype in kinds]
+        entity, table, parent, self.slot, touched, edited = (each.array for each in self._own)
+        self._row_of = Column(np.int32)
+        self._row_of.commit(1)
+        self.tree = Tree(entity, table, parent, self._row_of.array)
+        self.row_of, self.table_of = self.tree.row_of.data, table.data
+        self._entity, self._slot, self._touch = entity.data, self.slot.data, touched.data
+        pose = self._add_family(LocalPose, touched)
+        for column, field in zip(pose.columns, pose.fields, strict=True):
+            column.fill, column.zeroed = field.default, not field.default.any()
+            column.array[0] = column.fill
+        self.morphs = self._add_family(MorphWeights, None)
+        self.common.update(pose.columns + self.morphs.columns)
+        position, rotation, scale = pose.arrays
+        self.poses = Poses(position, rotation, scale, touched, edited)
+
+    @property
+    def top(self) -> int:
+        """No entity is in this row or a later one."""
+        return self.space.top
+
+    def stamp(self) -> int:
+        """A number greater than any given before. Stamps order edits and passes over them."""
+        self._stamp += 1
+        return self._stamp
+
+    def new_column(self, dtype: Any, shape: tuple[int, ...] = ()) -> Column:
+        """A column that is zero for a new entity, and follows each entity when its row moves."""
+        column = Column(dtype, shape)
+        column.commit(self.committed)
+        self.common.add(column)
+        return column
+
+    def family(self, kind: type[ColumnComponent]) -> Family:
+        return self.families.get(kind._storage) or self._add_family(kind._storage, None)
+
+    def _add_family(self, kind: type[ColumnComponent], touched: Array | None) -> Family:
+        family = self.families[kind] = Family(kind._fields, self.tree.row_of, touched)
+        family.entity = self.tree.entity
+        for column in family.columns:
+            column.commit(self.committed)
+        return family
+
+    def shared_values(self, kind: type[SharedComponent]) -> Any:
+        """The `Shared` of a type."""
+        if kind not in self.shared:
+            self.shared[kind] = Shared(self.new_column(np.int32))
+        return self.shared[kind]
+
+    def table(self, types: frozenset[type]) -> Table:
+        if types not in self._table_of_types:
+            families = {t: self.family(t) for t in types if issubclass(t, ColumnComponent)}
+            shared = {t: self.shared_values(t) for t in types if issubclass(t, SharedComponent)}
+            self.tables.append(Table(len(self.tables), types, families, shared))
+            self._table_of_types[types] = self.tables[-1]
+        return self._table_of_types[types]
+
+    def check_room(self, count: int) -> None:
+        if len(self.slot_of) + count > MAX_ENTITIES:
+            raise StateError(
+                f"A world holds {MAX_ENTITIES:,} entities at most, and this one has "
+                f"{len(self.slot_of):,}, so {count:,} more do not fit. Despawn some first."
+            )
+
+    def insert(self, entity: int, table: Table) -> int:
+        """Give a new entity a row, and return that."""
+        row = self._take_rows(table, 1)
+        if self.free_slots:
+            slot = self.free_slots.pop()
+        else:
+            slot, self.slots_used = self.slots_used, self.slots_used + 1
+        self.slot_of[entity], self.row_of[slot] = slot, row
+        self._entity[row], self._slot[row] = entity, slot
+        self.table_of[row], self._touch[row] = table.index, 1
+        table.count += 1
+        self.changed(table)
+        return row
+
+    def insert_many(self, entities: list[int], table: Table) -> slice:
+        """Give new entities a run of rows, and return that."""
+        start = self._take_rows(table, len(entities))
+        rows = slice(start, start + len(entities))
+        slots = self.free_slots[-len(entities) :]
+        del self.free_slots[-len(entities) :]
+        first_new, self.slots_used = self.slots_used, self.slots_used + len(entities) - len(slots)
+        slots += range(first_new, self.slots_used)
+        self.slot_of.update(zip(entities, slots, strict=True))
+        self.slot[rows], self.tree.entity[rows] = slots, entities
+        self.tree.row_of[self.slot[rows]] = np.arange(rows.start, rows.stop)
+        self.tree.table[rows], self.poses.touched[rows] = table.index, 1
+        table.count += len(entities)
+        self.changed(table)
+        return rows
+
+    def changed(self, table: Table) -> None:
+        self.version = table.version = self.version + 1
+
+    def reassign(self, row: int, table: Table) -> None:
+        """Make the entity in `row` a member of `table`. It stays in its row for now."""
+        self._leave(row)
+        if row in table.holes:
+            table.holes.remove(row)
+        else:
+            table.guests.add(row)
+        self.table_of[row], self._touch[row] = table.index, 1
+        table.count += 1
+        self._untidy[table] = None
+        self.changed(table)
+
+    def kill(self, entity: int, handles: Iterable[Any]) -> None:
+        """End an entity. Its row and its handles stay readable until the next `tidy`."""
+        slot = self.slot_of.pop(entity)
+        self._leave(self.row_of[slot])
+        self._dead.append((slot, handles))
+
+    def _leave(self, row: int) -> None:
+        table = self.tables[self.table_of[row]]
+        if row in table.guests:
+            table.guests.remove(row)
+        else:
+            table.holes.add(row)
+        self.table_of[row] = 0
+        table.count -= 1
+        self._untidy[table] = None
+        self.changed(table)
+
+    def _take_rows(self, table: Table, count: int) -> int:
+        extents = table.extents
+        if not extents or extents[-1].stop + count > extents[-1].limit:
+            extents.append(self._new_extent(count + (table.count + count) // 4 + 8))
+            if len(extents) > 1:
+                self._untidy[table] = None
+        extents[-1].stop += count
+        return extents[-1].stop - count
+
+    def _new_extent(self, length: int) -> Extent:
+        start = self.space.take(length)
+        if self.top > MAX_ROWS:
+            self.space.give_back(start, length)
+            raise StateError(
+                "The world has run out of rows. Those of despawned entities are freed when a "
+                "system returns or a step begins, so spread this many spawns over more steps."
+            )
+        if self.top > self.committed:
+            self.committed = self.top
+            of_families = (column for each in self.families.values() for column in each.columns)
+            for column in (*self.common, *of_families, self._row_of):
+                column.commit(self.top)
+        for column in self.common:
+            if not column.zeroed:
+                column.array[start : start + length] = column.fill
+        return Extent(start, start, start + length)
+
+    def tidy(self) -> None:
+        """Free the rows of the dead, and make each table one run again."""
+        if not self._untidy:
+            return
+        for slot, handles in self._dead:
+            for handle in handles:
+                for field in handle._family.pooled:
+                    field.release(handle._family, self.row_of[slot])
+                handle._at = 0
+            self.row_of[slot] = 0
+            self.free_slots.append(slot)
+        self._dead.clear()
+        tables = list(self._untidy)
+        for table in tables:  # First, since guests sit in the holes of other tables.
+            if table.guests:
+                guests = np.array(sorted(table.guests), np.int32)
+                start = self._take_rows(table, len(guests))
+                self._move(table, guests, np.arange(start, start + len(guests), dtype=np.int32))
+                table.guests.clear()
+        for table in tables:
+            self._close_up(table)
+            table.holes.clear()
+            self.changed(table)
+        self._untidy.clear()
+
+    def _close_up(self, table: Table) -> None:
+        if not table.extents:
+            return
+        extent = table.extents[0]
+        if len(table.extents) > 1 or extent.limit - extent.start > 4 * table.count + 64:
+            self._relocate(table)
+        elif table.holes:
+            holes, stop = np.array(sorted(table.holes), np.int32), extent.start + table.count
+            tail = np.arange(stop, extent.stop, dtype=np.int32)
+            self._move(table, tail[self.tree.table[tail] != 0], holes[holes < stop])
+            self._clear(stop, extent.stop)
+            extent.stop = stop
+
+    def _relocate(self, table: Table) -> None:
+        rows, old = table.rows(self.tree.table), table.extents
+        extent = self._new_extent(len(rows) + len(rows) // 2 + 8)
+        extent.stop += len(rows)
+        self._move(table, rows, np.arange(extent.start, extent.stop, dtype=np.int32))
+        table.extents = [extent]
+        for each in old:
+            self._clear(each.start, each.stop)
+            self.space.give_back(each.start, each.limit - each.start)
+
+    def _move(self, table: Table, sources: Ints, targets: Ints) -> None:
+        own = (column for family in table.families.values() for column in family.columns)
+        for column in {*self.common, *own}:
+            column.array[targets] = column.array.take(sources, axis=0)
+        self.tree.table[sources] = 0
+        self.tree.row_of[self.slot[targets]] = targets
+        self.poses.edited[targets] = self.stamp()
+
+    def _clear(self, start: int, stop: int) -> None:
+        for column in self.common:
+            column.array[start:stop] = column.fill

@@ -1,0 +1,77 @@
+"""A table: the entities that have one set of component types, and the rows that they are in."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stepframe.engine.arrays import Ints
+from stepframe.engine.storage.fields import Family
+from stepframe.engine.storage.interned import Interned, SharedComponent
+from stepframe.engine.storage.reserve import Column
+
+
+@dataclass(slots=True)
+class Extent:
+    """Rows from `start` to `stop` have been used, and those on to `limit` are spare."""
+
+    start: int
+    stop: int
+    limit: int
+
+
+class Shared(Interned[SharedComponent]):
+    """One shared component type's values in one world, and each row's number among them."""
+
+    def __init__(self, column: Column) -> None:
+        super().__init__()
+        self.column = column
+        self.ids: Ints = column.array
+        self.id_of = self.ids.data
+
+
+class Table:
+    """Between systems a table is one run of rows. While a system runs no row may move, so then it
+    can have holes, further extents, and guests: members that still sit in another table's rows.
+    """
+
+    def __init__(
+        self,
+        index: int,
+        types: frozenset[type],
+        families: dict[type, Family],
+        shared: dict[type, Shared],
+    ) -> None:
+        self.index = index
+        self.types = types
+        self.families = families
+        self.shared = shared
+        self.plain = [kind for kind in types if kind not in families and kind not in shared]
+        self.fussy = [kind for kind in types if hasattr(kind, "_check_beside")]
+        """Types that have a rule about the entity's other components."""
+        self.count = 0
+        self.version = 0
+        """Grows when a member comes, goes, moves, or has a component replaced."""
+        self.extents: list[Extent] = []
+        self.holes: set[int] = set()
+        self.guests: set[int] = set()
+
+    def rows(self, table_of: Ints) -> Ints:
+        """The members' rows, in the order that tidying keeps."""
+        parts = [np.arange(each.start, each.stop, dtype=np.int32) for each in self.extents]
+        rows = np.concatenate([*parts, np.array(sorted(self.guests), np.int32)])
+        return rows[table_of[rows] == self.index] if self.holes else rows
+
+    def runs(self, table_of: Ints) -> list[tuple[int, int]]:
+        """The start and stop of each run of members' rows."""
+        if not self.holes and not self.guests:
+            return [(each.start, each.stop) for each in self.extents if each.stop > each.start]
+        return runs_of(np.sort(self.rows(table_of)))
+
+
+def runs_of(rows: Ints) -> list[tuple[int, int]]:
+    """The start and stop of each run of consecutive numbers."""
+    if not len(rows):
+        return []
+    breaks = np.flatnonzero(np.diff(rows) != 1)
+    starts, lasts = rows[np.r_[0, breaks + 1]], rows[np.r_[breaks, -1]]
+    return list(zip(starts.tolist(), (lasts + 1).tolist(), strict=True))

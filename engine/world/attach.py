@@ -1,0 +1,110 @@
+"""Checking components, and moving their values into and out of a store's rows."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any
+
+from stepframe.engine.errors import BadTypeError, BadValueError, describe
+from stepframe.engine.storage.component import ColumnComponent, Many
+from stepframe.engine.storage.fields import Family
+from stepframe.engine.storage.store import Store
+from stepframe.engine.storage.table import Table
+from stepframe.engine.storage.views import without_views
+from stepframe.engine.world.esper_context import Record
+
+
+def check_kind(kind: object) -> None:
+    """Refuse an instance where a component type is wanted."""
+    if not isinstance(kind, type):
+        raise BadTypeError(
+            f"Expected a component type, not {describe(kind)}. Pass the class itself, such as "
+            f"{type(kind).__name__} with no parentheses."
+        )
+
+
+def check_component(component: object) -> None:
+    """Refuse what is surely not meant as a component."""
+    if isinstance(component, type):
+        name = component.__name__
+        raise BadTypeError(f"{name} is a class, but a component is an instance. Write {name}().")
+    if isinstance(component, Many):
+        raise BadTypeError(f"{component.kind.__name__}.many(...) works only in spawn_many.")
+    if component is None:
+        raise BadTypeError("None is not a component. Leave it out.")
+
+
+def check_distinct(kinds: Sequence[type]) -> None:
+    if len(set(kinds)) < len(kinds):
+        name = next(kind for kind in kinds if kinds.count(kind) > 1).__name__
+        raise BadValueError(f"An entity can have one {name}, but got two. Put one on a child.")
+
+
+def check_loose(component: ColumnComponent) -> None:
+    if component._family is None:
+        return
+    name = type(component).__name__
+    if type(component._at) is slice:
+        raise BadTypeError(f"This {name} is a batch. To spawn a batch, use {name}.many(...).")
+    raise BadValueError(
+        f"This {name} belongs to entity {component._entity}. Each entity needs its own: "
+        f"make a new {name}, or use copy.copy()."
+    )
+
+
+def check_together(table: Table, record: Record) -> None:
+    for kind in table.fussy:
+        record[kind]._check_beside(record)
+
+
+def attach(component: Any, family: Family, entity: int, slot: int, row: int) -> None:
+    for field, value in zip(family.fields, component._at, strict=True):
+        field.write(family, row, value)
+    component._family, component._at, component._entity = family, slot, entity
+
+
+def detach(component: Any, store: Store, row: int) -> None:
+    """Leave the component loose, with its values, and the row as if it had never had one."""
+    family = component._family
+    component._at = copy.copy(component)._at
+    component._family, component._entity = None, 0
+    for field in family.pooled:
+        field.release(family, row)
+    for column in family.columns:
+        if column in store.common:
+            column.array[row] = column.fill
+
+
+class Template:
+    """One argument of `spawn_many`, checked and ready to give to `count` entities."""
+
+    def __init__(self, given: Any, count: int) -> None:
+        self.kind: type = given.kind if isinstance(given, Many) else type(given)
+        self.sample = given
+        self.values: list[Any] = []
+        if isinstance(given, Many):
+            pairs = zip(given.kind._fields, given.values, strict=True)
+            self.values = [field.convert(value, count) for field, value in pairs]
+            self.sample = object.__new__(given.kind)
+            self.sample._family, self.sample._at = None, self.values
+        elif isinstance(given, ColumnComponent):
+            self.values = copy.copy(given)._at
+        else:
+            check_component(given)
+
+    def copies(self, count: int) -> list[Any]:
+        """Of a component that is neither a column nor shared."""
+        try:
+            return [copy.deepcopy(without_views(self.sample)) for _ in range(count)]
+        except (TypeError, copy.Error) as error:
+            raise BadTypeError(
+                f"spawn_many cannot copy a {self.kind.__name__} ({error}). "
+                "Give it a __deepcopy__, or spawn these entities one by one."
+            ) from error
+
+    def handles(self, family: Family, rows: slice, entities: list[int], slots: list[int]) -> Any:
+        for field, value in zip(family.fields, self.values, strict=True):
+            field.write(family, rows, value)
+        handles: list[Any] = [object.__new__(self.kind) for _ in entities]
+        for handle, entity, slot in zip(handles, entities, slots, strict=True):
+            handle._family, handle._at, handle._entity = family, slot, entity
+        return handles

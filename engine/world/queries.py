@@ -1,0 +1,230 @@
+"""The part of a world that finds entities by their components, one by one or in batches."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar, overload
+
+import numpy as np
+
+from stepframe.engine.arrays import Ints
+from stepframe.engine.errors import BadTypeError
+from stepframe.engine.storage.component import ColumnComponent
+from stepframe.engine.storage.store import Store
+from stepframe.engine.storage.table import Table, runs_of
+from stepframe.engine.world.attach import check_kind
+from stepframe.engine.world.hierarchy import Hierarchy
+
+A = TypeVar("A")
+B = TypeVar("B")
+C = TypeVar("C")
+D = TypeVar("D")
+E = TypeVar("E")
+V = TypeVar("V", bound=ColumnComponent)
+W = TypeVar("W", bound=ColumnComponent)
+X = TypeVar("X", bound=ColumnComponent)
+Y = TypeVar("Y", bound=ColumnComponent)
+Z = TypeVar("Z", bound=ColumnComponent)
+Types = type | Iterable[type]
+
+
+class Selection:
+    """The tables that have some types and lack others, with what was last worked out from them."""
+
+    def __init__(self, store: Store, types: tuple[type, ...], without: tuple[type, ...]) -> None:
+        self.store, self.types, self.without = store, types, without
+        self.tables: list[Table] = []
+        self.items: list[tuple[Any, ...]] | None = None
+        self._rows: Ints | None = None
+        self._runs: list[tuple[int, int]] | None = None
+        self._tables_seen, self._version = 1, -1
+
+    def refresh(self) -> None:
+        store = self.store
+        if self._version == store.version:
+            return
+        for table in store.tables[self._tables_seen :]:
+            if table.types.issuperset(self.types) and table.types.isdisjoint(self.without):
+                self.tables.append(table)
+        if any(table.version > self._version for table in self.tables):
+            self.items = self._rows = self._runs = None
+        self._tables_seen, self._version = len(store.tables), store.version
+
+    def runs(self) -> list[tuple[int, int]]:
+        if self._runs is None:
+            self._runs = sorted(run for t in self.tables for run in t.runs(self.store.tree.table))
+        return self._runs
+
+    def rows(self) -> Ints:
+        """By ascending entity."""
+        if self._rows is None:
+            tree = self.store.tree
+            rows = np.concatenate(
+                [np.zeros(0, np.int32), *(t.rows(tree.table) for t in self.tables)]
+            )
+            self._rows = rows[np.argsort(tree.entity[rows], kind="stable")]
+        return self._rows
+
+    def runs_within(self, start: int, stop: int) -> list[tuple[int, int]]:
+        """What is left of a run after changes."""
+        self.refresh()
+        matches = np.isin(self.store.tree.table[start:stop], [each.index for each in self.tables])
+        return runs_of((np.flatnonzero(matches) + start).astype(np.int32))
+
+
+def _as_tuple(types: Types) -> tuple[Any, ...]:
+    return (
+        tuple(types)
+        if isinstance(types, Iterable) and not isinstance(types, (type, str))
+        else (types,)
+    )
+
+
+class Queries(Hierarchy):
+    def __init__(self) -> None:
+        super().__init__()
+        self._selections: dict[tuple[tuple[type, ...], tuple[type, ...]], Selection] = {}
+
+    def count(self, *types: type) -> int:
+        """How many entities have all of these types."""
+        return sum(table.count for table in self._select(types).tables)
+
+    @overload
+    def query(self, a: type[A], /, *, without: Types = ()) -> Iterator[tuple[int, A]]: ...
+    @overload
+    def query(
+        self, a: type[A], b: type[B], /, *, without: Types = ()
+    ) -> Iterator[tuple[int, A, B]]: ...
+    @overload
+    def query(
+        self, a: type[A], b: type[B], c: type[C], /, *, without: Types = ()
+    ) -> Iterator[tuple[int, A, B, C]]: ...
+    @overload
+    def query(
+        self, a: type[A], b: type[B], c: type[C], d: type[D], /, *, without: Types = ()
+    ) -> Iterator[tuple[int, A, B, C, D]]: ...
+    @overload
+    def query(
+        self, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], /, *, without: Types = ()
+    ) -> Iterator[tuple[int, A, B, C, D, E]]: ...
+    @overload
+    def query(self, *types: type, without: Types = ()) -> Iterator[tuple[Any, ...]]: ...
+    def query(self, *types: type, without: Types = ()) -> Iterator[tuple[Any, ...]]:
+        """Yield `(entity, a, b, ...)` for each entity with all of `types`, by ascending entity.
+
+        It skips what is despawned or stops matching meanwhile, and does not visit what is new.
+        """
+        selection = self._select(types, _as_tuple(without))
+        if selection.items is None:
+            entities = self._store.tree.entity[selection.rows()].tolist()
+            records = [self._records[entity] for entity in entities]
+            columns = ([record[kind] for record in records] for kind in types)
+            selection.items = list(zip(entities, *columns, strict=True))
+        return self._each(selection, selection.items, self._store.version)
+
+    def _each(
+        self, selection: Selection, items: list[tuple[Any, ...]], version: int
+    ) -> Iterator[tuple[Any, ...]]:
+        store, changes = self._store, self._changes
+        for item in items:
+            if store.version == version and not changes:
+                yield item
+                continue
+            self._sync()
+            record = self._records.get(item[0])
+            if record is not None and record.keys().isdisjoint(selection.without):
+                found = [record[kind] for kind in selection.types if kind in record]
+                if len(found) == len(selection.types):
+                    yield item[0], *found
+
+    @overload
+    def columns(
+        self, v: type[V], /, *, having: Types = (), without: Types = ()
+    ) -> Iterator[tuple[V]]: ...
+    @overload
+    def columns(
+        self, v: type[V], w: type[W], /, *, having: Types = (), without: Types = ()
+    ) -> Iterator[tuple[V, W]]: ...
+    @overload
+    def columns(
+        self, v: type[V], w: type[W], x: type[X], /, *, having: Types = (), without: Types = ()
+    ) -> Iterator[tuple[V, W, X]]: ...
+    @overload
+    def columns(
+        self,
+        v: type[V],
+        w: type[W],
+        x: type[X],
+        y: type[Y],
+        /,
+        *,
+        having: Types = (),
+        without: Types = (),
+    ) -> Iterator[tuple[V, W, X, Y]]: ...
+    @overload
+    def columns(
+        self,
+        v: type[V],
+        w: type[W],
+        x: type[X],
+        y: type[Y],
+        z: type[Z],
+        /,
+        *,
+        having: Types = (),
+        without: Types = (),
+    ) -> Iterator[tuple[V, W, X, Y, Z]]: ...
+    @overload
+    def columns(
+        self, *types: type, having: Types = (), without: Types = ()
+    ) -> Iterator[tuple[Any, ...]]: ...
+    def columns(
+        self, *types: Any, having: Types = (), without: Types = ()
+    ) -> Iterator[tuple[Any, ...]]:
+        """Yield a batch of each of `types` for each run of rows that match.
+
+        A batch's fields are views of storage with a row per entity, and `batch.entities` names
+        the rows. `having` and `without` filter by components of any kind.
+        """
+        selection = self._select(types + _as_tuple(having), _as_tuple(without))
+        if not types:
+            raise BadTypeError("world.columns needs at least one ColumnComponent type.")
+        for kind in types:
+            if not issubclass(kind, ColumnComponent):
+                raise BadTypeError(
+                    f"{kind.__name__} is not a ColumnComponent, so it has no columns. "
+                    f"Filter by it with having=[{kind.__name__}], or use world.query."
+                )
+        return self._batches(types, selection, selection.runs()[::-1], self._store.version)
+
+    def _batches(
+        self,
+        types: tuple[Any, ...],
+        selection: Selection,
+        runs: list[tuple[int, int]],
+        version: int,
+    ) -> Iterator[tuple[Any, ...]]:
+        store = self._store
+        waiting = [(start, stop, version) for start, stop in runs]
+        while waiting:
+            self._sync()
+            start, stop, version = waiting.pop()
+            if version != store.version:
+                waiting += [
+                    (*run, store.version) for run in selection.runs_within(start, stop)[::-1]
+                ]
+                continue
+            batches = tuple(object.__new__(kind) for kind in types)
+            for batch in batches:
+                batch._family, batch._at = store.family(type(batch)), slice(start, stop)
+                batch._entity = 0
+            yield batches
+
+    def _select(self, types: tuple[type, ...], without: tuple[type, ...] = ()) -> Selection:
+        self._sync()
+        try:
+            selection = self._selections[types, without]
+        except (KeyError, TypeError):
+            for kind in types + without:
+                check_kind(kind)
+            selection = self._selections[types, without] = Selection(self._store, types, without)
+        selection.refresh()
+        return selection
