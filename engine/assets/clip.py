@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from stepframe.engine import checks
 from stepframe.engine.arrays import Floats, frozen
 from stepframe.engine.errors import BadTypeError, BadValueError, NotFoundError, describe, suggest
-from stepframe.engine.value import Immutable
+from stepframe.engine.value import Immutable, Value
 
 Path = Literal["position", "rotation", "scale", "weights"]
 Interpolation = Literal["step", "linear", "cubic"]
@@ -76,7 +76,7 @@ def _normalise(rotations: Floats) -> None:
     rotations /= length
 
 
-class Clip(Immutable):
+class Clip(Value):
     """Channels that play together. `duration` defaults to the time of the last key.
 
     `events` are (seconds, name) pairs. An animator emits a `ClipEvent` each time it passes one.
@@ -101,7 +101,7 @@ class Clip(Immutable):
             duration = max((float(channel.times[-1]) for channel in kept), default=0.0)
         duration = checks.number(duration, "Clip.duration", 0)
         marks = sorted((_event(event, name, duration) for event in events), key=lambda e: e[0])
-        self.__dict__.update(name=name, channels=kept, duration=duration, events=tuple(marks))
+        self._freeze(name=name, channels=kept, duration=duration, events=tuple(marks))
 
     def with_events(self, *events: tuple[float, str]) -> "Clip":
         """This clip with further (seconds, name) events."""

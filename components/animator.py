@@ -1,0 +1,179 @@
+"""`Animator`, which plays clips, and the events that it emits."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, SupportsIndex
+
+import numpy as np
+
+from stepframe.engine import checks
+from stepframe.engine.animation.library import NO_MODEL, Library, Rig
+from stepframe.engine.animation.tracks import cross_fade, main_track
+from stepframe.engine.arrays import Doubles
+from stepframe.engine.assets.clip import Clip, Clips
+from stepframe.engine.errors import BadTypeError, describe
+from stepframe.engine.kernels import playback as t
+from stepframe.engine.maths.vectors import Vec3
+from stepframe.engine.storage.component import Bool, ColumnComponent, Float
+from stepframe.engine.storage.pooled import RaggedField, SharedField
+
+ClipLike = Clip | str | SupportsIndex
+NodeLike = str | SupportsIndex
+
+
+@dataclass(frozen=True)
+class ClipEvent:
+    """An animator has passed one of a clip's events."""
+
+    entity: int
+    clip: str
+    name: str
+
+
+@dataclass(frozen=True)
+class ClipEnded:
+    """A clip that does not loop has reached its end. It holds its last pose."""
+
+    entity: int
+    clip: str
+
+
+class Animator(ColumnComponent):
+    """Plays clips in fixed steps, after the `fixed` systems and before the `late` ones.
+
+    It writes only what a playing clip moves, and puts that back at rest when no clip does.
+    """
+
+    speed: Float = 1.0
+    """Multiplies the speed of everything that plays. 0 holds the pose."""
+    blend_value: Float = 0.0
+    """Chooses among the clips given to `blend`."""
+    apply_root_motion: Bool = True
+    """Whether root motion moves the entity, or is only reported."""
+    root_delta: Vec3 = Vec3(0, 0, 0)
+    """The root motion of the latest step, in the space of the entity's parent."""
+    _rig: Any = SharedField(Rig, Rig(Library(NO_MODEL, ())))
+    _tracks: Any = RaggedField(np.float64, ())
+    _targets: Any = RaggedField(np.int64, ())
+    _rests: Any = RaggedField(np.float32, ())
+
+    def __init__(self, clips: Iterable[Clip] = ()) -> None:
+        if not isinstance(clips, Iterable):
+            raise BadTypeError(f"Animator takes a list of clips, not {describe(clips)}.")
+        library = Library(NO_MODEL, clips)
+        library.baked  # noqa: B018 (a clip that does not fit is refused now, not in a step)
+        super().__init__(_rig=Rig(library))
+
+    @property
+    def clips(self) -> Clips:
+        """What it can play by name or index. Playing any other `Clip` adds that."""
+        clips: Clips = self._rig.library.clips
+        return clips
+
+    def play(
+        self,
+        clip: ClipLike,
+        *,
+        fade: float = 0,
+        loop: bool = True,
+        speed: float = 1,
+        time: float = 0,
+        layer: int = 0,
+        mask: NodeLike | Iterable[NodeLike] | None = None,
+        weight: float = 1,
+        root_motion: bool | NodeLike = False,
+    ) -> None:
+        """Start a clip at `time`, fading over `fade` seconds from what its layer played.
+
+        With a negative `speed` it runs backwards, and a `time` of 0 means its end. A higher
+        `layer` covers lower ones, by `weight`, on the nodes in `mask` and their descendants.
+        `root_motion` takes the level travel out of a node, or with True out of the top one that
+        travels, and gives it to the entity.
+        """
+        rig, group = self._group({0: clip}, speed, layer, mask, weight, root_motion)
+        duration = rig.library.clips[int(group[0, t.CLIP])].duration
+        start = checks.number(time, "time")
+        if checks.flag(loop, "loop"):
+            start = start % duration if duration else 0
+        elif start == 0 and speed < 0:
+            start = duration
+        group[0, t.LOOP], group[0, t.TIME] = loop, min(max(start, 0), duration)
+        self._fade_to(rig, layer, fade, group)
+
+    def blend(
+        self,
+        clips: Mapping[Any, ClipLike],
+        *,
+        fade: float = 0,
+        speed: float = 1,
+        layer: int = 0,
+        mask: NodeLike | Iterable[NodeLike] | None = None,
+        weight: float = 1,
+        root_motion: bool | NodeLike = False,
+    ) -> None:
+        """Loop clips in phase, mixed by `blend_value`: `{0: "Idle", 1.5: "Walk", 5: "Run"}`.
+
+        The other arguments are those of `play`.
+        """
+        if not isinstance(clips, Mapping) or not clips:
+            example = "{0: 'Idle', 5: 'Run'}"
+            raise BadTypeError(f"blend takes a dict such as {example}, not {describe(clips)}.")
+        rig, group = self._group(clips, speed, layer, mask, weight, root_motion)
+        self._fade_to(rig, layer, fade, group)
+
+    def stop(self, *, fade: float = 0, layer: int | None = None) -> None:
+        """Fade out a layer, or all of them."""
+        if layer is not None:
+            checks.integer(layer, "layer", 0)
+        self._fade_to(self._rig, layer, fade, np.zeros((0, t.WIDTH)))
+
+    def playing(self, layer: int = 0) -> str | None:
+        """The name of the layer's clip, or a blend's main one. None once ended or stopped."""
+        track = main_track(self._track_rows(), checks.integer(layer, "layer", 0))
+        if track is None or track[t.STATE] == t.ENDED:
+            return None
+        return self.clips[int(track[t.CLIP])].name
+
+    def playhead(self, layer: int = 0) -> float:
+        """Seconds into the layer's clip, or 0 if it has none."""
+        track = main_track(self._track_rows(), checks.integer(layer, "layer", 0))
+        return 0.0 if track is None else float(track[t.TIME])
+
+    def _track_rows(self) -> Doubles:
+        rows: Doubles = self._tracks.reshape(-1, t.WIDTH)
+        return rows
+
+    def _group(
+        self,
+        clips: Mapping[Any, Any],
+        speed: float,
+        layer: int,
+        mask: Any,
+        weight: float,
+        root: Any,
+    ) -> tuple[Rig, Doubles]:
+        """Looping tracks for some clips, and the rig that has those and the mask."""
+        library, masks = self._rig.library, self._rig.masks
+        values = sorted(clips, key=lambda value: checks.number(value, "Each key of a blend"))
+        for clip in clips.values():
+            library = library.with_clip(clip) if isinstance(clip, Clip) else library
+        indices = [library.index(clips[value]) for value in values]
+        group = np.zeros((len(values), t.WIDTH))
+        if mask is not None:
+            nodes = mask if isinstance(mask, Iterable) and not isinstance(mask, str) else [mask]
+            roots = frozenset(library.find_target(node, "A node of the mask") for node in nodes)
+            masks = masks if roots in masks else (*masks, roots)
+            group[:, t.MASK] = 1 + masks.index(roots)
+        group[:, t.CLIP], group[:, t.AT] = indices, values
+        group[:, t.LOOP], group[:, t.SIZE], group[0, t.SHARE] = True, len(values), 1
+        group[:, t.SPEED] = checks.number(speed, "speed")
+        group[:, t.LAYER] = checks.integer(layer, "layer", 0, 2**31)
+        group[:, t.GOAL] = checks.number(weight, "weight", 0, 1)
+        group[:, t.ROOT] = library.root_channels(indices, root)
+        return Rig(library, masks), group
+
+    def _fade_to(self, rig: Rig, layer: int | None, fade: float, group: Doubles) -> None:
+        tracks = cross_fade(self._track_rows(), layer, checks.number(fade, "fade", 0), group)
+        if rig != self._rig:
+            self._rig = rig
+        self._tracks = tracks.ravel()

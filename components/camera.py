@@ -1,0 +1,140 @@
+"""Cameras, the part of the target that they draw to, and rigs that place them."""
+
+import math
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, SupportsIndex
+
+from numpy.typing import ArrayLike
+
+from stepframe.engine import checks
+from stepframe.engine.errors import BadValueError, Error, suggest
+from stepframe.engine.maths.color import ColorLike, Rgba, linear_rgba
+from stepframe.engine.maths.vectors import Vec3
+from stepframe.engine.render.frame import TONEMAPS
+from stepframe.engine.value import Value
+from stepframe.engine.world.entities import entity_id
+
+
+class Viewport(Value):
+    """Part of the target. `rect` is x, y, width and height as fractions, from the top left.
+
+    Viewports are drawn by `order`. Each clears its own area, unless `clear_color` is None.
+    """
+
+    rect: tuple[float, float, float, float]
+    order: int
+    clear_color: Rgba | None
+
+    def __init__(
+        self,
+        rect: ArrayLike = (0, 0, 1, 1),
+        *,
+        order: int = 0,
+        clear_color: ColorLike | None = "black",
+    ) -> None:
+        x, y, width, height = checks.finite_floats(rect, "Viewport.rect", 4).tolist()
+        if min(x, y) < 0 or min(width, height) <= 0 or max(x + width, y + height) > 1 + 1e-6:
+            raise BadValueError(
+                f"Viewport.rect is ({x:g}, {y:g}, {width:g}, {height:g}), which is not an area of "
+                "the target. Give x, y, width and height as fractions from 0 to 1."
+            )
+        clear = None if clear_color is None else linear_rgba(clear_color, "Viewport.clear_color", 1)
+        order = checks.integer(order, "Viewport.order")
+        self._freeze(rect=(x, y, width, height), order=order, clear_color=clear)
+
+
+class NoFieldError(Error, AttributeError):
+    """An assignment to a field that the component does not have."""
+
+
+class _Checked:
+    """Checks each field whenever it is assigned."""
+
+    _checks: ClassVar[dict[str, Callable[[Any, str], Any]]]
+
+    def _assign(self, name: str, value: Any) -> None:
+        kind = type(self).__name__
+        if name not in self._checks:
+            raise NoFieldError(f"{kind} has no field {name!r}. {suggest(name, self._checks)}")
+        self.__dict__[name] = self._checks[name](value, f"{kind}.{name}")
+
+    if not TYPE_CHECKING:  # A type checker that saw it would allow any name.
+        __setattr__ = _assign
+
+
+def _positive(value: Any, what: str) -> float:
+    return checks.number(value, what, 0, above=True)
+
+
+def _field_of_view(value: Any, what: str) -> float:
+    if _positive(value, what) >= math.pi:
+        raise BadValueError(f"{what} is {value:g}, but it is in radians. Use math.radians.")
+    return float(value)
+
+
+@dataclass
+class Camera(_Checked):
+    """Looks along its entity's -Z. It is orthographic if `orthographic_height` is given.
+
+    Cameras with equal viewports, or with none, are layers of one picture, drawn by `order`.
+    `motion_blur` is the share of a frame for which the shutter is open.
+    """
+
+    fov_y: float = math.pi / 3
+    _: KW_ONLY
+    near: float = 0.1
+    far: float = 1000
+    exposure: float = 1
+    orthographic_height: float | None = None
+    layer_mask: SupportsIndex = checks.ALL_LAYERS
+    viewport: Viewport | None = None
+    order: int = 0
+    tonemap: Literal["neutral", "aces", "none"] = "neutral"
+    motion_blur: float = 0
+
+    _checks: ClassVar[dict[str, Callable[[Any, str], Any]]] = {
+        "fov_y": _field_of_view,
+        "near": checks.number,
+        "far": checks.number,
+        "exposure": lambda value, what: checks.number(value, what, 0),
+        "orthographic_height": lambda value, what: (
+            None if value is None else _positive(value, what)
+        ),
+        "layer_mask": checks.layer_mask,
+        "viewport": lambda v, what: None if v is None else checks.instance(v, Viewport, what),
+        "order": checks.integer,
+        "tonemap": lambda value, what: checks.choice(value, what, TONEMAPS),
+        "motion_blur": lambda value, what: checks.number(value, what, 0, 1),
+    }
+
+    def __post_init__(self) -> None:
+        self._check_depths()
+
+    def _check_depths(self) -> None:
+        """Checked again when it is used, since a game changes the two one after the other."""
+        if self.near >= self.far or (self.near <= 0 and self.orthographic_height is None):
+            raise BadValueError(
+                f"Camera.near is {self.near:g} and Camera.far is {self.far:g}. Make near the "
+                "smaller, and, unless the camera is orthographic, above 0."
+            )
+
+
+@dataclass(init=False, eq=False)
+class Follow(_Checked):
+    """Keeps a camera at a world-space offset from the target's render pose, looking at it.
+
+    It is resolved when a frame is planned, and writes no Transform.
+    """
+
+    target: int
+    offset: Vec3
+
+    _checks: ClassVar[dict[str, Callable[[Any, str], Any]]] = {
+        "target": lambda value, _: entity_id(value),
+        "offset": lambda value, what: checks.finite_floats(value, what, 3).view(Vec3),
+    }
+
+    def __init__(self, target: SupportsIndex, offset: ArrayLike) -> None:
+        self._assign("target", target)
+        self._assign("offset", offset)

@@ -1,0 +1,131 @@
+"""Components that give an entity a shape: a mesh, and the skin and weights that deform it."""
+
+from collections.abc import Iterable
+from typing import Any, SupportsIndex, final
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from stepframe.engine import checks
+from stepframe.engine.arrays import Floats, frozen
+from stepframe.engine.assets.material import Material
+from stepframe.engine.assets.mesh import MAX_JOINTS, Mesh
+from stepframe.engine.errors import BadTypeError, BadValueError, describe
+from stepframe.engine.maths.matrices import as_matrix
+from stepframe.engine.storage.interned import SharedComponent
+from stepframe.engine.storage.pose_columns import MorphWeights
+from stepframe.engine.world.entities import entity_id
+
+_ORDERS = -(2**31), 2**31 - 1
+
+
+class Renderable(SharedComponent):
+    """A mesh with a material. Entities with equal ones are drawn together.
+
+    Lower `render_layer`s are drawn first; within one, opaque before blended; then by
+    `render_order`.
+    """
+
+    mesh: Mesh
+    material: Material
+    render_layer: int
+    render_order: int
+    cast_shadows: bool
+
+    def __init__(
+        self,
+        mesh: Mesh,
+        material: Material,
+        *,
+        render_layer: int = 0,
+        render_order: int = 0,
+        cast_shadows: bool = True,
+    ) -> None:
+        self._freeze(
+            mesh=checks.instance(mesh, Mesh, "Renderable.mesh"),
+            material=checks.instance(material, Material, "Renderable.material"),
+            render_layer=checks.integer(render_layer, "Renderable.render_layer", *_ORDERS),
+            render_order=checks.integer(render_order, "Renderable.render_order", *_ORDERS),
+            cast_shadows=checks.flag(cast_shadows, "Renderable.cast_shadows"),
+        )
+
+
+class Skin(SharedComponent):
+    """Binds the entity's mesh to joints, which are ordinary entities. Its own pose has no effect.
+
+    `inverse_bind` has a (4, 4) matrix for each joint, from mesh space to the joint's. Skeleton
+    space is `root`'s. If that is None, or some joint is outside its subtree, it is that of the
+    nearest entity above all the joints, or else the world's. Equal skins share a palette.
+    """
+
+    joints: tuple[int, ...]
+    inverse_bind: Floats
+    root: int | None
+
+    def __init__(
+        self,
+        joints: Iterable[SupportsIndex],
+        inverse_bind: ArrayLike | Iterable[ArrayLike],
+        *,
+        root: SupportsIndex | None = None,
+    ) -> None:
+        if not isinstance(joints, Iterable):
+            raise BadTypeError(f"Skin.joints must be a list of entities, not {describe(joints)}.")
+        entities = tuple(
+            checks.integer(entity_id(each), "A joint", 1, 2**63 - 1) for each in joints
+        )
+        checks.integer(len(entities), "The number of a Skin's joints", 1, MAX_JOINTS)
+        if isinstance(inverse_bind, (list, tuple)):
+            inverse_bind = [as_matrix(each, "Each of Skin.inverse_bind") for each in inverse_bind]
+        matrices = checks.finite_floats(inverse_bind, "Skin.inverse_bind", len(entities), 4, 4)
+        if np.abs(matrices[:, 3] - (0, 0, 0, 1)).max() > 1e-3:
+            raise BadValueError(
+                "Each of Skin.inverse_bind must end in the row (0, 0, 0, 1). "
+                "If its translation is in that row, transpose it."
+            )
+        self._bind(entities, frozen(matrices), None if root is None else entity_id(root))
+
+    def _bind(self, joints: tuple[int, ...], inverse_bind: Floats, root: int | None) -> None:
+        self._freeze(joints=joints, root=root)
+        self._fields["inverse_bind"] = self.__dict__["inverse_bind"] = inverse_bind
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (
+            type(other) is Skin
+            and (self.joints, self.root) == (other.joints, other.root)
+            and np.array_equal(self.inverse_bind, other.inverse_bind)
+        )
+
+    __hash__ = SharedComponent.__hash__
+
+    def __repr__(self) -> str:
+        return f"<Skin of {len(self.joints)} joints>"
+
+    def _check_beside(self, others: dict[type, Any]) -> None:
+        used = len(others[Renderable].mesh._joint_spheres) if Renderable in others else 0
+        if used > len(self.joints):
+            raise BadValueError(
+                f"The mesh uses joint {used - 1}, but its Skin has only {len(self.joints)} "
+                "joints, from 0 up. Give the Skin every joint that the mesh names."
+            )
+
+
+@final
+class Morph(MorphWeights, fronts=MorphWeights):
+    """A weight for each morph target of the entity's mesh, or of its children's meshes.
+
+    `weights` is a live view. It interpolates between steps as poses do.
+    """
+
+    weights: Any
+
+    def __init__(self, weights: ArrayLike) -> None:
+        super().__init__(weights=weights)
+
+    def _check_beside(self, others: dict[type, Any]) -> None:
+        targets = len(others[Renderable].mesh._morph_reach) if Renderable in others else 0
+        if targets and targets != len(self.weights):
+            raise BadValueError(
+                f"The mesh has {targets} morph targets, but its Morph has {len(self.weights)} "
+                "weights. Give one weight for each target."
+            )

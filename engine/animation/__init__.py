@@ -1,0 +1,1 @@
+"""Clips baked into flat arrays, and the tracks that play them."""

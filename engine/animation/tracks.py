@@ -1,0 +1,58 @@
+"""Editing an animator's tracks, and reading the events that one has passed."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from stepframe.engine.arrays import Doubles
+from stepframe.engine.assets.clip import Clip
+from stepframe.engine.kernels import playback as t
+
+# A fade that is interrupted again and again never ends, so what has become this faint is dropped.
+_FAINT = 1e-3
+_MOST_LAPS = 1000
+
+
+def cross_fade(tracks: Doubles, layer: int | None, fade: float, group: Doubles) -> Doubles:
+    """New tracks, in which `group` fades in on a layer while the rest of that layer fades out.
+
+    Both take `fade` seconds from the present weights, so weights that sum to one go on doing so.
+    """
+    tracks, group = tracks.copy(), group.copy()
+    leaving = np.ones(len(tracks), np.bool_) if layer is None else tracks[:, t.LAYER] == layer
+    tracks[leaving, t.GOAL] = 0
+    gone = (tracks[:, t.GOAL] == 0) & (tracks[:, t.WEIGHT] < _FAINT)
+    if fade:
+        faint = tracks[gone & leaving]
+        group[:, t.WEIGHT] = np.sum(faint[:, t.WEIGHT] / faint[:, t.SIZE])
+        group[:, t.RATE] = np.abs(group[:, t.GOAL] - group[:, t.WEIGHT]) / fade
+        tracks[leaving, t.RATE] = tracks[leaving, t.WEIGHT] / fade
+    else:
+        group[:, t.WEIGHT] = group[:, t.GOAL]
+        gone |= leaving
+    joined = np.concatenate([tracks[~gone], group])
+    return joined[np.argsort(joined[:, t.LAYER], kind="stable")]
+
+
+def main_track(tracks: Doubles, layer: int) -> Doubles | None:
+    """The one with the greatest share of what the layer was last told to play."""
+    current = tracks[(tracks[:, t.LAYER] == layer) & (tracks[:, t.GOAL] > 0)]
+    return current[np.argmax(current[:, t.SHARE])] if len(current) else None
+
+
+def passed(track: Doubles, clip: Clip, fresh: bool) -> Iterator[str]:
+    """The events that the latest step went past, in order.
+
+    A step owns where it ends and not where it starts, except for a clip's first.
+    """
+    before, time, laps = track[t.BEFORE], track[t.TIME], int(track[t.LAPS])
+    way = 1 if (laps, time) >= (0, before) else -1
+    # A reversed loop that starts at 0 starts at its end, and has not just finished a lap.
+    if fresh and laps < 0 and before == 0:
+        before, laps = clip.duration, laps + 1
+    start, end = before * way + (-t.SLACK if fresh else t.SLACK), time * way + t.SLACK
+    last = min(abs(laps), _MOST_LAPS)
+    for lap in range(last + 1):
+        for seconds, name in clip.events[::way]:
+            if (lap > 0 or seconds * way > start) and (lap < last or seconds * way <= end):
+                yield name

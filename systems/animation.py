@@ -1,0 +1,123 @@
+"""The built-in system that plays every `Animator`: one batch for each set of clips."""
+
+from typing import Any
+
+import numpy as np
+
+from stepframe.components.animator import Animator, ClipEnded, ClipEvent
+from stepframe.components.model_instance import ModelInstance
+from stepframe.components.renderable import Morph
+from stepframe.components.transform import Transform
+from stepframe.engine.animation.library import Library, Rig, Target
+from stepframe.engine.animation.tracks import passed
+from stepframe.engine.arrays import Doubles, Ints
+from stepframe.engine.assets.clip import PATHS
+from stepframe.engine.errors import BadValueError, NotFoundError
+from stepframe.engine.kernels import playback
+from stepframe.engine.kernels.sampling import Animators, extract_root_motion, sample_tracks
+from stepframe.engine.world.world import World
+
+
+def animate(world: World) -> None:
+    _play(world, world.time.dt)
+
+
+def pose_animators(world: World) -> None:
+    """Take the first pose of what `setup` started, so that no frame shows the rest pose."""
+    _play(world, 0.0)
+
+
+def _play(world: World, dt: float) -> None:
+    rows = world._select((Animator,)).rows()
+    if not len(rows):
+        return
+    family = world._store.family(Animator)
+    column = family.named
+    pool = {field.name: family.pools[field.index] for field in family.pooled}
+    arrays = Animators(
+        column["_tracks"], pool["_tracks"].array.reshape(-1, playback.WIDTH),
+        column["_targets"], pool["_targets"].array.ravel(),
+        column["_rests"], pool["_rests"].array.ravel(),
+        column["root_delta"], column["apply_root_motion"],
+    )  # fmt: skip
+    # One that has never played has nothing to write, and nothing to put back.
+    rows = rows[(arrays.track_spans[rows, 1] | arrays.rest_spans[rows, 1]) != 0]
+    numbers, events = column["_rig"][rows], []
+    for number in np.unique(numbers).tolist():
+        events += _play_rig(world, pool["_rig"][number], rows[numbers == number], arrays, dt)
+    for event in sorted(events, key=lambda event: event.entity):
+        world.emit(event)
+
+
+def _play_rig(world: World, rig: Rig, rows: Ints, arrays: Animators, dt: float) -> list[Any]:
+    store, baked = world._store, rig.library.baked
+    for row in rows[arrays.rest_spans[rows, 1] != baked.pose_length].tolist():
+        _bind(world, int(store.tree.entity[row]), rig.library)
+    column = store.family(Animator).named
+    notices = np.empty((arrays.track_spans[rows, 1].sum() // playback.WIDTH, 4), np.int32)
+    count = playback.advance_tracks(
+        rows, arrays.track_spans, column["speed"], column["blend_value"], baked.keys.durations,
+        baked.event_starts, baked.event_times, dt, arrays.tracks, notices,
+    )  # fmt: skip
+    layer, pose = np.zeros((2, baked.pose_length), np.float32)
+    sample_tracks(
+        store.tree, store.poses, store.morphs.arrays[0], store.morphs.pools[0].array,
+        baked.keys, rig.mask_table, rows, arrays, layer, pose,
+    )  # fmt: skip
+    extract_root_motion(store.tree, store.poses, world._history.arrays, baked.keys, rows, arrays)
+    return [
+        event
+        for row, track, fresh, ended in notices[:count].tolist()
+        for event in _events(int(store.tree.entity[row]), rig, arrays.tracks[track], fresh, ended)
+    ]
+
+
+def _events(entity: int, rig: Rig, track: Doubles, fresh: bool, ended: bool) -> list[Any]:
+    clip = rig.library.clips[int(track[playback.CLIP])]
+    events: list[Any] = [ClipEvent(entity, clip.name, name) for name in passed(track, clip, fresh)]
+    return events + [ClipEnded(entity, clip.name)] * ended
+
+
+def _bind(world: World, entity: int, library: Library) -> None:
+    """Find the entities of the targets that are new to an animator, and note their rest values."""
+    animator, baked = world.get(entity, Animator), library.baked
+    found = animator._targets[1::2].tolist()
+    found += [_find_target(world, entity, target) for target in baked.targets[len(found) :]]
+    rests = animator._rests.tolist()
+    for number, path, at, width in baked.keys.properties.tolist():
+        if at == len(rests):
+            target = baked.targets[number]
+            if isinstance(target, int):
+                rests += 0, *getattr(library.outline.nodes[target], PATHS[path])
+            else:
+                rests += 0, *_present_value(world, found[number], PATHS[path], width)
+    slots = world._store.slot_of
+    animator._targets = [part for each in found for part in (slots.get(each, 0), each)]
+    animator._rests = rests
+
+
+def _find_target(world: World, entity: int, target: Target) -> int:
+    if target is None:
+        return entity
+    if isinstance(target, int):
+        return world.get(entity, ModelInstance).nodes[target]
+    for candidate in world._named.get(target, ()):
+        above = candidate
+        while above and above != entity:
+            above = world._parent_of(above)
+        if above:
+            return candidate
+    raise NotFoundError(
+        f"A clip of the Animator on {world._label(entity)} moves {target!r}, but nothing below it "
+        f"has that name. Spawn it with name={target!r} and that parent."
+    )
+
+
+def _present_value(world: World, entity: int, path: str, width: int) -> list[float]:
+    value = getattr(world.get(entity, Morph if path == "weights" else Transform), path)
+    if len(value) != width:
+        raise BadValueError(
+            f"A clip has {width} morph weights for {world._label(entity)}, whose Morph has "
+            f"{len(value)}. Give one for each morph target."
+        )
+    return list(value.tolist())
