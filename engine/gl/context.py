@@ -1,0 +1,40 @@
+"""Making an offscreen context, and saying what to install when there is no OpenGL."""
+
+import platform
+import sys
+from typing import Any
+
+import moderngl
+
+from stepframe.engine.errors import PlatformError
+
+_INSTALL = {
+    "debian": "sudo apt-get install libegl1 libgl1 libgl1-mesa-dri",
+    "fedora": "sudo dnf install mesa-libEGL mesa-libGL mesa-dri-drivers",
+    "arch": "sudo pacman -S mesa libglvnd",
+    "suse": "sudo zypper install Mesa-libEGL1 Mesa-libGL1 Mesa-dri",
+    "alpine": "sudo apk add mesa-egl mesa-gl mesa-dri-gallium",
+}
+
+
+def no_opengl(what: str, cause: object) -> PlatformError:
+    """The error for a context that could not be made, with the command that should mend it."""
+    fix = "Install your graphics card's current driver."
+    if sys.platform == "linux":
+        try:
+            release = platform.freedesktop_os_release()
+        except OSError:
+            release = {}
+        family = f"{release.get('ID', '')} {release.get('ID_LIKE', '')}"
+        known = (command for name, command in _INSTALL.items() if name in family)
+        fix = f"Install a driver, such as Mesa: {next(known, _INSTALL['debian'])}"
+    return PlatformError(f"Cannot {what} with OpenGL 3.3 ({' '.join(str(cause).split())}). {fix}")
+
+
+def offscreen_context() -> moderngl.Context:
+    """A context with no window. On Linux it is EGL's: the default would open X display :0."""
+    settings: dict[str, Any] = {"backend": "egl"} if sys.platform == "linux" else {}
+    try:
+        return moderngl.create_context(require=330, standalone=True, **settings)
+    except Exception as error:  # glcontext raises the base class.
+        raise no_opengl("draw offscreen", error) from error

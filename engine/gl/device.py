@@ -1,0 +1,77 @@
+"""One context, and every GL object that we have made in it. moderngl releases none by itself."""
+
+import ctypes
+from typing import Any, TypeVar
+
+import moderngl
+
+from stepframe.engine.arrays import Array
+from stepframe.engine.errors import PlatformError
+from stepframe.engine.gl import raw
+
+T = TypeVar("T")
+
+
+class Device:
+    def __init__(self, ctx: moderngl.Context) -> None:
+        if ctx.version_code < 330:
+            version = ctx.info["GL_VERSION"]
+            raise PlatformError(f"Stepframe needs OpenGL 3.3, not {version}. Update the driver.")
+        self.ctx, self.gl = ctx, raw.Raw(ctx)
+        self.objects: dict[int, Any] = {}
+        self.uploaded_bytes = 0
+        self.max_texels = self.gl.limit(raw.MAX_TEXTURE_BUFFER_SIZE)
+        self.max_side: int = ctx.info["GL_MAX_TEXTURE_SIZE"]
+
+    def own(self, made: T) -> T:
+        self.objects[id(made)] = made
+        return made
+
+    def release(self, *objects: Any) -> None:
+        for each in objects:
+            self.objects.pop(id(each)).release()
+
+    def buffer(self, data: Array | None = None) -> moderngl.Buffer:
+        """Filled once with `data`, or else for `fill` to write again and again."""
+        if data is None:
+            return self.own(self.ctx.buffer(reserve=64, dynamic=True))
+        self.uploaded_bytes += data.nbytes
+        return self.own(self.ctx.buffer(data.data))
+
+    def fill(self, buffer: moderngl.Buffer, data: Array) -> None:
+        """Replace a buffer's content without waiting for draws that still read the old one."""
+        if data.nbytes:
+            buffer.orphan(buffer.size if buffer.size >= data.nbytes else data.nbytes * 3 // 2)
+            self.write(buffer, data, 0)
+
+    def write(self, buffer: moderngl.Buffer, data: Array, offset: int) -> None:
+        buffer.write(data.data, offset)
+        self.uploaded_bytes += data.nbytes
+
+
+class BufferTexture:
+    """Lets a shader read a buffer as a `samplerBuffer`, which moderngl cannot."""
+
+    def __init__(self, device: Device, buffer: moderngl.Buffer, texel: int, what: str) -> None:
+        self._device, self._buffer, self._texel, self._what = device, buffer, texel, what
+        self._name, self._size = ctypes.c_uint(), 0
+        device.gl.GenTextures(1, ctypes.byref(self._name))
+        device.own(self)
+
+    def use(self, unit: int) -> None:
+        gl = self._device.gl
+        gl.ActiveTexture(raw.TEXTURE0 + unit)
+        gl.BindTexture(raw.TEXTURE_BUFFER, self._name)
+        if self._size != self._buffer.size:
+            if self._buffer.size > self._device.max_texels * (
+                8 if self._texel == raw.RG32F else 16
+            ):
+                raise PlatformError(
+                    f"The {self._what} take {self._buffer.size:,} bytes, but this driver's buffer "
+                    f"textures hold {self._device.max_texels:,} texels. Use fewer."
+                )
+            self._size = self._buffer.size
+            gl.TexBuffer(raw.TEXTURE_BUFFER, self._texel, self._buffer.glo)
+
+    def release(self) -> None:
+        self._device.gl.DeleteTextures(1, ctypes.byref(self._name))

@@ -1,0 +1,28 @@
+// From scene light to display light. Both are linear.
+
+// Khronos PBR Neutral: keeps colours as they are below a knee, then eases towards white.
+vec3 neutral(vec3 color) {
+    const float knee = 0.76, room = 1.0 - knee;
+    float least = min(color.r, min(color.g, color.b));
+    color -= least < 0.08 ? least * (1.0 - 6.25 * least) : 0.04;
+    float most = max(color.r, max(color.g, color.b));
+    if (most <= knee) return color;
+    float eased = 1.0 - room * room / (most - knee + room);
+    return mix(vec3(eased), color * (eased / most), 1.0 / (0.15 * (most - eased) + 1.0));
+}
+
+// Stephen Hill's fit of the ACES reference transforms, with the usual gain of 1 / 0.6.
+vec3 aces(vec3 color) {
+    const mat3 into = mat3(
+        0.59719, 0.07600, 0.02840, 0.35458, 0.90834, 0.13383, 0.04823, 0.01566, 0.83777);
+    const mat3 back = mat3(
+        1.60475, -0.10208, -0.00327, -0.53108, 1.10813, -0.07276, -0.07367, -0.00605, 1.07602);
+    vec3 v = into * color / 0.6;
+    return back * ((v * (v + 0.0245786) - 0.000090537) / (v * (0.983729 * v + 0.432951) + 0.238081));
+}
+
+vec3 displayed(vec3 light) {
+    vec3 exposed = clamp(light * view.look.x, 0.0, 65504.0);
+    if (view.look.y > 1.5) return aces(exposed);
+    return view.look.y > 0.5 ? neutral(exposed) : exposed;
+}

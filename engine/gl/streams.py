@@ -1,0 +1,57 @@
+"""The buffers that are written each frame."""
+
+from weakref import ref
+
+from stepframe.engine.gl import raw
+from stepframe.engine.gl.device import BufferTexture, Device
+from stepframe.engine.gl.programs import LIGHTS_BLOCK, VIEW_BLOCK, Unit
+from stepframe.engine.render.frame import VIEW_UNIFORMS, Frame, View
+from stepframe.engine.render.lights import LIGHT_UNIFORMS
+from stepframe.engine.render.palettes import PalettePool
+
+
+class Streams:
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self.instances, self._uniforms = device.buffer(), device.buffer()
+        self._joints, self._weights, self._motion = (device.buffer() for _ in range(3))
+        self._palettes: ref[PalettePool] | None = None
+        self._textures = {
+            unit: BufferTexture(device, buffer, texel, what)
+            for unit, buffer, texel, what in (
+                (Unit.palette, self._joints, raw.RGBA32F, "joint palettes"),
+                (Unit.morph_weights, self._weights, raw.RG32F, "morph weights"),
+                (Unit.previous_rows, self._motion, raw.RGBA32F, "motion vectors' instances"),
+                (Unit.previous_ints, self._motion, raw.RGBA32I, "motion vectors' instances"),
+            )
+        }
+
+    def upload(self, frame: Frame) -> None:
+        device = self._device
+        device.fill(self._uniforms, frame.uniforms)
+        device.fill(self.instances, frame.instances)
+        device.fill(self._weights, frame.weights)
+        if frame.motion is not None:
+            device.fill(self._motion, frame.motion)
+        if frame.palettes is not None and len(frame.palettes.arrays.matrices):
+            self._upload_palettes(frame.palettes)
+        for unit, texture in self._textures.items():
+            texture.use(unit)
+
+    def _upload_palettes(self, pool: PalettePool) -> None:
+        matrices, changes = pool.arrays.matrices, pool.take_changes()
+        if (
+            self._palettes is None
+            or self._palettes() is not pool
+            or matrices.nbytes > self._joints.size
+        ):
+            self._palettes = ref(pool)
+            self._device.fill(self._joints, matrices)
+            return
+        for start, stop in changes:
+            self._device.write(self._joints, matrices[start:stop], start * matrices.strides[0])
+
+    def bind_view(self, view: View) -> None:
+        bind = self._uniforms.bind_to_uniform_block
+        bind(LIGHTS_BLOCK, offset=view.lights_at, size=LIGHT_UNIFORMS.itemsize)
+        bind(VIEW_BLOCK, offset=view.uniforms_at, size=VIEW_UNIFORMS.itemsize)

@@ -1,0 +1,116 @@
+"""A pool of joint palettes in one array, which is what the GPU's palette buffer mirrors."""
+
+from collections.abc import Sequence
+from enum import Enum
+
+import numpy as np
+
+from stepframe.engine.arrays import Floats, Ints, grown
+from stepframe.engine.kernels import layout
+from stepframe.engine.kernels.skinning import find_roots, prepare_palettes
+from stepframe.engine.storage.extents import Extents
+from stepframe.engine.storage.store import Store
+
+# Past a few uploads, one more call costs more than sending a short unchanged stretch again.
+_FEW_RANGES = 16
+_SHORT_GAP = 128
+
+
+class PaletteStatus(Enum):
+    """Meshes are drawn only from a palette that is `OK`."""
+
+    PENDING = layout.PENDING
+    OK = layout.OK
+    FAILED = layout.FAILED
+
+
+class PalettePool:
+    """Palettes by index. Index 0 is never one."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        matrices = np.zeros((0, 12), np.float32)
+        rows, longs = np.zeros(0, np.int32), np.zeros(0, np.int64)
+        self.arrays = layout.Palettes(np.zeros(1, layout.PALETTE), rows, longs, matrices, matrices)
+        self.latest_frame = 0
+        self._joints = Extents()
+        self._walk = layout.Walk(longs, rows, rows, matrices)
+        self._fresh = matrices
+        self._rootless: list[int] = []
+        self._tree_version = store.tree_version
+
+    def put(self, index: int, joints: Sequence[int], inverse_bind: Floats, root: int) -> None:
+        """Make a pending palette for these entities, in place of any at `index`."""
+        self.drop(index)
+        count = len(joints)
+        start = self._joints.take(count)
+        records, slots, entities, binds, matrices = self.arrays
+        top, span = self._joints.top, slice(start, start + count)
+        self.arrays = records, slots, entities, binds, _ = layout.Palettes(
+            records,
+            grown(slots, top),
+            grown(entities, top),
+            grown(binds, top),
+            grown(matrices, 2 * top),
+        )
+        self._fresh = grown(self._fresh, count)
+        slots[span] = [self.store.slot_of.get(joint, 0) for joint in joints]
+        entities[span], binds[span] = joints, inverse_bind[:, :3].reshape(-1, 12)
+        record = records[index]
+        record["start"], record["count"], record["asked_root"] = start, count, root
+        record["first"] = record["previous"] = 2 * start
+        self._rootless.append(index)
+
+    def drop(self, index: int) -> None:
+        self.arrays = self.arrays._replace(records=grown(self.arrays.records, index + 1))
+        record = self.arrays.records[index]
+        self._joints.give_back(int(record["start"]), int(record["count"]))
+        self.arrays.records[index] = 0
+
+    def place(self) -> None:
+        """Find the skeleton roots of new palettes, and of all after a reparenting."""
+        store = self.store
+        if len(self._walk.marks) <= store.top:
+            self._walk = layout.Walk(*(grown(each, store.top + 1) for each in self._walk))  # type: ignore[arg-type]
+        if self._tree_version != store.tree_version:
+            self._tree_version = store.tree_version
+            self._rootless = list(range(1, len(self.arrays.records)))
+        if self._rootless:
+            which = np.array(self._rootless, np.int32)
+            find_roots(store.tree, store.slot, which, self.arrays, self._walk)
+            self._rootless = []
+
+    def prepare(
+        self, which: Ints, history: layout.History, alpha: float, frame: int, row_major: bool = True
+    ) -> int:
+        """Returns how many palettes have newly failed."""
+        self.place()
+        store = self.store
+        self.latest_frame = max(self.latest_frame, frame)
+        return prepare_palettes(
+            store.tree, store.poses, history, alpha, store.stamp(), frame, row_major, which,
+            self.arrays, self._walk, self._fresh,
+        )  # fmt: skip
+
+    def matrices(self, index: int, role: str = "first") -> Floats:
+        """A (joints, 4, 4) copy of the half in a role: "first" or "previous"."""
+        record = self.arrays.records[index]
+        packed = self.arrays.matrices[record[role] : record[role] + record["count"]]
+        out = np.tile(np.eye(4, dtype=np.float32), (len(packed), 1, 1))
+        by_rows = record["row_major"]
+        out[:, :3] = packed.reshape(-1, 3, 4) if by_rows else packed.reshape(-1, 4, 3).mT
+        return out
+
+    def take_changes(self) -> list[tuple[int, int]]:
+        """The ranges of `arrays.matrices` that were written since the last call."""
+        records = self.arrays.records
+        changed = np.flatnonzero(records["unsent"])
+        if not len(changed):
+            return []
+        start, count, halves = (records[name][changed] for name in ("start", "count", "unsent"))
+        records["unsent"] = 0
+        starts = np.sort(2 * start + count * (halves == 2))
+        stops = np.sort(2 * start + count * (1 + (halves > 1)))
+        apart = starts[1:] - stops[:-1] > (_SHORT_GAP if len(starts) > _FEW_RANGES else 0)
+        opens, closes = np.concatenate([[True], apart]), np.concatenate([apart, [True]])
+        return list(zip(starts[opens].tolist(), stops[closes].tolist(), strict=True))

@@ -1,0 +1,42 @@
+"""Where items and cameras were in the frame before, for motion vectors."""
+
+import numpy as np
+
+from stepframe.engine.arrays import Doubles, Floats, Longs, grown
+from stepframe.engine.kernels.items import track_motion
+from stepframe.systems.cameras import Shot
+from stepframe.systems.scene import Scene
+
+
+class MotionHistory:
+    """Whatever missed the frame before, or has snapped since, counts as having stood still."""
+
+    def __init__(self) -> None:
+        self.previous: Floats = np.zeros((0, 16), np.float32)
+        """A `MOTION` for each of the scene's items."""
+        self._kept: Floats = np.zeros((0, 12), np.float32)
+        self._keys: Longs = np.zeros((0, 4), np.int64)
+        self._frame = self._stamp = self._since = 0
+        self._cameras: dict[int, Doubles] = {}
+        self._earlier_cameras: dict[int, Doubles] = {}
+
+    def advance(self, scene: Scene) -> None:
+        """Call once a frame, after the scene is built."""
+        store = scene.store
+        self._frame += 1
+        self._since, self._stamp = self._stamp, scene.composer.stamp
+        self._earlier_cameras, self._cameras = self._cameras, {}
+        self.previous = grown(self.previous, len(scene.items.rows))
+        self._kept = grown(self._kept, store.slots_used)
+        self._keys = grown(self._keys, store.slots_used)
+        track_motion(
+            store.tree, store.slot, scene.composer.arrays, scene.palettes.arrays.records,
+            scene.items, self._frame, self._since, self._kept, self._keys,
+            self.previous, self.previous.view(np.int32),
+        )  # fmt: skip
+
+    def previous_to_clip(self, shot: Shot, to_clip: Doubles) -> Doubles:
+        self._cameras[shot.entity] = to_clip
+        if shot.snapped > self._since:
+            return to_clip
+        return self._earlier_cameras.get(shot.entity, to_clip)

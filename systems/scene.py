@@ -1,0 +1,116 @@
+"""`Scene`: a world's items, posed and bounded. Render lists and the planner both read one."""
+
+import numpy as np
+
+from stepframe.components.renderable import Skin
+from stepframe.engine.arrays import Floats, Ints, grown
+from stepframe.engine.errors import warn
+from stepframe.engine.kernels import layout
+from stepframe.engine.kernels.capture import blend_weights
+from stepframe.engine.kernels.items import bound_items, describe_items, sort_rows
+from stepframe.engine.poses.composer import Composer
+from stepframe.engine.render.palettes import PalettePool
+from stepframe.engine.storage.interned import Watcher
+from stepframe.engine.world.world import World
+from stepframe.systems.catalog import Catalog
+from stepframe.systems.visibility import Visibility
+
+EVERYTHING = -1
+"""In place of a layer mask: list hidden entities too, and those on no layer."""
+
+_ITEM_TYPES = ("i4", "i8", "i4", "u4", "i4", "i4", "i4", "4f4", "u1", "i8")
+
+
+class Scene:
+    """Keeps its memory, and whatever still holds, from one build to the next."""
+
+    def __init__(self, world: World) -> None:
+        self.store = store = world._store
+        self.catalog = world._cached(Catalog)
+        self.composer, self.visibility = Composer(store), Visibility(store)
+        self.palettes = PalettePool(store)
+        self.skins = store.shared_values(Skin)
+        self.items = self._memory = layout.Items(*(np.zeros(0, kind) for kind in _ITEM_TYPES))
+        self.ends: Ints = np.zeros(0, np.int32)
+        """By rank: where the items of that renderable end."""
+        self.weights: Floats = np.zeros((0, 2), np.float32)
+        """Morph weights in this build and in the one before."""
+        self._weights = self.weights
+        self._skin_watcher: Watcher[Skin] = Watcher(self.skins)
+        self._wanted_palettes: Ints = np.zeros(0, np.int32)
+        self._listed_for = (-1, 0, 0)
+
+    def build(
+        self, world: World, history: layout.History, alpha: float, root_row: int, layer_mask: int
+    ) -> None:
+        if self._listed_for != (self.store.version, root_row, layer_mask):
+            self._list(root_row, layer_mask)
+            self._listed_for = self.store.version, root_row, layer_mask
+        self.composer.begin(history, alpha)
+        self.composer.compose(self.items.anchors)
+        frame, failures = self.palettes.latest_frame + 1, 0
+        self.palettes.latest_frame = frame
+        if len(self._wanted_palettes):
+            failures = self.palettes.prepare(self._wanted_palettes, history, alpha, frame)
+        self._blend_weights(alpha)
+        arrays = self.composer.arrays, self.catalog.shapes, self.palettes.arrays
+        if bound_items(*arrays, self.weights, self.items) + failures:
+            report_unusable_poses(world)
+        if failures:
+            self._report_lost_joints(world)
+
+    def refresh_palettes(self) -> None:
+        for number, skin in self._skin_watcher.changes():
+            if skin is None:
+                self.palettes.drop(number)
+            else:
+                self.palettes.put(number, skin.joints, skin.inverse_bind, skin.root or 0)
+
+    def _list(self, root_row: int, layer_mask: int) -> None:
+        store, catalog, seen = self.store, self.catalog, self.visibility
+        catalog.refresh()
+        seen.refresh(root_row)
+        self.refresh_palettes()
+        self.palettes.place()
+        most = sum(catalog.shared.uses)
+        self._memory = layout.Items(*(grown(each, most) for each in self._memory))  # type: ignore[arg-type]
+        self.ends = np.zeros(catalog.ranks, np.int32)
+        kinds, rows = catalog.shared.ids, self._memory.rows
+        count = sort_rows(
+            kinds, catalog.rank_of, seen.flags, seen.masks, layer_mask, self.ends, rows
+        )
+        self.items = layout.Items(*(each[:count] for each in self._memory))  # type: ignore[arg-type]
+        describe_items(
+            store.tree, kinds, seen.masks, self.skins.ids, store.morphs.arrays[0],
+            catalog.shapes, self.palettes.arrays, self.items,
+        )  # fmt: skip
+        skins = self.items.skins if self.skins.numbers else self.items.skins[:0]
+        self._wanted_palettes = np.unique(skins[skins != 0])
+
+    def _blend_weights(self, alpha: float) -> None:
+        pool = self.store.morphs.pools[0]
+        if pool.top or len(self.weights):
+            self._weights = grown(self._weights, pool.top)
+            self.weights = self._weights[: pool.top]
+            self.weights[:, 1] = self.weights[:, 0]
+            blend_weights(pool.array, alpha, self.weights)
+
+    def _report_lost_joints(self, world: World) -> None:
+        failed = self.palettes.arrays.records["status"][self.items.skins] == layout.FAILED
+        pairs = zip(self.items.entities[failed].tolist(), self.items.skins[failed], strict=True)
+        for entity, number in pairs:
+            if lost := [
+                each for each in self.skins[number].joints if each not in self.store.slot_of
+            ]:
+                warn(
+                    f"The Skin of {world._label(entity)} has lost its joint, entity {lost[0]}, so "
+                    "the mesh is not drawn. Despawn the mesh too, or give it another Skin."
+                )
+                return
+
+
+def report_unusable_poses(world: World) -> None:
+    """Name the entities whose own Transform is why something could not be placed."""
+    position, rotation, scale = (column[: world._store.top] for column in world._store.poses[:3])
+    usable = np.isfinite(np.hstack([position, rotation, scale])).all(axis=1) & rotation.any(axis=1)
+    world.poses._report_unusable(np.flatnonzero(~usable).astype(np.int32))
