@@ -1,0 +1,76 @@
+"""The `stepframe` command."""
+
+import argparse
+import runpy
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from stepframe.engine.assets.loading import load_model
+from stepframe.engine.errors import BadValueError, NotFoundError, suggest
+from stepframe.reporting import one_line_errors
+from stepframe.viewer import KEYS_HELP, viewer
+
+DEMOS = ("swarm", "crowd", "judder")
+"""The first is the default."""
+
+_USAGE = f"""\
+usage: stepframe demo [NAME] [FLAGS]            Run a demo: {", ".join(DEMOS)}.
+       stepframe view FILE [--clip C] [FLAGS]   Show a model and play its clips.
+       stepframe --version
+
+`stepframe demo --help` lists the flags. With no display, both draw offscreen and save a picture."""
+
+
+def main(args: Sequence[str] | None = None) -> None:
+    command, *rest = list(sys.argv[1:] if args is None else args) or ["--help"]
+    with one_line_errors():
+        if command in ("-h", "--help"):
+            print(_USAGE)
+        elif command == "--version":
+            print(f"stepframe {version('stepframe')}")
+        elif command in _COMMANDS:
+            _COMMANDS[command](rest)
+        else:
+            raise NotFoundError(f"There is no command {command!r}. {suggest(command, _COMMANDS)}")
+
+
+def _demo(args: list[str]) -> None:
+    name, *flags = args if args and not args[0].startswith("-") else [DEMOS[0], *args]
+    if name not in DEMOS:
+        raise NotFoundError(f"There is no demo named {name!r}. {suggest(name, DEMOS)}")
+    before, sys.argv = sys.argv, [f"stepframe demo {name}", *_offscreen_if_needed(flags, name)]
+    try:
+        runpy.run_module(f"stepframe.demos.{name}", run_name="__main__")
+    finally:
+        sys.argv = before
+
+
+def _view(args: list[str]) -> None:
+    if {"-h", "--help"} & set(args):
+        print(f"{_USAGE}\n\n{KEYS_HELP}")
+        return
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
+    parser.add_argument("--clip", nargs="?", const="")
+    own, rest = parser.parse_known_args(args)
+    if not rest or rest[0].startswith("-"):
+        raise BadValueError("Name the model first: stepframe view FILE [FLAGS].")
+    model = load_model(Path(rest[0]).absolute())
+    game = viewer(model, own.clip)
+    print(f"{model.path.name}: {len(model.nodes)} nodes, {len(model.clips)} clips. {KEYS_HELP}")
+    game.run(_offscreen_if_needed(rest[1:], model.path.stem))
+
+
+def _offscreen_if_needed(flags: list[str], name: str) -> list[str]:
+    """With no display and no choice of window, draw a second offscreen and save the picture."""
+    from stepframe.host.launch import has_display, parse_flags
+
+    chosen = any(flag.startswith(("--win", "-wnd")) for flag in flags)
+    if has_display() or chosen or parse_flags(flags).window == "headless":
+        return flags
+    print("There is no display, so this is drawn offscreen.")
+    return ["--window", "headless", "--frames", "60", "--screenshot", f"{name}.png", *flags]
+
+
+_COMMANDS = {"demo": _demo, "view": _view}

@@ -1,0 +1,1 @@
+"""Running a game under moderngl-window."""

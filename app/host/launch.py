@@ -1,0 +1,109 @@
+"""From flags to an open window, and back out however the game ends."""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import moderngl_window
+
+from stepframe.engine.errors import BadTypeError, BadValueError, PlatformError
+from stepframe.engine.gl.context import no_opengl
+from stepframe.host.window import GameWindow, config_for
+from stepframe.reporting import one_line_errors
+
+if TYPE_CHECKING:
+    from stepframe.game import Game
+
+
+def has_display() -> bool:
+    on_x = sys.platform not in ("win32", "darwin")
+    return not on_x or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+
+
+def run(game: "Game", args: Sequence[str] | None) -> None:
+    if isinstance(args, str):
+        raise BadTypeError(f"run takes a list of flags, such as {args.split()}, not one string.")
+    with one_line_errors():
+        config = config_for(game)
+        config.argv = flags = parse_flags(sys.argv[1:] if args is None else args)
+        window = _open_window(flags, game.title)
+        try:
+            _loop(config(ctx=window.ctx, wnd=window))
+        finally:
+            window.ctx.release()
+            window.destroy()
+
+
+def parse_flags(args: Sequence[str]) -> argparse.Namespace:
+    """moderngl-window's own parsing would read `sys.argv` for an empty list."""
+    parser = moderngl_window.create_parser()
+    GameWindow.add_arguments(parser)
+
+    def refuse(message: str) -> NoReturn:
+        print(f"stepframe: error: {message}. See --help.", file=sys.stderr)
+        raise SystemExit(2)
+
+    parser.error = refuse  # type: ignore[method-assign]
+    flags = parser.parse_args([str(each) for each in args])
+    flags.window = os.environ.get("MODERNGL_WINDOW") or flags.window
+    # The renderer multisamples its own target, so the window's need not be.
+    flags.multisamples = flags.samples or 0
+    return flags
+
+
+def _open_window(flags: argparse.Namespace, title: str) -> Any:
+    width, height = (int(side * flags.size_mult) for side in flags.size or GameWindow.window_size)
+    if not (0 < width <= 16384 and 0 < height <= 16384):
+        raise BadValueError(
+            f"The window would be {width} x {height}. Give a --size such as 1280x720."
+        )
+    if flags.window != "headless" and not has_display():
+        raise PlatformError(
+            "There is no display to open a window on. To draw offscreen, add: "
+            "--window headless --frames 60 --screenshot picture.png"
+        )
+    try:
+        window_class = moderngl_window.get_local_window_cls(flags.window)
+    except ImportError as error:
+        raise PlatformError(
+            f"The {flags.window} window cannot be loaded ({error}). Install its library, or "
+            "choose another with --window."
+        ) from error
+    with warnings.catch_warnings(record=True) as said:  # glfw gives its reasons as warnings.
+        warnings.simplefilter("always")
+        try:
+            window = window_class(
+                title=title, size=(width, height), fullscreen=flags.fullscreen,
+                resizable=flags.resizable is not False, visible=not flags.hidden,
+                vsync=flags.vsync is not False, cursor=flags.cursor is not False,
+                aspect_ratio=None, samples=0, backend=flags.backend,
+            )  # fmt: skip
+        except Exception as error:
+            raise _explain(flags.window, said[0].message if said else error) from error
+    moderngl_window.activate_context(window=window)
+    return window
+
+
+def _explain(window: str, cause: object) -> PlatformError:
+    if window != "headless" and any(word in str(cause) for word in ("display", "connect")):
+        return PlatformError(
+            f"Cannot open a window ({cause}). Check DISPLAY, or use --window headless."
+        )
+    return no_opengl("draw offscreen" if window == "headless" else "open a window", cause)
+
+
+def _loop(config: GameWindow) -> None:
+    window = config.wnd
+    window.config = config
+    try:
+        while not window.is_closing:
+            window.use()
+            window.render()
+            if not window.is_closing:
+                window.swap_buffers()
+        config.save_screenshot()
+    finally:
+        config.renderer.release()
