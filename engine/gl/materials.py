@@ -110,7 +110,7 @@ class Materials:
             for axis, mode in zip(
                 (raw.TEXTURE_WRAP_S, raw.TEXTURE_WRAP_T), texture.wrap, strict=True
             ):
-                self._device.gl.SamplerParameteri(sampler.glo, axis, raw.WRAPS[mode])
+                self._device.gl.SamplerParameteri(raw.sampler_name(sampler), axis, raw.WRAPS[mode])
             self._samplers[key] = self._device.own(sampler)
         return self._samplers[key]
 

@@ -74,3 +74,8 @@ def is_released(ctx: moderngl.Context) -> bool:
 
 def is_deleted(framebuffer: moderngl.Framebuffer) -> bool:
     return not hasattr(framebuffer.mglo, "use")
+
+
+def sampler_name(sampler: Any) -> int:
+    """Of moderngl's objects, only a sampler has no `glo`."""
+    return int(sampler._glo)
