@@ -4,10 +4,11 @@ What is exported here is public. Importing it loads no GL or window library.
 """
 
 from stepframe.components.animator import Animator, ClipEnded, ClipEvent
-from stepframe.components.camera import Camera, Follow, Viewport
+from stepframe.components.camera import Camera, Viewport
 from stepframe.components.lights import AmbientLight, DirectionalLight, PointLight, SpotLight
 from stepframe.components.model_instance import ModelInstance
 from stepframe.components.renderable import Morph, Renderable, Skin
+from stepframe.components.rigs import Follow
 from stepframe.components.transform import Transform
 from stepframe.components.visibility import Hidden, Layers
 from stepframe.engine.assets.clip import Channel, Clip
@@ -32,6 +33,10 @@ from stepframe.engine.render.palettes import PaletteStatus
 from stepframe.engine.storage.component import Bool, ColumnComponent, Float, Int
 from stepframe.engine.world.world import World
 from stepframe.game import Game
+from stepframe.parts.hud import *  # noqa: F403
+from stepframe.parts.media import *  # noqa: F403
+from stepframe.parts.physics import *  # noqa: F403
+from stepframe.parts.rendering import *  # noqa: F403
 from stepframe.systems.deform import deformed_vertices
 from stepframe.systems.lights import collect_scene_lights
 from stepframe.systems.models import spawn_model

@@ -12,7 +12,7 @@ from stepframe.engine.errors import BadValueError, NotFoundError, suggest
 from stepframe.reporting import one_line_errors
 from stepframe.viewer import KEYS_HELP, viewer
 
-DEMOS = ("swarm", "crowd", "judder")
+DEMOS = ("swarm", "crowd", "judder", "lights", "splitscreen", "multipass")
 """The first is the default."""
 
 _USAGE = f"""\

@@ -10,6 +10,7 @@ from stepframe.engine.errors import BadTypeError, describe
 from stepframe.engine.input.keys import Actions, parse_actions
 from stepframe.engine.world.schedule import check_system, check_systems
 from stepframe.engine.world.world import World
+from stepframe.parts import hud, media, physics, rendering
 from stepframe.systems.animation import animate, pose_animators
 
 if TYPE_CHECKING:
@@ -17,6 +18,11 @@ if TYPE_CHECKING:
 
 System = Callable[[World], object] | esper.Processor
 """A function of the world, or a processor, whose `process` gets `dt`, or `frame_dt` in `frame`."""
+
+
+def _built_in(stage: str) -> list[System]:
+    parts = physics, rendering, hud, media
+    return [system for part in parts for system in part.SYSTEMS.get(stage, ())]
 
 
 class Game:
@@ -59,7 +65,12 @@ class Game:
         rate = self.hz if hz is None else hz
         world = World(seed=seed, hz=rate, max_steps=self.max_steps, actions=self.actions)
         once = [pose_animators] if self.setup is None else [self.setup, pose_animators]
-        world._install(once, [*self.fixed, animate, *self.late], self.frame)
+        step = [*self.fixed, animate, *_built_in("before_late"), *self.late]
+        world._install(
+            [*once, *_built_in("after_setup")],
+            [*_built_in("before_fixed"), *step, *_built_in("after_late")],
+            [*_built_in("before_frame"), *self.frame, *_built_in("after_frame")],
+        )
         return world
 
     def run(self, args: Sequence[str] | None = None) -> None:

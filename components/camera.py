@@ -3,17 +3,16 @@
 import math
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, SupportsIndex
+from typing import Any, ClassVar, Literal, SupportsIndex
 
 from numpy.typing import ArrayLike
 
+from stepframe.components.checked import Checked
 from stepframe.engine import checks
-from stepframe.engine.errors import BadValueError, Error, suggest
+from stepframe.engine.errors import BadValueError
 from stepframe.engine.maths.color import ColorLike, Rgba, linear_rgba
-from stepframe.engine.maths.vectors import Vec3
 from stepframe.engine.render.frame import TONEMAPS
 from stepframe.engine.value import Value
-from stepframe.engine.world.entities import entity_id
 
 
 class Viewport(Value):
@@ -44,25 +43,6 @@ class Viewport(Value):
         self._freeze(rect=(x, y, width, height), order=order, clear_color=clear)
 
 
-class NoFieldError(Error, AttributeError):
-    """An assignment to a field that the component does not have."""
-
-
-class _Checked:
-    """Checks each field whenever it is assigned."""
-
-    _checks: ClassVar[dict[str, Callable[[Any, str], Any]]]
-
-    def _assign(self, name: str, value: Any) -> None:
-        kind = type(self).__name__
-        if name not in self._checks:
-            raise NoFieldError(f"{kind} has no field {name!r}. {suggest(name, self._checks)}")
-        self.__dict__[name] = self._checks[name](value, f"{kind}.{name}")
-
-    if not TYPE_CHECKING:  # A type checker that saw it would allow any name.
-        __setattr__ = _assign
-
-
 def _positive(value: Any, what: str) -> float:
     return checks.number(value, what, 0, above=True)
 
@@ -74,7 +54,7 @@ def _field_of_view(value: Any, what: str) -> float:
 
 
 @dataclass
-class Camera(_Checked):
+class Camera(Checked):
     """Looks along its entity's -Z. It is orthographic if `orthographic_height` is given.
 
     Cameras with equal viewports, or with none, are layers of one picture, drawn by `order`.
@@ -118,23 +98,3 @@ class Camera(_Checked):
                 f"Camera.near is {self.near:g} and Camera.far is {self.far:g}. Make near the "
                 "smaller, and, unless the camera is orthographic, above 0."
             )
-
-
-@dataclass(init=False, eq=False)
-class Follow(_Checked):
-    """Keeps a camera at a world-space offset from the target's render pose, looking at it.
-
-    It is resolved when a frame is planned, and writes no Transform.
-    """
-
-    target: int
-    offset: Vec3
-
-    _checks: ClassVar[dict[str, Callable[[Any, str], Any]]] = {
-        "target": lambda value, _: entity_id(value),
-        "offset": lambda value, what: checks.finite_floats(value, what, 3).view(Vec3),
-    }
-
-    def __init__(self, target: SupportsIndex, offset: ArrayLike) -> None:
-        self._assign("target", target)
-        self._assign("offset", offset)

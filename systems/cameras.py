@@ -2,15 +2,13 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
-from stepframe.components.camera import Camera, Follow, Viewport
+from stepframe.components.camera import Camera, Viewport
 from stepframe.engine.arrays import Doubles
-from stepframe.engine.maths.orient import facing
 from stepframe.engine.poses.composer import Composer
 from stepframe.engine.render import lens
 from stepframe.engine.render.commands import Area
 from stepframe.engine.world.world import World
+from stepframe.systems.rigs import camera_pose
 
 _WHOLE_TARGET = Viewport()
 
@@ -53,18 +51,8 @@ def area_of(viewport: Viewport, size: tuple[int, int]) -> Area:
 
 
 def shoot(world: World, composer: Composer, entity: int, camera: Camera, area: Area) -> Shot | None:
-    """None if the camera's pose is not finite, or is scaled to nothing.
-
-    A camera whose `Follow` target is gone stands at its own Transform.
-    """
-    follow: Follow | None = world._records[entity].get(Follow)
-    if follow is not None and follow.target not in world._records:
-        follow = None
-    row = world._row(entity if follow is None else follow.target)
-    pose = composer.matrix(row).astype(np.float64)
-    if follow is not None:
-        pose[:3, 3] += follow.offset
-        pose[:3, :3] = facing(-np.asarray(follow.offset), np.array([0.0, 1.0, 0.0]))
+    """None if the camera's pose is not finite, or is scaled to nothing."""
+    pose, row = camera_pose(world, composer, entity)
     view = lens.view_matrix(pose)
     if view is None:
         return None

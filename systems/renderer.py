@@ -8,6 +8,7 @@ from stepframe.engine import checks
 from stepframe.engine.arrays import Bytes, Floats
 from stepframe.engine.errors import BadTypeError, StateError, describe
 from stepframe.engine.world.world import World
+from stepframe.systems.hud_painter import HudPainter
 from stepframe.systems.planner import FramePlanner
 
 if TYPE_CHECKING:
@@ -52,6 +53,7 @@ class Renderer:
         self.planner = FramePlanner(
             alignment=self._backend.alignment, motion_vectors=motion_vectors
         )
+        self._hud = HudPainter(self._backend)
         self._size: tuple[int, int] | None = None
         self._owns_context = False
 
@@ -93,6 +95,7 @@ class Renderer:
             planned, backend.device.uploaded_bytes, drawn = time.perf_counter(), 0, (0, 0)
             if all(frame.size):
                 drawn = backend.execute(frame, self._motion_vectors)
+                self._hud.draw(world, frame.size, alpha)
                 if screen is not None:
                     backend.present(screen)
         self.stats = RenderStats(

@@ -84,6 +84,11 @@ class Backend:
                 _HANDLERS[op](run, data)
         return run.draw_calls, run.instances
 
+    def use_picture(self) -> None:
+        """Draw from now on over the whole finished picture, in linear colour, with no depth."""
+        assert self.target is not None
+        self.target.use((0, 0, *self.target.size), color_only=True)
+
     def present(self, framebuffer: moderngl.Framebuffer) -> None:
         """Copy the picture into the framebuffer's viewport."""
         assert self.target is not None

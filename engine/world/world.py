@@ -3,7 +3,8 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NoReturn, SupportsIndex, TypeVar
+from time import perf_counter
+from typing import Any, NoReturn, SupportsIndex, TypeVar, cast
 
 import numpy as np
 
@@ -15,10 +16,12 @@ from stepframe.engine.input.state import Input
 from stepframe.engine.poses.buffer import PoseBuffer
 from stepframe.engine.storage.views import without_views
 from stepframe.engine.world.events import EventLog
+from stepframe.engine.world.native import Native
 from stepframe.engine.world.queries import Queries
 from stepframe.engine.world.schedule import SystemLike, Turn
 
 T = TypeVar("T")
+N = TypeVar("N", bound=Native)
 
 _active: list["World"] = []
 
@@ -42,6 +45,9 @@ class World(Queries):
         self.poses = PoseBuffer(self)
         self._resources: dict[type, Any] = {}
         self._derived: dict[Callable[..., Any], Any] = {}
+        self._natives: dict[type, Native] = {}
+        self._timings: dict[str, float] | None = None
+        """While it is a dict, each system adds the seconds that it takes, under its name."""
         self._fixed: list[Turn] = []
         self._frame: list[Turn] = []
         self._running: Turn | None = None
@@ -138,6 +144,12 @@ class World(Queries):
         value: T = self._derived[make]
         return value
 
+    def _native(self, kind: type[N]) -> N:
+        """This world's one `kind()`, whose state is part of the simulation's."""
+        if kind not in self._natives:
+            self._natives[kind] = kind()
+        return cast(N, self._natives[kind])
+
     def _install(
         self, once: Sequence[SystemLike], fixed: Sequence[SystemLike], frame: Sequence[SystemLike]
     ) -> None:
@@ -198,6 +210,8 @@ class World(Queries):
     def _run(self, turn: Turn, dt: float) -> None:
         self._offered = turn.cursor, self._events.count
         turn.cursor, self._running = self._events.count, turn
+        timings = self._timings
+        began = 0.0 if timings is None else perf_counter()
         try:
             if turn.is_processor:
                 turn.system.process(dt)
@@ -209,6 +223,8 @@ class World(Queries):
             raise
         finally:
             self._running = None
+        if timings is not None:
+            timings[turn.name] = timings.get(turn.name, 0.0) + perf_counter() - began
 
 
 def _refuse_class(value: object, what: str) -> None:
