@@ -41,6 +41,7 @@ class Input:
         self._position = (0.0, 0.0)
         self._size = (1280, 720)
         self._fed: Edges | None = None
+        self._to_steps = True
         self._for_step, self._for_frame, self._shown = Edges(), Edges(), Edges()
 
     def held(self, name: str) -> bool:
@@ -114,6 +115,13 @@ class Input:
             self._position = x, y
         self._feeding().add(Edges(dx=dx, dy=dy))
 
+    def _unstepped_mouse(self) -> tuple[float, float]:
+        """Movement that has been fed but has not reached a step. Zero while paused."""
+        if not self._to_steps:
+            return 0.0, 0.0
+        fed = self._fed or Edges()
+        return self._for_step.dx + fed.dx, self._for_step.dy + fed.dy
+
     def _known(self, name: str) -> str:
         if not isinstance(name, str):
             key_name(name, "key or action")
@@ -133,6 +141,7 @@ class Input:
         return self._fed
 
     def _route(self, to_steps: bool) -> None:
+        self._to_steps = to_steps
         if self._fed is not None:
             self._for_frame.add(self._fed)
             if to_steps:
