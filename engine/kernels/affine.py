@@ -16,8 +16,9 @@ Parts = tuple[Any, ...]
 
 ZERO, ONE, TWO = np.float32(0), np.float32(1), np.float32(2)
 IDENTITY = (ONE, ZERO, ZERO, ZERO, ZERO, ONE, ZERO, ZERO, ZERO, ZERO, ONE, ZERO)
-# Above this, a normalised lerp is within 4e-5 rad of a slerp, at under half the cost.
-_NEARLY_PARALLEL = np.float32(0.995)
+NEARLY_PARALLEL = np.float32(0.9)
+"""Above this cosine, `short_weight` puts a slerp within 5e-6 rad, with no trigonometry."""
+_THIRD, _TENTH, _FOUR = np.float32(1 / 3), np.float32(1 / 10), np.float32(4)
 _UNIT_ENOUGH = np.float32(1e-5)
 
 
@@ -74,16 +75,25 @@ def unit4(q: Parts) -> Parts:
 
 
 @helper
+def short_weight(t: Any, cosine: Any) -> Any:
+    """sin(t * angle) / sin(angle), by its series in 1 - cos(angle), to the second order."""
+    gap, square = ONE - cosine, t * t
+    second = ONE + gap * ((_FOUR - square) * _TENTH)
+    return t + gap * second * (t * (ONE - square) * _THIRD)
+
+
+@helper
 def slerp(a: Parts, b: Parts, t: Any) -> Parts:
     """Along the short arc. The result is of about unit length: `trs` normalises it anyway."""
     if abs(dot4(a, a) - ONE) > _UNIT_ENOUGH or abs(dot4(b, b) - ONE) > _UNIT_ENOUGH:
         a, b = unit4(a), unit4(b)
     cosine = dot4(a, b)
-    u, v = ONE - t, t
-    if abs(cosine) < _NEARLY_PARALLEL:
+    if abs(cosine) >= NEARLY_PARALLEL:
+        u, v = short_weight(ONE - t, abs(cosine)), short_weight(t, abs(cosine))
+    else:
         angle = math.acos(abs(cosine))
         over_sine = ONE / np.sqrt(ONE - cosine * cosine)
-        u, v = math.sin(u * angle) * over_sine, math.sin(v * angle) * over_sine
+        u, v = math.sin((ONE - t) * angle) * over_sine, math.sin(t * angle) * over_sine
     if cosine < ZERO:
         v = -v
     return a[0] * u + b[0] * v, a[1] * u + b[1] * v, a[2] * u + b[2] * v, a[3] * u + b[3] * v

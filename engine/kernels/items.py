@@ -173,7 +173,7 @@ def track_motion(
         follows = (keys[slot, 0], keys[slot, 1], keys[slot, 2]) == key and keys[
             slot, 3
         ] == frame - 1
-        follows = follows and composed.snapped[anchor] < since
+        follows = follows and max(composed.snapped[anchor], records[skin].snapped) < since
         affine.store_matrix(out, i, affine.load_matrix(kept, slot) if follows else matrix)
         out_ints[i, 12], out_ints[i, 13] = -1, follows
         if skin:

@@ -107,6 +107,7 @@ PALETTE = np.dtype(
         ("unsent", "u1"),  # A bit for each half written since the last upload.
         ("computed", "i8"),  # Stamps.
         ("written", "i8"),
+        ("snapped", "i8"),  # The latest snap of a joint.
     ],
     align=True,
 )

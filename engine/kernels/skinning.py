@@ -100,6 +100,7 @@ def _pose_joints(
             affine.store_matrix(walk.matrices, posed, matrix)
             walk.marks[row], walk.places[row] = mark, posed
             posed += 1
+            record.snapped = max(record.snapped, history.snapped[row])
             reusable &= (level == 0) & (not is_blended(history, row, alpha))
         bind = affine.load_matrix(palettes.inverse_bind, record.start + joint)
         matrix = affine.product(matrix, bind)
