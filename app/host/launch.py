@@ -48,6 +48,8 @@ def parse_flags(args: Sequence[str]) -> argparse.Namespace:
 
     parser.error = refuse  # type: ignore[method-assign]
     flags = parser.parse_args([str(each) for each in args])
+    if (flags.samples or 0) < 0:
+        refuse(f"argument --samples: give a whole number from 0 up, not {flags.samples}")
     flags.window = os.environ.get("MODERNGL_WINDOW") or flags.window
     # The renderer multisamples its own target, so the window's need not be.
     flags.multisamples = flags.samples or 0
@@ -55,10 +57,10 @@ def parse_flags(args: Sequence[str]) -> argparse.Namespace:
 
 
 def _open_window(flags: argparse.Namespace, title: str) -> Any:
-    width, height = (int(side * flags.size_mult) for side in flags.size or GameWindow.window_size)
-    if not (0 < width <= 16384 and 0 < height <= 16384):
+    width, height = (side * flags.size_mult for side in flags.size or GameWindow.window_size)
+    if not (1 <= width <= 16384 and 1 <= height <= 16384):
         raise BadValueError(
-            f"The window would be {width} x {height}. Give a --size such as 1280x720."
+            f"The window would be {width:g} x {height:g}. Give a --size such as 1280x720."
         )
     if flags.window != "headless" and not has_display():
         raise PlatformError(
@@ -76,11 +78,13 @@ def _open_window(flags: argparse.Namespace, title: str) -> Any:
         warnings.simplefilter("always")
         try:
             window = window_class(
-                title=title, size=(width, height), fullscreen=flags.fullscreen,
+                title=title, size=(int(width), int(height)),
                 resizable=flags.resizable is not False, visible=not flags.hidden,
                 vsync=flags.vsync is not False, cursor=flags.cursor is not False,
                 aspect_ratio=None, samples=0, backend=flags.backend,
             )  # fmt: skip
+            if flags.fullscreen:  # As an argument, it crashes the pyglet window.
+                window.fullscreen = True
         except Exception as error:
             raise _explain(flags.window, said[0].message if said else error) from error
     moderngl_window.activate_context(window=window)
@@ -104,6 +108,6 @@ def _loop(config: GameWindow) -> None:
             window.render()
             if not window.is_closing:
                 window.swap_buffers()
-        config.save_screenshot()
+        config.on_close()
     finally:
-        config.renderer.release()
+        config.release()

@@ -4,14 +4,18 @@ import argparse
 import logging
 import math
 import sys
-import time
+import unicodedata
 from pathlib import Path
+from time import perf_counter, sleep
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from moderngl_window.context.base import WindowConfig
 from PIL import Image
 
-from stepframe.engine.errors import BadValueError
+from stepframe.engine.errors import BadValueError, StateError
+from stepframe.engine.input.keys import keys_of
+from stepframe.engine.input.state import Quit
+from stepframe.host.desktop import desktop_for
 from stepframe.host.keymap import MOUSE_BUTTONS, key_names
 from stepframe.systems.renderer import Renderer
 
@@ -19,6 +23,7 @@ if TYPE_CHECKING:
     from stepframe.game import Game
 
 HEADLESS_FRAME = 1 / 60
+_MINIMISED_FRAME = 1 / 30
 
 
 def _at_least(least: int) -> Any:
@@ -74,63 +79,71 @@ class GameWindow(WindowConfig):
             self._frames_left = 1
         self._names = key_names(self.wnd.name, self.wnd.keys)
         self._then: float | None = None
-        self._mouse_seen = False
-        self.renderer = Renderer(self.ctx, samples=getattr(flags, "multisamples", self.wnd.samples))
+        self._minimised = self._drawn = False
         self.world = self.game.start(flags.seed, hz=flags.hz)
-        self._watch_focus()
+        self.renderer = Renderer(self.ctx, samples=getattr(flags, "multisamples", self.wnd.samples))
+        self._desktop = desktop_for(self.wnd, self.world.input)
+        self.wnd.exit_key = None  # Escape is the game's.
+        if any("f11" in keys_of(bindings) for bindings in self.game.actions.values()):
+            self.wnd.fullscreen_key = None
+        if self.world.events(Quit):
+            self._frames_left = 1
 
     def on_render(self, time: float, frame_time: float) -> None:
-        self.world.input.window_size = self.wnd.size
+        self._desktop.poll()
         self.world.advance(self._frame_seconds())
-        self.renderer.size = size = self._pixels()
-        self.wnd.fbo.viewport = 0, 0, *size
-        self.wnd.fbo.scissor = 0, 0, *size  # The screen's default is its size at the start.
-        self.renderer.draw(self.world)
         self._frames_left -= 1
-        if self._frames_left <= 0:
+        is_last = self._frames_left <= 0 or bool(self.world.events(Quit))
+        if is_last or not self._minimised:
+            self._draw()
+        else:
+            sleep(_MINIMISED_FRAME)  # No vsync holds the loop back now.
+        if self._then is None:  # The first frame compiles shaders, which is not play time.
+            self._then = perf_counter()
+        if is_last:
             self.wnd.is_closing = True
-            self.save_screenshot()
+            self.on_close()
+
+    def on_close(self) -> None:
+        self._save_screenshot()
+
+    def release(self) -> None:
+        """Free what the game holds, while its GL context is still there."""
+        self.renderer.release()
 
     def _frame_seconds(self) -> float:
         """moderngl-window's timer is the wall clock, which can go backwards."""
         if self.wnd.headless:
             return HEADLESS_FRAME
-        then, self._then = self._then, time.perf_counter()
-        return 0.0 if then is None else self._then - then
+        if self._then is None:
+            return 0.0
+        then, self._then = self._then, perf_counter()
+        return self._then - then
 
-    def _pixels(self) -> tuple[int, int]:
-        if self.wnd.name != "glfw":
-            return self.wnd.size if self.wnd.headless else self.wnd.buffer_size
-        import glfw
+    def _draw(self) -> None:
+        size = self._desktop.pixels()
+        if all(size):
+            self.renderer.size = size
+            self.wnd.fbo.viewport = 0, 0, *size
+            self.wnd.fbo.scissor = 0, 0, *size  # The screen's default is its size at the start.
+            self.renderer.draw(self.world)
+            self._drawn = True
 
-        # Moving to a screen of another density changes this with no resize event.
-        width, height = glfw.get_framebuffer_size(self.wnd._window)  # type: ignore[attr-defined]
-        return width, height
-
-    def save_screenshot(self) -> None:
+    def _save_screenshot(self) -> None:
         """Write the latest frame to the --screenshot file, once."""
         path, self._screenshot = self._screenshot, None
-        if path is not None:
-            try:
-                Image.fromarray(self.renderer.read()[..., :3]).save(path)
-            except OSError as error:
-                raise BadValueError(
-                    f"Cannot write {path} ({error}). Choose another file."
-                ) from None
-            print(f"Saved a picture to {path}")
-
-    def _watch_focus(self) -> None:
-        """moderngl-window has no callback for it. A key let go elsewhere would stay held."""
-        native: Any = getattr(self.wnd, "_window", None)
-        release_all = self.world.input.release_all
-        if self.wnd.name == "glfw":
-            import glfw
-
-            glfw.set_window_focus_callback(native, lambda _, has: None if has else release_all())
-        elif self.wnd.name == "pyglet":
-            native.push_handlers(on_deactivate=release_all)
+        if path is None:
+            return
+        if not self._drawn:
+            raise StateError(f"The window closed before it drew a frame, so there is no {path}.")
+        try:
+            Image.fromarray(self.renderer.read()[..., :3]).save(path)
+        except OSError as error:
+            raise BadValueError(f"Cannot write {path} ({error}). Choose another file.") from None
+        print(f"Saved a picture to {path}")
 
     def on_iconify(self, iconified: bool) -> None:
+        self._minimised = iconified
         if iconified:
             self.world.input.release_all()
 
@@ -140,19 +153,24 @@ class GameWindow(WindowConfig):
         elif key in self._names and action == self.wnd.keys.ACTION_RELEASE:
             self.world.input.release(self._names[key])
 
+    def on_unicode_char_entered(self, char: str) -> None:
+        # pyglet types "\r" for Enter, and glfw types no control characters.
+        self.world.input.type_text("".join(c for c in char if unicodedata.category(c) != "Cc"))
+
     def on_mouse_press_event(self, x: int, y: int, button: int) -> None:
-        self.world.input.move_mouse(0, 0, to=(x, y))
+        self._desktop.on_click(x, y)
         self.world.input.press(MOUSE_BUTTONS[button])
 
     def on_mouse_release_event(self, x: int, y: int, button: int) -> None:
         self.world.input.release(MOUSE_BUTTONS[button])
 
     def on_mouse_position_event(self, x: int, y: int, dx: int, dy: int) -> None:
-        # The first event's movement is measured from the corner, where the mouse never was.
-        self.world.input.move_mouse(dx * self._mouse_seen, dy * self._mouse_seen, to=(x, y))
-        self._mouse_seen = True
+        self._desktop.on_mouse(x, y, dx, dy)
 
     on_mouse_drag_event = on_mouse_position_event
+
+    def on_mouse_scroll_event(self, x_offset: float, y_offset: float) -> None:
+        self._desktop.on_scroll(x_offset, y_offset)
 
 
 def config_for(game: "Game") -> type[GameWindow]:

@@ -1,1 +1,1 @@
-"""Keys, actions and the mouse, delivered once to steps and once to frames."""
+"""Keys, actions, the mouse, gamepads and text, delivered once to steps and once to frames."""

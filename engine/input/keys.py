@@ -11,6 +11,7 @@ KEYBOARD = (
     *string.digits,
     *(f"f{number}" for number in range(1, 13)),
     *(f"numpad_{digit}" for digit in string.digits),
+    *(f"numpad_{sign}" for sign in ("decimal", "divide", "multiply", "subtract", "add", "enter")),
     *("space", "enter", "escape", "tab", "backspace", "insert", "delete", "caps_lock"),
     *("left", "right", "up", "down", "home", "end", "page_up", "page_down"),
     *("left_shift", "right_shift", "left_ctrl", "right_ctrl", "left_alt", "right_alt"),
@@ -18,12 +19,19 @@ KEYBOARD = (
     *("minus", "equal", "left_bracket", "right_bracket"),
 )
 MOUSE = ("mouse_left", "mouse_right", "mouse_middle")
-GAMEPAD = (
+PAD_BUTTONS = (
     *("pad_a", "pad_b", "pad_x", "pad_y", "pad_left_bumper", "pad_right_bumper"),
     *("pad_back", "pad_start", "pad_guide", "pad_left_thumb", "pad_right_thumb"),
     *("pad_up", "pad_right", "pad_down", "pad_left"),
 )
+"""In glfw's order."""
+SIDES = ("left", "right")
+_WAYS = ("left", "right", "down", "up")
+STICK_KEYS = {side: tuple(f"pad_{side}_stick_{way}" for way in _WAYS) for side in SIDES}
+TRIGGER_KEYS = {side: f"pad_{side}_trigger" for side in SIDES}
+GAMEPAD = (*PAD_BUTTONS, *TRIGGER_KEYS.values(), *STICK_KEYS["left"], *STICK_KEYS["right"])
 KEYS = KEYBOARD + MOUSE + GAMEPAD
+MAX_PADS = 16
 _KNOWN = frozenset(KEYS)
 
 
@@ -38,7 +46,7 @@ def key_name(key: object, what: str = "key") -> str:
 
 @dataclass(frozen=True)
 class Axis2:
-    """Four keys that `input.axis2` reads as a direction."""
+    """Four keys that `input.axis2` reads as a direction. Each way of a stick is a key."""
 
     left: str
     right: str
@@ -52,6 +60,9 @@ class Axis2:
 
 WASD = Axis2("a", "d", "s", "w")
 ARROWS = Axis2("left", "right", "down", "up")
+DPAD = Axis2("pad_left", "pad_right", "pad_down", "pad_up")
+LEFT_STICK = Axis2(*STICK_KEYS["left"])
+RIGHT_STICK = Axis2(*STICK_KEYS["right"])
 
 Binding = str | Axis2
 Actions = Mapping[str, Binding | Iterable[Binding]]
@@ -74,3 +85,8 @@ def parse_actions(actions: Actions | None) -> dict[str, tuple[Binding, ...]]:
             for each in bindings
         )
     return parsed
+
+
+def keys_of(bindings: Iterable[Binding]) -> frozenset[str]:
+    groups = (astuple(each) if isinstance(each, Axis2) else (each,) for each in bindings)
+    return frozenset().union(*groups)

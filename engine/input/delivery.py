@@ -1,0 +1,102 @@
+"""Takes each input event to exactly one step and exactly one run of the frame systems."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from stepframe.engine.errors import BadValueError
+from stepframe.engine.input.events import Event, check_event
+from stepframe.engine.input.levels import NOTHING, Edges, Levels, NamesOf
+
+if TYPE_CHECKING:
+    from stepframe.engine.world.world import World
+
+
+class Delivery:
+    """The side of `Input` that the world, snapshots and recordings use."""
+
+    def __init__(self, names: NamesOf) -> None:
+        self._names = names
+        self._world: Callable[[], World | None] = lambda: None
+        """A weak reference to the world that owns this."""
+        self._tap: Callable[[Event], object] | None = None
+        """Gets each event that changes something, bar those from systems, which a replay reruns."""
+        self._steps_begun = 0
+        """Unlike the tick, it never goes back. It is not state."""
+        self._now = self._stepped = Levels()
+        self._step_edges = self._shown = self._for_step = self._for_frame = NOTHING
+        self._fed: list[Edges] = []
+        """Not yet routed. They stay apart, so that sums do not depend on where frames fell."""
+
+    def _feed(self, event: Sequence[Any]) -> None:
+        """The one way in. `events.py` lists the events."""
+        event = check_event(event)
+        now, edges = self._now.after(event, self._names)
+        if edges != NOTHING:
+            self._fed.append(edges)
+        elif now == self._now:
+            return
+        self._now = now
+        if self._tap is not None and not ((world := self._world()) and world._running):
+            self._tap(event)
+
+    def _levels(self) -> Levels:
+        """A step sees what was latched as it began. Everyone else sees the present."""
+        if self._now is self._stepped:
+            return self._now
+        world = self._world()
+        return self._stepped if world is not None and world._in_step else self._now
+
+    def _route(self, to_steps: bool) -> None:
+        for edges in self._fed:
+            self._for_frame = self._for_frame.then(edges)
+            if to_steps:
+                self._for_step = self._for_step.then(edges)
+        self._fed.clear()
+
+    def _begin_step(self) -> None:
+        if self._fed:
+            self._route(to_steps=True)
+        self._steps_begun += 1
+        self._stepped = self._now
+        self._shown = self._step_edges = self._for_step
+        self._for_step = NOTHING
+
+    def _begin_frame(self) -> None:
+        self._shown, self._for_frame = self._for_frame, NOTHING
+
+    def _unstepped_mouse(self) -> tuple[float, float]:
+        """Movement that has been fed but has not reached a step. Zero while paused."""
+        world = self._world()
+        if world is not None and world.time.paused:
+            return 0.0, 0.0
+        waiting = self._for_step
+        for edges in self._fed:
+            waiting = waiting.then(edges)
+        return waiting.mouse
+
+    def _digest(self) -> dict[str, Any]:
+        """What the latest step saw, as plain data. Nothing in it depends on frames."""
+        return {"stepped": self._stepped.plain(), "step_edges": self._step_edges.plain()}
+
+    def _capture(self) -> dict[str, Any]:
+        """All state, as plain data that JSON keeps. Settings, such as the dead zone, stay out."""
+        return self._digest() | {
+            "now": self._now.plain(),
+            "shown": self._shown.plain(),
+            "for_step": self._for_step.plain(),
+            "for_frame": self._for_frame.plain(),
+            "fed": [edges.plain() for edges in self._fed],
+        }
+
+    def _resume(self, data: Any) -> None:
+        """Take up a capture. A damaged one changes nothing."""
+        try:
+            levels = [Levels.from_plain(data[name], self._names) for name in ("now", "stepped")]
+            parts = "step_edges", "shown", "for_step", "for_frame"
+            edges = [Edges.from_plain(data[name]) for name in parts]
+            fed = [Edges.from_plain(each) for each in data["fed"]]
+        except (KeyError, TypeError, ValueError, OverflowError) as error:
+            raise BadValueError(f"The saved state of the input is damaged ({error!r}).") from None
+        self._now, self._stepped = levels
+        self._step_edges, self._shown, self._for_step, self._for_frame = edges
+        self._fed = fed

@@ -1,0 +1,69 @@
+"""Input events: short tuples of plain values, which JSON keeps exactly.
+
+    ("press", key, pad)             ("mouse", dx, dy, x, y)     ("stick", side, x, y, pad)
+    ("release", key, pad)           ("wheel", dx, dy)           ("trigger", side, amount, pad)
+    ("release_all",)                ("text", text)              ("connect", pad)
+    ("size", width, height)                                     ("disconnect", pad)
+
+`pad` is 0 for the keyboard and mouse. Sticks and triggers are past their dead zone, so a
+recording does not depend on the player's setting.
+"""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from stepframe.engine import checks
+from stepframe.engine.errors import BadValueError, describe
+from stepframe.engine.input.keys import GAMEPAD, MAX_PADS, SIDES, key_name
+
+Event = tuple[Any, ...]
+
+
+def pad_number(pad: object) -> int:
+    return checks.integer(pad, "pad", 0, MAX_PADS - 1)
+
+
+def _number(what: str, most: float = 1e30, least: float | None = None) -> Callable[[Any], float]:
+    """The default bound keeps sums finite."""
+    return partial(checks.number, what=what, low=-most if least is None else least, high=most)
+
+
+_side = partial(checks.choice, what="side", options=SIDES)
+_DELTA = _number("dx"), _number("dy")
+_SIZE = (partial(checks.integer, what=f"window_size's {way}", low=0) for way in ("width", "height"))
+_ARGUMENTS: dict[str, tuple[Callable[[Any], Any], ...]] = {
+    "press": (key_name, pad_number),
+    "release": (key_name, pad_number),
+    "release_all": (),
+    "mouse": (*_DELTA, _number("The mouse's x"), _number("The mouse's y")),
+    "wheel": _DELTA,
+    "text": (partial(checks.instance, kind=str, what="Typed text"),),
+    "size": (*_SIZE,),
+    "stick": (_side, _number("A stick's x", 1), _number("A stick's y", 1), pad_number),
+    "trigger": (_side, _number("A trigger's amount", 1, 0), pad_number),
+    "connect": (pad_number,),
+    "disconnect": (pad_number,),
+}
+
+
+def check_event(event: object) -> Event:
+    """`event` as a tuple of plain values. It may be a list, as JSON gives it back."""
+    if isinstance(event, (tuple, list)) and event and isinstance(event[0], str):
+        kind, *given = event
+        if kind in _ARGUMENTS and len(given) == len(_ARGUMENTS[kind]):
+            values = [check(value) for check, value in zip(_ARGUMENTS[kind], given, strict=True)]
+            if kind in ("press", "release") and values[1] and values[0] not in GAMEPAD:
+                raise BadValueError(f"{values[0]!r} is not on a gamepad. Leave out pad=.")
+            return kind, *values
+    raise BadValueError(f"{describe(event)} is not an input event of this version of Stepframe.")
+
+
+def past_dead_zone(x: float, y: float, dead_zone: float) -> tuple[float, float]:
+    """The same direction, with a length that runs from 0 at the zone's edge to 1 at the rim."""
+    length = math.hypot(x, y)
+    if length <= dead_zone:
+        return 0.0, 0.0
+    wanted = (min(length, 1.0) - dead_zone) / (1 - dead_zone)
+    return x / length * wanted, y / length * wanted

@@ -1,0 +1,57 @@
+"""A game that prints a line of JSON for each frame, for tests of the host.
+
+The screen is blue with a red square in the middle, half as high as the window.
+"""
+
+import json
+import os
+import sys
+
+import stepframe as sf
+
+
+def setup(world):
+    camera = sf.Camera(
+        orthographic_height=2, tonemap="none", viewport=sf.Viewport(clear_color="blue")
+    )
+    world.spawn(sf.Transform(position=(0, 0, 10)), camera)
+    world.spawn(sf.Transform(), sf.Renderable(sf.Mesh.cube(), sf.Material("red", unlit=True)))
+    print(json.dumps({"chance": world.rng.random(), "dt": world.time.dt}), flush=True)
+
+
+def obey(world):
+    if world.input.pressed("f5"):
+        world.input.capture_mouse = not world.input.capture_mouse
+    if world.input.pressed("f6"):
+        world.emit(sf.Quit())
+    fate = os.environ.get("AT_TICK_3") if world.time.tick == 3 else None
+    if fate == "quit":
+        world.emit(sf.Quit())
+    elif fate == "raise":
+        raise LookupError("the game's own fault")
+    elif fate == "misuse":
+        world.input.held("spaec")
+
+
+def report(world):
+    input = world.input
+    line = {
+        question: [key for key in sf.KEYS if getattr(input, question)(key)]
+        for question in ("pressed", "released", "held")
+    }
+    for name in ("mouse_delta", "mouse_position", "wheel", "text", "window_size", "capture_mouse"):
+        line[name] = getattr(input, name)
+    line |= {"tick": world.time.tick, "frame_dt": world.time.frame_dt}
+    print(json.dumps(line), flush=True)
+
+
+game = sf.Game(setup, fixed=[obey], frame=[report], title=os.environ.get("TITLE", "probe"))
+
+if __name__ == "__main__":
+    if os.environ.get("HOSTED"):
+        import moderngl_window
+
+        moderngl_window.run_window_config(game.window_config())
+    else:
+        game.run()
+    print("returned", file=sys.stderr)

@@ -1,0 +1,108 @@
+"""Flags, headless runs and the ways that a run ends."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import stepframe as sf
+from support.display import without_display
+
+HEADLESS = "--window", "headless", "--size", "64x48"
+
+
+@pytest.fixture
+def no_display(monkeypatch):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "MODERNGL_WINDOW"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.mark.usefixtures("offscreen")
+def test_a_headless_script_obeys_frames_screenshot_seed_and_hz(launch, tmp_path):
+    game = launch(*HEADLESS, "--frames", 12, "--screenshot", "a.png", "--seed", 7, "--hz", 30)
+
+    assert (game.wait(), game.stderr) == (0, "returned\n")
+    assert game.lines()[0] == {"chance": np.random.default_rng(7).random(), "dt": 1 / 30}
+    assert [frame["tick"] for frame in game.frames()] == [n // 2 for n in range(1, 13)]
+    assert {(f["frame_dt"], *f["window_size"]) for f in game.frames()} == {(1 / 60, 64, 48)}
+    picture = Image.open(tmp_path / "a.png")
+    assert picture.size == (64, 48)
+    assert (picture.getpixel((0, 0)), picture.getpixel((32, 24))) == ((0, 0, 255), (255, 0, 0))
+    assert str(tmp_path / "a.png") in game.stdout
+
+
+@pytest.mark.usefixtures("offscreen")
+def test_a_module_run_with_only_the_headless_flag_goes_on_until_a_system_quits(launch):
+    folder = str(Path(__file__).parent)
+    game = launch(
+        "--window", "headless", script=["-m", "probe"], PYTHONPATH=folder, AT_TICK_3="quit"
+    )
+
+    assert (game.wait(), game.stderr) == (0, "returned\n")
+    assert [frame["tick"] for frame in game.frames()] == [1, 2, 3]
+
+
+@pytest.mark.usefixtures("offscreen")
+def test_misuse_in_a_system_is_one_line_with_the_place_in_the_game(launch):
+    game = launch(*HEADLESS, AT_TICK_3="misuse")
+
+    assert game.wait() == 1
+    (line,) = game.stderr.splitlines()
+    assert line.startswith("stepframe: error: There is no action or key named 'spaec'. Did you")
+    assert "system obey, at tick 3. (probe.py, line " in line
+
+
+@pytest.mark.usefixtures("no_display")
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        ("--frames 0", "whole number from 1 up"),
+        ("--frames many", "whole number from 1 up"),
+        ("--seed -1", "whole number from 0 up"),
+        ("--hz 0", "above 0"),
+        ("--hz nan", "above 0"),
+        ("--screenshot a.txt", ".png"),
+        ("--screenshot nowhere/a.png", "there is no folder"),
+        ("--window paper", "invalid choice"),
+        ("--colour", "unrecognized arguments: --colour"),
+        ("--size 12", "--size"),
+        ("--size 0x10", "0 x 10"),
+        ("--size_mult inf", "inf x inf"),
+        ("--samples -2", "--samples"),
+        ("", "--window headless"),
+    ],
+)
+def test_a_bad_flag_is_one_line_and_a_failing_status(flags, said, capsys):
+    with pytest.raises(SystemExit) as exit:
+        sf.Game().run(flags.split())
+
+    (line,) = capsys.readouterr().err.splitlines()
+    assert exit.value.code in (1, 2)
+    assert line.startswith("stepframe: error: ")
+    assert said in line
+
+
+def test_flags_in_one_string_are_refused():
+    with pytest.raises(TypeError, match="list of flags"):
+        sf.Game().run("--frames 3")
+
+
+def test_quitting_is_harmless_without_a_window():
+    world = sf.Game(fixed=[lambda world: world.emit(sf.Quit())]).start()
+
+    world.step(2)
+
+    assert (world.events(sf.Quit), world.time.tick) == ([sf.Quit(), sf.Quit()], 2)
+
+
+def test_the_example_passes_mypy_strict(pytestconfig):
+    example = Path(__file__).with_name("test_example.py")
+    command = [sys.executable, "-m", "mypy", "--strict", str(example)]
+    options = {"cwd": pytestconfig.rootpath, "env": without_display()}
+
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+
+    assert done.returncode == 0, done.stdout
