@@ -1,0 +1,1 @@
+"""Fonts, text layout, glyph images and the quads that draw them. Nothing here needs GL."""

@@ -1,0 +1,103 @@
+"""Clicks on buttons. Steps find them; while the clock is paused and no step does, frames do."""
+
+from typing import SupportsIndex
+
+from stepframe.components.hud import Button, Clicked, Panel
+from stepframe.engine.errors import StateError
+from stepframe.engine.input.levels import ANY
+from stepframe.engine.world.world import World
+from stepframe.systems.hud_layout import Element, element_of, layout_of
+
+_KEY = "mouse_left"
+_SLOT = _KEY, ANY
+
+
+class Pointer:
+    """What frames know of the mouse. It is no part of the simulation."""
+
+    def __init__(self, _: World) -> None:
+        self.armed = 0
+        """The button on which the mouse went down."""
+        self.stepped = False
+        """Whether a step has had a release that frames have yet to see."""
+
+
+def button_at(shown: list[Element], point: tuple[float, float]) -> int:
+    """The entity of the enabled button that a click at `point` reaches, or 0."""
+    for element in reversed(shown):
+        parts = element.parts
+        solid = Button in parts or (Panel in parts and parts[Panel].color[3] > 0)
+        if solid and element.rect.contains(point):
+            owner: Element | None = element
+            while owner and Button not in owner.parts:
+                owner = owner.parent
+            return owner.entity if owner and owner.parts[Button].enabled else 0
+    return 0
+
+
+def press_buttons(world: World) -> None:
+    edges = world.input._shown
+    if _SLOT not in edges.pressed and _SLOT not in edges.released:
+        return
+    if _SLOT in edges.released and _SLOT in world.input._for_frame.released:
+        world._cached(Pointer).stepped = True
+    if buttons := list(world.query(Button)):
+        clicked, armed = _follow(world, next((e for e, button in buttons if button._armed), 0))
+        for entity, button in buttons:
+            button._armed = entity == armed
+        if clicked:
+            world.emit(Clicked(clicked, world._names.get(clicked)))
+
+
+def press_buttons_while_paused(world: World) -> None:
+    edges = world.input._shown
+    if _SLOT not in edges.pressed and _SLOT not in edges.released:
+        return
+    pointer = world._cached(Pointer)
+    stepped, pointer.stepped = pointer.stepped, False
+    if world.count(Button):
+        clicked, pointer.armed = _follow(world, pointer.armed)
+        # A step of this very frame may have had the click, and then paused the clock.
+        if clicked and world.time.paused and not stepped:
+            world.emit(Clicked(clicked, world._names.get(clicked)))
+
+
+def _follow(world: World, armed: int) -> tuple[int, int]:
+    """The button that was clicked, and the one that is armed afterwards, each 0 for none."""
+    keys = world.input
+    under = button_at(layout_of(world).shown, keys.mouse_position)
+    went_down, held = keys.pressed(_KEY), keys.held(_KEY)
+    if went_down and not held:  # A whole click within one step.
+        armed = under
+    clicked = under if keys.released(_KEY) and under == armed else 0
+    return clicked, under if went_down and held else 0
+
+
+def click_button(world: World, button: SupportsIndex | str) -> None:
+    """For tests: click a button, given as an entity or a name, and run the frame that follows.
+
+    That frame has one step, or none while the clock is paused.
+    """
+    element, keys, time = element_of(world, button), world.input, world.time
+    world.get(element.entity, Button)
+    (x, y), (width, height) = element.rect.center, keys.window_size
+    if element.hidden or not element.parts[Button].enabled:
+        fault = "is hidden" if element.hidden else "is not enabled"
+    elif not (0 <= x < width and 0 <= y < height):
+        fault = f"has its middle at ({x:g}, {y:g}), outside the {width} x {height} window"
+    elif button_at(layout_of(world).shown, (x, y)) != element.entity:
+        fault = "is covered by a panel or another button"
+    else:
+        if world._cached(Pointer).stepped:  # Or frames would take that click and this for one.
+            world.advance(0)
+        paused = time.paused
+        keys.move_mouse(0, 0, to=(x, y))
+        keys.release(_KEY)
+        keys.press(_KEY)
+        keys.release(_KEY)
+        if not world.advance(time.dt / (time.scale or 1)) and not paused:
+            world.step()
+        return
+    raise StateError(
+        f"The button on {world._label(element.entity)} {fault}, so no click reaches it."
+    )

@@ -1,0 +1,211 @@
+"""Where HUD elements are: a function of their components and the window's size, with no GL."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, SupportsIndex
+
+from stepframe.components.hud import ANCHORS, Bar, Button, Edits, Hud, HudImage, Panel, Text
+from stepframe.components.visibility import Hidden
+from stepframe.engine.errors import NotFoundError
+from stepframe.engine.text.canvas import Lettering, Rect
+from stepframe.engine.text.font import Font
+from stepframe.engine.world.world import World
+
+Extent = list[float | None]
+"""Width and height, each None while it is not known."""
+
+_KINDS = frozenset({Hud, Text, Panel, Bar, HudImage, Button})
+_TOP_LEFT = Hud()
+_BUTTON_PADDING = 20, 8
+_BAR_SIZE = 200, 16
+_SIDES = {None: None, "left": 0.0, "top": 0.0, "center": 0.5, "right": 1.0, "bottom": 1.0}
+
+
+@dataclass(eq=False, slots=True)
+class Element:
+    entity: int
+    parts: dict[type, Any]
+    """Its components, by type."""
+    hud: Hud
+    hidden: bool = False
+    parent: "Element | None" = None
+    children: "list[Element]" = field(default_factory=list)
+    given: Extent = field(default_factory=list)
+    """The parts of its size that do not depend on its content."""
+    size: list[float] = field(default_factory=list)
+    rect: Rect = Rect(0, 0, 0, 0)  # noqa: RUF009 (it is immutable)
+
+    @property
+    def padding(self) -> Any:
+        return self.hud.padding or (_BUTTON_PADDING if Button in self.parts else (0, 0))
+
+    def inner(self) -> Rect:
+        (x, y, width, height), (across, down) = self.rect, self.padding
+        return Rect(x + across, y + down, max(width - 2 * across, 0), max(height - 2 * down, 0))
+
+    def lettering(self) -> Lettering:
+        text, width = self.parts[Text], self.given[0]
+        fonts = (text.font,) if isinstance(text.font, Font) else text.font or ()
+        wrap = math.inf if width is None or not text.wrap else width - 2 * self.padding[0]
+        return Lettering(
+            text.text, text.size, text.color, fonts, wrap, self.side(text.align),
+            text.line_spacing, text.outline, text.outline_color, text.shadow, text.shadow_color,
+        )  # fmt: skip
+
+    def side(self, name: str | None) -> float | None:
+        """Where its text lies along one axis, from 0 to 1."""
+        return _SIDES[name or ("center" if Button in self.parts or Bar in self.parts else None)]
+
+
+class Layout:
+    """One world's elements. They are worked out again only when something has changed."""
+
+    def __init__(self, _: World) -> None:
+        self.elements: dict[int, Element] = {}
+        self.shown: list[Element] = []
+        """From back to front. A new list whenever the layout is."""
+        self._tables: list[Any] = []
+        self._tables_seen = self._members = 0
+        self._store_version = -1
+        self._outer: dict[int, bool] = {}
+        """Whether each ancestor that is no element is hidden."""
+        self._made_for: object = None
+
+    def refresh(self, world: World, size: tuple[float, float]) -> "Layout":
+        world._sync()
+        store = world._store
+        if self._store_version != store.version:
+            self._store_version = store.version
+            self._tables += [t for t in store.tables[self._tables_seen :] if t.types & _KINDS]
+            self._tables_seen, self._members = len(store.tables), 0
+            for table in self._tables:
+                self._members += table.version
+            if any((Hidden in world._records.get(e, ())) != was for e, was in self._outer.items()):
+                self._made_for = None
+        state = self._members, store.tree_version, Edits.to_layout, size
+        if self._tables and self._made_for != state:
+            self._lay_out(self._gather(world), size)
+            self._made_for = state
+        return self
+
+    def _gather(self, world: World) -> list[Element]:
+        """Make the tree of elements, and return its roots. Siblings are in order of age."""
+        tree, records = world._store.tree, world._records
+        roots: list[Element] = []
+        found = (tree.entity[table.rows(tree.table)].tolist() for table in self._tables)
+        self._outer, self.elements = {}, {}
+        for entity in sorted(entity for entities in found for entity in entities):
+            parts = records[entity]
+            self.elements[entity] = Element(entity, parts, parts.get(Hud, _TOP_LEFT))
+        for entity, element in self.elements.items():
+            element.hidden, above = Hidden in element.parts, world._parent_of(entity)
+            while above and above not in self.elements:
+                self._outer[above] = Hidden in records[above]
+                element.hidden |= self._outer[above]
+                above = world._parent_of(above)
+            element.parent = self.elements.get(above)
+            (element.parent.children if element.parent else roots).append(element)
+        return roots
+
+    def _lay_out(self, roots: list[Element], size: tuple[float, float]) -> None:
+        ordered, waiting = [], _by_order(roots)[::-1]
+        while waiting:
+            ordered.append(element := waiting.pop())
+            waiting += _by_order(element.children)[::-1]
+            parent = element.parent
+            room: Any = size
+            if parent:
+                pairs = zip(parent.given, parent.padding, strict=True)
+                room = [None if whole is None else max(whole - 2 * pad, 0) for whole, pad in pairs]
+            element.given = list(map(_points, element.hud.size, room))
+        for element in reversed(ordered):
+            _measure(element)
+        for root in roots:
+            _place(root, Rect(0, 0, *size))
+        for element in ordered:
+            _place_children(element)
+        for element in ordered:
+            element.hidden |= element.parent is not None and element.parent.hidden
+        self.shown = [element for element in ordered if not element.hidden]
+
+
+def layout_of(world: World, size: tuple[float, float] | None = None) -> Layout:
+    return world._cached(Layout).refresh(world, size or world.input.window_size)
+
+
+def element_of(world: World, element: SupportsIndex | str) -> Element:
+    entity = world.find(element) if isinstance(element, str) else world._alive(element)
+    found = layout_of(world).elements.get(entity)
+    if found is None:
+        raise NotFoundError(
+            f"There is no HUD element on {world._label(entity)}. "
+            "Give it a Hud, Text, Panel, Bar, HudImage or Button."
+        )
+    return found
+
+
+def hud_rect(world: World, element: SupportsIndex | str) -> Rect:
+    """The box of a HUD element, given as an entity or a name, at `world.input.window_size`."""
+    return element_of(world, element).rect
+
+
+def _by_order(elements: list[Element]) -> list[Element]:
+    return sorted(elements, key=lambda each: each.hud.order) if len(elements) > 1 else elements
+
+
+def _points(length: float | str | None, room: float | None) -> float | None:
+    if isinstance(length, str):
+        return None if room is None else float(length[:-1]) / 100 * room
+    return length
+
+
+def _measure(element: Element) -> None:
+    """Settle its size, once its children's are settled."""
+    parts, hud, padding = element.parts, element.hud, element.padding
+    contents: list[Any] = [(0, 0)]
+    if Text in parts:
+        contents.append(element.lettering().extent())
+    if Bar in parts:
+        contents.append(_BAR_SIZE[:: -1 if parts[Bar].direction in ("up", "down") else 1])
+    if HudImage in parts:
+        natural = parts[HudImage]._region()[2:]
+        sides = zip(element.given, padding, natural, strict=True)
+        scales = ((side - 2 * pad) / own for side, pad, own in sides if side is not None)
+        scale = next(scales, 1)
+        contents.append((natural[0] * scale, natural[1] * scale))
+    sizes = [child.size for child in element.children if not child.hidden]
+    contents += sizes
+    if hud.stack and sizes:
+        along = hud.stack == "column"
+        length = sum(size[along] for size in sizes) + hud.gap * (len(sizes) - 1)
+        contents.append((0, length) if along else (length, 0))
+    element.size = [
+        max(content[axis] for content in contents) + 2 * padding[axis] if side is None else side
+        for axis, side in enumerate(element.given)
+    ]
+
+
+def _place(element: Element, within: Rect, along: int | None = None, at: float = 0) -> None:
+    """On the axis `along`, if there is one, it starts `at` whatever its anchor is."""
+    hud, corner, size = element.hud, [], element.size
+    anchor: Any = ANCHORS.get(hud.anchor, hud.anchor)
+    pivot: Any = ANCHORS.get(hud.pivot, hud.pivot) or anchor
+    for axis in (0, 1):
+        start, room = within[axis], within[axis + 2]
+        if isinstance(hud.size[axis], str):  # Of a parent that fits its content, too.
+            size[axis] = _points(hud.size[axis], room) or 0
+        anchored = start + anchor[axis] * room - pivot[axis] * size[axis]
+        corner.append((at if axis == along else anchored) + hud.offset[axis])
+    element.rect = Rect(corner[0], corner[1], size[0], size[1])
+
+
+def _place_children(parent: Element) -> None:
+    if not parent.children:
+        return
+    inner, hud = parent.inner(), parent.hud
+    along = None if hud.stack is None else int(hud.stack == "column")
+    at = inner[along or 0]
+    for child in _by_order(parent.children):
+        _place(child, inner, along, at)
+        if not child.hidden:
+            at += child.size[along or 0] + hud.gap
