@@ -1,0 +1,295 @@
+"""Particles under constant gravity and linear drag, moved by the exact solution.
+
+A particle is kept as it was when the latest step began, and a frame carries it forward by alpha.
+One that was born during that step is kept as at its birth, with a negative age. So no second
+copy is needed for interpolation, and births and deaths fall between steps as they should.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from stepframe.engine.arrays import Bools, Doubles, Floats, Ints, Longs
+from stepframe.engine.kernels import affine, layout
+from stepframe.engine.kernels.affine import ONE, ZERO, Parts, load3, load4, single, store3, store4
+from stepframe.engine.kernels.capture import local_matrix
+from stepframe.engine.kernels.compose import parent_row
+from stepframe.engine.kernels.jit import helper, kernel
+from stepframe.engine.kernels.layout import History, Poses, Tree
+
+WIDTH = 8
+"""Floats in a particle: position, velocity, then age and lifetime, both in steps."""
+AGE, LIFE = 6, 7
+_EARLY = 1e-6  # In particles: rates that add up to a whole one fall short of it by rounding.
+
+
+class Emitters(NamedTuple):
+    """The columns of `Emitter`, by row. A span is a start and a length in its pool, in floats."""
+
+    rate: Doubles
+    burst: Longs
+    duration: Doubles
+    limit: Longs
+    lifetime: Floats
+    speed: Floats
+    direction: Floats
+    spread: Floats
+    radius: Floats
+    gravity: Floats
+    drag: Floats
+    local: Bools
+    despawn: Bools
+    seed: Longs
+    alive: Longs
+    kept: Longs
+    born: Longs
+    owed: Doubles
+    spans: Ints
+    particles: Floats
+    """(n, WIDTH)."""
+
+
+class Looks(NamedTuple):
+    """What drawing needs of the same."""
+
+    gravity: Floats
+    drag: Floats
+    local: Bools
+    kept: Longs
+    spans: Ints
+    particles: Floats
+    size_spans: Ints
+    sizes: Floats
+    color_spans: Ints
+    colors: Floats
+    """(n, 4)."""
+
+
+@helper
+def _random(seed: Any, counter: Any) -> Parts:
+    """Three numbers in [0, 1) from output `counter` of SplitMix64."""
+    z = seed + (np.uint64(counter) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    z = _mixed(z)
+    bits, scale = np.uint64(0x1FFFFF), 1 / 0x200000
+    return (z & bits) * scale, (z >> np.uint64(21) & bits) * scale, (z >> np.uint64(43)) * scale
+
+
+@helper
+def _mixed(z: Any) -> Any:
+    z = (z ^ z >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ z >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return z ^ z >> np.uint64(31)
+
+
+@helper
+def flight(drag: Any, seconds: Any) -> Parts:
+    """(e, a, b): in that time, v becomes e v + a g, and p becomes p + a v + b g."""
+    x = np.float64(drag) * seconds
+    if x < 1e-4:  # The exact form cancels here.
+        return (
+            single(1 - x),
+            single(seconds * (1 - x / 2)),
+            single(seconds * seconds * (0.5 - x / 6)),
+        )
+    a = -math.expm1(-x) / drag
+    return single(1 - a * drag), single(a), single((seconds - a) / drag)
+
+
+@helper
+def _sum(u: Parts, a: Any, v: Parts, b: Any) -> Parts:
+    return u[0] * a + v[0] * b, u[1] * a + v[1] * b, u[2] * a + v[2] * b
+
+
+@helper
+def _moved(particles: Floats, i: Any, gravity: Parts, a: Any, b: Any) -> Parts:
+    return _sum(load3(particles, i, 0), ONE, _sum(load3(particles, i, 3), a, gravity, b), ONE)
+
+
+@helper
+def _due(e: Emitters, row: Any, dt: float) -> Parts:
+    """The particles of its burst, those of its rate, and the amount of a particle then owed."""
+    gained = e.rate[row] * min(e.duration[row], dt)
+    owed = e.owed[row] + (min(gained, 1e15) if gained > 0 else 0.0)
+    streamed = int(owed + _EARLY)
+    return min(max(e.burst[row], 0), e.limit[row]), streamed, owed - streamed
+
+
+@helper
+def _kept(kept: Longs, spans: Ints, row: Any) -> Any:
+    return max(min(kept[row], spans[row, 1] // WIDTH), 0)
+
+
+@helper
+def _age(e: Emitters, row: Any, dt: float) -> Parts:
+    """Bring particles to the start of this step, and close up, oldest first, over the dead.
+
+    Returns how many are left, and how many of those outlive the step.
+    """
+    particles, first, gravity = e.particles, e.spans[row, 0] // WIDTH, load3(e.gravity, row, 0)
+    whole, to, lasting = flight(e.drag[row], dt), np.uint64(first), 0
+    for i in range(np.uint64(first), np.uint64(first + _kept(e.kept, e.spans, row))):
+        age, life = particles[i, AGE] + ONE, particles[i, LIFE]
+        if age < life:
+            keeps, a, b = whole if age >= ONE else flight(e.drag[row], age * dt)
+            velocity = _sum(load3(particles, i, 3), keeps, gravity, a)
+            store3(particles, to, 0, _moved(particles, i, gravity, a, b))
+            store3(particles, to, 3, velocity)
+            particles[to, AGE], particles[to, LIFE] = age, life
+            to += np.uint64(1)
+            lasting += age + ONE < life
+    return np.int64(to) - first, lasting
+
+
+@helper
+def _path(tree: Tree, poses: Poses, history: History, row: Any) -> Parts:
+    """A row's world matrix when the step began, and now. What has snapped stood still."""
+    before = now = affine.IDENTITY
+    while row:
+        old = new = local_matrix(poses, history, row, ONE)
+        if history.flags[row] & (layout.KNOWN | layout.OPTED_OUT) == layout.KNOWN:
+            pose = history.current
+            old = affine.trs(load3(pose, row, 0), load4(pose, row, 3), load3(pose, row, 7))
+        before, now = affine.product(old, before), affine.product(new, now)
+        row = parent_row(tree, row)
+    return before, now
+
+
+@helper
+def _in_cone(axis: Parts, lowest: Any, u: Any, v: Any) -> Parts:
+    """A unit vector, evenly spread over those whose cosine with the unit `axis` is >= `lowest`."""
+    x, y, z = axis
+    sign = ONE if z >= ZERO else -ONE  # Duff and others' basis, which has no bad direction.
+    a = -ONE / (sign + z)
+    first = ONE + sign * x * x * a, sign * x * y * a, -sign * x
+    second = x * y * a, sign + y * y * a, -y
+    cosine, angle = single(1 - u * (1 - lowest)), single(2 * math.pi * v)
+    sine = np.sqrt(max(ONE - cosine * cosine, ZERO))
+    return _sum(axis, cosine, _sum(first, math.cos(angle), second, math.sin(angle)), sine)
+
+
+@helper
+def _emit(e: Emitters, row: Any, to: Any, path: Parts, along: Any, dt: float) -> None:
+    """Write the next particle's position, velocity and lifetime, `along` the emitter's path."""
+    seed, number = _mixed(np.uint64(e.seed[row])), e.born[row]
+    e.born[row] = number + 1
+    (u, v, _), (fast, long, _) = _random(seed, 3 * number), _random(seed, 3 * number + 1)
+    x, y, z = load3(e.direction, row, 0)
+    length, up = np.sqrt(x * x + y * y + z * z), (ZERO, ONE, ZERO)
+    axis = (x / length, y / length, z / length) if length > ZERO else up
+    speed = single(e.speed[row, 0] + (e.speed[row, 1] - e.speed[row, 0]) * fast)
+    velocity = _sum(_in_cone(axis, math.cos(e.spread[row]), u, v), speed, up, ZERO)
+    place = ZERO, ZERO, ZERO
+    if e.radius[row] > ZERO:
+        u, v, depth = _random(seed, 3 * number + 2)
+        place = _sum(_in_cone(up, -ONE, u, v), single(e.radius[row] * depth ** (1 / 3)), up, ZERO)
+    if not e.local[row]:
+        point, vector, (before, now) = affine.apply_to_point, affine.apply_to_vector, path
+        place = _sum(point(before, place), ONE - along, point(now, place), along)
+        velocity = _sum(vector(before, velocity), ONE - along, vector(now, velocity), along)
+    store3(e.particles, to, 0, place)
+    store3(e.particles, to, 3, velocity)
+    life = (e.lifetime[row, 0] + (e.lifetime[row, 1] - e.lifetime[row, 0]) * long) / dt
+    whole = np.rint(life)  # A lifetime such as 0.1 s is a whole number of steps but for rounding.
+    e.particles[to, LIFE] = whole if abs(life - whole) < 1e-6 * life else life
+
+
+@helper
+def _is_spent(e: Emitters, row: Any) -> Any:
+    return e.burst[row] <= 0 and not (e.rate[row] > 0 and e.duration[row] > 0)
+
+
+@kernel
+def step_emitters(
+    tree: Tree, poses: Poses, history: History, e: Emitters, rows: Ints, dt: float, notices: Longs
+) -> int:
+    """Run one step. Returns how many emitters are done, and lists their rows in `notices[:, 0]`.
+
+    If some need a seed or another amount of room, it changes nothing, lists each one's row and the
+    particles that it needs room for, and returns minus their number.
+    """
+    count = 0
+    for row in rows:
+        burst, streamed, _ = _due(e, row, dt)
+        kept, room = _kept(e.kept, e.spans, row), e.spans[row, 1] // WIDTH
+        needed = max(min(kept + burst + streamed, e.limit[row]), kept)
+        if needed > room or e.seed[row] < 0 or (room and not needed and _is_spent(e, row)):
+            notices[count, 0], notices[count, 1] = row, needed
+            count += 1
+    if count:
+        return -count
+    for row in rows:
+        burst, streamed, owed = _due(e, row, dt)
+        kept, alive = _age(e, row, dt)
+        births = max(min(burst + streamed, e.limit[row] - kept), 0)
+        path = _path(tree, poses, history, row if births else 0)
+        for n in range(births):
+            to, born = e.spans[row, 0] // WIDTH + kept + n, ZERO
+            if n >= burst:
+                born = single(min((n - burst + 1 - e.owed[row]) / (e.rate[row] * dt), 1.0))
+            _emit(e, row, to, path, born if n >= burst else ONE, dt)
+            e.particles[to, AGE] = -born
+            alive += ONE - born < e.particles[to, LIFE]
+        e.kept[row], e.alive[row], e.owed[row], e.burst[row] = kept + births, alive, owed, 0
+        e.duration[row] = e.duration[row] - dt if e.duration[row] > dt * (1 + 1e-6) else 0.0
+        if e.despawn[row] and not e.kept[row] and _is_spent(e, row):
+            notices[count, 0] = row
+            count += 1
+    return count
+
+
+@helper
+def _keys(start: Any, count: Any, share: Any) -> Parts:
+    """The two keys of a curve that `share` of a life lies between, and the weight of the second."""
+    at = share * single(count - 1)
+    low = np.int32(at)
+    return np.uint64(start + low), np.uint64(start + min(low + 1, count - 1)), at - single(low)
+
+
+@helper
+def shown_span(looks: Looks, row: Any) -> Parts:
+    first = looks.spans[row, 0] // WIDTH
+    return np.uint64(first), np.uint64(first + _kept(looks.kept, looks.spans, row))
+
+
+@helper
+def is_shown(looks: Looks, i: Any, alpha: Any) -> Any:
+    age = looks.particles[i, AGE] + alpha
+    return (age >= ZERO) & (age < looks.particles[i, LIFE])
+
+
+@helper
+def shown(looks: Looks, row: Any, i: Any, alpha: Any, dt: float, whole: Parts, m: Parts) -> Parts:
+    """A particle's world position, size and colour. `whole` is the `flight` of alpha steps."""
+    age = looks.particles[i, AGE] + alpha
+    _, a, b = whole if age >= alpha else flight(looks.drag[row], age * dt)
+    position = _moved(looks.particles, i, load3(looks.gravity, row, 0), a, b)
+    if looks.local[row]:
+        position = affine.apply_to_point(m, position)
+    share = age / looks.particles[i, LIFE]
+    low, high, t = _keys(looks.size_spans[row, 0], looks.size_spans[row, 1], share)
+    size = looks.sizes[low] + (looks.sizes[high] - looks.sizes[low]) * t
+    low, high, t = _keys(looks.color_spans[row, 0] >> 2, looks.color_spans[row, 1] >> 2, share)
+    c, d = load4(looks.colors, low, 0), load4(looks.colors, high, 0)
+    color = (
+        c[0] + (d[0] - c[0]) * t, c[1] + (d[1] - c[1]) * t,
+        c[2] + (d[2] - c[2]) * t, c[3] + (d[3] - c[3]) * t,
+    )  # fmt: skip
+    return position, size, color
+
+
+@kernel
+def write_particles(
+    looks: Looks, row: int, matrices: Floats, blend: float, dt: float, out: Floats
+) -> int:
+    """Write position, size and colour to `out`, (kept, 8), oldest first. Returns how many."""
+    alpha, count = single(blend), 0
+    whole, matrix = flight(looks.drag[row], alpha * dt), affine.load_matrix(matrices, row)
+    first, stop = shown_span(looks, row)
+    for i in range(first, stop):
+        if is_shown(looks, i, alpha):
+            position, size, color = shown(looks, row, i, alpha, dt, whole, matrix)
+            store4(out, count, 0, (position[0], position[1], position[2], size))
+            store4(out, count, 4, color)
+            count += 1
+    return count
