@@ -65,7 +65,6 @@ class Desktop:
 
     def _capture(self, captured: bool) -> None:
         self._window.mouse_exclusivity = captured
-        self._mouse_seen = False
 
 
 class PygletDesktop(Desktop):
@@ -111,8 +110,7 @@ class GlfwDesktop(Desktop):
 
     def _on_crossing(self, _: object, entered: int) -> None:
         """The way from where the pointer left to where it comes back is not a movement."""
-        if not self._captured:
-            self._cursor = None
+        self._cursor = None
 
     def _on_cursor(self, _: object, x: float, y: float) -> None:
         last_x, last_y = self._cursor or (x, y)

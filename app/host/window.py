@@ -17,6 +17,7 @@ from stepframe.engine.input.keys import keys_of
 from stepframe.engine.input.state import Quit
 from stepframe.host.desktop import desktop_for
 from stepframe.host.keymap import MOUSE_BUTTONS, key_names
+from stepframe.systems.mixer import Mixer
 from stepframe.systems.renderer import Renderer
 
 if TYPE_CHECKING:
@@ -82,6 +83,7 @@ class GameWindow(WindowConfig):
         self._minimised = self._drawn = False
         self.world = self.game.start(flags.seed, hz=flags.hz)
         self.renderer = Renderer(self.ctx, samples=getattr(flags, "multisamples", self.wnd.samples))
+        self.mixer = Mixer()
         self._desktop = desktop_for(self.wnd, self.world.input)
         self.wnd.exit_key = None  # Escape is the game's.
         if any("f11" in keys_of(bindings) for bindings in self.game.actions.values()):
@@ -90,6 +92,15 @@ class GameWindow(WindowConfig):
             self._frames_left = 1
 
     def on_render(self, time: float, frame_time: float) -> None:
+        try:
+            self._run_frame()
+        except (
+            BaseException
+        ):  # Under moderngl-window's own loop, nothing else would stop the sound.
+            self.mixer.release()
+            raise
+
+    def _run_frame(self) -> None:
         self._desktop.poll()
         self.world.advance(self._frame_seconds())
         self._frames_left -= 1
@@ -98,6 +109,8 @@ class GameWindow(WindowConfig):
             self._draw()
         else:
             sleep(_MINIMISED_FRAME)  # No vsync holds the loop back now.
+        if not self.wnd.headless:
+            self.mixer.play(self.world)
         if self._then is None:  # The first frame compiles shaders, which is not play time.
             self._then = perf_counter()
         if is_last:
@@ -105,10 +118,12 @@ class GameWindow(WindowConfig):
             self.on_close()
 
     def on_close(self) -> None:
+        self.mixer.release()
         self._save_screenshot()
 
     def release(self) -> None:
         """Free what the game holds, while its GL context is still there."""
+        self.mixer.release()
         self.renderer.release()
 
     def _frame_seconds(self) -> float:

@@ -7,6 +7,8 @@ import json
 import os
 import sys
 
+import numpy as np
+
 import stepframe as sf
 
 
@@ -16,6 +18,9 @@ def setup(world):
     )
     world.spawn(sf.Transform(position=(0, 0, 10)), camera)
     world.spawn(sf.Transform(), sf.Renderable(sf.Mesh.cube(), sf.Material("red", unlit=True)))
+    if os.environ.get("HUM"):
+        hum = sf.SoundSource(sf.Sound(np.sin(np.arange(1000) * np.pi / 50) / 2), loop=True)
+        world.spawn(sf.Transform(position=(-2, 0, 10)), hum)
     print(json.dumps({"chance": world.rng.random(), "dt": world.time.dt}), flush=True)
 
 
@@ -25,6 +30,8 @@ def obey(world):
     if world.input.pressed("f6"):
         world.emit(sf.Quit())
     fate = os.environ.get("AT_TICK_3") if world.time.tick == 3 else None
+    if world.input.pressed("f7"):
+        fate = os.environ.get("AT_F7")
     if fate == "quit":
         world.emit(sf.Quit())
     elif fate == "raise":
@@ -45,7 +52,7 @@ def report(world):
     print(json.dumps(line), flush=True)
 
 
-game = sf.Game(setup, fixed=[obey], frame=[report], title=os.environ.get("TITLE", "probe"))
+game = sf.Game(setup, fixed=[obey], frame=[report], title="probe")
 
 if __name__ == "__main__":
     if os.environ.get("HOSTED"):

@@ -22,7 +22,9 @@ def no_display(monkeypatch):
 
 @pytest.mark.usefixtures("offscreen")
 def test_a_headless_script_obeys_frames_screenshot_seed_and_hz(launch, tmp_path):
-    game = launch(*HEADLESS, "--frames", 12, "--screenshot", "a.png", "--seed", 7, "--hz", 30)
+    flags = "--frames", 12, "--screenshot", "a.png", "--seed", 7, "--hz", 30
+    # To open a device with this library would give a warning.
+    game = launch(*HEADLESS, *flags, HUM="1", STEPFRAME_OPENAL=str(tmp_path / "absent"))
 
     assert (game.wait(), game.stderr) == (0, "returned\n")
     assert game.lines()[0] == {"chance": np.random.default_rng(7).random(), "dt": 1 / 30}

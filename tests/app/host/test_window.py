@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 from PIL import Image
 
 from stepframe.engine.input.keys import KEYBOARD
@@ -86,7 +87,8 @@ def check_resizing_and_minimising(game, display, window):
     display.xdotool("windowsize", window, 320, 160)
     game.until(window_size=[320, 160])
     game.settle()
-    assert_probe_picture(display.grab(display.area(window)), (320, 160))
+    area = display.area(window)
+    assert_probe_picture(display.grab(area), (320, 160))
 
     display.xdotool("keydown", "a")
     game.until(held=["a"])
@@ -97,9 +99,9 @@ def check_resizing_and_minimising(game, display, window):
     assert frames[-1]["tick"] > frames[0]["tick"]
     assert frames[-1]["window_size"] == [320, 160]
     display.xdotool("windowactivate", "--sync", window)
+    wait_for(lambda: display.area(window) == area, "openbox to end its animation", 20)
     game.settle()
-    game.settle()
-    assert_probe_picture(display.grab(display.area(window)), (320, 160))
+    assert_probe_picture(display.grab(area), (320, 160))
 
 
 def check_capture_and_focus(game, display, window):
@@ -111,6 +113,8 @@ def check_capture_and_focus(game, display, window):
     display.xdotool("mousemove", "--window", window, 50, 60, "key", "F5")
     game.until(capture_mouse=True)
     assert game.settle()[-1]["mouse_position"] == [50, 60]
+    display.xdotool("mousemove_relative", 1, 0)  # pyglet drops the first movement after a grab.
+    game.settle()
     frames = []
     for _ in range(10):  # Further, in all, than the window is wide.
         display.xdotool("mousemove_relative", 40, 0)
@@ -148,10 +152,12 @@ def test_a_player_can_type_point_resize_minimise_leave_and_quit(launch, display,
     assert_probe_picture(np.asarray(Image.open(tmp_path / "last.png")), (320, 160))
 
 
-def test_on_a_dense_screen_it_draws_pixels_and_measures_in_points(launch, display):
+@pytest.mark.parametrize("library", ["glfw", "pyglet"])
+def test_on_a_dense_screen_it_draws_pixels_and_measures_in_points(launch, display, library):
     display.set_scale(2)
     try:
-        game, window = open_probe(launch, display, "glfw")
+        size = {"glfw": "160x120", "pyglet": "320x240"}[library]  # pyglet takes it in pixels.
+        game, window = open_probe(launch, display, library, "--size", size)
     finally:
         display.set_scale(1)
 
@@ -161,9 +167,6 @@ def test_on_a_dense_screen_it_draws_pixels_and_measures_in_points(launch, displa
     game.settle()
     display.xdotool("mousemove_relative", 5, 20)
     assert total(game.until(mouse_position=[52.5, 35]), "mouse_delta") == [2.5, 10]
-
-    game.process.send_signal(signal.SIGINT)
-    assert (game.wait(), game.stderr) == (130, "")
 
 
 @pytest.mark.parametrize("library", ["glfw", "pyglet"])
@@ -190,15 +193,32 @@ def test_moderngl_window_can_run_the_config_with_our_flags(launch, display, tmp_
     assert_probe_picture(np.asarray(Image.open(tmp_path / "a.png")), (160, 120))
 
 
-def test_a_system_that_raises_closes_the_window_with_its_own_traceback(launch, display):
-    game = launch("--size", "160x120", on=display, AT_TICK_3="raise")
+@pytest.mark.parametrize("ending", ["quit", "raise", "interrupt"])
+def test_sound_reaches_the_device_which_is_closed_however_the_game_ends(
+    launch, display, tmp_path, ending
+):
+    # OpenAL's "wave" driver is a real-time device that writes a file, and sizes it on closing.
+    (tmp_path / "al.conf").write_text(f"[wave]\nfile={tmp_path / 'heard.wav'}\n")
+    device = {"ALSOFT_DRIVERS": "wave", "ALSOFT_CONF": str(tmp_path / "al.conf"), "HUM": "1"}
+    game = launch("--size", "160x120", on=display, AT_F7=ending, **device)
+    game.until()
+    wait_for(lambda: game.frames()[-1]["tick"] > 20, "a third of a second")
+    display.xdotool("windowactivate", "--sync", display.window("probe"), "key", "F7")
+    if ending == "interrupt":
+        game.until(released=["f7"])
+        game.process.send_signal(signal.SIGINT)
 
-    assert game.wait() == 1
-    assert game.stderr.count("Traceback") == 1
-    assert game.stderr.splitlines()[-2:] == [
-        "LookupError: the game's own fault",
-        "Raised in the system obey, at tick 3.",
-    ]
+    assert game.wait() == {"quit": 0, "raise": 1, "interrupt": 130}[ending]
+    if ending == "raise":
+        *_, error, note = game.stderr.splitlines()
+        assert (game.stderr.count("Traceback"), error) == (1, "LookupError: the game's own fault")
+        assert note.startswith("Raised in the system obey, at tick ")
+    else:
+        assert game.stderr == ("returned\n" if ending == "quit" else "")
+    written = (tmp_path / "heard.wav").read_bytes()
+    assert int.from_bytes(written[4:8], "little") == len(written) - 8
+    left, right = np.abs(soundfile.read(tmp_path / "heard.wav")[0]).max(axis=0)
+    assert left > 2 * right
 
 
 def test_the_example_moves_a_gold_cube_right_until_its_window_is_closed(launch, display):
