@@ -24,8 +24,9 @@ class OneShot(NamedTuple):
     """What it follows, or 0."""
     position: Point | None
     tick: int
-    era: int | None
-    """Differs each time that a restore moves the tick. None if no step fired it."""
+    """Of the step that fired it. If none did it is 0, so that no rewind undoes it."""
+    era: int
+    """Differs each time that a restore moves the tick."""
 
 
 class SoundDesk:
@@ -64,8 +65,8 @@ def play_sound(
         position = tuple(world.world_matrix(entity)[:3, 3].tolist())
     elif at is not None:
         position = tuple(checks.finite_floats(at, "play_sound's at, if not an entity,", 3).tolist())
-    tick = world.time.tick
-    era = world.input._steps_begun - tick if world._in_step else None
+    tick = world.time.tick if world._in_step else 0
+    era = world.input._steps_begun - tick
     world._cached(SoundDesk).fired.append(OneShot(source, entity, position, tick, era))
 
 

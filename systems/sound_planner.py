@@ -54,7 +54,7 @@ class SoundPlanner:
         self._tick = 0
         self._sources: dict[int, _Track] = {}
         self._shots: list[_Track] = []
-        self._heard: dict[int, Counter[tuple[Sound, int | None]]] = {}
+        self._heard: dict[int, Counter[tuple[Sound, int]]] = {}
         """By recent tick: how often each sound was fired in each era."""
 
     def plan(self, world: World, seconds: float | None = None) -> SoundFrame:
@@ -106,7 +106,7 @@ class SoundPlanner:
 
     def _is_echo(self, shot: OneShot) -> bool:
         """Whether a rollback has run its step again, and an earlier run fired it too."""
-        if shot.era is None:
+        if not shot.tick:
             return False
         fired, key = self._heard.setdefault(shot.tick, Counter()), (shot.source.sound, shot.era)
         fired[key] += 1

@@ -182,6 +182,14 @@ def test_rewinding_cuts_what_has_not_happened_and_it_plays_again_when_it_does(pl
     assert (len(ids), ids[0], late in ids) == (2, early, False)
 
 
+def test_a_one_shot_from_outside_a_step_survives_a_rewind(world, planner):
+    world.step(10)
+    sf.play_sound(world, LONG)
+    rewind(world, 5)
+
+    assert len(planner.plan(world).voices) == 1
+
+
 @pytest.mark.parametrize("planned_between", [True, False])
 def test_a_rollback_does_not_double_one_shots(planner, planned_between):
     world = firing(8, 8, 10, 11)
