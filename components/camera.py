@@ -1,7 +1,7 @@
 """Cameras, the part of the target that they draw to, and rigs that place them."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, Literal, SupportsIndex
 
@@ -9,9 +9,11 @@ from numpy.typing import ArrayLike
 
 from stepframe.components.checked import Checked
 from stepframe.engine import checks
-from stepframe.engine.errors import BadValueError
+from stepframe.engine.assets.texture import Texture
+from stepframe.engine.errors import BadTypeError, BadValueError, describe
 from stepframe.engine.maths.color import ColorLike, Rgba, linear_rgba
 from stepframe.engine.render.frame import TONEMAPS
+from stepframe.engine.render.passes import Effect, Pass
 from stepframe.engine.value import Value
 
 
@@ -53,12 +55,30 @@ def _field_of_view(value: Any, what: str) -> float:
     return float(value)
 
 
+def _list_of(kind: type[Any]) -> Callable[[Any, str], tuple[Any, ...]]:
+    def check(value: Any, what: str) -> tuple[Any, ...]:
+        if not isinstance(value, (list, tuple)):
+            raise BadTypeError(f"{what} must be a list of {kind.__name__}, not {describe(value)}.")
+        return tuple(checks.instance(each, kind, f"Each of {what}") for each in value)
+
+    return check
+
+
+def _target(value: Any, what: str) -> Texture | None:
+    if value is not None and checks.instance(value, Texture, what).image.kind != "target":
+        raise BadValueError(f"{what} cannot be drawn into. Make it with Texture.target(size).")
+    return value  # type: ignore[no-any-return]
+
+
 @dataclass
 class Camera(Checked):
     """Looks along its entity's -Z. It is orthographic if `orthographic_height` is given.
 
     Cameras with equal viewports, or with none, are layers of one picture, drawn by `order`.
-    `motion_blur` is the share of a frame for which the shutter is open.
+    With a `target` it draws into that texture, and with `passes` it draws once for each.
+
+    Then come `motion_blur`, the share of a frame for which the shutter is open; `bloom`, the
+    share of the light above white that spreads as a glow; and each of `effects`.
     """
 
     fov_y: float = math.pi / 3
@@ -72,12 +92,16 @@ class Camera(Checked):
     order: int = 0
     tonemap: Literal["neutral", "aces", "none"] = "neutral"
     motion_blur: float = 0
+    bloom: float = 0
+    passes: Sequence[Pass] = ()
+    effects: Sequence[Effect] = ()
+    target: Texture | None = None
 
     _checks: ClassVar[dict[str, Callable[[Any, str], Any]]] = {
         "fov_y": _field_of_view,
         "near": checks.number,
         "far": checks.number,
-        "exposure": lambda value, what: checks.number(value, what, 0),
+        "exposure": lambda value, what: checks.number(value, what, 0, 1e30),
         "orthographic_height": lambda value, what: (
             None if value is None else _positive(value, what)
         ),
@@ -86,6 +110,10 @@ class Camera(Checked):
         "order": checks.integer,
         "tonemap": lambda value, what: checks.choice(value, what, TONEMAPS),
         "motion_blur": lambda value, what: checks.number(value, what, 0, 1),
+        "bloom": lambda value, what: checks.number(value, what, 0, 1),
+        "passes": _list_of(Pass),
+        "effects": _list_of(Effect),
+        "target": _target,
     }
 
     def __post_init__(self) -> None:

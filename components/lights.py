@@ -43,10 +43,14 @@ class AmbientLight(_Light):
 
 
 class DirectionalLight(_Light):
-    """A sun. `intensity` is in lux, and the default, pi, shows white as white."""
+    """A sun. `intensity` is in lux, and the default, pi, shows white as white.
+
+    Its shadows reach `shadow_distance` metres from each camera. Less makes them sharper.
+    """
 
     intensity: Any = FloatField(math.pi, 0)
     shadows: Any = BoolField(False)
+    shadow_distance: Any = FloatField(100.0, 1e-6)
 
     def __init__(
         self,
@@ -54,11 +58,13 @@ class DirectionalLight(_Light):
         intensity: float = math.pi,
         *,
         shadows: bool = False,
+        shadow_distance: float = 100,
         layer_mask: SupportsIndex = ALL_LAYERS,
     ) -> None:
         ColumnComponent.__init__(
-            self, color=color, intensity=intensity, shadows=shadows, layer_mask=layer_mask
-        )
+            self, color=color, intensity=intensity, shadows=shadows,
+            shadow_distance=shadow_distance, layer_mask=layer_mask,
+        )  # fmt: skip
 
 
 class PointLight(_Light):

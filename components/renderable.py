@@ -12,6 +12,9 @@ from stepframe.engine.assets.material import Material
 from stepframe.engine.assets.mesh import MAX_JOINTS, Mesh
 from stepframe.engine.errors import BadTypeError, BadValueError, describe
 from stepframe.engine.maths.matrices import as_matrix
+from stepframe.engine.maths.color import ColorLike, linear_rgba
+from stepframe.engine.storage.component import ColumnComponent
+from stepframe.engine.storage.fields import ColorField, FloatField
 from stepframe.engine.storage.interned import SharedComponent
 from stepframe.engine.storage.pose_columns import MorphWeights
 from stepframe.engine.world.entities import entity_id
@@ -48,6 +51,21 @@ class Renderable(SharedComponent):
             render_order=checks.integer(render_order, "Renderable.render_order", *_ORDERS),
             cast_shadows=checks.flag(cast_shadows, "Renderable.cast_shadows"),
         )
+
+
+class Tint(ColumnComponent):
+    """Multiplies the colour, emission and alpha of the entity's mesh, without splitting a batch.
+
+    It reaches descendants that have none of their own. `color` is linear, and may exceed 1.
+    `alpha` defaults to the colour's, and shows only if the material's `alpha_mode` uses one.
+    """
+
+    color: Any = ColorField("white")
+    alpha: Any = FloatField(1.0, 0, 1)
+
+    def __init__(self, color: ColorLike = "white", alpha: float | None = None) -> None:
+        *rgb, own = linear_rgba(color, "Tint.color")
+        ColumnComponent.__init__(self, color=rgb, alpha=own if alpha is None else alpha)
 
 
 class Skin(SharedComponent):

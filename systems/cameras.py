@@ -1,16 +1,21 @@
 """Cameras at their render poses, in drawing order."""
 
+from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from stepframe.components.camera import Camera, Viewport
 from stepframe.engine.arrays import Doubles
+from stepframe.engine.assets.texture import Image
 from stepframe.engine.poses.composer import Composer
 from stepframe.engine.render import lens
 from stepframe.engine.render.commands import Area
 from stepframe.engine.world.world import World
 from stepframe.systems.rigs import camera_pose
 
-_WHOLE_TARGET = Viewport()
+WHOLE_TARGET = Viewport()
+
+Layers = list[tuple[int, Camera]]
 
 
 class Shot(NamedTuple):
@@ -25,20 +30,31 @@ class Shot(NamedTuple):
     """The stamp of the latest snap of what places it."""
 
 
-def viewports(world: World, size: tuple[int, int]) -> list[tuple[Area, list[tuple[int, Camera]]]]:
+def viewports(cameras: Iterable[tuple[int, Camera]], size: tuple[int, int]) -> list[tuple[Area, Layers]]:
     """Each viewport that has pixels, with its cameras. Ties in `order` go to the older camera."""
-    groups: dict[Viewport, list[tuple[int, Camera]]] = {}
-    for entity, camera in world.query(Camera):
+    groups: dict[tuple[Viewport, Image | None], Layers] = {}
+    for pair in cameras:
+        camera = pair[1]
         camera._check_depths()
-        groups.setdefault(camera.viewport or _WHOLE_TARGET, []).append((entity, camera))
-    ordered = (
-        (area_of(viewport, size), sorted(groups[viewport], key=lambda pair: pair[1].order))
-        for viewport in sorted(groups, key=lambda viewport: viewport.order)
-    )
-    return [(area, cameras) for area, cameras in ordered if area.width and area.height]
+        key = camera.viewport or WHOLE_TARGET, camera.target and camera.target.image
+        groups.setdefault(key, []).append(pair)
+    found = []
+    for (viewport, target), layers in sorted(groups.items(), key=lambda item: item[0][0].order):
+        area = area_of(viewport, size, target)
+        if area.width and area.height:
+            layers.sort(key=lambda pair: pair[1].order)
+            found.append((area, layers))
+    return found
 
 
-def area_of(viewport: Viewport, size: tuple[int, int]) -> Area:
+def area_of(viewport: Viewport, size: tuple[int, int], target: Image | None = None) -> Area:
+    if target is None:
+        return _area(viewport, size)
+    return _area(viewport, target.size)._replace(target=target)
+
+
+@lru_cache(maxsize=64)
+def _area(viewport: Viewport, size: tuple[int, int]) -> Area:
     """Edges are rounded, not sizes, so viewports that meet leave no gap and do not overlap."""
     x, y, width, height = viewport.rect
 
@@ -60,4 +76,4 @@ def shoot(world: World, composer: Composer, entity: int, camera: Camera, area: A
     projection = lens.projection(
         camera.fov_y, camera.orthographic_height, aspect, camera.near, camera.far
     )
-    return Shot(entity, camera, pose[:3, 3], view, projection, int(composer.arrays.snapped[row]))
+    return Shot(entity, camera, pose[:3, 3], view, projection, composer.arrays.snapped.item(row))

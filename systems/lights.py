@@ -1,13 +1,13 @@
 """Collecting a world's lights at their render poses."""
 
-from typing import SupportsIndex
+from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from stepframe.components.lights import AmbientLight, DirectionalLight, PointLight, SpotLight
 from stepframe.engine import checks
-from stepframe.engine.arrays import Floats, Masks
+from stepframe.engine.arrays import Floats, Ints, Masks
 from stepframe.engine.kernels import lights as kernels
 from stepframe.engine.poses.composer import Composer
 from stepframe.engine.render.lights import SceneLights
@@ -22,33 +22,55 @@ _KINDS: dict[type[ColumnComponent], int] = {
     DirectionalLight: kernels.DIRECTIONAL,
     AmbientLight: kernels.AMBIENT,
 }
+_NO_FLAGS = np.zeros(0, np.bool_)
 
 
-def place_lights(world: World, composer: Composer, visibility: Visibility) -> tuple[Floats, Masks]:
-    """A row for every light, by ascending entity, and its mask. `composer` has begun its pass."""
-    store = world._store
-    groups = [(kind, world._select((kind,)).rows()) for kind in _KINDS]
-    every = np.concatenate([rows for _, rows in groups])
-    placed, masks = (
-        np.empty((len(every), kernels.WIDTH), np.float32),
-        np.empty(len(every), np.uint32),
-    )
-    composer.compose(every)
-    start = unusable = 0
-    for kind, rows in groups:
-        if len(rows):
-            column = store.family(kind).named
-            power = column["intensity"]
+class PlacedLights:
+    """A row for every light of one world, by ascending entity, and its mask."""
+
+    def __init__(self) -> None:
+        self.rows: Floats = np.zeros((0, kernels.WIDTH), np.float32)
+        self.masks: Masks = np.zeros(0, np.uint32)
+        self._groups: list[tuple[int, Ints, Ints, tuple[Any, ...]]] = []
+        self._sources: Ints = np.zeros(0, np.int32)
+        self._listed_at = -1
+
+    def place(self, world: World, composer: Composer, visibility: Visibility) -> None:
+        """`composer` has begun its pass."""
+        if self._listed_at != world._store.version:
+            self._list(world)
+        if self._groups:
+            composer.compose(self._sources)
+        matrices, unusable = composer.arrays.matrices, 0
+        for kind, rows, places, columns in self._groups:
             unusable += kernels.place_lights(
-                _KINDS[kind], rows, composer.arrays.matrices, visibility.flags, column["color"],
-                power, column.get("range", power), column.get("inner", power),
-                column.get("outer", power), column["layer_mask"], placed[start:], masks[start:],
+                kind, rows, places, matrices, visibility.flags, *columns, self.rows, self.masks
+            )
+        if unusable:
+            report_unusable_poses(world)
+
+    def _list(self, world: World) -> None:
+        store, self._listed_at = world._store, world._store.version
+        used = [(kind, world._select((kind,)).rows()) for kind in _KINDS if kind in store.families]
+        used = [(kind, rows) for kind, rows in used if len(rows)]
+        # A selection hands out the same array until its own tables change.
+        if [id(rows) for _, rows in used] == [id(group[1]) for group in self._groups]:
+            return
+        self._sources = np.concatenate([self._sources[:0], *(rows for _, rows in used)])
+        order = np.argsort(store.tree.entity[self._sources], kind="stable")
+        places, self._groups = np.argsort(order).astype(np.int32), []
+        self.rows = np.zeros((len(places), kernels.WIDTH), np.float32)
+        self.masks = np.zeros(len(places), np.uint32)
+        for kind, rows in used:
+            named = store.family(kind).named
+            power = named["intensity"]
+            columns = (
+                named["color"], power, named.get("range", named.get("shadow_distance", power)),
+                named.get("inner", power), named.get("outer", power),
+                named.get("shadows", _NO_FLAGS), named["layer_mask"],
             )  # fmt: skip
-            start += len(rows)
-    if unusable:
-        report_unusable_poses(world)
-    order = np.argsort(store.tree.entity[every], kind="stable")
-    return placed[order], masks[order]
+            self._groups.append((_KINDS[kind], rows, places[: len(rows)], columns))
+            places = places[len(rows) :]
 
 
 def collect_scene_lights(
@@ -68,9 +90,11 @@ def collect_scene_lights(
     blend, mask = checks.alpha(alpha), checks.layer_mask(layer_mask)
     point = checks.finite_floats(eye, "eye", 3)
     if out._source is None or out._source[0].store is not world._store:
-        out._source = Composer(world._store), Visibility(world._store)
-    composer, visibility = out._source
+        out._source = Composer(world._store), Visibility(world._store), PlacedLights()
+    composer, visibility, placed = out._source
     composer.begin(world._history.arrays, blend)
     visibility.refresh()
-    out._fill(*place_lights(world, composer, visibility), mask, point, None)
+    placed.place(world, composer, visibility)
+    out._mend()
+    out._fill(placed.rows, placed.masks, mask, point, None)
     return out

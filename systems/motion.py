@@ -17,8 +17,8 @@ class MotionHistory:
         self._kept: Floats = np.zeros((0, 12), np.float32)
         self._keys: Longs = np.zeros((0, 4), np.int64)
         self._frame = self._stamp = self._since = 0
-        self._cameras: dict[int, Doubles] = {}
-        self._earlier_cameras: dict[int, Doubles] = {}
+        self._cameras: dict[tuple[int, int], Doubles] = {}
+        self._earlier_cameras: dict[tuple[int, int], Doubles] = {}
 
     def advance(self, scene: Scene) -> None:
         """Call once a frame, after the scene is built."""
@@ -35,8 +35,9 @@ class MotionHistory:
             self.previous, self.previous.view(np.int32),
         )  # fmt: skip
 
-    def previous_to_clip(self, shot: Shot, to_clip: Doubles) -> Doubles:
-        self._cameras[shot.entity] = to_clip
+    def previous_to_clip(self, shot: Shot, number: int, to_clip: Doubles) -> Doubles:
+        """`number` tells a camera's passes apart."""
+        self._cameras[shot.entity, number] = to_clip
         if shot.snapped > self._since:
             return to_clip
-        return self._earlier_cameras.get(shot.entity, to_clip)
+        return self._earlier_cameras.get((shot.entity, number), to_clip)

@@ -1,8 +1,7 @@
 """`Renderer`: plans a world's frame and has the GL back end draw it."""
 
 import time
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from stepframe.engine import checks
 from stepframe.engine.arrays import Bytes, Floats
@@ -16,17 +15,19 @@ if TYPE_CHECKING:
     from stepframe.engine.gl.target import Target
 
 
-@dataclass(frozen=True)
-class RenderStats:
+class RenderStats(NamedTuple):
     """What the latest `draw` did. Times are seconds of CPU, without waiting for the GPU."""
 
     draw_calls: int = 0
-    """Of scene geometry, as is `instances`."""
+    """Of scene geometry outside shadow maps, as is `instances`."""
     instances: int = 0
     uploaded_bytes: int = 0
     gl_objects: int = 0
     """How many are alive."""
     lights_dropped: int = 0
+    shadow_draw_calls: int = 0
+    shadows_dropped: int = 0
+    """Lights in view that shone without the shadows that they asked for."""
     plan_time: float = 0.0
     draw_time: float = 0.0
 
@@ -51,7 +52,9 @@ class Renderer:
         self._motion_vectors = checks.flag(motion_vectors, "motion_vectors")
         self._backend = Backend(ctx, checks.integer(samples, "samples", 0))
         self.planner = FramePlanner(
-            alignment=self._backend.alignment, motion_vectors=motion_vectors
+            alignment=self._backend.alignment,
+            max_texture=self._backend.device.max_side,
+            motion_vectors=motion_vectors,
         )
         self._hud = HudPainter(self._backend)
         self._size: tuple[int, int] | None = None
@@ -92,15 +95,16 @@ class Renderer:
         with backend.current():
             screen, began = None if self._owns_context else self.ctx.fbo, time.perf_counter()
             frame = self.planner.plan(world, self.size, alpha=alpha)
-            planned, backend.device.uploaded_bytes, drawn = time.perf_counter(), 0, (0, 0)
+            planned, backend.device.uploaded_bytes, drawn = time.perf_counter(), 0, (0, 0, 0)
             if all(frame.size):
                 drawn = backend.execute(frame, self._motion_vectors)
                 self._hud.draw(world, frame.size, alpha)
                 if screen is not None:
                     backend.present(screen)
         self.stats = RenderStats(
-            *drawn, backend.device.uploaded_bytes, len(backend.device.objects),
-            frame.lights_dropped, planned - began, time.perf_counter() - planned,
+            drawn[0], drawn[1], backend.device.uploaded_bytes, len(backend.device.objects),
+            frame.lights_dropped, drawn[2], frame.shadows_dropped,
+            planned - began, time.perf_counter() - planned,
         )  # fmt: skip
 
     def read(self) -> Bytes:

@@ -1,4 +1,4 @@
-"""Loads models, textures and HDR images.
+"""Loads models, textures, panoramas and shaders.
 
 A relative path is looked for beside the game's script, then in the working directory. A file is
 read once, and again only if it or a file that it uses has changed, or if nothing holds the result.
@@ -18,6 +18,8 @@ from stepframe.engine.assets.hdr import read_hdr
 from stepframe.engine.assets.images import decode_image
 from stepframe.engine.assets.model import Model
 from stepframe.engine.assets.obj.reader import read_obj
+from stepframe.engine.assets.panorama import Panorama
+from stepframe.engine.assets.shader import Shader
 from stepframe.engine.assets.paths import PathLike
 from stepframe.engine.assets.reading import Reading, Stamp, stamp
 from stepframe.engine.assets.texture import Filter, Image, Texture, Wrap
@@ -45,6 +47,8 @@ def load_texture(
     offset: ArrayLike = (0, 0),
     rotation: float = 0,
     scale: ArrayLike = (1, 1),
+    anisotropy: int = 8,
+    dynamic: bool = False,
 ) -> Texture:
     """A texture from an image file, with `Texture`'s options. A file's textures share pixels."""
     return Texture(
@@ -57,12 +61,34 @@ def load_texture(
         offset=offset,
         rotation=rotation,
         scale=scale,
+        anisotropy=anisotropy,
+        dynamic=dynamic,
     )
 
 
 def load_hdr(path: PathLike) -> Floats:
     """A Radiance .hdr image as read-only linear RGB of shape (height, width, 3), top row first."""
     return _load(path, read_hdr)
+
+
+def load_panorama(path: PathLike) -> Panorama:
+    """An equirectangular Radiance .hdr image, for a `Sky`."""
+    return _load(path, _read_panorama)
+
+
+def load_shader(path: PathLike, *, reach: float = 0) -> Shader:
+    """The GLSL in a file, for a `Material` or an `Effect`. `reach` is as for `Shader`."""
+    shader = _load(path, _read_shader)
+    return shader.replace(reach=reach) if reach else shader
+
+
+def _read_panorama(reading: Reading) -> Panorama:
+    return Panorama(read_hdr(reading))
+
+
+def _read_shader(reading: Reading) -> Shader:
+    code = reading.read(reading.path).decode("utf-8-sig", "replace")
+    return Shader("\n".join(code.splitlines()), file=str(reading.path))
 
 
 def _read_model(reading: Reading) -> Model:

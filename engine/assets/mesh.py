@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stepframe.engine import checks
-from stepframe.engine.arrays import Array, Floats, Ints, Masks, frozen
+from stepframe.engine.arrays import Array, Doubles, Floats, Ints, Masks, frozen
 from stepframe.engine.assets import shapes, surface
-from stepframe.engine.errors import BadValueError
+from stepframe.engine.errors import BadValueError, StateError
 from stepframe.engine.value import Immutable
 
 Mode = Literal["triangles", "lines", "points"]
@@ -24,7 +24,8 @@ class Mesh(Immutable):
     For n vertices: `positions` and `normals` are (n, 3); `uvs` and `uvs1` (n, 2); `colors`,
     linear, (n, 3 or 4); `tangents` (n, 4); `joints` and `weights` (n, 1 to 8). The `morph_`
     arrays are offsets of shape (targets, n, 3). Missing normals are made smooth, and weights are
-    normalised. A `flat` mesh is shaded by its faces' normals, as it is deformed.
+    normalised. A `flat` mesh is shaded by its faces' normals, as it is deformed. A `dynamic` mesh
+    can be updated.
     """
 
     positions: Floats
@@ -41,6 +42,8 @@ class Mesh(Immutable):
     morph_tangents: Floats | None
     mode: Mode
     flat: bool
+    dynamic: bool
+    _version = 0
 
     def __init__(
         self,
@@ -59,6 +62,7 @@ class Mesh(Immutable):
         morph_tangents: ArrayLike | None = None,
         mode: Mode = "triangles",
         flat: bool = False,
+        dynamic: bool = False,
     ) -> None:
         points = checks.finite_floats(positions, "Mesh.positions", None, 3)
         count = len(points)
@@ -80,9 +84,46 @@ class Mesh(Immutable):
             **_influences(joints, weights, count),
             **_morphs(morph_positions, morph_normals, morph_tangents, count),
         }
+        if checks.flag(dynamic, "Mesh.dynamic") and not (
+            arrays["joints"] is None and arrays["morph_positions"] is None
+        ):
+            raise BadValueError("A dynamic mesh cannot have joints or morph targets. Drop either.")
         for name, array in arrays.items():
             self.__dict__[name] = None if array is None else frozen(array)
-        self.__dict__.update(mode=mode, flat=checks.flag(flat, "Mesh.flat"))
+        self.__dict__.update(mode=mode, flat=checks.flag(flat, "Mesh.flat"), dynamic=bool(dynamic))
+
+    def update(
+        self,
+        positions: ArrayLike | None = None,
+        indices: ArrayLike | None = None,
+        *,
+        normals: ArrayLike | None = None,
+        uvs: ArrayLike | None = None,
+        uvs1: ArrayLike | None = None,
+        colors: ArrayLike | None = None,
+        tangents: ArrayLike | None = None,
+    ) -> None:
+        """Replace some arrays of a dynamic mesh, from the next frame on.
+
+        The rest are kept, but a new shape gets new normals and tangents unless they are given,
+        and with another number of vertices nothing is kept.
+        """
+        if not self.dynamic:
+            raise StateError("This Mesh cannot be updated. Make it with dynamic=True.")
+        given = {
+            "positions": positions, "indices": indices, "normals": normals, "uvs": uvs,
+            "uvs1": uvs1, "colors": colors, "tangents": tangents,
+        }  # fmt: skip
+        arrays: dict[str, Any] = {name: self.__dict__[name] for name in given}
+        if positions is not None or indices is not None:
+            arrays |= {"normals": None, "tangents": None}
+        points = self.positions if positions is None else positions
+        if checks.numbers(points, "Mesh.positions").shape != self.positions.shape:
+            arrays = {}
+        arrays |= {name: value for name, value in given.items() if value is not None}
+        new = Mesh(**arrays, mode=self.mode, flat=self.flat, dynamic=True)
+        self.__dict__.pop("_sphere", None)
+        self.__dict__.update(new.__dict__, _version=self._version + 1)
 
     @staticmethod
     def cube(size: ArrayLike = 1) -> "Mesh":
@@ -138,6 +179,16 @@ class Mesh(Immutable):
             return np.zeros(0, np.float32)
         reach = np.linalg.norm(self.morph_positions.astype(np.float64), axis=2).max(axis=1)
         return np.asarray(np.minimum(reach, np.finfo(np.float32).max), np.float32)
+
+    def _deformed(self, weights: Floats | None, palette: Floats | None) -> Doubles:
+        """Its vertices after morphing, and then skinning by (joints, 4, 4) matrices."""
+        points = self.positions.astype(np.float64)
+        if weights is not None and self.morph_positions is not None:
+            points += np.tensordot(weights[: len(self.morph_positions)], self.morph_positions, 1)
+        if palette is not None and self.weights is not None:
+            blended = np.einsum("vk,vkij->vij", self.weights, palette[self.joints, :3])
+            points = np.einsum("vij,vj->vi", blended[..., :3], points) + blended[..., 3]
+        return points
 
     def __repr__(self) -> str:
         return f"<Mesh of {len(self.positions)} vertices>"

@@ -1,5 +1,6 @@
 """Images, and textures: an image with the way that a material reads it."""
 
+import math
 from typing import Any, Literal
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from stepframe.engine import checks
 from stepframe.engine.arrays import Bytes, frozen
-from stepframe.engine.errors import BadValueError
+from stepframe.engine.errors import BadValueError, StateError
 from stepframe.engine.value import Immutable, Value
 
 Filter = Literal["linear", "nearest"]
@@ -21,8 +22,14 @@ class Image(Immutable):
 
     pixels: Bytes
     """(height, width, 4), top row first, read-only."""
+    kind: Literal["fixed", "dynamic", "target"]
+    """The content of the last two changes, and is no part of the simulation's state."""
+    version = 0
+    """Grows with each update."""
 
-    def __init__(self, pixels: ArrayLike) -> None:
+    def __init__(
+        self, pixels: ArrayLike, kind: Literal["fixed", "dynamic", "target"] = "fixed"
+    ) -> None:
         array = checks.numbers(pixels, "A texture's pixels", "iu")
         if array.ndim == 2:
             array = array[..., None]
@@ -35,7 +42,11 @@ class Image(Immutable):
             raise BadValueError("A texture's pixels must be bytes, from 0 to 255.")
         rgba = np.full((*array.shape[:2], 4), 255, np.uint8)
         rgba[..., : max(array.shape[2], 3)] = array
-        self.__dict__["pixels"] = frozen(rgba)
+        self.__dict__.update(pixels=frozen(rgba), kind=kind)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.pixels.shape[1], self.pixels.shape[0]
 
     def __repr__(self) -> str:
         return f"<Image {self.pixels.shape[1]} x {self.pixels.shape[0]}>"
@@ -48,7 +59,8 @@ class Texture(Value):
     maps read them as sRGB, the others as linear. `filter` applies when the image is enlarged,
     `min_filter` when it is shrunk, and `mipmap_filter` between mipmaps (None for no mipmaps).
     `wrap` is one mode or one for each of u and v. UVs of set `uv_set` are scaled, rotated and
-    then offset, as in KHR_texture_transform.
+    then offset, as in KHR_texture_transform. `anisotropy` is the most samples that keep a slanted
+    surface sharp, where both shrinking filters are linear. A `dynamic` texture can be updated.
     """
 
     image: Image
@@ -60,6 +72,7 @@ class Texture(Value):
     offset: tuple[float, float]
     rotation: float
     scale: tuple[float, float]
+    anisotropy: int
 
     def __init__(
         self,
@@ -73,7 +86,11 @@ class Texture(Value):
         offset: ArrayLike = (0, 0),
         rotation: float = 0,
         scale: ArrayLike = (1, 1),
+        anisotropy: int = 8,
+        dynamic: bool = False,
     ) -> None:
+        if checks.flag(dynamic, "Texture.dynamic"):
+            image = Image(image.pixels if isinstance(image, Image) else image, "dynamic")
         wraps: Any = wrap if isinstance(wrap, (tuple, list)) and len(wrap) == 2 else (wrap, wrap)
         if mipmap_filter is not None:
             checks.choice(mipmap_filter, "Texture.mipmap_filter", FILTERS)
@@ -87,4 +104,32 @@ class Texture(Value):
             offset=tuple(checks.finite_floats(offset, "Texture.offset", 2).tolist()),
             rotation=checks.number(rotation, "Texture.rotation"),
             scale=tuple(checks.finite_floats(scale, "Texture.scale", 2).tolist()),
+            anisotropy=checks.integer(anisotropy, "Texture.anisotropy", 1, 16),
         )
+
+    @staticmethod
+    def target(size: tuple[int, int]) -> "Texture":
+        """A texture for `Camera(target=...)` to draw into. `replace` gives it other options."""
+        width, height = checks.size(size, "A target's size", 1)
+        checks.integer(max(width, height), "A target's longer side", 1, 16384)
+        return Texture(Image(np.zeros((height, width, 4), np.uint8), "target"), wrap="clamp")
+
+    @property
+    def _uv_rows(self) -> list[tuple[float, float, float]]:
+        """KHR_texture_transform's matrix. With v down, a positive rotation is anticlockwise."""
+        cos, sin = math.cos(self.rotation), math.sin(self.rotation)
+        (across, down), (u, v) = self.scale, self.offset
+        return [(cos * across, sin * down, u), (-sin * across, cos * down, v)]
+
+    def update(self, pixels: ArrayLike) -> None:
+        """Replace the pixels of a dynamic texture with as many, from the next frame on."""
+        image = self.image
+        if image.kind != "dynamic":
+            raise StateError("This Texture cannot be updated. Make it with dynamic=True.")
+        new = Image(pixels)
+        if new.size != image.size:
+            raise BadValueError(
+                f"The texture is {image.size[0]} x {image.size[1]}, but the new pixels are "
+                f"{new.size[0]} x {new.size[1]}. For another size, make another Texture."
+            )
+        image.__dict__.update(pixels=new.pixels, version=image.version + 1)

@@ -23,6 +23,13 @@ class Device:
         self.max_texels = self.gl.limit(raw.MAX_TEXTURE_BUFFER_SIZE)
         self.max_side: int = ctx.info["GL_MAX_TEXTURE_SIZE"]
 
+    def check_size(self, size: tuple[int, int], what: str) -> None:
+        if max(size) > self.max_side:
+            raise PlatformError(
+                f"{what} is {size[0]} x {size[1]}, but this driver's limit is {self.max_side} a "
+                "side. Make it smaller."
+            )
+
     def own(self, made: T) -> T:
         self.objects[id(made)] = made
         return made
@@ -45,7 +52,7 @@ class Device:
             self.write(buffer, data, 0)
 
     def write(self, buffer: moderngl.Buffer, data: Array, offset: int) -> None:
-        buffer.write(data.data, offset)
+        buffer.write(data, offset)
         self.uploaded_bytes += data.nbytes
 
 

@@ -19,17 +19,18 @@ class Copies(Generic[K, V]):
     def __init__(self, make: Callable[[K], V]) -> None:
         self._make = make
         self._copies: dict[int, tuple[weakref.ref[K], V]] = {}
-        self._orphans: list[V] = []
+        self.orphans: list[V] = []
 
     def __getitem__(self, asset: K) -> V:
-        key = id(asset)
-        if key not in self._copies:
-            copies, orphans = self._copies, self._orphans
-            # The collector may call this with another context current, so it only takes note.
-            watch = weakref.ref(asset, lambda _: orphans.append(copies.pop(key)[1]))
-            copies[key] = watch, self._make(asset)
-        return self._copies[key][1]
+        found = self._copies.get(id(asset))
+        return self._add(asset) if found is None else found[1]
+
+    def _add(self, asset: K) -> V:
+        key, copies, orphans, made = id(asset), self._copies, self.orphans, self._make(asset)
+        # The collector may call this with another context current, so it only takes note.
+        copies[key] = weakref.ref(asset, lambda _: orphans.append(copies.pop(key)[1])), made
+        return made
 
     def release_orphans(self) -> None:
-        while self._orphans:
-            self._orphans.pop().release()
+        while self.orphans:
+            self.orphans.pop().release()

@@ -1,19 +1,18 @@
 """Materials and their images on the GPU."""
 
-import math
-from typing import NamedTuple
-from weakref import WeakKeyDictionary
+from typing import Any
 
 import moderngl
 import numpy as np
 
-from stepframe.engine.assets.material import Material
+from stepframe.engine.assets.material import BILLBOARDS, Material
+from stepframe.engine.assets.shader import Shader, Uniforms
 from stepframe.engine.assets.texture import Image, Texture
-from stepframe.engine.errors import PlatformError
-from stepframe.engine.gl import raw
+from stepframe.engine.gl import features, raw
 from stepframe.engine.gl.device import Device
 from stepframe.engine.gl.lifetime import Copies
-from stepframe.engine.gl.programs import Defines, Program, Unit
+from stepframe.engine.gl.programs import GAME_UNITS, Program, Unit
+from stepframe.engine.render.passes import Effect
 
 _MAPS = {
     Unit.color_map: "texture",
@@ -31,21 +30,22 @@ class GpuImage:
     def __init__(self, device: Device) -> None:
         self._device = device
         self._textures: dict[bool, moderngl.Texture] = {}
+        self._versions: dict[bool, int] = {}
 
     def texture(self, image: Image, srgb: bool) -> moderngl.Texture:
-        if srgb not in self._textures:
-            device, (height, width, _) = self._device, image.pixels.shape
-            if max(width, height) > device.max_side:
-                raise PlatformError(
-                    f"A texture is {width} x {height}, but this driver's limit is "
-                    f"{device.max_side} a side. Scale it down."
-                )
-            encoding = raw.SRGB8_ALPHA8 if srgb else None
-            made = device.ctx.texture(
-                (width, height), 4, image.pixels.data, internal_format=encoding
-            )
-            self._textures[srgb] = device.own(made)
-            made.build_mipmaps()
+        """With the image's latest pixels. A target is always read as the light that was drawn."""
+        srgb |= image.kind == "target"
+        if self._versions.get(srgb) != image.version:
+            device = self._device
+            if srgb in self._textures:
+                self._textures[srgb].write(image.pixels.data)
+            else:
+                device.check_size(image.size, "A texture")
+                encoding = raw.SRGB8_ALPHA8 if srgb else None
+                made = device.ctx.texture(image.size, 4, image.pixels.data, internal_format=encoding)
+                self._textures[srgb] = device.own(made)
+            self._textures[srgb].build_mipmaps()
+            self._versions[srgb] = image.version
             device.uploaded_bytes += image.pixels.nbytes
         return self._textures[srgb]
 
@@ -53,70 +53,102 @@ class GpuImage:
         self._device.release(*self._textures.values())
 
 
-class GpuMaterial(NamedTuple):
-    defines: Defines
-    values: bytes
-    """The shader's `material` array."""
-    maps: list[tuple[Unit, moderngl.Texture, moderngl.Sampler]]
+class GpuMaterial:
+    """The uniforms and textures of a material or an effect."""
+
+    def __init__(self) -> None:
+        self.bits = 0
+        self.values: list[tuple[str, bytes, int]] = []
+        self.maps: list[tuple[int, GpuImage, Image, bool, moderngl.Sampler]] = []
+        self.programs: dict[int, Program] = {}
+        """By the features of the mesh, the batch and the view."""
+        self._token = object()
 
     def use(self, program: Program) -> None:
-        uniform = program.uniforms["material"]
-        uniform.write(self.values[: 16 * uniform.array_length])  # A driver may trim its tail.
-        for unit, texture, sampler in self.maps:
-            texture.use(unit)
+        if program.holds is not self._token:
+            program.holds = self._token  # Not itself, which would keep its images alive.
+            for name, data, item_bytes in self.values:
+                program.write(name, data, item_bytes)
+        for unit, copy, image, srgb, sampler in self.maps:
+            copy.texture(image, srgb).use(unit)
             sampler.use(unit)
+
+    def release(self) -> None:
+        """It owns no GL object."""
 
 
 class Materials:
     def __init__(self, device: Device) -> None:
         self._device = device
         self.images: Copies[Image, GpuImage] = Copies(lambda _: GpuImage(device))
-        self._materials: WeakKeyDictionary[Material, GpuMaterial] = WeakKeyDictionary()
+        self.copies: Copies[Material | Effect, GpuMaterial] = Copies(self._translate)
         self._samplers: dict[tuple[object, ...], moderngl.Sampler] = {}
-
-    def __getitem__(self, material: Material) -> GpuMaterial:
-        found = self._materials.get(material)
-        if found is None:
-            found = self._materials[material] = self._translate(material)
-        return found
+        self._units: set[int] = set()
 
     def unbind_samplers(self) -> None:
         """They would override the settings of whatever texture comes to their units next."""
-        for unit in _MAPS if self._samplers else ():
+        for unit in self._units:
             self._device.gl.BindSampler(unit, 0)
 
-    def _translate(self, m: Material) -> GpuMaterial:
+    def _translate(self, source: Material | Effect) -> GpuMaterial:
+        made = GpuMaterial()
+        if isinstance(source, Material):
+            self._add_surface(made, source)
+        if source.shader is not None:
+            self._add_uniforms(made, source.shader, source.uniforms)
+        return made
+
+    def _add_surface(self, made: GpuMaterial, m: Material) -> None:
         values = np.zeros((3 + 2 * len(_MAPS), 4), np.float32)
         values[0] = m.color
         values[1] = *(min(part * m.emissive_strength, 1e30) for part in m.emissive), m.alpha_cutoff
         values[2] = m.metallic, m.roughness, m.normal_scale, m.occlusion_strength
-        defines, maps = [("MASK", m.alpha_mode == "mask"), ("BLEND", m.alpha_mode == "blend")], []
+        made.bits = features.pack(
+            LIT=not m.unlit,
+            MASK=m.alpha_mode == "mask",
+            BLEND=m.alpha_mode == "blend",
+            ADD=m.alpha_mode == "add",
+            BILLBOARD=BILLBOARDS.index(m.billboard) + 1 if m.billboard else 0,
+            CUSTOM=m.shader is not None,
+            FOGGED=not m.unlit if m.fog is None else m.fog,
+        )
         for unit, name in _MAPS.items():
-            texture: Texture | None = getattr(m, name)
-            defines.append((unit.name.upper(), texture is not None))
-            if texture is not None:
-                values[3 + 2 * unit : 5 + 2 * unit] = _uv_rows(texture)
-                image = self.images[texture.image].texture(texture.image, unit in _SRGB_MAPS)
-                maps.append((unit, image, self._sampler(texture)))
-        return GpuMaterial(tuple(defines), values.tobytes(), maps)
+            if texture := getattr(m, name):
+                made.bits |= features.pack(**{unit.name.upper(): 1})
+                values[3 + 2 * unit : 5 + 2 * unit] = [(*r, texture.uv_set) for r in texture._uv_rows]
+                self._add_map(made, int(unit), texture, unit in _SRGB_MAPS)
+        made.values.append(("material", values.tobytes(), 16))
+
+    def _add_uniforms(self, made: GpuMaterial, shader: Shader, uniforms: Uniforms) -> None:
+        units = iter(GAME_UNITS)
+        for name, value in uniforms:
+            kind, length = shader._declared[name]
+            if kind == "sampler2D":
+                self._add_map(made, next(units), value, not name.endswith("_data"))
+            else:
+                array: Any = np.array(value, np.int32 if kind in ("int", "bool") else np.float32)
+                data = (array.reshape(-1, 4, 4).mT if kind == "mat4" else array).tobytes()
+                made.values.append((name, data, len(data) // length))
+
+    def _add_map(self, made: GpuMaterial, unit: int, texture: Texture, srgb: bool) -> None:
+        self._units.add(unit)
+        image = texture.image
+        made.maps.append((unit, self.images[image], image, srgb, self._sampler(texture)))
 
     def _sampler(self, texture: Texture) -> moderngl.Sampler:
-        key = texture.filter, texture.min_filter, texture.mipmap_filter, texture.wrap
+        smooth = texture.filter == texture.min_filter == texture.mipmap_filter == "linear"
+        anisotropy = min(texture.anisotropy if smooth else 1, self._device.ctx.max_anisotropy)
+        key = texture.filter, texture.min_filter, texture.mipmap_filter, texture.wrap, anisotropy
         if key not in self._samplers:
             mipmap = f"_mipmap_{texture.mipmap_filter}" if texture.mipmap_filter else ""
             names = texture.min_filter + mipmap, texture.filter
             shrunk, enlarged = (getattr(moderngl, name.upper()) for name in names)
             sampler = self._device.ctx.sampler(filter=(shrunk, enlarged))
+            if anisotropy > 1:
+                sampler.anisotropy = anisotropy
             for axis, mode in zip(
                 (raw.TEXTURE_WRAP_S, raw.TEXTURE_WRAP_T), texture.wrap, strict=True
             ):
                 self._device.gl.SamplerParameteri(raw.sampler_name(sampler), axis, raw.WRAPS[mode])
             self._samplers[key] = self._device.own(sampler)
         return self._samplers[key]
-
-
-def _uv_rows(texture: Texture) -> list[tuple[float, ...]]:
-    """KHR_texture_transform's matrix. With v down, a positive rotation turns UVs anticlockwise."""
-    cos, sin = math.cos(texture.rotation), math.sin(texture.rotation)
-    (across, down), (u, v) = texture.scale, texture.offset
-    return [(cos * across, sin * down, u, texture.uv_set), (-sin * across, cos * down, v, 0)]

@@ -6,25 +6,44 @@ import numpy as np
 from stepframe.engine.arrays import Array
 from stepframe.engine.assets.mesh import Mesh
 from stepframe.engine.assets.surface import uv_tangents
-from stepframe.engine.gl import raw
+from stepframe.engine.gl import features, raw
 from stepframe.engine.gl.device import BufferTexture, Device
 from stepframe.engine.gl.programs import Program, Unit
-from stepframe.engine.render.frame import INSTANCE
+from stepframe.engine.gl.streams import Streams
+from stepframe.engine.render.commands import Batch
+from stepframe.engine.render.frame import INSTANCE, STYLE
 
 _MODES = {"triangles": moderngl.TRIANGLES, "lines": moderngl.LINES, "points": moderngl.POINTS}
 # Attribute locations, as in mesh_vertex.glsl.
 _POSITION, _NORMAL, _UVS, _COLOR, _TANGENT, _JOINTS, _WEIGHTS = range(7)
-_INSTANCE = 9
+_INSTANCE, _STYLE = 9, 13
+_STRIDE = INSTANCE.itemsize
+
+
+class _Array:
+    """A vertex array, and the instance that it starts at."""
+
+    def __init__(self, array: moderngl.VertexArray) -> None:
+        self.array, self.first = array, -1
+        self.bind, self.render = raw.binder(array), raw.renderer(array)
 
 
 class GpuMesh:
     def __init__(self, device: Device, mesh: Mesh) -> None:
         self._device = device
+        self._load(mesh)
+
+    def update(self, mesh: Mesh) -> None:
+        """In new buffers, so that it waits for no draw that still reads the old ones."""
+        self.release()
+        self._load(mesh)
+
+    def _load(self, mesh: Mesh) -> None:
+        device, self.version = self._device, mesh._version
         self._mode, self._corners = _MODES[mesh.mode], len(mesh.indices)
         self._indices = device.buffer(mesh.indices)
         self._attributes: dict[int, tuple[moderngl.Buffer, str, str]] = {}
-        self._arrays: dict[Program, moderngl.VertexArray] = {}
-        self._first: dict[Program, int] = {}
+        self._arrays: dict[Program, _Array] = {}
         self._add(_POSITION, mesh.positions)
         self._add(_NORMAL, mesh.normals)
         self._add(_COLOR, mesh.colors)
@@ -39,12 +58,16 @@ class GpuMesh:
                 self._add(_WEIGHTS + 2 * group, mesh.weights[:, 4 * group : 4 * group + 4])
         self._morphs: tuple[moderngl.Buffer, BufferTexture] | None = None
         self._morph_size = len(mesh._morph_reach), len(mesh.positions)
-        self.defines = (
-            ("INFLUENCES", influences),
-            ("MORPH_PARTS", self._add_morphs(mesh)),
-            ("HAS_UVS", _UVS in self._attributes),
-            ("HAS_COLORS", _COLOR in self._attributes),
-            ("FLAT", mesh.flat),
+        faces = mesh.mode == "triangles"
+        self.bits = features.pack(
+            INFLUENCES=influences // 4,
+            MORPH_PARTS=self._add_morphs(mesh),
+            HAS_UVS=_UVS in self._attributes,
+            HAS_COLORS=_COLOR in self._attributes,
+            FLAT=mesh.flat,
+            # If it has none, they are made from its UVs when a normal map first needs them.
+            HAS_TANGENTS=mesh.tangents is not None or (faces and mesh.uvs is not None),
+            FACELESS=not faces,
         )
 
     def _add(self, location: int, values: Array | None) -> None:
@@ -66,34 +89,39 @@ class GpuMesh:
             self._morphs = buffer, BufferTexture(self._device, buffer, raw.RGBA32F, "morph targets")
         return len(parts)
 
-    def has_tangents(self, mesh: Mesh) -> bool:
-        """Makes them from the UVs, if there are any, when a normal map first needs them."""
-        if _TANGENT not in self._attributes and mesh.uvs is not None and mesh.mode == "triangles":
-            triangles = mesh.indices.reshape(-1, 3)
-            self._add(_TANGENT, uv_tangents(mesh.positions, mesh.normals, mesh.uvs, triangles))
-        return _TANGENT in self._attributes
-
-    def draw(self, program: Program, instances: moderngl.Buffer, first: int, count: int) -> None:
-        array = self._arrays.get(program) or self._new_array(program)
-        if self._first.get(program) != first:  # OpenGL 3.3 has no base instance.
-            self._first[program] = first
-            for part, kind in enumerate("fffi"):
-                offset = first * INSTANCE.itemsize + 16 * part
-                array.bind(
-                    _INSTANCE + part, kind, instances, f"4{kind}", offset, INSTANCE.itemsize, 1
-                )
+    def draw(self, program: Program, streams: Streams, batch: Batch) -> None:
+        array = self._arrays.get(program) or self._new_array(program, batch.mesh)
+        first = batch.first
+        if array.first != first:  # OpenGL 3.3 has no base instance.
+            array.first, bind, rows = first, array.bind, streams.instances.mglo
+            at = first * _STRIDE
+            bind(_INSTANCE, "f", rows, "4f", at, _STRIDE, 1, False)
+            bind(_INSTANCE + 1, "f", rows, "4f", at + 16, _STRIDE, 1, False)
+            bind(_INSTANCE + 2, "f", rows, "4f", at + 32, _STRIDE, 1, False)
+            bind(_INSTANCE + 3, "i", rows, "3i", at + 48, _STRIDE, 1, False)
+            if program.bits & features.STYLED:
+                at, rows = first * STYLE.itemsize, streams.styles.mglo
+                bind(_STYLE, "f", rows, "4f2", at, STYLE.itemsize, 1, False)
+                bind(_STYLE + 1, "f", rows, "4u2", at + 8, STYLE.itemsize, 1, True)
+        if program.bits & features.MOTION:
+            program.set("first_instance", first)
         if self._morphs is not None:
             self._morphs[1].use(Unit.morph_offsets)
             program.set("morph_size", self._morph_size)
-        array.render(self._mode, self._corners, instances=count)
+        array.render(self._mode, self._corners, 0, batch.length)
 
-    def _new_array(self, program: Program) -> moderngl.VertexArray:
-        array = self._device.ctx.vertex_array(program.program, [], self._indices)
+    def _new_array(self, program: Program, mesh: Mesh) -> _Array:
+        lacks_tangents = program.bits & features.HAS_TANGENTS and _TANGENT not in self._attributes
+        if lacks_tangents and mesh.uvs is not None:
+            triangles = mesh.indices.reshape(-1, 3)
+            self._add(_TANGENT, uv_tangents(mesh.positions, mesh.normals, mesh.uvs, triangles))
+        array = self._device.own(self._device.ctx.vertex_array(program.program, [], self._indices))
         for location, (buffer, kind, layout) in self._attributes.items():
             array.bind(location, kind, buffer, layout)
-        self._arrays[program] = self._device.own(array)
-        return array
+        self._arrays[program] = _Array(array)
+        return self._arrays[program]
 
     def release(self) -> None:
+        arrays = (each.array for each in self._arrays.values())
         buffers = (buffer for buffer, _, _ in self._attributes.values())
-        self._device.release(*self._arrays.values(), *buffers, self._indices, *(self._morphs or ()))
+        self._device.release(*arrays, *buffers, self._indices, *(self._morphs or ()))

@@ -8,13 +8,26 @@ from typing import Any
 
 import moderngl
 
-from stepframe.engine.errors import PlatformError
+from stepframe.engine.assets.panorama import LEVELS
+from stepframe.engine.assets.shader import MAX_TEXTURES, Shader
+from stepframe.engine.errors import BadValueError, Error, PlatformError
+from stepframe.engine.gl import features
 from stepframe.engine.gl.device import Device
+from stepframe.engine.kernels.views import GRID_COLUMNS, GRID_ROWS
 from stepframe.engine.render.lights import MAX_PUNCTUAL_LIGHTS
+from stepframe.engine.render.shadows import MAX_TILES
 
-Defines = tuple[tuple[str, int], ...]
+LIGHTS_BLOCK, VIEW_BLOCK, SHADOWS_BLOCK = range(3)
+BLUR_TILE = 24
 
-LIGHTS_BLOCK, VIEW_BLOCK = 0, 1
+_BLOCKS = {"Lights": LIGHTS_BLOCK, "View": VIEW_BLOCK, "Shadows": SHADOWS_BLOCK}
+_CONSTANTS = {
+    "MAX_LIGHTS": MAX_PUNCTUAL_LIGHTS, "MAX_TILES": MAX_TILES, "GRID_COLUMNS": GRID_COLUMNS,
+    "GRID_ROWS": GRID_ROWS, "SKY_LEVELS": LEVELS, "BLUR_TILE": BLUR_TILE,
+}  # fmt: skip
+# Drivers differ over naming a source in their logs, but all give its line.
+_GAME_LINES = 20_000
+_PLACE = re.compile(r"\b\d+[:(](\d+)\)?(?:\(\d+\))?\s*:\s*(?:error\b[^:\n]*:)?(.*)")
 
 
 class Unit(IntEnum):
@@ -33,6 +46,13 @@ class Unit(IntEnum):
     picture = 10
     motion = 11
     tiles = 12
+    depths = 13
+    sky_map = 14
+    sky_levels = 15
+    shadow_atlas = 16
+
+
+GAME_UNITS = range(len(Unit), len(Unit) + MAX_TEXTURES)
 
 
 @cache
@@ -41,50 +61,88 @@ def _source(name: str) -> str:
     return re.sub(r'#include "(.+)"', lambda match: _source(match[1]), text)
 
 
+def _stage(name: str, bits: int, shader: Shader | None, hook: str) -> str:
+    hooked = shader is not None and hook in shader._hooks
+    defines = _CONSTANTS | features.defines(bits) | {"HOOKED": hooked, hook.upper(): 1}
+    header = "#version 330 core\n" + "".join(f"#define {n} {v:d}\n" for n, v in defines.items())
+    own = f"#line {_GAME_LINES}\n{shader._code_for(hook)}\n#line 1" if shader and hooked else ""
+    return header + _source(name).replace("#pragma hook", own)
+
+
+def _explain(log: str, fragment: str, shader: Shader | None) -> Error:
+    whole = " ".join(log.split())
+    if shader is None:
+        return PlatformError(f"The driver cannot compile {fragment}: {whole}")
+    lines = shader.code.split("\n")
+    for entry in log.splitlines():
+        place = _PLACE.search(entry)
+        if place and "error" in entry.lower() and 0 <= int(place[1]) - _GAME_LINES < len(lines):
+            index = int(place[1]) - _GAME_LINES
+            return BadValueError(
+                f"{shader.file}, line {shader.line + index}: {place[2].strip()}, "
+                f"in: {lines[index].strip()}"
+            )
+    return BadValueError(
+        f"{shader.file}, line {shader.line}: the shader does not fit into the engine's. Check its "
+        f"braces, its functions' arguments, and for names that the engine uses. {whole}"
+    )
+
+
 class Program:
-    def __init__(self, device: Device, vertex: str, fragment: str, defines: Defines) -> None:
-        lines = (f"#define {n} {v:d}\n" for n, v in (("MAX_LIGHTS", MAX_PUNCTUAL_LIGHTS), *defines))
-        header = "#version 330 core\n" + "".join(lines)
+    def __init__(self, device: Device, kind: str, bits: int, shader: Shader | None) -> None:
+        fragment = f"{kind}_fragment.glsl"
+        vertex = "mesh_vertex.glsl" if kind == "mesh" else "screen_vertex.glsl"
         try:
-            made = device.ctx.program(header + _source(vertex), header + _source(fragment))
+            made = device.ctx.program(
+                _stage(vertex, bits, shader if kind == "mesh" else None, "vertex"),
+                _stage(fragment, bits, shader, "fragment" if kind == "mesh" else "effect"),
+            )
         except moderngl.Error as error:
-            log = " ".join(str(error).split())
-            raise PlatformError(f"The driver cannot compile {fragment}: {log}") from error
-        self.program = device.own(made)
+            raise _explain(str(error), fragment, shader) from None
+        self.program, self.bits = device.own(made), bits
         self.uniforms: dict[str, Any] = {name: made[name] for name in made}
-        for name, binding in (("Lights", LIGHTS_BLOCK), ("View", VIEW_BLOCK)):
+        self.holds: object = None
+        """The material whose values its uniforms have."""
+        for name, binding in _BLOCKS.items():
             if name in self.uniforms:
                 self.uniforms[name].binding = binding
         device.gl.UseProgram(made.glo)
-        for unit in Unit:
-            if unit.name in self.uniforms:  # moderngl would ignore a samplerBuffer's.
-                device.gl.Uniform1i(self.uniforms[unit.name].location, unit)
+        own = [n for n, (of, _) in shader._declared.items() if of == "sampler2D"] if shader else []
+        for name, unit in (*Unit.__members__.items(), *zip(own, GAME_UNITS, strict=False)):
+            if name in self.uniforms:  # moderngl would ignore a samplerBuffer's.
+                device.gl.Uniform1i(self.uniforms[name].location, unit)
 
     def set(self, name: str, value: object) -> None:
         """Nothing happens if the compiler found the uniform unused."""
         if name in self.uniforms:
             self.uniforms[name].value = value
 
+    def write(self, name: str, data: bytes, item_bytes: int) -> None:
+        """As `set`. A driver may also trim the unused tail of an array."""
+        if uniform := self.uniforms.get(name):
+            uniform.write(data[: item_bytes * uniform.array_length])
+
 
 class Programs:
     def __init__(self, device: Device) -> None:
         self._device = device
-        self._meshes: dict[Defines, Program] = {}
-        self._screens: dict[str, tuple[Program, moderngl.VertexArray]] = {}
+        self._programs: dict[tuple[str, int, str | None], Program] = {}
+        self._arrays: dict[Program, moderngl.VertexArray] = {}
 
-    def for_mesh(self, defines: Defines) -> Program:
-        if defines not in self._meshes:
-            stages = "mesh_vertex.glsl", "mesh_fragment.glsl"
-            self._meshes[defines] = Program(self._device, *stages, defines)
-        return self._meshes[defines]
+    def get(self, kind: str, bits: int = 0, shader: Shader | None = None) -> Program:
+        """The program of `kind`_fragment.glsl."""
+        key = kind, bits, shader and shader.code
+        if key not in self._programs:
+            self._programs[key] = Program(self._device, kind, bits, shader)
+        return self._programs[key]
 
-    def cover(self, fragment: str, defines: Defines = (), **uniforms: object) -> None:
+    def cover(self, program: Program | str, **uniforms: object) -> None:
         """Run a fragment shader over the viewport of the framebuffer in use."""
-        if fragment not in self._screens:
-            made = Program(self._device, "screen_vertex.glsl", fragment, defines)
-            empty = self._device.own(self._device.ctx.vertex_array(made.program, []))
-            self._screens[fragment] = made, empty
-        program, array = self._screens[fragment]
+        if isinstance(program, str):
+            program = self.get(program)
+        if program not in self._arrays:
+            empty = self._device.ctx.vertex_array(program.program, [])
+            self._arrays[program] = self._device.own(empty)
         for name, value in uniforms.items():
             program.set(name, value)
-        array.render(moderngl.TRIANGLES, 3)
+        self._arrays[program].render(moderngl.TRIANGLES, 3)

@@ -1,42 +1,68 @@
 """The GL calls that moderngl lacks. This is the only module that uses its private names."""
 
 import ctypes
-from ctypes import c_int, c_uint, c_void_p
+from ctypes import c_float, c_int, c_ubyte, c_uint, c_void_p
 from typing import Any
 
 import moderngl
 
 from stepframe.engine.errors import PlatformError
 
-COLOR = 0x1800
+CLIP_DISTANCE0 = 0x3000
+COLOR, DEPTH, STENCIL, DEPTH_STENCIL = 0x1800, 0x1801, 0x1802, 0x84F9
 COLOR_ATTACHMENT0 = 0x8CE0
 COLOR_BUFFER_BIT = 0x4000
-DRAW_FRAMEBUFFER = 0x8CA9
+DEPTH24_STENCIL8 = 0x88F0
+DEPTH_BUFFER_BIT = 0x100
+DEPTH_CLAMP = 0x864F
+FRAMEBUFFER = 0x8D40
+FRAMEBUFFER_COMPLETE = 0x8CD5
 FRAMEBUFFER_SRGB = 0x8DB9
+NEVER = 0x200
+POLYGON_OFFSET_FILL = 0x8037
 READ_FRAMEBUFFER = 0x8CA8
+RENDERBUFFER = 0x8D41
 RG32F = 0x8230
 RGBA32F = 0x8814
 RGBA32I = 0x8D82
 SRGB8_ALPHA8 = 0x8C43
+STENCIL_ATTACHMENT = 0x8D20
+STENCIL_TEST = 0xB90
 TEXTURE0 = 0x84C0
+TEXTURE_2D = 0xDE1
 TEXTURE_BUFFER = 0x8C2A
 TEXTURE_WRAP_S, TEXTURE_WRAP_T = 0x2802, 0x2803
+UNSIGNED_INT_24_8 = 0x84FA
 WRAPS = {"repeat": 0x2901, "clamp": 0x812F, "mirror": 0x8370}
 MAX_TEXTURE_BUFFER_SIZE = 0x8C2B
 
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "ActiveTexture": (c_uint,),
     "BindFramebuffer": (c_uint, c_uint),
+    "BindRenderbuffer": (c_uint, c_uint),
     "BindSampler": (c_uint, c_uint),
     "BindTexture": (c_uint, c_uint),
     "BlitFramebuffer": (*[c_int] * 8, c_uint, c_uint),
+    "CheckFramebufferStatus": (c_uint,),
+    "ClearBufferfi": (c_uint, c_int, c_float, c_int),
     "ClearBufferfv": (c_uint, c_int, c_void_p),
+    "ClearBufferiv": (c_uint, c_int, c_void_p),
+    "ColorMask": (c_ubyte,) * 4,
     "DeleteTextures": (c_int, c_void_p),
+    "DepthFunc": (c_uint,),
+    "DepthMask": (c_ubyte,),
+    "FramebufferRenderbuffer": (c_uint,) * 4,
     "GenTextures": (c_int, c_void_p),
     "GetIntegerv": (c_uint, c_void_p),
+    "PolygonOffset": (c_float, c_float),
     "ReadBuffer": (c_uint,),
+    "RenderbufferStorageMultisample": (c_uint, c_int, c_uint, c_int, c_int),
     "SamplerParameteri": (c_uint, c_uint, c_int),
+    "StencilFunc": (c_uint, c_int, c_uint),
+    "StencilMask": (c_uint,),
+    "StencilOp": (c_uint,) * 3,
     "TexBuffer": (c_uint, c_uint, c_uint),
+    "TexImage2D": (c_uint, *[c_int] * 5, c_uint, c_uint, c_void_p),
     "Uniform1i": (c_int, c_int),
     "UseProgram": (c_uint,),
 }
@@ -52,7 +78,8 @@ class Raw:
             address = load(f"gl{name}")
             if not address:
                 raise PlatformError(f"The driver has no gl{name}. Stepframe needs OpenGL 3.3.")
-            setattr(self, name, prototype(None, *arguments)(address))
+            result = c_uint if name.startswith("Check") else None
+            setattr(self, name, prototype(result, *arguments)(address))
 
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(f"gl{name} is not in _SIGNATURES")
@@ -61,6 +88,38 @@ class Raw:
         value = c_int()
         self.GetIntegerv(name, ctypes.byref(value))
         return value.value
+
+    def clear_depth(self) -> None:
+        self.ClearBufferfv(DEPTH, 0, ctypes.byref(c_float(1)))
+
+    def clear_stencil(self, value: int) -> None:
+        self.ClearBufferiv(STENCIL, 0, ctypes.byref(c_int(value)))
+
+    def is_complete(self) -> bool:
+        return bool(self.CheckFramebufferStatus(FRAMEBUFFER) == FRAMEBUFFER_COMPLETE)
+
+    def add_stencil(self, depth: moderngl.Texture) -> None:
+        """Give a depth texture the format of a target's, without which none can be copied to it."""
+        depth.use(depth.ctx.default_texture_unit)
+        storage = DEPTH24_STENCIL8, *depth.size, 0, DEPTH_STENCIL, UNSIGNED_INT_24_8
+        self.TexImage2D(TEXTURE_2D, 0, *storage, None)
+
+
+def use_framebuffer(ctx: Any, framebuffer: Any, rect: tuple[int, int, int, int]) -> None:
+    """Setting `viewport` and `scissor` and calling `use`, at half the cost."""
+    ctx.fbo, inner = framebuffer, framebuffer.mglo
+    inner.viewport = inner.scissor = rect
+    inner.use()
+
+
+def binder(array: Any) -> Any:
+    """`array.bind`, with all of its arguments in order and no wrapper."""
+    return array.mglo.bind
+
+
+def renderer(array: Any) -> Any:
+    """Takes a mode, and the numbers of vertices, of the first vertex and of instances."""
+    return array.mglo.render
 
 
 def make_current(ctx: moderngl.Context) -> None:

@@ -4,16 +4,18 @@ from weakref import ref
 
 from stepframe.engine.gl import raw
 from stepframe.engine.gl.device import BufferTexture, Device
-from stepframe.engine.gl.programs import LIGHTS_BLOCK, VIEW_BLOCK, Unit
-from stepframe.engine.render.frame import VIEW_UNIFORMS, Frame, View
+from stepframe.engine.gl.programs import LIGHTS_BLOCK, SHADOWS_BLOCK, VIEW_BLOCK, Unit
+from stepframe.engine.render.frame import Frame, View
 from stepframe.engine.render.lights import LIGHT_UNIFORMS
 from stepframe.engine.render.palettes import PalettePool
+from stepframe.engine.render.shadows import SHADOW_UNIFORMS
+from stepframe.engine.render.uniforms import VIEW_UNIFORMS
 
 
 class Streams:
     def __init__(self, device: Device) -> None:
         self._device = device
-        self.instances, self._uniforms = device.buffer(), device.buffer()
+        self.instances, self.styles, self._uniforms = (device.buffer() for _ in range(3))
         self._joints, self._weights, self._motion = (device.buffer() for _ in range(3))
         self._palettes: ref[PalettePool] | None = None
         self._textures = {
@@ -30,13 +32,20 @@ class Streams:
         device = self._device
         device.fill(self._uniforms, frame.uniforms)
         device.fill(self.instances, frame.instances)
-        device.fill(self._weights, frame.weights)
+        if frame.styles is not None:
+            device.fill(self.styles, frame.styles)
+        reads_buffers = len(frame.weights) > 0
+        if reads_buffers:
+            device.fill(self._weights, frame.weights)
         if frame.motion is not None:
             device.fill(self._motion, frame.motion)
+            reads_buffers = True
         if frame.palettes is not None and len(frame.palettes.arrays.matrices):
             self._upload_palettes(frame.palettes)
-        for unit, texture in self._textures.items():
-            texture.use(unit)
+            reads_buffers = True
+        if reads_buffers:
+            for unit, texture in self._textures.items():
+                texture.use(unit)
 
     def _upload_palettes(self, pool: PalettePool) -> None:
         matrices, changes = pool.arrays.matrices, pool.take_changes()
@@ -54,4 +63,9 @@ class Streams:
     def bind_view(self, view: View) -> None:
         bind = self._uniforms.bind_to_uniform_block
         bind(LIGHTS_BLOCK, offset=view.lights_at, size=LIGHT_UNIFORMS.itemsize)
-        bind(VIEW_BLOCK, offset=view.uniforms_at, size=VIEW_UNIFORMS.itemsize)
+        if view.shadows_at is not None:
+            bind(SHADOWS_BLOCK, offset=view.shadows_at, size=SHADOW_UNIFORMS.itemsize)
+        self.bind_pass(view.uniforms_at)
+
+    def bind_pass(self, at: int) -> None:
+        self._uniforms.bind_to_uniform_block(VIEW_BLOCK, offset=at, size=VIEW_UNIFORMS.itemsize)

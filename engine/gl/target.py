@@ -1,7 +1,12 @@
-"""What a frame is drawn into: sRGB colour, so that blending is linear, depth, and maybe motion."""
+"""What a frame is drawn into: sRGB colour, so that blending is linear, with depth and stencil.
+
+Each fragment is exposed and tone mapped as it is shaded. So unlit colours stay exact, edges are
+multisampled as they are seen, and a float plane is needed only for the light that blooms.
+"""
 
 import ctypes
-from typing import Any, cast
+from functools import lru_cache
+from typing import Any, NamedTuple, cast
 
 import moderngl
 import numpy as np
@@ -15,80 +20,134 @@ from stepframe.engine.maths.color import Rgba
 Rect = tuple[int, int, int, int]
 """x, y, width and height, from GL's bottom left."""
 
-COLOR, MOTION = 0, 1
+COLOR, MOTION, GLOW = range(3)
+_FORMATS: dict[int, dict[str, Any]] = {
+    COLOR: {"components": 4, "internal_format": raw.SRGB8_ALPHA8},
+    MOTION: {"components": 2, "dtype": "f4"},
+    GLOW: {"components": 4, "dtype": "f2"},
+}
+_CLEAR = (0.0, 0.0, 0.0, 0.0)
+
+
+class Format(NamedTuple):
+    size: tuple[int, int]
+    samples: int
+    motion: bool
+    glow: bool
 
 
 def plane_of(framebuffer: moderngl.Framebuffer) -> moderngl.Texture:
     return cast(moderngl.Texture, framebuffer.color_attachments[0])
 
 
+@lru_cache(maxsize=16)
+def _floats(color: Rgba) -> Any:
+    return (ctypes.c_float * 4)(*color)
+
+
 class Target:
-    def __init__(self, device: Device, size: tuple[int, int], samples: int, motion: bool) -> None:
-        if max(size) > device.max_side:
-            raise PlatformError(
-                f"The target is {size[0]} x {size[1]}, but this driver's limit is "
-                f"{device.max_side} a side. Make it smaller."
-            )
-        self._device = device
-        self.size, self.samples, self.has_motion = size, samples, motion
+    def __init__(self, device: Device, form: Format) -> None:
+        device.check_size(form.size, "The target")
+        self._device, self.format = device, form
+        self.size, self.samples, self.has_motion, self.has_glow = form
         self._objects: list[Any] = []
-        self._copies: dict[int, moderngl.Framebuffer] = {}
-        self._tiles: moderngl.Framebuffer | None = None
-        self._planes = [self._plane(which, samples) for which in range(1 + motion)]
-        depth = self._own(device.ctx.depth_renderbuffer(size, samples=samples))
-        self.framebuffer = self._own(device.ctx.framebuffer(self._planes, depth))
-        self._bare = [self._own(device.ctx.framebuffer(plane)) for plane in self._planes]
-        self._depth_only = self._own(device.ctx.framebuffer([], depth))
+        self._scratch: dict[object, moderngl.Framebuffer] = {}
+        self._used: set[object] = set()
+        try:
+            self._attach()
+        except moderngl.Error as error:
+            self.release()
+            raise PlatformError(
+                f"This driver cannot draw into a target with {form.samples} samples"
+                f"{', motion' * form.motion}{', bloom' * form.glow} and a stencil at "
+                f"{form.size[0]} x {form.size[1]} ({error}). Ask for less."
+            ) from None
+
+    def _attach(self) -> None:
+        ctx, gl = self._device.ctx, self._device.gl
+        kinds = [COLOR, *[MOTION] * self.has_motion, *[GLOW] * self.has_glow]
+        self._planes = {
+            which: self._own(ctx.texture(self.size, samples=self.samples, **_FORMATS[which]))
+            for which in kinds
+        }
+        # moderngl makes no stencil, so its depth buffer is given other storage.
+        depth = self._own(ctx.depth_renderbuffer(self.size, samples=self.samples))
+        gl.BindRenderbuffer(raw.RENDERBUFFER, depth.glo)
+        gl.RenderbufferStorageMultisample(
+            raw.RENDERBUFFER, self.samples, raw.DEPTH24_STENCIL8, *self.size
+        )
+        self._bare = {which: self._own(ctx.framebuffer(p)) for which, p in self._planes.items()}
+        self.framebuffer = self._own(ctx.framebuffer(list(self._planes.values()), depth))
+        self.framebuffer.use()
+        gl.FramebufferRenderbuffer(
+            raw.FRAMEBUFFER, raw.STENCIL_ATTACHMENT, raw.RENDERBUFFER, depth.glo
+        )
+        if not gl.is_complete():
+            raise moderngl.Error("the framebuffer is not complete")
 
     def _own(self, made: Any) -> Any:
         self._objects.append(self._device.own(made))
         return made
 
-    def _plane(self, which: int, samples: int) -> moderngl.Texture:
-        ctx = self._device.ctx
-        if which == MOTION:
-            plane = ctx.texture(self.size, 2, samples=samples, dtype="f4")
-        else:
-            plane = ctx.texture(self.size, 4, samples=samples, internal_format=raw.SRGB8_ALPHA8)
-        self._own(plane)
-        return plane
-
     def use(self, rect: Rect, *, color_only: bool = False) -> None:
+        """This also lets every channel and depth be written."""
         framebuffer = self._bare[COLOR] if color_only else self.framebuffer
-        framebuffer.viewport = framebuffer.scissor = rect
-        framebuffer.use()
+        raw.use_framebuffer(self._device.ctx, framebuffer, rect)
 
-    def clear_color(self, rect: Rect, color: Rgba) -> None:
-        """Clears motion too, and leaves the target in use."""
-        self.use(rect)
-        for which, value in enumerate((color, (0, 0, 0, 0))[: len(self._planes)]):
-            self._device.gl.ClearBufferfv(raw.COLOR, which, (ctypes.c_float * 4)(*value))
+    def clear_color(self, color: Rgba) -> None:
+        """Of the rectangle in use, as are the other clears. Clears motion and glow too."""
+        for index in range(len(self._planes)):
+            self._device.gl.ClearBufferfv(raw.COLOR, index, _floats(_CLEAR if index else color))
 
-    def clear_depth(self, rect: Rect) -> None:
-        self._depth_only.clear(viewport=rect)
+    def clear_glow(self) -> None:
+        self._device.gl.ClearBufferfv(raw.COLOR, len(self._planes) - 1, _floats(_CLEAR))
+
+    def scratch(self, name: object, size: tuple[int, int], **form: Any) -> moderngl.Framebuffer:
+        """A plane with one sample a pixel, which is kept for as long as each frame asks for it."""
+        key = name, size
+        self._used.add(key)
+        if key not in self._scratch:
+            ctx, own = self._device.ctx, self._device.own
+            if name == "depth":
+                plane = own(ctx.depth_texture(size))
+                plane.compare_func, plane.filter = "", (moderngl.NEAREST, moderngl.NEAREST)
+                self._device.gl.add_stencil(plane)
+                self._scratch[key] = own(ctx.framebuffer([], plane))
+            else:
+                self._scratch[key] = own(ctx.framebuffer(own(ctx.texture(size, **form))))
+        return self._scratch[key]
+
+    def begin_frame(self) -> None:
+        if self._scratch:
+            for key in self._scratch.keys() - self._used:
+                self._drop(self._scratch.pop(key))
+            self._used.clear()
+
+    def _drop(self, framebuffer: moderngl.Framebuffer) -> None:
+        plane = framebuffer.depth_attachment or plane_of(framebuffer)
+        self._device.release(framebuffer, plane)
+
+    def _blit(self, source: moderngl.Framebuffer, copy: moderngl.Framebuffer, bit: int) -> None:
+        gl, whole = self._device.gl, (0, 0, *self.size)
+        copy.use()
+        gl.BindFramebuffer(raw.READ_FRAMEBUFFER, source.glo)
+        gl.ReadBuffer(raw.COLOR_ATTACHMENT0)
+        gl.BlitFramebuffer(*whole, *whole, bit, moderngl.NEAREST)
 
     def copy(self, which: int) -> moderngl.Texture:
         """A plane as it is now, in a texture with one sample a pixel. Changes what is in use."""
-        if which not in self._copies:
-            self._copies[which] = self._own(self._device.ctx.framebuffer(self._plane(which, 0)))
-        copy, gl, whole = self._copies[which], self._device.gl, (0, 0, *self.size)
-        copy.use()
-        gl.BindFramebuffer(raw.READ_FRAMEBUFFER, self._bare[which].glo)
-        gl.ReadBuffer(raw.COLOR_ATTACHMENT0)
-        gl.BlitFramebuffer(*whole, *whole, raw.COLOR_BUFFER_BIT, moderngl.NEAREST)
+        copy = self.scratch(which, self.size, **_FORMATS[which])
+        self._blit(self._bare[which], copy, raw.COLOR_BUFFER_BIT)
         return plane_of(copy)
+
+    def copy_depth(self) -> moderngl.Texture:
+        copy = self.scratch("depth", self.size)
+        self._blit(self.framebuffer, copy, raw.DEPTH_BUFFER_BIT)
+        return cast(moderngl.Texture, copy.depth_attachment)
 
     def texture(self, which: int) -> moderngl.Texture:
         """As `copy`, but the plane itself if it has one sample a pixel."""
-        return self.copy(which) if self.samples else self._planes[which]
-
-    def tiles(self, side: int) -> moderngl.Framebuffer:
-        """A motion plane with a pixel for each square of `side` pixels."""
-        if self._tiles is None:
-            size = -(-self.size[0] // side), -(-self.size[1] // side)
-            plane = self._own(self._device.ctx.texture(size, 2, dtype="f4"))
-            self._tiles = self._own(self._device.ctx.framebuffer(plane))
-        return self._tiles
+        return self.copy(which) if self.samples else cast(moderngl.Texture, self._planes[which])
 
     def read_color(self) -> Bytes:
         return self._read(COLOR, np.uint8, 4)
@@ -101,4 +160,56 @@ class Target:
         return pixels.reshape(self.size[1], self.size[0], parts)[::-1].copy()
 
     def release(self) -> None:
+        while self._scratch:
+            self._drop(self._scratch.popitem()[1])
         self._device.release(*reversed(self._objects))
+
+
+class Canvas:
+    """A target that is made again when its format changes, and a texture's way to its picture."""
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self.target: Target | None = None
+        self._outlet: moderngl.Framebuffer | None = None
+
+    def fit(self, form: Format) -> Target:
+        if self.target is None or self.target.format != form:
+            old, self.target = self.target, Target(self._device, form)
+            if old is not None:
+                old.release()
+        self.target.begin_frame()
+        return self.target
+
+    def outlet(self, texture: moderngl.Texture) -> moderngl.Framebuffer:
+        if self._outlet is None:
+            self._outlet = self._device.own(self._device.ctx.framebuffer(texture))
+        return self._outlet
+
+    def release(self) -> None:
+        if self.target is not None:
+            self.target.release()
+        if self._outlet is not None:
+            self._device.release(self._outlet)
+
+
+class Atlas:
+    """The depth texture that holds a frame's shadow maps."""
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._made: tuple[moderngl.Framebuffer, moderngl.Texture] | None = None
+
+    def fit(self, size: tuple[int, int]) -> tuple[moderngl.Framebuffer, moderngl.Texture]:
+        if self._made is None or self._made[1].size != size:
+            self.release()
+            device = self._device
+            texture = device.own(device.ctx.depth_texture(size))
+            texture.compare_func, texture.filter = "<=", (moderngl.LINEAR, moderngl.LINEAR)
+            self._made = device.own(device.ctx.framebuffer([], texture)), texture
+        return self._made
+
+    def release(self) -> None:
+        if self._made is not None:
+            self._device.release(*self._made)
+            self._made = None

@@ -1,17 +1,32 @@
-"""One view of a render list: what lies in its frustum, packed as instances and cut into runs."""
+"""One view of a render list: what lies in its frustum, packed as instances and cut into runs.
 
+These take plain arrays, which numba tells apart faster than bundles of them. Indices are made
+unsigned in the long loops, to spare the test for a negative one.
+"""
+
+import math
 from typing import Any
 
 import numpy as np
 
-from stepframe.engine.arrays import Array, Floats, Ints
+from stepframe.engine.arrays import Array, Bools, Bytes, Doubles, Floats, Ints, Masks
 from stepframe.engine.kernels import affine, layout
-from stepframe.engine.kernels.affine import Parts
+from stepframe.engine.kernels.affine import ONE, ZERO, Parts
 from stepframe.engine.kernels.jit import helper, kernel
-from stepframe.engine.kernels.layout import Composed, Items
+
+GRID_COLUMNS, GRID_ROWS = 16, 8
+"""A view is cut into cells, each with a bit for every light that may reach it."""
+PLAIN_STYLE = 0x3C003C00, 0x3C003C00, 0, 0xFFFFFFFF
+"""White and the whole image, as the words of a `render.frame.STYLE`."""
 
 # Covers float32 rounding, here and on the GPU, so that culling never changes a pixel.
 _SLACK = np.float32(1e-5)
+_SMALLEST_HALF, _LARGEST_HALF = np.float32(2**-14), np.float32(65504)
+
+
+@helper
+def _index(value: Any) -> Any:
+    return np.uint64(value)
 
 
 @helper
@@ -19,61 +34,256 @@ def _distance(plane: Parts, sphere: Parts) -> Any:
     return (plane[0] * sphere[0] + plane[1] * sphere[1]) + (plane[2] * sphere[2] + plane[3])
 
 
+@helper
+def _reach(s: Parts) -> Any:
+    return -s[3] - (abs(s[0]) + abs(s[1]) + abs(s[2]) + s[3]) * _SLACK
+
+
+@helper
+def _write_planes(to_clip: Array, margin: float, planes: Floats) -> None:
+    """Left, right, bottom, top, near and far, with unit normals inward."""
+    near_length = near_offset = 0.0
+    for i in range(6):
+        row, sign = i // 2, 1.0 - 2 * (i % 2)
+        x, y = to_clip[3, 0] + sign * to_clip[row, 0], to_clip[3, 1] + sign * to_clip[row, 1]
+        z, w = to_clip[3, 2] + sign * to_clip[row, 2], to_clip[3, 3] + sign * to_clip[row, 3]
+        length = math.sqrt(x * x + y * y + z * z) + 1e-300
+        w /= length
+        if i == 5:
+            # Rounding in the GPU's float32 depth moves the far plane, the more the further it is
+            # from the near one. That plane's normal is short in the same proportion.
+            w += 1e-6 * abs(w + near_offset) * near_length / length
+        near_length, near_offset = length, w
+        planes[i, 0], planes[i, 1], planes[i, 2] = x / length, y / length, z / length
+        planes[i, 3] = w + margin
+
+
 @kernel
-def cull_items(planes: Floats, layer_mask: int, ends: Ints, items: Items, out: Ints) -> int:
-    """List the items in view, and return how many. `planes` is (6, 4), with unit normals inward.
+def write_view(
+    view: Doubles, lens: Doubles, margin: float, to_clip: Doubles, planes: Floats, block: Floats
+) -> None:
+    """Write `to_clip`, its (6, 4) `planes` moved out by `margin`, and a view block up to `lens`."""
+    for row in range(4):
+        for column in range(4):
+            total = 0.0
+            for k in range(4):
+                total += lens[row, k] * view[k, column]
+            to_clip[row, column] = block[4 * row + column] = block[16 + 4 * row + column] = total
+    _write_planes(to_clip, margin, planes)
+    for axis in range(3):
+        eye = 0.0
+        for k in range(3):
+            block[32 + 4 * axis + k] = view[axis, k]
+            eye -= view[k, axis] * view[k, 3]
+        block[44 + axis] = eye
+    block[47] = lens[3, 3]
+    for axis in range(2):
+        block[48 + axis], block[50 + axis] = 1 / lens[axis, axis], lens[axis, 2] / lens[axis, axis]
+
+
+@kernel
+def cull_items(
+    planes: Floats,
+    view_mask: int,
+    pass_mask: int,
+    ends: Ints,
+    spheres: Floats,
+    states: Bytes,
+    masks: Masks,
+    seen: Bytes,
+    out: Ints,
+) -> int:
+    """List the items in view and on both masks, and return how many. `spheres` is flat.
 
     Within each rank, which `ends` marks off, upright items come before mirrored ones.
     """
     a, b, c = affine.load4(planes, 0, 0), affine.load4(planes, 1, 0), affine.load4(planes, 2, 0)
     d, e, f = affine.load4(planes, 3, 0), affine.load4(planes, 4, 0), affine.load4(planes, 5, 0)
+    first, second, every = np.uint32(view_mask), np.uint32(pass_mask), np.uint8(0)
+    # With no branch, so that it runs on several items at once.
+    for i in range(len(states)):
+        s = spheres[4 * i], spheres[4 * i + 1], spheres[4 * i + 2], spheres[4 * i + 3]
+        reach = _reach(s)
+        outside = (_distance(a, s) < reach) | (_distance(b, s) < reach) | (_distance(c, s) < reach)
+        outside |= (_distance(d, s) < reach) | (_distance(e, s) < reach) | (_distance(f, s) < reach)
+        outside |= (np.uint32(masks[i] & first) == 0) | (np.uint32(masks[i] & second) == 0)
+        state = np.uint8(states[i] * (not outside))
+        seen[i], every = state, np.uint8(every | state)
     count, start = 0, 0
     for stop in ends:
-        for state in (layout.UPRIGHT, layout.MIRRORED):
-            states = 0
+        for wanted in range(layout.UPRIGHT, layout.UPRIGHT + 1 + (every >= layout.MIRRORED)):
             for i in range(start, stop):
-                s = affine.load4(items.spheres, i, 0)
-                reach = -s[3] - (abs(s[0]) + abs(s[1]) + abs(s[2]) + s[3]) * _SLACK
-                outside = (_distance(a, s) < reach) | (_distance(b, s) < reach)
-                outside |= (_distance(c, s) < reach) | (_distance(d, s) < reach)
-                outside |= (_distance(e, s) < reach) | (_distance(f, s) < reach)
-                wanted = (items.states[i] == state) & (items.masks[i] & layer_mask != 0)
-                states |= items.states[i]
-                # With no branch, since which items are in view cannot be predicted.
-                out[count] = i
-                count += wanted & (not outside)
-            if not states & layout.MIRRORED:
-                break
+                out[_index(count)] = i
+                count += seen[_index(i)] == wanted
         start = stop
     return count
 
 
 @kernel
 def pack_instances(
-    composed: Composed,
-    records: Array,
-    items: Items,
-    visible: Ints,
-    out: Floats,
-    out_ints: Ints,
+    matrices: Ints,
+    anchors: Ints,
+    masks: Masks,
+    kinds: Ints,
+    skins: Ints,
+    morphs: Ints,
+    states: Bytes,
+    first_joints: Ints,
+    batch_of: Ints,
+    picked: Ints,
+    out: Ints,
     runs: Ints,
 ) -> int:
-    """Write the `visible` items as `render.frame.INSTANCE`s; `out_ints` is the same memory.
+    """Write the `picked` items as `render.frame.INSTANCE`s. `matrices` and `out` are flat bits.
 
-    Each run of one kind and winding gets a row of `runs`: kind, mirrored, start and length.
-    Returns the number of runs.
+    Each run of one `batch_of[kind]` and one winding gets a row of `runs`: that batch, whether it
+    is mirrored, its start, its length and 0. Returns the number of runs.
     """
     count, kind, state = 0, -1, -1
-    for n in range(len(visible)):
-        i = visible[n]
-        affine.store_matrix(out, n, affine.load_matrix(composed.matrices, items.anchors[i]))
-        out_ints[n, 12] = items.masks[i]
-        out_ints[n, 13] = records[items.skins[i]].first if items.skins[i] else -1
-        out_ints[n, 14], out_ints[n, 15] = items.morphs[i], i
-        if items.kinds[i] != kind or items.states[i] != state:
-            kind, state = items.kinds[i], items.states[i]
-            runs[count, 0], runs[count, 1], runs[count, 2] = kind, state == layout.MIRRORED, n
-            count += 1
+    for n in range(len(picked)):
+        i, to = _index(picked[n]), _index(15 * n)
+        at = _index(12 * np.int64(anchors[i]))
+        for part in range(12):
+            out[to + _index(part)] = matrices[at + _index(part)]
+        out[15 * n + 12], out[15 * n + 14] = masks[i], morphs[i]
+        out[15 * n + 13] = first_joints[_index(skins[i])]
+        if kinds[i] != kind or states[i] != state:
+            batch, mirrored = batch_of[kinds[i]], states[i] == layout.MIRRORED
+            if not count or runs[count - 1, 0] != batch or states[i] != state:
+                runs[count, 0], runs[count, 1], runs[count, 2] = batch, mirrored, n
+                count += 1
+            kind, state = kinds[i], states[i]
     for run in range(count):
-        runs[run, 3] = (runs[run + 1, 2] if run + 1 < count else len(visible)) - runs[run, 2]
+        runs[run, 3] = (runs[run + 1, 2] if run + 1 < count else len(picked)) - runs[run, 2]
+        runs[run, 4] = 0
     return count
+
+
+@kernel
+def find_tints(tree: layout.Tree, tinted_tables: Bools, rows: Ints, out: Ints) -> None:
+    """For each row, the nearest one at or above it that is in a tinted table, or 0."""
+    for i in range(len(rows)):
+        row = rows[i]
+        while row and not tinted_tables[tree.table[row]]:
+            row = tree.row_of[tree.parent[row]]
+        out[i] = row
+
+
+@helper
+def _half(value: Any, most: Any) -> Any:
+    """The bits of a 16-bit float. What is negative, tiny or NaN becomes 0."""
+    if not value >= _SMALLEST_HALF:
+        return 0
+    return ((np.int64(np.float32(min(value, most)).view(np.uint32)) + 0x1000) >> 13) - (112 << 10)
+
+
+@kernel
+def pack_styles(
+    tints: Ints, color: Floats, alpha: Floats, picked: Ints, runs: Ints, out: Masks
+) -> bool:
+    """Write a `render.frame.STYLE` for each item, and mark the runs that need theirs, if any."""
+    needed = False
+    for run in range(len(runs)):
+        for n in range(runs[run, 2], runs[run, 2] + runs[run, 3]):
+            out[n, 0], out[n, 1] = PLAIN_STYLE[0], PLAIN_STYLE[1]
+            out[n, 2], out[n, 3] = PLAIN_STYLE[2], PLAIN_STYLE[3]
+            if row := tints[picked[n]]:
+                red, green, blue = affine.load3(color, row, 0)
+                out[n, 0] = _half(red, _LARGEST_HALF) | _half(green, _LARGEST_HALF) << 16
+                out[n, 1] = _half(blue, _LARGEST_HALF) | _half(alpha[row], ONE) << 16
+                runs[run, 4], needed = 1, True
+    return needed
+
+
+@kernel
+def mark_casters(
+    to_clip: Floats,
+    tile_masks: Masks,
+    view_mask: int,
+    margin: float,
+    spheres: Floats,
+    states: Bytes,
+    masks: Masks,
+    kinds: Ints,
+    caster_of: Ints,
+    planes: Floats,
+    touched: Array,
+    starts: Ints,
+) -> int:
+    """Give each item a bit for each shadow tile that it touches. Returns the number of bits.
+
+    `starts[caster_of[kind]]` becomes the start of that caster's instances.
+    """
+    for tile in range(len(to_clip)):
+        _write_planes(to_clip[tile], margin, planes[tile])
+        if to_clip[tile, 3, 0] == to_clip[tile, 3, 1] == to_clip[tile, 3, 2] == ZERO:
+            planes[tile, 4, 3] = np.inf  # Whatever is nearer to the sun casts too.
+    for caster in range(len(starts)):
+        starts[caster] = 0
+    for i in range(len(states)):
+        caster, bits = caster_of[kinds[i]], 0
+        if caster and states[i] != layout.DROPPED and masks[i] & view_mask:
+            sphere = affine.load4(spheres, i, 0)
+            reach = _reach(sphere)
+            for tile in range(len(to_clip)):
+                inside, side = masks[i] & tile_masks[tile] != 0, 0
+                while inside and side < 6:
+                    inside = _distance(affine.load4(planes[tile], side, 0), sphere) >= reach
+                    side += 1
+                bits |= np.int64(inside) << tile
+                starts[caster] += inside
+        touched[i] = bits
+    total = 0
+    for caster in range(len(starts)):
+        starts[caster], total = total, total + starts[caster]
+    return total
+
+
+@kernel
+def list_casters(
+    touched: Array, kinds: Ints, caster_of: Ints, starts: Ints, picked: Ints, tiles: Ints
+) -> None:
+    """List each item once for each of its bits, by caster."""
+    for i in range(len(kinds)):
+        bits, tile = touched[i], 0
+        while bits:
+            if bits & 1:
+                caster = caster_of[kinds[i]]
+                picked[starts[caster]], tiles[starts[caster]] = i, tile
+                starts[caster] += 1
+            bits, tile = bits >> 1, tile + 1
+
+
+@helper
+def _cells(lens: Doubles, axis: int, middle: float, z: float, radius: float, cells: int) -> Parts:
+    """The first cell along an axis that a box in view space covers, and one past the last."""
+    low, high = np.inf, -np.inf
+    for corner in range(4):
+        across, along = middle + radius * (corner % 2 * 2 - 1), z + radius * (corner // 2 * 2 - 1)
+        w = max(lens[3, 2] * along + lens[3, 3], 1e-9)
+        at = (lens[axis, axis] * across + lens[axis, 2] * along) / w
+        low, high = min(low, at), max(high, at)
+    first, last = (low * 0.5 + 0.499) * cells, (high * 0.5 + 0.501) * cells + 1
+    return int(min(max(first, 0.0), cells)), int(min(max(last, 0.0), cells))
+
+
+@kernel
+def bin_lights(
+    view: Doubles, lens: Doubles, count: int, position: Floats, params: Floats, grid: Masks
+) -> None:
+    """Set each light's bit in the cells that its range may reach. `grid` is flat."""
+    for word in range(len(grid)):
+        grid[word] = 0
+    for i in range(count):
+        columns, rows, radius = (0, GRID_COLUMNS), (0, GRID_ROWS), np.float64(params[i, 0])
+        if radius > 0:
+            p = affine.load3(position, i, 0)
+            z = _distance(affine.load4(view, 2, 0), p)
+            if z > radius and lens[3, 3] == 0:
+                continue
+            x, y = _distance(affine.load4(view, 0, 0), p), _distance(affine.load4(view, 1, 0), p)
+            columns = _cells(lens, 0, x, z, radius, GRID_COLUMNS)
+            rows = _cells(lens, 1, y, z, radius, GRID_ROWS)
+        for row in range(rows[0], rows[1]):
+            for column in range(columns[0], columns[1]):
+                grid[4 * (row * GRID_COLUMNS + column) + i // 32] |= 1 << i % 32

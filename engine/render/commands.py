@@ -1,27 +1,31 @@
-"""The command list that planning ends in, and that a back end executes.
+"""The command list that planning ends in, and that a back end executes. See grammar.py."""
 
-frame    = viewport*
-viewport = START_VIEWPORT layer+ STOP_VIEWPORT
-layer    = START_LAYER objects STOP_LAYER
-objects  = (OBJECT | START_TRANSPARENT OBJECT+ STOP_TRANSPARENT)*
-OBJECT   = START_RENDER START_STATE RENDER_GEOMETRY STOP_STATE STOP_RENDER
-"""
-
+from collections.abc import Iterable
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from stepframe.engine.assets.material import Material
 from stepframe.engine.assets.mesh import Mesh
+from stepframe.engine.assets.texture import Image
 from stepframe.engine.maths.color import Rgba
+from stepframe.engine.render.passes import BUFFERS, Pass
 
 
 class RenderOp(Enum):
     """What a command does."""
 
+    START_SHADOW = auto()
+    STOP_SHADOW = auto()
     START_VIEWPORT = auto()
     STOP_VIEWPORT = auto()
     START_LAYER = auto()
     STOP_LAYER = auto()
+    START_MULTIPASS = auto()
+    START_MULTIPASS_STATE = auto()
+    CHANGE_MULTIPASS_STATE = auto()
+    STOP_MULTIPASS_STATE = auto()
+    START_MULTIPASS_PASS = auto()
+    STOP_MULTIPASS_PASS = auto()
     START_TRANSPARENT = auto()
     STOP_TRANSPARENT = auto()
     START_RENDER = auto()
@@ -36,17 +40,25 @@ class RenderOp(Enum):
 class Command(NamedTuple):
     op: RenderOp
     data: Any = None
-    """An `Area` for START_VIEWPORT, a `View` for a layer's, a `Batch` for an object's."""
+    """An `Area`, a `View` (layers and shadows), a buffer's state, a `PlannedPass` or a `Batch`."""
 
 
 class Area(NamedTuple):
-    """Part of the target, in pixels from its top left."""
+    """Part of a target, in pixels from its top left."""
 
     x: int
     y: int
     width: int
     height: int
     clear_color: Rgba | None
+    target: Image | None = None
+    """None for the frame's own picture."""
+
+
+class PlannedPass(NamedTuple):
+    settings: Pass
+    uniforms_at: int
+    """The offset of its own view block in the frame's uniforms, in bytes."""
 
 
 class Batch(NamedTuple):
@@ -58,21 +70,41 @@ class Batch(NamedTuple):
     first: int
     """Its first row in the frame's instances."""
     length: int
+    styled: bool = False
+    """Whether it reads the same rows of the frame's styles."""
 
 
-_STOPS = Command(RenderOp.STOP_STATE), Command(RenderOp.STOP_RENDER)
+_STOP_STATE, _STOP_RENDER = Command(RenderOp.STOP_STATE), Command(RenderOp.STOP_RENDER)
+_TRANSPARENT = Command(RenderOp.STOP_TRANSPARENT), Command(RenderOp.START_TRANSPARENT)
 _STARTS = RenderOp.START_RENDER, RenderOp.START_STATE, RenderOp.RENDER_GEOMETRY
 
 
-def object_commands(batches: list[Batch]) -> list[Command]:
+def object_commands(batches: Iterable[Batch]) -> list[Command]:
     """An OBJECT for each batch, with each run of blended ones in a transparent block."""
     commands: list[Command] = []
-    blending = False
+    blending, (render, state, geometry) = False, _STARTS
+    new = tuple.__new__  # At half the cost of calling the class.
     for batch in batches:
-        if blending != (batch.material.alpha_mode == "blend"):
+        if blending != batch.material._blended:
             blending = not blending
-            op = RenderOp.START_TRANSPARENT if blending else RenderOp.STOP_TRANSPARENT
-            commands.append(Command(op))
-        commands += [Command(op, batch) for op in _STARTS]
-        commands += _STOPS
-    return commands + [Command(RenderOp.STOP_TRANSPARENT)] * blending
+            commands.append(_TRANSPARENT[blending])
+        commands += (
+            new(Command, (render, batch)), new(Command, (state, batch)),
+            new(Command, (geometry, batch)), _STOP_STATE, _STOP_RENDER,
+        )  # fmt: skip
+    if blending:
+        commands.append(_TRANSPARENT[False])
+    return commands
+
+
+def state_commands(before: Pass | None, after: Pass | None) -> list[Command]:
+    """What takes the four buffers from one pass's states to the next one's."""
+    pairs = [(getattr(before, name, None), getattr(after, name, None)) for name in BUFFERS]
+    stops = [old for old, new in pairs if old and not new]
+    changes = [new for old, new in pairs if old and new and old != new]
+    starts = [new for old, new in pairs if new and not old]
+    return [
+        *(Command(RenderOp.STOP_MULTIPASS_STATE, state) for state in stops),
+        *(Command(RenderOp.CHANGE_MULTIPASS_STATE, state) for state in changes),
+        *(Command(RenderOp.START_MULTIPASS_STATE, state) for state in starts),
+    ]

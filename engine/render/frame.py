@@ -1,66 +1,86 @@
 """A planned frame: its commands, and the arrays that they point into."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from stepframe.engine.arrays import Floats, Ints, Longs
+from stepframe.engine.arrays import Array, Doubles, Floats, Ints, Longs, frozen
+from stepframe.engine.assets.panorama import Panorama
+from stepframe.engine.render import grammar
 from stepframe.engine.render.commands import Area, Command
 from stepframe.engine.render.palettes import PalettePool
+from stepframe.engine.render.passes import Effect
 
-INSTANCE = np.dtype(
-    [("matrix", "f4", 12), ("mask", "u4"), ("first_joint", "i4"), ("morph", "i4"), ("item", "i4")]
-)
-"""-1 for `first_joint` or `morph` means that the instance has no skin or no weights."""
+INSTANCE = np.dtype([("matrix", "f4", (3, 4)), ("mask", "u4"), ("joint", "i4"), ("morph", "i4")])
+"""-1 for the first `joint` or `morph` weight means none. A shadow caster's `mask` is its tile."""
+STYLE = np.dtype([("color", "f2", 4), ("uv_rect", "u2", 4)])
+"""Only for batches that need it. UV (0, 0) and (1, 1) go to the rectangle's corners, in 65535ths."""
+WHOLE_IMAGE = 0, 0, 65535, 65535
 MOTION = np.dtype([("matrix", "f4", 12), ("first_joint", "i4"), ("follows", "i4"), ("_", "i4", 2)])
 """An instance in the frame before. `follows` is 0 if it was not there, or has snapped since."""
-VIEW_UNIFORMS = np.dtype(
-    [
-        ("to_clip", "f4", (4, 4)),
-        ("previous_to_clip", "f4", (4, 4)),
-        ("backward", "f4", 4),  # The camera's +Z, and in w whether it is orthographic.
-        ("look", "f4", 4),  # Exposure, the index of the tone map, width and height.
-    ]
-)
 TONEMAPS = ("none", "neutral", "aces")
 
-
-def _no_rows(width: int) -> Floats:
-    return np.zeros((0, width), np.float32)
+_NO_FLOATS, _NO_INSTANCES = frozen(np.zeros(0, np.float32)), frozen(np.zeros(0, INSTANCE))
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class View:
     """What one camera sees. Its arrays last until the planner's next frame."""
 
     camera: int
     area: Area
-    view_matrix: Floats
-    projection_matrix: Floats
-    motion_blur: float
-    lights_at: int
-    """Offsets of its light block and its view block in the frame's uniforms, in bytes."""
-    uniforms_at: int
-    _items: Ints = field(repr=False)
+    _view: Doubles = field(repr=False)
+    _projection: Doubles = field(repr=False)
     _item_entities: Longs = field(repr=False)
+    _items: list[Ints] = field(repr=False)
+    lights_at: int
+    """Offsets of its blocks in the frame's uniforms, in bytes."""
+    uniforms_at: int = 0
+    shadows_at: int | None = None
+    sky: Panorama | None = None
+    shows_sky: bool = False
+    foggy: bool = False
+    bloom: float = 0.0
+    motion_blur: float = 0.0
+    effects: Sequence[Effect] = ()
 
     @property
     def entities(self) -> Longs:
-        """The entities that it draws, in order."""
-        return self._item_entities[self._items]
+        """The entities that it draws, in order: for a multipass layer, pass after pass."""
+        return self._item_entities[np.concatenate(self._items)]
+
+    @property
+    def view_matrix(self) -> Floats:
+        return self._view.astype(np.float32)
+
+    @property
+    def projection_matrix(self) -> Floats:
+        return self._projection.astype(np.float32)
 
 
-@dataclass(eq=False)
 class Frame:
     """What `FramePlanner.plan` returns. Its arrays last until the planner's next frame."""
 
-    size: tuple[int, int]
-    commands: list[Command] = field(default_factory=list)
-    views: list[View] = field(default_factory=list)
-    lights_dropped: int = 0
-    uniforms: Floats = field(default_factory=lambda: np.zeros(0, np.float32), repr=False)
-    instances: Floats = field(default_factory=lambda: _no_rows(16), repr=False)
-    motion: Floats | None = field(default=None, repr=False)
-    weights: Floats = field(default_factory=lambda: _no_rows(2), repr=False)
+    lights_dropped = 0
+    shadows_dropped = 0
+    glows = False
+    """Whether any camera has bloom, so that targets must keep the light above white."""
+    atlas_size = 0, 0
+    """Of the one texture that holds every shadow map."""
+    uniforms: Floats = _NO_FLOATS
+    instances: Array = _NO_INSTANCES
+    styles: Array | None = None
+    motion: Floats | None = None
+    weights: Floats = _NO_FLOATS
     """Morph weights in this frame and in the one before."""
-    palettes: PalettePool | None = field(default=None, repr=False)
+    palettes: PalettePool | None = None
+
+    def __init__(self, size: tuple[int, int]) -> None:
+        self.size = size
+        self.commands: list[Command] = []
+        self.views: list[View] = []
+
+    def dump(self) -> str:
+        """The commands as numbered, indented lines."""
+        return grammar.dump(self.commands)

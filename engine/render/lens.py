@@ -1,21 +1,17 @@
-"""A camera's matrices and frustum."""
+"""A camera's matrices."""
 
 import math
 import warnings
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
-from stepframe.engine.arrays import Array, Doubles, Floats, frozen
+from stepframe.engine.arrays import Array, Doubles, frozen
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")  # pyrr's classes, which we do not use, warn under new numpy.
     from pyrr import matrix44
-
-_PLANES = np.array(
-    [[1, 0, 0, 1], [-1, 0, 0, 1], [0, 1, 0, 1], [0, -1, 0, 1], [0, 0, 1, 1], [0, 0, -1, 1]], float
-)
-
 
 @lru_cache(maxsize=64)
 def projection(
@@ -33,27 +29,35 @@ def projection(
 
 def view_matrix(pose: Array) -> Doubles | None:
     """The inverse of a camera's world matrix, without its scale; None if it has no direction."""
-    (_, ux, bx, x), (_, uy, by, y), (_, uz, bz, z) = pose[:3].tolist()
+    (_, ux, bx, x), (_, uy, by, y), (_, uz, bz, z), _ = pose.tolist()
     right = uy * bz - uz * by, uz * bx - ux * bz, ux * by - uy * bx
     up = by * right[2] - bz * right[1], bz * right[0] - bx * right[2], bx * right[1] - by * right[0]
-    rows = []
-    for axis in (right, up, (bx, by, bz)):
-        length = math.hypot(*axis)
+    parts: list[float] = []
+    for a, b, c in (right, up, (bx, by, bz)):
+        length = math.hypot(a, b, c)
         if not (length > 0 and math.isfinite(length + x + y + z)):
             return None
-        a, b, c = (part / length for part in axis)
-        rows.append((a, b, c, -(a * x + b * y + c * z)))
-    return np.array([*rows, (0, 0, 0, 1)], np.float64)
+        parts += a / length, b / length, c / length, -(a * x + b * y + c * z) / length
+    return np.array((*parts, 0.0, 0.0, 0.0, 1.0)).reshape(4, 4)
 
 
-def frustum(to_clip: Doubles) -> Floats:
-    """(6, 4) planes with unit normals, inward."""
-    planes = _PLANES @ to_clip
-    lengths = np.sqrt(np.square(planes[:, :3]).sum(axis=1, keepdims=True))
-    planes /= np.maximum(lengths, 1e-300)
-    # Rounding in the GPU's float32 depth moves the far plane, the more the further it is from
-    # the near one. That plane's normal is short in the same proportion.
-    planes[5, 3] += (
-        1e-6 * abs(planes[5, 3] + planes[4, 3]) * lengths[4, 0] / max(lengths[5, 0], 1e-30)
-    )
-    return np.asarray(np.clip(planes, -3e38, 3e38), np.float32)
+def mirror_plane(point: Sequence[float], normal: Sequence[float]) -> Doubles:
+    """(a, b, c, d) with a unit normal, positive in front."""
+    unit = np.array(normal) / math.hypot(*normal)
+    return np.append(unit, -unit @ point)
+
+
+def reflected(view: Doubles, plane: Doubles) -> Doubles:
+    """The view matrix that sees the world's image in a plane."""
+    return view - 2 * np.outer(view[:, :3] @ plane[:3], plane)
+
+
+def shifted(
+    view: Doubles, lens: Doubles, shift: Sequence[float], focus: float
+) -> tuple[Doubles, Doubles]:
+    """A view and a projection from an eye moved sideways, which agree with these at `focus`."""
+    view, lens = view.copy(), lens.copy()
+    for axis, metres in enumerate(shift):
+        view[axis, 3] -= metres
+        lens[axis, 2] -= lens[axis, axis] * metres / focus
+    return view, frozen(lens)

@@ -21,6 +21,13 @@ LIGHT_UNIFORMS = np.dtype(
 )
 """One view's light block. Later releases may append fields."""
 LIGHT_FLOATS = LIGHT_UNIFORMS.itemsize // 4
+_SHAPES = {
+    **dict.fromkeys(("ambient", "sun_direction", "sun_color"), (3,)),
+    **{f"punctual_{name}": (MAX_PUNCTUAL_LIGHTS, 3) for name in ("position", "color", "direction")},
+    "punctual_params": (MAX_PUNCTUAL_LIGHTS, 4),
+    "punctual_mask": (MAX_PUNCTUAL_LIGHTS,),
+}
+"""The arrays of a `SceneLights`, in the order that the kernels take them."""
 
 
 class SceneLights:
@@ -30,9 +37,9 @@ class SceneLights:
     """
 
     __slots__ = (
-        "_source", "ambient", "count", "dropped", "punctual_color", "punctual_direction",
-        "punctual_mask", "punctual_params", "punctual_position", "sun_color", "sun_direction",
-        "sun_mask",
+        "_arrays", "_chosen", "_shadows", "_source", "_sun", "ambient", "count", "dropped",
+        "punctual_color", "punctual_direction", "punctual_mask", "punctual_params",
+        "punctual_position", "sun_color", "sun_direction", "sun_mask",
     )  # fmt: skip
 
     def __init__(self) -> None:
@@ -52,36 +59,44 @@ class SceneLights:
         self.punctual_mask: Masks = np.zeros(MAX_PUNCTUAL_LIGHTS, np.uint32)
         self._source: Any = None
         """What the collector keeps between calls."""
+        self._chosen, self._sun = np.zeros(MAX_PUNCTUAL_LIGHTS, np.int32), -1
+        """The places that the punctual lights and the sun were taken from."""
+        self._shadows = False
+        self._mend()
 
     def _fill(
-        self, placed: Floats, masks: Masks, layer_mask: int, eye: Floats, planes: Floats | None
+        self, placed: Floats, masks: Masks, layer_mask: int, eye: Any, planes: Floats | None
     ) -> None:
         """Choose from rows as `place_lights` writes them, which come by ascending entity."""
-        kinds = np.where(masks & np.uint32(layer_mask), placed[:, -1], -1)
-        colors = placed[:, kernels.COLOR : kernels.DIRECTION]
-        directions = placed[:, kernels.DIRECTION : kernels.PARAMS]
-        self.ambient[:] = colors[kinds == kernels.AMBIENT].sum(axis=0)
-        self.sun_color[:] = self.sun_direction[:] = self.sun_mask = 0
-        for sun in np.flatnonzero(kinds == kernels.DIRECTIONAL)[:1]:
-            self.sun_color[:], self.sun_direction[:] = colors[sun], directions[sun]
-            self.sun_mask, kinds[sun] = int(masks[sun]), -1
-        chosen = np.flatnonzero((kinds >= 0) & (kinds != kernels.AMBIENT))
-        self.dropped = max(len(chosen) - MAX_PUNCTUAL_LIGHTS, 0)
-        if self.dropped:
-            best = np.argsort(-_importance(placed[chosen], eye, planes), kind="stable")
-            chosen = chosen[np.sort(best[:MAX_PUNCTUAL_LIGHTS])]
-        self.count = len(chosen)
-        for out, values in (
-            (self.punctual_position, placed[:, : kernels.COLOR]),
-            (self.punctual_color, colors),
-            (self.punctual_direction, directions),
-            (self.punctual_params, placed[:, kernels.PARAMS :]),
-            (self.punctual_mask, masks),
-        ):
-            out[: self.count], out[self.count :] = values[chosen], 0
+        total, self._sun, self._shadows = kernels.choose_lights(
+            placed, masks, layer_mask, *self._arrays, self._chosen
+        )
+        self.count = min(total, MAX_PUNCTUAL_LIGHTS)
+        if total > self.count:
+            rivals = (masks & np.uint32(layer_mask) != 0) & (placed[:, kernels.KIND] != kernels.AMBIENT)
+            places = np.flatnonzero(rivals & (np.arange(len(masks)) != self._sun))
+            ranked = np.argsort(-importance(placed[places], eye, planes), kind="stable")
+            masks = masks.copy()
+            masks[places[ranked[self.count :]]] = 0
+            self._fill(placed, masks, layer_mask, eye, planes)
+        self.dropped = total - self.count
+        self.sun_mask = masks.item(self._sun) if self._sun >= 0 else 0
+
+    def _pack(self, block: Floats, eye_x: float, eye_y: float, eye_z: float) -> None:
+        """`write_light_uniforms`, for lights that no game has had its hands on."""
+        kernels.pack_lights(
+            *self._arrays, self.sun_mask, self.count, eye_x, eye_y, eye_z, block,
+            block.view(np.uint32),
+        )  # fmt: skip
+
+    def _mend(self) -> None:
+        """A game may have put other arrays in the place of ours, and kernels check no index."""
+        self._arrays = tuple(_part(self, name, *shape) for name, shape in _SHAPES.items())
+        for name, array in zip(_SHAPES, self._arrays, strict=True):
+            setattr(self, name, array)
 
 
-def _importance(placed: Floats, eye: Floats, planes: Floats | None) -> Any:
+def importance(placed: Floats, eye: Any, planes: Floats | None) -> Any:
     """Brightness at the eye, but 0 for a light whose range ends outside the view."""
     position, reach = placed[:, : kernels.COLOR].astype(np.float64), placed[:, kernels.PARAMS]
     brightness = placed[:, kernels.COLOR : kernels.DIRECTION].max(axis=1)
@@ -89,7 +104,7 @@ def _importance(placed: Floats, eye: Floats, planes: Floats | None) -> Any:
     if planes is not None:
         inside = (position @ planes[:, :3].T + planes[:, 3]).min(axis=1)
         score[(reach > 0) & (inside < -reach)] = 0
-    return np.where(placed[:, -1] == kernels.DIRECTIONAL, np.inf, score)
+    return np.where(placed[:, kernels.KIND] == kernels.DIRECTIONAL, np.inf, score)
 
 
 def write_light_uniforms(
@@ -105,31 +120,16 @@ def write_light_uniforms(
             f"staging has {len(staging)} floats, but a light block at {start} needs "
             f"{start + LIGHT_FLOATS}. Make it longer."
         )
-    checks.instance(lights, SceneLights, "lights")
-    most = MAX_PUNCTUAL_LIGHTS
-    block = np.asarray(staging[start : start + LIGHT_FLOATS])
-    kernels.pack_lights(
-        _part(lights, "ambient", 3),
-        _part(lights, "sun_direction", 3),
-        _part(lights, "sun_color", 3),
-        checks.layer_mask(lights.sun_mask, "SceneLights.sun_mask"),
-        checks.integer(lights.count, "SceneLights.count", 0, most),
-        _part(lights, "punctual_position", most, 3),
-        _part(lights, "punctual_color", most, 3),
-        _part(lights, "punctual_direction", most, 3),
-        _part(lights, "punctual_params", most, 4),
-        _part(lights, "punctual_mask", most, dtype=np.uint32),
-        checks.number(eye_x, "eye_x"),
-        checks.number(eye_y, "eye_y"),
-        checks.number(eye_z, "eye_z"),
-        block,
-        block.view(np.uint32),
-    )
+    checks.instance(lights, SceneLights, "lights")._mend()
+    lights.sun_mask = checks.layer_mask(lights.sun_mask, "SceneLights.sun_mask")
+    lights.count = checks.integer(lights.count, "SceneLights.count", 0, MAX_PUNCTUAL_LIGHTS)
+    eye = (checks.number(*each) for each in ((eye_x, "eye_x"), (eye_y, "eye_y"), (eye_z, "eye_z")))
+    lights._pack(np.asarray(staging[start : start + LIGHT_FLOATS]), *eye)
 
 
-def _part(lights: SceneLights, name: str, *shape: int, dtype: Any = np.float32) -> Any:
-    """A game may have put another array in its place, and the kernel checks no index."""
-    array = np.ascontiguousarray(getattr(lights, name), dtype)
+def _part(lights: SceneLights, name: str, *shape: int) -> Any:
+    dtype = np.uint32 if name == "punctual_mask" else np.float32
+    array = np.require(getattr(lights, name), dtype, "CWE")
     if array.shape != shape:
         raise BadValueError(f"SceneLights.{name} must have shape {shape}, not {array.shape}.")
     return array

@@ -1,10 +1,30 @@
-// The uniform blocks, as laid out in render/frame.py and render/lights.py.
+// The uniform blocks, as laid out in render/uniforms.py and render/lights.py.
 
 layout(std140, row_major) uniform View {
     mat4 to_clip;
     mat4 previous_to_clip;
-    vec4 backward;  // The camera's +Z; w is 1 if it is orthographic.
-    vec4 look;      // Exposure, tone map, width, height.
+    vec3 right;
+    vec3 up;
+    vec3 backward;
+    vec3 eye;
+    float orthographic;
+    vec4 lens;
+    vec2 corner;  // Of the viewport, from GL's bottom left.
+    vec2 size;
+    vec3 fog_color;
+    float fog_density;
+    float fog_start;
+    float sky_intensity;
+    vec2 sky_turn;  // Cosine and sine.
+    float sky_blur;
+    float sun_disc;
+    float exposure;
+    float tonemap;
+    float near_depth;
+    float far_depth;
+    float time;
+    vec4 clip_plane;
+    uvec4 light_grid[GRID_ROWS * GRID_COLUMNS];
 } view;
 
 layout(std140) uniform Lights {
@@ -20,3 +40,9 @@ layout(std140) uniform Lights {
     uvec4 sun_mask;
     uvec4 punctual_mask[MAX_LIGHTS / 4];
 } lights;
+
+const float SF_PI = 3.14159265359;
+
+vec3 unit_vector(vec3 v) {
+    return v * inversesqrt(max(dot(v, v), 1e-36));
+}

@@ -13,14 +13,14 @@ const int SAMPLES = 21;
 // Half of a streak, in pixels with y up. It reaches no further than the next tile.
 vec2 half_streak(sampler2D source, ivec2 at) {
     vec2 streak = texelFetch(source, at, 0).xy * vec2(0.5, -0.5) * shutter;
-    return streak * min(1.0, float(TILE) / max(length(streak), 1e-6));
+    return streak * min(1.0, float(BLUR_TILE) / max(length(streak), 1e-6));
 }
 
 void main() {
     ivec2 pixel = ivec2(gl_FragCoord.xy), last = textureSize(tiles, 0) - 1;
     vec2 longest = vec2(0.0);
     for (int i = 0; i < 9; i++) {
-        ivec2 tile = clamp(pixel / TILE + ivec2(i % 3, i / 3) - 1, ivec2(0), last);
+        ivec2 tile = clamp(pixel / BLUR_TILE + ivec2(i % 3, i / 3) - 1, ivec2(0), last);
         vec2 streak = half_streak(tiles, tile);
         if (dot(streak, streak) > dot(longest, longest)) longest = streak;
     }

@@ -1,10 +1,27 @@
-// Shades a material. The output is linear: the target encodes it as sRGB, after blending.
+// Shades a material, or for a shadow only decides whether it is there.
 
 #define VARYING in
 #include "blocks.glsl"
 #include "varyings.glsl"
+#include "output.glsl"
+
+struct Surface {
+    vec3 color;
+    float alpha;
+    vec3 emission;
+    float metallic;
+    float roughness;
+    float occlusion;
+    vec3 position;
+    vec3 normal;
+    vec3 face_normal;  // Before the normal map.
+    vec3 to_eye;
+    vec2 uv;
+    vec4 custom;
+    uint mask;
+};
+
 #include "lighting.glsl"
-#include "tonemap.glsl"
 
 // 0: colour. 1: emission and alpha cutoff. 2: metallic, roughness, normal scale, occlusion
 // strength. Then two rows for each map: (u, v, 1) to its coordinates, and in w its UV set.
@@ -15,78 +32,109 @@ uniform sampler2D normal_map;
 uniform sampler2D occlusion_map;
 uniform sampler2D emissive_map;
 
-layout(location = 0) out vec4 out_color;
-#if MOTION
-layout(location = 1) out vec4 out_motion;
-#endif
-
 vec4 read_map(sampler2D map, int index) {
     vec4 across = material[3 + 2 * index], down = material[4 + 2 * index];
     vec3 uv = vec3(0.0, 0.0, 1.0);
-#if HAS_UVS
+#if HAS_UVS || CUSTOM
     uv.xy = across.w > 0.5 ? v_uvs.zw : v_uvs.xy;
 #endif
     return texture(map, vec2(dot(across.xyz, uv), dot(down.xyz, uv)));
 }
 
-#if LIT
-vec3 unit(vec3 v) {
-    return v * inversesqrt(max(dot(v, v), 1e-36));
-}
-
-vec3 shading_normal() {
+#if PLACED
+void place_surface(inout Surface s) {
+    s.position = v_position;
+    s.mask = v_mask;
+    s.to_eye = view.orthographic > 0.5 ? view.backward : unit_vector(view.eye - v_position);
     float side = gl_FrontFacing ? 1.0 : -1.0;
 #if FLAT
-    vec3 normal = side * unit(cross(unit(dFdx(v_position)), unit(dFdy(v_position))));
+    vec3 normal = unit_vector(cross(unit_vector(dFdx(v_position)), unit_vector(dFdy(v_position))));
+    normal *= CLIPPED == 1 ? -side : side;  // A mirror turns the screen's axes over.
 #else
-    vec3 normal = unit(v_normal);
+    vec3 normal = unit_vector(v_normal);
 #endif
+    s.face_normal = normal * side;
 #if HAS_TANGENTS
     vec3 bump = (read_map(normal_map, 2).xyz * 2.0 - 1.0) * vec3(material[2].zz, 1.0);
-    vec3 tangent = unit(v_tangent.xyz - normal * dot(normal, v_tangent.xyz));
-    normal = unit(mat3(tangent, cross(normal, tangent) * sign(v_tangent.w), normal) * bump);
+    vec3 tangent = unit_vector(v_tangent.xyz - normal * dot(normal, v_tangent.xyz));
+    normal = unit_vector(mat3(tangent, cross(normal, tangent) * sign(v_tangent.w), normal) * bump);
 #endif
-    return normal * side;
-}
-
-vec3 lit(vec3 color) {
-    vec3 to_eye = view.backward.w > 0.5 ? view.backward.xyz : unit(lights.eye.xyz - v_position);
-    vec2 finish = material[2].xy;
-    vec3 ambient = lights.ambient.rgb * color, emission = material[1].rgb;
-#if METALLIC_ROUGHNESS_MAP
-    finish *= read_map(metallic_roughness_map, 1).bg;
-#endif
-#if OCCLUSION_MAP
-    ambient *= mix(1.0, read_map(occlusion_map, 3).r, material[2].w);
-#endif
-#if EMISSIVE_MAP
-    emission *= read_map(emissive_map, 4).rgb;
-#endif
-    Surface s = Surface(v_position, shading_normal(), to_eye, color, finish.x, finish.y, v_mask);
-    return displayed(direct_light(s) + ambient + emission);
+    s.normal = normal * side;
 }
 #endif
 
-void main() {
+Surface read_surface() {
+    const vec3 none = vec3(0.0);
     vec4 color = material[0];
-#if HAS_COLORS
+    Surface s = Surface(
+        none, 1.0, material[1].rgb, material[2].x, material[2].y, 1.0, none, none, none, none,
+        vec2(0.0), vec4(0.0), 0u);
+#if HAS_COLORS || CUSTOM
     color *= v_color;
+#endif
+#if STYLED
+    color *= v_tint;
+    s.emission *= v_tint.rgb;
 #endif
 #if COLOR_MAP
     color *= read_map(color_map, 0);
 #endif
+    s.color = color.rgb;
+    s.alpha = color.a;
+#if METALLIC_ROUGHNESS_MAP
+    vec2 finish = read_map(metallic_roughness_map, 1).bg;
+    s.metallic *= finish.x;
+    s.roughness *= finish.y;
+#endif
+#if OCCLUSION_MAP
+    s.occlusion = mix(1.0, read_map(occlusion_map, 3).r, material[2].w);
+#endif
+#if EMISSIVE_MAP
+    s.emission *= read_map(emissive_map, 4).rgb;
+#endif
+#if PLACED
+    place_surface(s);
+#endif
+#if CUSTOM
+    s.uv = v_uvs.xy;
+    s.custom = v_custom;
+#endif
+    return s;
+}
+
+#pragma hook
+
+void main() {
+    Surface s = read_surface();
+#if HOOKED
+    fragment(s);
+    s.normal = unit_vector(s.normal);
+    s.roughness = clamp(s.roughness, 0.0, 1.0);
+    s.alpha = clamp(s.alpha, 0.0, 1.0);
+#endif
+#if !CASTING
+    float alpha = BLEND + ADD == 1 ? s.alpha : 1.0, cover = ADD == 1 ? 0.0 : alpha;
+    vec3 exposed = s.color, shown = s.color;
 #if LIT
-    color.rgb = lit(color.rgb);
+    exposed = shade(s) * view.exposure;
+    shown = displayed(exposed);
+#endif
+#if FOG
+    vec3 offset = s.position - view.eye;
+    float metres = view.orthographic > 0.5 ? -dot(offset, view.backward) : length(offset);
+    float clear = exp(-view.fog_density * max(metres - view.fog_start, 0.0));
+    shown = mix(ADD == 1 ? vec3(0.0) : view.fog_color, min(shown, 1.0), clear);
+    exposed *= clear;
+#endif
+#if LIT
+    if (SKY + FOG > 0 || lights.counts.x > 0.0) shown = dithered(shown);
+#endif
+    write_color(shown, exposed, alpha, cover);
+#if MOTION
+    write_motion(v_clip, v_previous_clip, cover);
+#endif
 #endif
 #if MASK
-    if (color.a < material[1].w) discard;  // Last, since the maps need their neighbours.
-#endif
-    out_color = vec4(color.rgb, BLEND == 1 ? color.a : 1.0);
-#if MOTION
-    vec2 moved = v_clip.xy / v_clip.z - v_previous_clip.xy / v_previous_clip.z;
-    moved *= vec2(0.5, -0.5) * view.look.zw;
-    // Nothing is known of what was behind the eye, and what is mostly clear keeps what is behind it.
-    bool real = v_previous_clip.z > 0.0 && dot(moved, moved) > 1e-6;
-    out_motion = vec4(real ? moved : vec2(0.0), 0.0, step(0.5, out_color.a));
+    if (s.alpha < material[1].w) discard;  // Last, since the maps need their neighbours.
 #endif
 }

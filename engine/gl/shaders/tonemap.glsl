@@ -1,7 +1,7 @@
 // From scene light to display light. Both are linear.
 
 // Khronos PBR Neutral: keeps colours as they are below a knee, then eases towards white.
-vec3 neutral(vec3 color) {
+vec3 neutral_tonemap(vec3 color) {
     const float knee = 0.76, room = 1.0 - knee;
     float least = min(color.r, min(color.g, color.b));
     color -= least < 0.08 ? least * (1.0 - 6.25 * least) : 0.04;
@@ -12,7 +12,7 @@ vec3 neutral(vec3 color) {
 }
 
 // Stephen Hill's fit of the ACES reference transforms, with the usual gain of 1 / 0.6.
-vec3 aces(vec3 color) {
+vec3 aces_tonemap(vec3 color) {
     const mat3 into = mat3(
         0.59719, 0.07600, 0.02840, 0.35458, 0.90834, 0.13383, 0.04823, 0.01566, 0.83777);
     const mat3 back = mat3(
@@ -21,8 +21,15 @@ vec3 aces(vec3 color) {
     return back * ((v * (v + 0.0245786) - 0.000090537) / (v * (0.983729 * v + 0.432951) + 0.238081));
 }
 
-vec3 displayed(vec3 light) {
-    vec3 exposed = clamp(light * view.look.x, 0.0, 65504.0);
-    if (view.look.y > 1.5) return aces(exposed);
-    return view.look.y > 0.5 ? neutral(exposed) : exposed;
+vec3 displayed(vec3 exposed) {
+    exposed = clamp(exposed, 0.0, 65504.0);
+    if (view.tonemap > 1.5) return clamp(aces_tonemap(exposed), 0.0, 1.0);
+    return view.tonemap > 0.5 ? neutral_tonemap(exposed) : min(exposed, 1.0);
+}
+
+// Hides the bands of a slow gradient. The noise is under half a step of an sRGB byte, so a colour
+// that is a whole byte stays that byte.
+vec3 dithered(vec3 shown) {
+    float noise = fract(52.9829189 * fract(dot(gl_FragCoord.xy, vec2(0.06711056, 0.00583715))));
+    return shown + (noise - 0.5) * (0.7 / 255.0) * pow(max(shown, 0.0031), vec3(0.583)) * 2.27;
 }

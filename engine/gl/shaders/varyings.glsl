@@ -1,6 +1,8 @@
 // What the mesh's vertex stage hands to its fragment stage. VARYING is `out` or `in`.
 
-#if LIT
+#define PLACED (LIT || FOG || CUSTOM)
+
+#if PLACED
 VARYING vec3 v_position;
 VARYING vec3 v_normal;
 flat VARYING uint v_mask;
@@ -8,11 +10,17 @@ flat VARYING uint v_mask;
 #if HAS_TANGENTS
 VARYING vec4 v_tangent;
 #endif
-#if HAS_UVS
+#if HAS_UVS || CUSTOM
 VARYING vec4 v_uvs;  // Both sets.
 #endif
-#if HAS_COLORS
+#if HAS_COLORS || CUSTOM
 VARYING vec4 v_color;
+#endif
+#if STYLED
+flat VARYING vec4 v_tint;
+#endif
+#if CUSTOM
+VARYING vec4 v_custom;
 #endif
 #if MOTION
 VARYING vec3 v_clip;

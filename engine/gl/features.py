@@ -1,0 +1,52 @@
+"""What a mesh's program is compiled for, as the bits of one integer: the shaders' defines."""
+
+_WIDTHS = {
+    # Of the mesh. INFLUENCES is in fours, and MORPH_PARTS counts position, normal and tangent.
+    "INFLUENCES": 2, "MORPH_PARTS": 2, "HAS_UVS": 1, "HAS_COLORS": 1, "FLAT": 1, "HAS_TANGENTS": 1,
+    "FACELESS": 1,
+    # Of the material.
+    "LIT": 1, "MASK": 1, "BLEND": 1, "ADD": 1, "BILLBOARD": 2, "CUSTOM": 1, "FOGGED": 1,
+    "COLOR_MAP": 1, "METALLIC_ROUGHNESS_MAP": 1, "NORMAL_MAP": 1, "OCCLUSION_MAP": 1,
+    "EMISSIVE_MAP": 1,
+    # Of the batch, and of what it is drawn into.
+    "STYLED": 1, "MOTION": 1, "GLOW": 1, "FOG": 1, "SKY": 1, "SHADOWS": 1, "CLIPPED": 1,
+    "CASTING": 1,
+}  # fmt: skip
+_SHIFTS = {name: sum(list(_WIDTHS.values())[:index]) for index, name in enumerate(_WIDTHS)}
+
+
+def pack(**values: int) -> int:
+    return sum(value << _SHIFTS[name] for name, value in values.items())
+
+
+HAS_TANGENTS, STYLED, MOTION, GLOW, FOG, SKY, SHADOWS, CLIPPED, CASTING = (
+    1 << _SHIFTS[name]
+    for name in (
+        "HAS_TANGENTS", "STYLED", "MOTION", "GLOW", "FOG", "SKY", "SHADOWS", "CLIPPED", "CASTING"
+    )
+)  # fmt: skip
+
+
+def _unpack(bits: int) -> dict[str, int]:
+    return {name: bits >> _SHIFTS[name] & (1 << width) - 1 for name, width in _WIDTHS.items()}
+
+
+def defines(bits: int) -> dict[str, int]:
+    has = _unpack(bits)
+    return has | {"GLOW_PLANE": 1 + has["MOTION"]}
+
+
+def needed(bits: int) -> int:
+    """Without what would make no difference, so that fewer programs are compiled."""
+    has = _unpack(bits)
+    # Lines and points have no faces to be shaded by.
+    has["LIT"] &= not (has["FLAT"] and has["FACELESS"]) and not has["CASTING"]
+    has["FOG"] &= has["FOGGED"]
+    unused = ["FOGGED", "FACELESS", "NORMAL_MAP"]
+    has["HAS_TANGENTS"] &= has["NORMAL_MAP"]
+    if not has["LIT"] and not has["CUSTOM"]:
+        unused += "SKY", "SHADOWS", "FLAT", "HAS_TANGENTS"
+        unused += "METALLIC_ROUGHNESS_MAP", "OCCLUSION_MAP", "EMISSIVE_MAP"
+    if has["CASTING"] and not has["MASK"] and not has["CUSTOM"]:
+        unused += "COLOR_MAP", "HAS_COLORS", "HAS_UVS", "STYLED"
+    return pack(**has | dict.fromkeys(unused, 0))

@@ -1,0 +1,202 @@
+"""Executes one frame's commands: a method for each op that does something."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from stepframe.engine.assets.texture import Image
+from stepframe.engine.gl import features, raw
+from stepframe.engine.gl.materials import GpuMaterial
+from stepframe.engine.gl.meshes import GpuMesh
+from stepframe.engine.gl.post import Post
+from stepframe.engine.gl.programs import Program, Unit
+from stepframe.engine.gl.target import Format, Rect, Target
+from stepframe.engine.render.commands import Area, Batch, PlannedPass, RenderOp
+from stepframe.engine.render.frame import Frame, View
+from stepframe.engine.render.passes import BufferState
+
+if TYPE_CHECKING:
+    from stepframe.engine.gl.backend import Backend
+
+_BLACK = (0.0, 0.0, 0.0, 1.0)
+
+
+class Run:
+    target: Target
+    area: Area
+    rect: Rect
+    view: View
+    program: Program
+    mesh: GpuMesh
+
+    def __init__(self, backend: "Backend", frame: Frame, form: Format) -> None:
+        self.backend, self.frame, self.form = backend, frame, form
+        self.switches, self.streams, self.gl = backend.switches, backend.streams, backend.device.gl
+        self.meshes, self.materials = backend.meshes, backend.materials.copies
+        self.draw_calls = self.instances = self.shadow_draw_calls = 0
+        self.targets: dict[Image | None, Target] = {}
+        self.bits = 0
+        """The features of what is being drawn into."""
+        self.material: GpuMaterial | None = None
+        self.summing = self.atlas_is_clear = False
+
+    def execute(self) -> None:
+        handlers = _HANDLERS
+        for op, data in self.frame.commands:
+            if op in handlers:
+                handlers[op](self, data)
+        if None not in self.targets:
+            self.start_viewport(Area(0, 0, *self.frame.size, _BLACK))
+
+    def start_shadow(self, view: View) -> None:
+        framebuffer, _ = self.backend.atlas.fit(self.frame.atlas_size)
+        framebuffer.use()
+        if not self.atlas_is_clear:
+            self.atlas_is_clear = True
+            self.gl.clear_depth()
+        self.streams.bind_view(view)
+        self.switches.for_shadows()
+        self.bits = features.CASTING
+
+    def stop_shadow(self, _: View) -> None:
+        self.switches.suspend()
+        self.shadow_draw_calls += self.draw_calls
+        self.draw_calls = self.instances = 0
+
+    def start_viewport(self, area: Area) -> None:
+        image, backend = area.target, self.backend
+        fresh = image not in self.targets
+        if fresh and image is None:
+            self.targets[image] = backend.screen.fit(self.form)
+        elif fresh and image is not None:
+            self.targets[image] = backend.canvases[image].fit(self.form._replace(size=image.size))
+        self.area, self.target = area, self.targets[image]
+        whole = 0, 0, *self.target.size
+        self.rect = area.x, whole[3] - area.y - area.height, area.width, area.height
+        if fresh and (self.rect != whole or area.clear_color is None):
+            self.target.use(whole)
+            self.target.clear_color(_BLACK)
+        self.target.use(self.rect)
+        if area.clear_color is not None:
+            self.target.clear_color(area.clear_color)
+
+    def stop_viewport(self, _: None) -> None:
+        if image := self.area.target:
+            texture = self.backend.materials.images[image].texture(image, True)
+            self._post().publish(self.backend.canvases[image].outlet(texture))
+
+    def start_layer(self, view: View) -> None:
+        self.view, form = view, self.form
+        self.gl.ClearBufferfi(raw.DEPTH_STENCIL, 0, 1.0, 0)
+        self.streams.bind_view(view)
+        self.bits = features.MOTION * form.motion | features.GLOW * form.glow
+        self.bits |= features.FOG * view.foggy
+        if view.bloom:
+            self.target.clear_glow()
+        if view.shadows_at is not None:
+            self.bits |= features.SHADOWS
+            self.backend.atlas.fit(self.frame.atlas_size)[1].use(Unit.shadow_atlas)
+        if view.sky is not None:
+            self.bits |= features.SKY
+            self.backend.skies[view.sky].use()
+            if view.shows_sky:
+                self._sky()
+        self.switches.resume()
+
+    def stop_layer(self, view: View) -> None:
+        self.switches.suspend()
+        if view.motion_blur or view.bloom or view.effects:
+            self.streams.bind_view(view)
+            post, self.material = self._post(), None
+            if view.motion_blur:
+                post.blur(view.motion_blur)
+            if view.bloom:
+                post.bloom(view.bloom)
+            for effect in view.effects:
+                program = self.backend.programs.get("effect", 0, effect.shader)
+                post.effect(program, self.materials[effect])
+            self.target.use(self.rect)
+
+    def start_multipass(self, _: None) -> None:
+        self.switches.suspend()
+
+    def start_multipass_state(self, state: BufferState) -> None:
+        self.switches.states[state.buffer] = state
+
+    change_multipass_state = start_multipass_state
+
+    def stop_multipass_state(self, state: BufferState) -> None:
+        del self.switches.states[state.buffer]
+        if state.buffer == "accumulation":
+            self._post().show_sum()
+            self.target.use(self.rect)
+            self.summing = False
+
+    def start_multipass_pass(self, planned: PlannedPass) -> None:
+        color, depth, stencil = map(self.switches.states.get, ("color", "depth", "stencil"))
+        if color and color.clear is not None:
+            self.target.clear_color(color.clear)
+        if depth and depth.clear:
+            self.gl.clear_depth()
+        if stencil and stencil.clear is not None:
+            self.gl.clear_stencil(stencil.clear)
+        self.streams.bind_pass(planned.uniforms_at)
+        if planned.settings.sky and self.view.sky is not None:
+            self._sky()
+        self.switches.resume()
+        if planned.settings.mirror is not None:
+            self.bits |= features.CLIPPED
+            self.switches.clip(1)
+
+    def stop_multipass_pass(self, _: PlannedPass) -> None:
+        self.switches.suspend()
+        self.bits &= ~features.CLIPPED
+        if state := self.switches.states.get("accumulation"):
+            self._post().accumulate(state.weight, state.clear or not self.summing)
+            self.target.use(self.rect)
+            self.summing = True
+
+    def start_transparent(self, _: None) -> None:
+        self.switches.resume(transparent=True)
+
+    def stop_transparent(self, _: None) -> None:
+        self.switches.resume()
+
+    def start_state(self, batch: Batch) -> None:
+        mesh, material, mirrored, _, _, styled = batch
+        self.mesh = geometry = self.meshes[mesh]
+        if geometry.version != mesh._version:
+            geometry.update(mesh)
+        translated, bits = self.materials[material], self.bits | geometry.bits
+        if styled:
+            bits |= features.STYLED
+        program = translated.programs.get(bits)
+        if program is None:
+            needed = features.needed(bits | translated.bits)
+            program = self.backend.programs.get("mesh", needed, material.shader)
+            translated.programs[bits] = program
+        if not bits & features.CASTING:
+            self.switches.faces(material.double_sided, mirrored)
+        elif not material._shapes_shadow:
+            self.program, self.material = program, None
+            return
+        if translated is not self.material or program is not self.program:
+            self.program, self.material = program, translated
+            translated.use(program)
+
+    def render_geometry(self, batch: Batch) -> None:
+        self.mesh.draw(self.program, self.streams, batch)
+        self.draw_calls += 1
+        self.instances += batch.length
+
+    def _sky(self) -> None:
+        programs = self.backend.programs
+        self.switches.for_sky()
+        programs.cover(programs.get("sky", self.bits & (features.MOTION | features.GLOW)))
+
+    def _post(self) -> Post:
+        return Post(self.backend.programs, self.switches, self.target, self.rect)
+
+
+_HANDLERS: dict[RenderOp, Callable[[Run, Any], None]] = {
+    op: getattr(Run, op.name.lower()) for op in RenderOp if hasattr(Run, op.name.lower())
+}

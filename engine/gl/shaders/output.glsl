@@ -1,0 +1,32 @@
+// Writes a fragment, linear and premultiplied. The target encodes it as sRGB, after blending.
+
+#include "tonemap.glsl"
+
+layout(location = 0) out vec4 out_color;
+#if MOTION
+layout(location = 1) out vec4 out_motion;
+#endif
+#if GLOW
+layout(location = GLOW_PLANE) out vec4 out_glow;
+#endif
+
+// `cover` is how much of what is behind it hides: its alpha, or 0 if it only adds light.
+void write_color(vec3 shown, vec3 exposed, float alpha, float cover) {
+    out_color = vec4(clamp(shown, 0.0, 1.0) * alpha, cover);
+#if GLOW
+    // Capped, or one stray pixel of a highlight would flash across the picture.
+    float most = max(exposed.r, max(exposed.g, exposed.b));
+    vec3 excess = most > 1.0 ? max(exposed, 0.0) / most * min(most - 1.0, 64.0) : vec3(0.0);
+    out_glow = vec4(excess * alpha, cover);
+#endif
+}
+
+#if MOTION
+// From clip x, y and w, now and in the frame before.
+void write_motion(vec3 now, vec3 before, float cover) {
+    vec2 moved = (now.xy / now.z - before.xy / before.z) * vec2(0.5, -0.5) * view.size;
+    // Nothing is known of what was behind the eye, and what is mostly clear keeps what is behind it.
+    bool real = before.z > 0.0 && dot(moved, moved) > 1e-6;
+    out_motion = vec4(real ? moved : vec2(0.0), 0.0, 1.0) * step(0.5, cover);
+}
+#endif
