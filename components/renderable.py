@@ -11,8 +11,8 @@ from stepframe.engine.arrays import Floats, frozen
 from stepframe.engine.assets.material import Material
 from stepframe.engine.assets.mesh import MAX_JOINTS, Mesh
 from stepframe.engine.errors import BadTypeError, BadValueError, describe
-from stepframe.engine.maths.matrices import as_matrix
 from stepframe.engine.maths.color import ColorLike, linear_rgba
+from stepframe.engine.maths.matrices import as_matrix
 from stepframe.engine.storage.component import ColumnComponent
 from stepframe.engine.storage.fields import ColorField, FloatField
 from stepframe.engine.storage.interned import SharedComponent

@@ -30,13 +30,15 @@ class Shot(NamedTuple):
     """The stamp of the latest snap of what places it."""
 
 
-def viewports(cameras: Iterable[tuple[int, Camera]], size: tuple[int, int]) -> list[tuple[Area, Layers]]:
+def viewports(
+    cameras: Iterable[tuple[int, Camera]], size: tuple[int, int]
+) -> list[tuple[Area, Layers]]:
     """Each viewport that has pixels, with its cameras. Ties in `order` go to the older camera."""
     groups: dict[tuple[Viewport, Image | None], Layers] = {}
     for pair in cameras:
         camera = pair[1]
         camera._check_depths()
-        key = camera.viewport or WHOLE_TARGET, camera.target and camera.target.image
+        key = camera.viewport or WHOLE_TARGET, camera.target.image if camera.target else None
         groups.setdefault(key, []).append(pair)
     found = []
     for (viewport, target), layers in sorted(groups.items(), key=lambda item: item[0][0].order):

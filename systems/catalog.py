@@ -35,7 +35,9 @@ class Catalog:
         self._reaches: Floats = np.zeros(1, np.float32)
         self._dynamic: dict[int, int] = {}
         """For each with a dynamic mesh, the version that its bounds are of."""
-        self._followed: weakref.WeakKeyDictionary[Scene, dict[int, int]] = weakref.WeakKeyDictionary()
+        self._followed: weakref.WeakKeyDictionary[Scene, dict[int, int]] = (
+            weakref.WeakKeyDictionary()
+        )
         spheres = np.zeros((1, 4), np.float32)
         self.shapes = Shapes(spheres, np.zeros((1, 3), np.int32), spheres.copy())
         self._keys: Longs = np.zeros((1, 7), np.int64)

@@ -101,14 +101,14 @@ class Instances:
             return batches
 
         def item_key(item: int) -> tuple[float, ...]:
-            nearness = scene.items.spheres[item, :3] @ view[2, :3]
+            nearness = float(scene.items.spheres[item, :3] @ view[2, :3])
             return *scene.catalog.stage(scene.items.kinds[item]), nearness
 
         def key(extra: Extra) -> tuple[float, ...]:
-            return extra.render_layer, 1, extra.render_order, view[2, :3] @ extra.centre
+            return extra.render_layer, 1, extra.render_order, float(view[2, :3] @ extra.centre)
 
         additions = [
-            (first + bisect(visible, key(extra), key=item_key), self._add(extra))  # type: ignore[call-overload]
+            (first + bisect(visible, key(extra), key=item_key), self._add(extra))
             for extra in sorted(extras, key=key)
         ]
         return spliced(batches, additions)

@@ -43,12 +43,14 @@ SOURCES: list[Callable[[World, Scene, Shot], Iterable[Extra]]] = [debug_lines]
 """Each is asked, once for each camera, for instances that are no entity's."""
 
 _LIGHT_BYTES, _VIEW_BYTES = LIGHT_UNIFORMS.itemsize, VIEW_UNIFORMS.itemsize
-_PREVIOUS, _CLIP, _GRID = (OFFSETS[n] // 4 for n in ("previous_to_clip", "clip_plane", "light_grid"))
+_PREVIOUS, _CLIP, _GRID = (
+    OFFSETS[n] // 4 for n in ("previous_to_clip", "clip_plane", "light_grid")
+)
 _NO_FOG, _NO_SKY = (0.0,) * 5, (0.0,) * 5
 
 
 class LayerPlanner:
-    """A frame is `begin`, a `layer` for each camera, and `finish`. It keeps no hold on the world."""
+    """A frame is `begin`, a `layer` for each camera, and `finish`. It does not hold the world."""
 
     def __init__(self, world: World, alignment: int, largest_atlas: int) -> None:
         self.scene = Scene(world)
@@ -104,7 +106,11 @@ class LayerPlanner:
             shot.entity, area, shot.view, shot.projection, self.scene.items.entities, [],
             staging.reserve(_LIGHT_BYTES),
         )  # fmt: skip
-        view.bloom, view.motion_blur, view.effects = camera.bloom, camera.motion_blur, camera.effects
+        view.bloom, view.motion_blur, view.effects = (
+            camera.bloom,
+            camera.motion_blur,
+            camera.effects,
+        )
         frame.views.append(view)
         settings = self._settings(view, camera, frame, backdrop)
         view.uniforms_at = self._write_view(shot, -1, settings, 0.0)

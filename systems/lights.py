@@ -44,7 +44,7 @@ class PlacedLights:
         matrices, unusable = composer.arrays.matrices, 0
         for kind, rows, places, columns in self._groups:
             unusable += kernels.place_lights(
-                kind, rows, places, matrices, visibility.flags, *columns, self.rows, self.masks
+                kind, rows, places, matrices, visibility.flags, self.rows, self.masks, *columns
             )
         if unusable:
             report_unusable_poses(world)

@@ -129,7 +129,9 @@ class _Picker:
             renderable = self.scene.catalog.shared[items.kinds[i]]
             alpha = tint[2][tint[0][i]] if tint and tint[0][i] else 1.0
             points, mirrored = self._vertices(i, shot), items.states[i] == layout.MIRRORED
-            depths = rays.hit_surface(*ray, renderable.mesh, renderable.material, points, mirrored, alpha)
+            depths = rays.hit_surface(
+                *ray, renderable.mesh, renderable.material, points, mirrored, alpha
+            )
             depths = depths[(depths >= camera.near) & (depths <= best)]
             if len(depths):
                 best, found = depths.min(), int(items.entities[i])
@@ -143,5 +145,5 @@ class _Picker:
             matrix[:, :3] = rays.billboard_axes(renderable.material.billboard, matrix, shot.view)
         weights = scene.weights[items.morphs[i] :, 0] if items.morphs[i] >= 0 else None
         palette = scene.palettes.matrices(items.skins[i]) if items.skins[i] else None
-        points: Doubles = renderable.mesh._deformed(weights, palette) @ matrix[:, :3].T
-        return points + matrix[:, 3]
+        points = renderable.mesh._deformed(weights, palette)
+        return np.asarray(points @ matrix[:, :3].T + matrix[:, 3])

@@ -36,7 +36,7 @@ class ShadowPlanner:
     def __init__(self, scene: Scene, instances: Instances, largest_atlas: int) -> None:
         self._scene, self._instances, self._largest = scene, instances, largest_atlas
         self.requests: list[tuple[View, Shot, list[_Lamp]]] = []
-        self._planes = np.zeros((MAX_TILES, 6, 4), np.float32)
+        self._planes = np.zeros((6 * MAX_TILES, 4), np.float32)
         self._touched: Longs = np.zeros(0, np.int64)
         self._picked: Ints = np.zeros(0, np.int32)
         self._tiles: Ints = np.zeros(0, np.int32)
@@ -51,7 +51,9 @@ class ShadowPlanner:
             scores = importance(placed[places[slots]], shot.eye, planes)
             slots = slots[np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]]
             dropped = max(len(slots) - shadows.MAX_SHADOWED, 0)
-        pairs = [(slot, int(places[slot])) for slot in sorted(slots[: shadows.MAX_SHADOWED].tolist())]
+        pairs = [
+            (slot, int(places[slot])) for slot in sorted(slots[: shadows.MAX_SHADOWED].tolist())
+        ]
         if lights._sun >= 0 and placed[lights._sun, placed_light.SHADOWS]:
             pairs.insert(0, (-1, lights._sun))
         side, lamps = shadows.tile_side(view.area.height), []
@@ -67,7 +69,9 @@ class ShadowPlanner:
         return dropped
 
     def plan(self, frame: Frame, staging: Staging, placed: Floats, masks: Masks) -> list[Command]:
-        wanted = [lamp.side for *_, lamps in self.requests for lamp in lamps for _ in range(lamp.tiles)]
+        wanted = [
+            lamp.side for *_, lamps in self.requests for lamp in lamps for _ in range(lamp.tiles)
+        ]
         frame.atlas_size, sides, rects = shadows.pack_tiles(tuple(wanted or [1]), self._largest)
         commands: list[Command] = []
         for view, shot, lamps in self.requests:
@@ -93,9 +97,9 @@ class ShadowPlanner:
         self._touched = grown(self._touched, len(items.rows))
         starts = np.zeros(len(catalog.caster_of), np.int32)
         total = mark_casters(
-            tiles["to_clip"].copy(), tiles["mask"].copy(), view_mask, catalog.reach, items.spheres,
-            items.states, items.masks, items.kinds, catalog.caster_of, self._planes, self._touched,
-            starts,
+            tiles["to_clip"].copy().reshape(-1, 4), tiles["mask"].copy(), view_mask, catalog.reach,
+            items.spheres, items.states, items.masks, items.kinds, catalog.caster_of, self._planes,
+            self._touched, starts,
         )  # fmt: skip
         self._picked, self._tiles = grown(self._picked, total), grown(self._tiles, total)
         picked, of_each = self._picked[:total], self._tiles[:total]

@@ -19,9 +19,9 @@ from stepframe.engine.assets.images import decode_image
 from stepframe.engine.assets.model import Model
 from stepframe.engine.assets.obj.reader import read_obj
 from stepframe.engine.assets.panorama import Panorama
-from stepframe.engine.assets.shader import Shader
 from stepframe.engine.assets.paths import PathLike
 from stepframe.engine.assets.reading import Reading, Stamp, stamp
+from stepframe.engine.assets.shader import Shader
 from stepframe.engine.assets.texture import Filter, Image, Texture, Wrap
 from stepframe.engine.errors import AssetError, warn
 

@@ -4,7 +4,13 @@ from functools import cached_property
 from typing import Literal, get_args
 
 from stepframe.engine import checks
-from stepframe.engine.assets.shader import Shader, Uniforms, UniformsLike, checked_uniforms, textures_of
+from stepframe.engine.assets.shader import (
+    Shader,
+    Uniforms,
+    UniformsLike,
+    checked_uniforms,
+    textures_of,
+)
 from stepframe.engine.assets.texture import Image, Texture
 from stepframe.engine.maths.color import ColorLike, Rgba, linear_rgba
 from stepframe.engine.value import Value

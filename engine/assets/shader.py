@@ -83,8 +83,8 @@ class Shader(Value):
             for match in map(_NAME.fullmatch, names.split(",")):
                 if match is None or not (kind in _PARTS or (kind == "sampler2D" and not match[2])):
                     raise BadValueError(
-                        f"The shader in {self.file} declares {describe(f'uniform {kind} {names}')}. "
-                        f"A uniform is a sampler2D, or one or a numbered array of "
+                        f"The shader in {self.file} declares {describe(f'{kind} {names}')}. "
+                        "A uniform is a sampler2D, or one or a numbered array of "
                         f"{', '.join(_PARTS)}, and takes its value from `uniforms`."
                     )
                 found[match[1]] = kind, int(match[2] or 1)

@@ -53,7 +53,7 @@ class Backend:
         return self.screen.target
 
     def current(self) -> "Backend":
-        """`with` it, our context is current. Afterwards its framebuffer and switches are put back."""
+        """`with` it, our context is current. Then its framebuffer and switches are put back."""
         if self._released or raw.is_released(self.ctx):
             raise StateError("This Renderer was released. Make a new one.")
         return self

@@ -42,7 +42,9 @@ class GpuImage:
             else:
                 device.check_size(image.size, "A texture")
                 encoding = raw.SRGB8_ALPHA8 if srgb else None
-                made = device.ctx.texture(image.size, 4, image.pixels.data, internal_format=encoding)
+                made = device.ctx.texture(
+                    image.size, 4, image.pixels.data, internal_format=encoding
+                )
                 self._textures[srgb] = device.own(made)
             self._textures[srgb].build_mipmaps()
             self._versions[srgb] = image.version
@@ -115,7 +117,9 @@ class Materials:
         for unit, name in _MAPS.items():
             if texture := getattr(m, name):
                 made.bits |= features.pack(**{unit.name.upper(): 1})
-                values[3 + 2 * unit : 5 + 2 * unit] = [(*r, texture.uv_set) for r in texture._uv_rows]
+                values[3 + 2 * unit : 5 + 2 * unit] = [
+                    (*r, texture.uv_set) for r in texture._uv_rows
+                ]
                 self._add_map(made, int(unit), texture, unit in _SRGB_MAPS)
         made.values.append(("material", values.tobytes(), 16))
 

@@ -102,7 +102,7 @@ class GpuMesh:
             if program.bits & features.STYLED:
                 at, rows = first * STYLE.itemsize, streams.styles.mglo
                 bind(_STYLE, "f", rows, "4f2", at, STYLE.itemsize, 1, False)
-                bind(_STYLE + 1, "f", rows, "4u2", at + 8, STYLE.itemsize, 1, True)
+                bind(_STYLE + 1, "f", rows, "4u2", at + 8, STYLE.itemsize, 1, False)
         if program.bits & features.MOTION:
             program.set("first_instance", first)
         if self._morphs is not None:

@@ -14,7 +14,12 @@ _BLOOM_ROWS = 6
 
 class Post:
     def __init__(self, programs: Programs, switches: Switches, target: Target, rect: Rect) -> None:
-        self._cover, self._switches, self._target, self._rect = programs.cover, switches, target, rect
+        self._cover, self._switches, self._target, self._rect = (
+            programs.cover,
+            switches,
+            target,
+            rect,
+        )
         switches.for_screen()
 
     def blur(self, shutter: float) -> None:
@@ -32,7 +37,8 @@ class Post:
     def bloom(self, strength: float) -> None:
         """Halve the glow again and again, then add the smallest levels up on the way back."""
         target, areas = self._target, [self._rect]
-        planes, levels = [target.texture(GLOW)], []
+        planes = [target.texture(GLOW)]
+        levels: list[moderngl.Framebuffer] = []
         while areas[-1][3] >= 2 * _BLOOM_ROWS or not levels:
             size = (areas[-1][2] + 1) // 2, (areas[-1][3] + 1) // 2
             levels.append(target.scratch("bloom", size, components=4, dtype="f2"))
@@ -53,7 +59,9 @@ class Post:
         self._spread(areas[finest], self._rect, 1.0, strength / (len(levels) - finest + 1), True)
         self._switches.for_screen()
 
-    def _spread(self, source: Rect, to: Rect, pace: float, weight: float, last: bool = False) -> None:
+    def _spread(
+        self, source: Rect, to: Rect, pace: float, weight: float, last: bool = False
+    ) -> None:
         self._cover("bloom", source=source, target=to, pace=pace, weight=weight, last=last)
 
     def effect(self, program: Program, uniforms: GpuMaterial) -> None:

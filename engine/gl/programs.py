@@ -131,7 +131,7 @@ class Programs:
 
     def get(self, kind: str, bits: int = 0, shader: Shader | None = None) -> Program:
         """The program of `kind`_fragment.glsl."""
-        key = kind, bits, shader and shader.code
+        key = kind, bits, shader.code if shader else None
         if key not in self._programs:
             self._programs[key] = Program(self._device, kind, bits, shader)
         return self._programs[key]

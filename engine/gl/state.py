@@ -13,7 +13,12 @@ Factors = tuple[int, ...]
 """For premultiplied colour."""
 
 OVER, ADD, SCREEN = (ONE, ONE_MINUS_SRC_ALPHA), (ONE, ONE), (ONE, ONE_MINUS_SRC_COLOR)
-_BLENDS = {"replace": None, "alpha": OVER, "add": ADD, "multiply": (DST_COLOR, ONE_MINUS_SRC_ALPHA, ZERO, ONE)}
+_BLENDS = {
+    "replace": None,
+    "alpha": OVER,
+    "add": ADD,
+    "multiply": (DST_COLOR, ONE_MINUS_SRC_ALPHA, ZERO, ONE),
+}
 _OPERATIONS = {
     "keep": 0x1E00, "zero": 0, "replace": 0x1E01, "increment": 0x1E02, "decrement": 0x1E03,
     "invert": 0x150A, "increment_wrap": 0x8507, "decrement_wrap": 0x8508,
@@ -53,7 +58,7 @@ class Switches:
 
     def resume(self, transparent: bool = False) -> None:
         """Set up for geometry, once the target is in use. `faces` completes it."""
-        blend = OVER if transparent else None
+        blend: Factors | None = OVER if transparent else None
         if self.states or transparent or self._masked:
             color = self.states.get("color", _PLAIN_COLOR)
             depth = self.states.get("depth", _PLAIN_DEPTH)

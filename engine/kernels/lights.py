@@ -23,6 +23,8 @@ def place_lights(
     places: Ints,
     matrices: Floats,
     visibility: Bytes,
+    out: Floats,
+    out_masks: Masks,
     color: Floats,
     intensity: Floats,
     reach: Floats,
@@ -30,8 +32,6 @@ def place_lights(
     outer: Floats,
     shadows: Bools,
     masks: Masks,
-    out: Floats,
-    out_masks: Masks,
 ) -> int:
     """Write each light at its place. One that is hidden or not finite gets the mask 0.
 
@@ -70,6 +70,7 @@ def choose_lights(
     placed: Floats,
     masks: Masks,
     layer_mask: int,
+    chosen: Ints,
     ambient: Floats,
     sun_direction: Floats,
     sun_color: Floats,
@@ -78,7 +79,6 @@ def choose_lights(
     direction: Floats,
     params: Floats,
     out_masks: Masks,
-    chosen: Ints,
 ) -> tuple[int, int, bool]:
     """Fill a view's arrays from placed lights, with as many punctual ones as fit, then zeros.
 
@@ -124,6 +124,13 @@ def _put(block: Floats, vector: Any, x: Any, y: Any, z: Any, w: Any) -> None:
 
 @kernel
 def pack_lights(
+    sun_mask: int,
+    count: int,
+    eye_x: float,
+    eye_y: float,
+    eye_z: float,
+    block: Floats,
+    bits: Masks,
     ambient: Floats,
     sun_direction: Floats,
     sun_color: Floats,
@@ -132,13 +139,6 @@ def pack_lights(
     direction: Floats,
     params: Floats,
     masks: Masks,
-    sun_mask: int,
-    count: int,
-    eye_x: float,
-    eye_y: float,
-    eye_z: float,
-    block: Floats,
-    bits: Masks,
 ) -> None:
     """Write every float of one `LIGHT_UNIFORMS` block. `bits` is the same memory as `block`."""
     _put(block, 0, ambient[0], ambient[1], ambient[2], 0)

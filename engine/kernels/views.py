@@ -16,8 +16,6 @@ from stepframe.engine.kernels.jit import helper, kernel
 
 GRID_COLUMNS, GRID_ROWS = 16, 8
 """A view is cut into cells, each with a bit for every light that may reach it."""
-PLAIN_STYLE = 0x3C003C00, 0x3C003C00, 0, 0xFFFFFFFF
-"""White and the whole image, as the words of a `render.frame.STYLE`."""
 
 # Covers float32 rounding, here and on the GPU, so that culling never changes a pixel.
 _SLACK = np.float32(1e-5)
@@ -40,13 +38,14 @@ def _reach(s: Parts) -> Any:
 
 
 @helper
-def _write_planes(to_clip: Array, margin: float, planes: Floats) -> None:
-    """Left, right, bottom, top, near and far, with unit normals inward."""
+def _write_planes(to_clip: Array, which: Any, margin: float, planes: Floats) -> None:
+    """Left, right, bottom, top, near and far, with unit normals inward. Both arrays are stacks."""
     near_length = near_offset = 0.0
+    last = affine.load4(to_clip, 4 * which + 3, 0)
     for i in range(6):
-        row, sign = i // 2, 1.0 - 2 * (i % 2)
-        x, y = to_clip[3, 0] + sign * to_clip[row, 0], to_clip[3, 1] + sign * to_clip[row, 1]
-        z, w = to_clip[3, 2] + sign * to_clip[row, 2], to_clip[3, 3] + sign * to_clip[row, 3]
+        row, sign = affine.load4(to_clip, 4 * which + i // 2, 0), 1.0 - 2 * (i % 2)
+        x, y = last[0] + sign * row[0], last[1] + sign * row[1]
+        z, w = last[2] + sign * row[2], last[3] + sign * row[3]
         length = math.sqrt(x * x + y * y + z * z) + 1e-300
         w /= length
         if i == 5:
@@ -54,8 +53,7 @@ def _write_planes(to_clip: Array, margin: float, planes: Floats) -> None:
             # from the near one. That plane's normal is short in the same proportion.
             w += 1e-6 * abs(w + near_offset) * near_length / length
         near_length, near_offset = length, w
-        planes[i, 0], planes[i, 1], planes[i, 2] = x / length, y / length, z / length
-        planes[i, 3] = w + margin
+        affine.store4(planes, 6 * which + i, 0, (x / length, y / length, z / length, w + margin))
 
 
 @kernel
@@ -69,7 +67,7 @@ def write_view(
             for k in range(4):
                 total += lens[row, k] * view[k, column]
             to_clip[row, column] = block[4 * row + column] = block[16 + 4 * row + column] = total
-    _write_planes(to_clip, margin, planes)
+    _write_planes(to_clip, 0, margin, planes)
     for axis in range(3):
         eye = 0.0
         for k in range(3):
@@ -170,11 +168,12 @@ def find_tints(tree: layout.Tree, tinted_tables: Bools, rows: Ints, out: Ints) -
 
 
 @helper
-def _half(value: Any, most: Any) -> Any:
+def _half(value: Any) -> Any:
     """The bits of a 16-bit float. What is negative, tiny or NaN becomes 0."""
     if not value >= _SMALLEST_HALF:
         return 0
-    return ((np.int64(np.float32(min(value, most)).view(np.uint32)) + 0x1000) >> 13) - (112 << 10)
+    bits = np.int64(np.float32(min(value, _LARGEST_HALF)).view(np.uint32))
+    return ((bits + 0x1000) >> 13) - (112 << 10)
 
 
 @kernel
@@ -185,13 +184,13 @@ def pack_styles(
     needed = False
     for run in range(len(runs)):
         for n in range(runs[run, 2], runs[run, 2] + runs[run, 3]):
-            out[n, 0], out[n, 1] = PLAIN_STYLE[0], PLAIN_STYLE[1]
-            out[n, 2], out[n, 3] = PLAIN_STYLE[2], PLAIN_STYLE[3]
-            if row := tints[picked[n]]:
-                red, green, blue = affine.load3(color, row, 0)
-                out[n, 0] = _half(red, _LARGEST_HALF) | _half(green, _LARGEST_HALF) << 16
-                out[n, 1] = _half(blue, _LARGEST_HALF) | _half(alpha[row], ONE) << 16
+            row, color_and_alpha = tints[picked[n]], (ONE, ONE, ONE, ONE)
+            if row:
+                color_and_alpha = color[row, 0], color[row, 1], color[row, 2], min(alpha[row], ONE)
                 runs[run, 4], needed = 1, True
+            red, green, blue, cover = color_and_alpha
+            out[n, 0], out[n, 1] = _half(red) | _half(green) << 16, _half(blue) | _half(cover) << 16
+            out[n, 2], out[n, 3] = 0, 0xFFFFFFFF  # The whole image.
     return needed
 
 
@@ -214,10 +213,10 @@ def mark_casters(
 
     `starts[caster_of[kind]]` becomes the start of that caster's instances.
     """
-    for tile in range(len(to_clip)):
-        _write_planes(to_clip[tile], margin, planes[tile])
-        if to_clip[tile, 3, 0] == to_clip[tile, 3, 1] == to_clip[tile, 3, 2] == ZERO:
-            planes[tile, 4, 3] = np.inf  # Whatever is nearer to the sun casts too.
+    for tile in range(len(tile_masks)):
+        _write_planes(to_clip, tile, margin, planes)
+        if affine.load3(to_clip, 4 * tile + 3, 0) == (ZERO, ZERO, ZERO):
+            planes[6 * tile + 4, 3] = np.inf  # Whatever is nearer to the sun casts too.
     for caster in range(len(starts)):
         starts[caster] = 0
     for i in range(len(states)):
@@ -225,12 +224,12 @@ def mark_casters(
         if caster and states[i] != layout.DROPPED and masks[i] & view_mask:
             sphere = affine.load4(spheres, i, 0)
             reach = _reach(sphere)
-            for tile in range(len(to_clip)):
+            for tile in range(len(tile_masks)):
                 inside, side = masks[i] & tile_masks[tile] != 0, 0
                 while inside and side < 6:
-                    inside = _distance(affine.load4(planes[tile], side, 0), sphere) >= reach
+                    inside = _distance(affine.load4(planes, 6 * tile + side, 0), sphere) >= reach
                     side += 1
-                bits |= np.int64(inside) << tile
+                bits |= int(inside) << tile
                 starts[caster] += inside
         touched[i] = bits
     total = 0
@@ -269,7 +268,7 @@ def _cells(lens: Doubles, axis: int, middle: float, z: float, radius: float, cel
 
 @kernel
 def bin_lights(
-    view: Doubles, lens: Doubles, count: int, position: Floats, params: Floats, grid: Masks
+    view: Array, lens: Doubles, count: int, position: Floats, params: Floats, grid: Masks
 ) -> None:
     """Set each light's bit in the cells that its range may reach. `grid` is flat."""
     for word in range(len(grid)):

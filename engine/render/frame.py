@@ -15,7 +15,7 @@ from stepframe.engine.render.passes import Effect
 INSTANCE = np.dtype([("matrix", "f4", (3, 4)), ("mask", "u4"), ("joint", "i4"), ("morph", "i4")])
 """-1 for the first `joint` or `morph` weight means none. A shadow caster's `mask` is its tile."""
 STYLE = np.dtype([("color", "f2", 4), ("uv_rect", "u2", 4)])
-"""Only for batches that need it. UV (0, 0) and (1, 1) go to the rectangle's corners, in 65535ths."""
+"""Only for batches that need it. The rectangle is where UV (0, 0) and (1, 1) go, in 65535ths."""
 WHOLE_IMAGE = 0, 0, 65535, 65535
 MOTION = np.dtype([("matrix", "f4", 12), ("first_joint", "i4"), ("follows", "i4"), ("_", "i4", 2)])
 """An instance in the frame before. `follows` is 0 if it was not there, or has snapped since."""

@@ -124,7 +124,9 @@ class _Parser:
 
 
 _BLOCKS = "SHADOW", "VIEWPORT", "LAYER", "MULTIPASS_PASS", "TRANSPARENT"
-_INDENT = {Op[f"START_{name}"]: 1 for name in _BLOCKS} | {Op[f"STOP_{name}"]: -1 for name in _BLOCKS}
+_INDENT = {RenderOp[f"START_{name}"]: 1 for name in _BLOCKS} | {
+    RenderOp[f"STOP_{name}"]: -1 for name in _BLOCKS
+}
 _FOLDED = Op.START_RENDER, Op.START_STATE, Op.STOP_STATE, Op.STOP_RENDER
 
 

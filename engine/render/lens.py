@@ -13,6 +13,7 @@ with warnings.catch_warnings():
     warnings.simplefilter("ignore")  # pyrr's classes, which we do not use, warn under new numpy.
     from pyrr import matrix44
 
+
 @lru_cache(maxsize=64)
 def projection(
     fov_y: float, height: float | None, aspect: float, near: float, far: float

@@ -69,11 +69,13 @@ class SceneLights:
     ) -> None:
         """Choose from rows as `place_lights` writes them, which come by ascending entity."""
         total, self._sun, self._shadows = kernels.choose_lights(
-            placed, masks, layer_mask, *self._arrays, self._chosen
+            placed, masks, layer_mask, self._chosen, *self._arrays
         )
         self.count = min(total, MAX_PUNCTUAL_LIGHTS)
         if total > self.count:
-            rivals = (masks & np.uint32(layer_mask) != 0) & (placed[:, kernels.KIND] != kernels.AMBIENT)
+            rivals = (masks & np.uint32(layer_mask) != 0) & (
+                placed[:, kernels.KIND] != kernels.AMBIENT
+            )
             places = np.flatnonzero(rivals & (np.arange(len(masks)) != self._sun))
             ranked = np.argsort(-importance(placed[places], eye, planes), kind="stable")
             masks = masks.copy()
@@ -85,13 +87,13 @@ class SceneLights:
     def _pack(self, block: Floats, eye_x: float, eye_y: float, eye_z: float) -> None:
         """`write_light_uniforms`, for lights that no game has had its hands on."""
         kernels.pack_lights(
-            *self._arrays, self.sun_mask, self.count, eye_x, eye_y, eye_z, block,
-            block.view(np.uint32),
+            self.sun_mask, self.count, eye_x, eye_y, eye_z, block, block.view(np.uint32),
+            *self._arrays,
         )  # fmt: skip
 
     def _mend(self) -> None:
         """A game may have put other arrays in the place of ours, and kernels check no index."""
-        self._arrays = tuple(_part(self, name, *shape) for name, shape in _SHAPES.items())
+        self._arrays: Any = tuple(_part(self, name, *shape) for name, shape in _SHAPES.items())
         for name, array in zip(_SHAPES, self._arrays, strict=True):
             setattr(self, name, array)
 
@@ -129,7 +131,7 @@ def write_light_uniforms(
 
 def _part(lights: SceneLights, name: str, *shape: int) -> Any:
     dtype = np.uint32 if name == "punctual_mask" else np.float32
-    array = np.require(getattr(lights, name), dtype, "CWE")
+    array = np.require(getattr(lights, name), dtype, ("C", "W", "E"))
     if array.shape != shape:
         raise BadValueError(f"SceneLights.{name} must have shape {shape}, not {array.shape}.")
     return array

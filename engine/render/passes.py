@@ -7,7 +7,13 @@ from numpy.typing import ArrayLike
 
 from stepframe.engine import checks
 from stepframe.engine.assets.material import Material
-from stepframe.engine.assets.shader import Shader, Uniforms, UniformsLike, checked_uniforms, textures_of
+from stepframe.engine.assets.shader import (
+    Shader,
+    Uniforms,
+    UniformsLike,
+    checked_uniforms,
+    textures_of,
+)
 from stepframe.engine.assets.texture import Image
 from stepframe.engine.errors import BadValueError, describe
 from stepframe.engine.maths.color import ColorLike, Rgba, linear_rgba

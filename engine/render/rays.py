@@ -61,11 +61,11 @@ def hit_surface(
     facing = np.sum((b - a) * across, axis=1)
     with np.errstate(all="ignore"):
         u, v = np.sum((origin - a) * across, axis=1) / facing, turned @ step / facing
-        depths: Doubles = np.sum((c - a) * turned, axis=1) / facing
+        depths = np.sum((c - a) * turned, axis=1) / facing
         met = (u >= -_EDGE) & (v >= -_EDGE) & (u + v <= 1 + _EDGE)
     met &= material.double_sided | ((facing > 0) != mirrored)
     if material.alpha_mode == "opaque":
-        return depths[met]
+        return np.asarray(depths[met])
     shares = np.column_stack([1 - u[met] - v[met], u[met], v[met]])
 
     def blend(values: Array) -> Array:
@@ -77,7 +77,8 @@ def hit_surface(
     sets = [uvs for uvs in (mesh.uvs, mesh.uvs1) if uvs is not None]
     if material.texture and material.texture.image.kind != "target" and sets:
         cover *= _alpha_at(material.texture, blend(sets[-material.texture.uv_set]))
-    return depths[met][cover >= (material.alpha_cutoff if material.alpha_mode == "mask" else 1e-3)]
+    least = material.alpha_cutoff if material.alpha_mode == "mask" else 1e-3
+    return np.asarray(depths[met][cover >= least])
 
 
 def _alpha_at(texture: Texture, uvs: Array) -> Array:

@@ -55,7 +55,7 @@ def _basis(travel: Sequence[float]) -> Doubles:
     return np.array([(a, 0, b), (-y * b, x * b - z * a, y * a), (-x, -y, -z)])
 
 
-_FACES = np.array([_basis(sign * axis) for axis in np.eye(3) for sign in (1, -1)])
+_FACES = np.array([_basis((sign * axis).tolist()) for axis in np.eye(3) for sign in (1, -1)])
 
 
 @lru_cache(maxsize=64)

@@ -134,7 +134,7 @@ void main() {
     vec3 normal = morphed(in_normal, 1, 0) * mat3(cross(y, z), cross(z, x), cross(x, y));
     vec4 uvs = HAS_UVS == 1 ? in_uvs : vec4(0.0);
 #if STYLED
-    uvs.xy = mix(in_uv_rect.xy, in_uv_rect.zw, uvs.xy);
+    uvs.xy = mix(in_uv_rect.xy, in_uv_rect.zw, uvs.xy) / 65535.0;
     v_tint = in_tint;
 #endif
     Vertex v = Vertex(
