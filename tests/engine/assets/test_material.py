@@ -48,7 +48,7 @@ def test_textures_are_equal_if_they_share_an_image_and_options():
         (lambda: Material((255, 128, 0)), "hex string"),
         (lambda: Material(metallic=2), "Material.metallic"),
         (lambda: Material(roughness=np.nan), "Material.roughness"),
-        (lambda: Material(alpha_mode="add"), "Material.alpha_mode"),
+        (lambda: Material(alpha_mode="glass"), "Material.alpha_mode"),
         (lambda: Material(texture="wall.png"), "must be a Texture"),
         (lambda: Texture([[0.5]]), "must hold integers"),
         (lambda: Texture([[256]]), "0 to 255"),
