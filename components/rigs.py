@@ -1,28 +1,34 @@
 """Rigs that place a camera from render poses. Planning resolves them; none writes a Transform."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, SupportsIndex
 
 from numpy.typing import ArrayLike
 
 from stepframe.components.checked import Checked
 from stepframe.engine import checks
+from stepframe.engine.errors import BadValueError
+from stepframe.engine.input.keys import key_name
 from stepframe.engine.maths.vectors import Vec3
 from stepframe.engine.world.entities import entity_id
 
+Checks = dict[str, Callable[[Any, str], Any]]
+
+_STEEPEST = math.pi / 2
+
+
+def _pitch(value: Any, what: str) -> float:
+    return checks.number(value, f"{what}, in radians,", -_STEEPEST, _STEEPEST)
+
 
 @dataclass(init=False, eq=False)
-class Follow(Checked):
-    """Keeps a camera at a world-space offset from the target's render pose, looking at it.
-
-    It is resolved when a frame is planned, and writes no Transform.
-    """
-
+class Rig(Checked):
     target: int
     offset: Vec3
 
-    _checks: ClassVar[dict[str, Callable[[Any, str], Any]]] = {
+    _checks: ClassVar[Checks] = {
         "target": lambda value, _: entity_id(value),
         "offset": lambda value, what: checks.finite_floats(value, what, 3).view(Vec3),
     }
@@ -30,3 +36,141 @@ class Follow(Checked):
     def __init__(self, target: SupportsIndex, offset: ArrayLike) -> None:
         self._assign("target", target)
         self._assign("offset", offset)
+
+    def _check_beside(self, others: dict[type, Any]) -> None:
+        rigs = sorted(kind.__name__ for kind in others if issubclass(kind, Rig))
+        if len(rigs) > 1:
+            raise BadValueError(
+                f"A camera has one rig, not {' and '.join(rigs)}. Remove one first."
+            )
+
+
+@dataclass(init=False, eq=False)
+class Follow(Rig):
+    """Keeps a camera at a world-space offset from the target's render pose, looking at it.
+
+    It is resolved when a frame is planned, and writes no Transform.
+    """
+
+
+@dataclass(init=False, eq=False)
+class Look(Rig):
+    """A rig that the mouse turns, as each step begins."""
+
+    yaw: float
+    """Radians to the left of -Z."""
+    pitch: float
+    """Radians above level."""
+    min_pitch: float
+    max_pitch: float
+    sensitivity: float
+    """Radians for each unit that the mouse moves. 0 ignores the mouse."""
+    invert_y: bool
+    drag: str | None
+    """A key or button that must be held for the mouse to count."""
+    _change: tuple[float, ...] = field(repr=False)
+    """What the game's systems added to `_pose()` in the latest step, which frames interpolate."""
+    _began: tuple[float, ...] = field(repr=False)
+    """`_pose()` as they began, while they run."""
+
+    _checks: ClassVar[Checks] = Rig._checks | {
+        "yaw": checks.number,
+        "pitch": checks.number,
+        "min_pitch": _pitch,
+        "max_pitch": _pitch,
+        "sensitivity": lambda value, what: checks.number(value, what, 0, 1),
+        "invert_y": checks.flag,
+        "drag": lambda value, _: None if value is None else key_name(value),
+        "_change": lambda value, _: tuple(value),
+        "_began": lambda value, _: tuple(value),
+    }
+
+    def __init__(self, target: SupportsIndex, offset: ArrayLike, **fields: Any) -> None:
+        super().__init__(target, offset)
+        for name, value in {**fields, "_change": (), "_began": ()}.items():
+            self._assign(name, value)
+        if self.min_pitch > self.max_pitch:
+            raise BadValueError(f"{type(self).__name__}.min_pitch is above max_pitch. Swap them.")
+
+    @property
+    def forward(self) -> Vec3:
+        """The unit vector that it looks along."""
+        level = math.cos(self.pitch)
+        return Vec3(-math.sin(self.yaw) * level, math.sin(self.pitch), -math.cos(self.yaw) * level)
+
+    def heading(self, stick: ArrayLike = (0, 1)) -> Vec3:
+        """The level world vector for (right, ahead) as the camera sees it, such as an `axis2`."""
+        right, ahead = checks.finite_floats(stick, "A heading's (right, ahead)", 2).tolist()
+        sine, cosine = math.sin(self.yaw), math.cos(self.yaw)
+        return Vec3(right * cosine - ahead * sine, 0, -right * sine - ahead * cosine)
+
+    def _pose(self) -> tuple[float, float, float]:
+        """Yaw, pitch, and the distance back from the pivot."""
+        return self.yaw, self.pitch, 0.0
+
+
+@dataclass(init=False, eq=False)
+class FirstPerson(Look):
+    """Puts a camera at a world-space `offset` from the target's render pose. The mouse turns it."""
+
+    def __init__(
+        self,
+        target: SupportsIndex,
+        offset: ArrayLike = (0, 1.6, 0),
+        *,
+        yaw: float = 0,
+        pitch: float = 0,
+        min_pitch: float = -1.55,
+        max_pitch: float = 1.55,
+        sensitivity: float = 0.003,
+        invert_y: bool = False,
+        drag: str | None = None,
+    ) -> None:
+        super().__init__(
+            target, offset, yaw=yaw, pitch=pitch, min_pitch=min_pitch, max_pitch=max_pitch,
+            sensitivity=sensitivity, invert_y=invert_y, drag=drag,
+        )  # fmt: skip
+
+
+@dataclass(init=False, eq=False)
+class Orbit(Look):
+    """Keeps a camera `distance` from a pivot, looking at it. The mouse swings it round.
+
+    The pivot is at a world-space `offset` from the target's render pose. The camera comes closer
+    to keep `clearance` from the fixed and kinematic colliders on the layers `walls`.
+    """
+
+    distance: float
+    walls: int
+    clearance: float
+
+    _checks: ClassVar[Checks] = Look._checks | {
+        "distance": lambda value, what: checks.number(value, what, 0, 1e9),
+        "walls": checks.layer_mask,
+        "clearance": lambda value, what: checks.number(value, what, 1e-3, 1e3),
+    }
+
+    def __init__(
+        self,
+        target: SupportsIndex,
+        distance: float = 5,
+        *,
+        offset: ArrayLike = (0, 0, 0),
+        yaw: float = 0,
+        pitch: float = -0.4,
+        min_pitch: float = -1.5,
+        max_pitch: float = 1.0,
+        sensitivity: float = 0.003,
+        invert_y: bool = False,
+        drag: str | None = None,
+        walls: SupportsIndex = checks.ALL_LAYERS,
+        clearance: float = 0.2,
+    ) -> None:
+        super().__init__(
+            target, offset, yaw=yaw, pitch=pitch, min_pitch=min_pitch, max_pitch=max_pitch,
+            sensitivity=sensitivity, invert_y=invert_y, drag=drag, distance=distance, walls=walls,
+            clearance=clearance,
+        )  # fmt: skip
+
+    def _pose(self) -> tuple[float, float, float]:
+        return self.yaw, self.pitch, self.distance

@@ -1,0 +1,270 @@
+"""A rapier world, kept in line with ledgers of bodies, colliders and joints.
+
+It trusts its arguments: rapier meets NaN by silently disabling a body, so callers check first.
+"""
+
+import os
+import zlib
+from collections.abc import Callable, Iterable
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+import rapier3d as rp
+
+from stepframe.engine.arrays import Array, Doubles, Floats, Ints, Longs
+from stepframe.engine.errors import AssetError
+from stepframe.engine.physics import building, ledger
+from stepframe.engine.physics.ledger import MOTION, SLEEPING, Bodies, Colliders, Joints
+from stepframe.engine.physics.shapes import Piece, Triple
+
+Pair = tuple[int, int]
+_GROUND = rp.RigidBodyHandle(0, 0)  # What a joint to the world holds on to.
+_RESTING = 0.02  # Metres, and radians, a second.
+_HEADER = 8  # The bytes that start each of rapier's `to_bytes`.
+
+
+class Simulation:
+    def __init__(self, world: rp.PhysicsWorld | None = None) -> None:
+        self.world = world = world or _new_world()
+        self.bodies, self.colliders, self.joints = Bodies(), Colliders(), Joints()
+        self._body_set, self._collider_set = world.rigid_bodies, world.colliders
+        self._events: Any = rp.ChannelEventCollector()
+        world.event_handler = self._events  # No snapshot holds it.
+        self._process = 0
+        self._index_of_slot: Ints | None = None
+        self._forced: list[rp.RigidBody] = []
+        self._unweighed: set[int] = set()
+        self._drowsy: dict[int, rp.RigidBody] = {}
+
+    def remove(self, bodies: Bodies, colliders: Colliders, remade: Iterable[int]) -> list[int]:
+        """Take on new ledgers, and remove what they lack, and the colliders in rows `remade`.
+
+        Returns the entities whose collider went.
+        """
+        old, gone = self.colliders, []
+        doomed = [(old, each) for each in old.dropped_by(colliders)]
+        doomed += [(colliders, each) for each in remade if colliders.items[each] is not None]
+        for table, index in doomed:
+            self.world.remove_collider(rp.ColliderHandle(*table.handles[index].tolist()))
+            self._unweighed.add(int(table.owners[index]))
+            gone.append(int(table.ids[index]))
+        for index in self.bodies.dropped_by(bodies):
+            self.world.remove_body(rp.RigidBodyHandle(*self.bodies.handles[index].tolist()))
+        if bodies is not self.bodies:
+            self._index_of_slot = None
+        self.bodies, self.colliders = bodies, colliders
+        return gone
+
+    def set_body(self, index: int, state: Floats, pose: Doubles) -> None:
+        """Make a body at `pose`, or change its settings, its motion or its sleep."""
+        table, new = self.bodies, state.tolist()
+        if table.items[index] is None:
+            handle = self.world.add_body(rp.RigidBody.dynamic())
+            table.handles[index] = handle.index, handle.generation
+            table.items[index] = self._body_set[handle]
+            self.move_body(index, pose, jump=True)
+        body, old = table.items[index], table.state[index].tolist()
+        if new[: MOTION.start] != old[: MOTION.start]:
+            building.configure(body, new[: MOTION.start])
+            body.wake_up()
+            self._unweighed.add(int(table.ids[index]))
+        if new[0] == ledger.DYNAMIC:
+            if new[MOTION] != old[MOTION] or old[0] != ledger.DYNAMIC:
+                body.linvel, body.angvel = tuple(new[MOTION][:3]), tuple(new[MOTION][3:])
+            if new[SLEEPING] and old[SLEEPING] != 1 and not any(new[MOTION]):
+                body.sleep()
+                self._drowsy[index] = body
+            elif new[SLEEPING] != old[SLEEPING]:
+                body.wake_up()
+        table.state[index] = state
+
+    def move_body(self, index: int, pose: Doubles, *, jump: bool) -> None:
+        """Without `jump`, a kinematic body gets there in the step, pushing what is in its way."""
+        table, at = self.bodies, building.isometry(pose.tolist())
+        body = table.items[index]
+        if table.state[index, 0] == ledger.KINEMATIC and not jump:
+            body.set_next_kinematic_position(at)
+        else:
+            body.position = at
+        table.seen[index], table.solved[index] = pose, pose[:7]
+
+    def add_collider(self, index: int, piece: Piece, owner: int, pose: Doubles) -> None:
+        table = self.colliders
+        made = building.collider(int(table.ids[index]), piece, pose.tolist())
+        handle = self.world.add_collider(made, self._body_handle(owner) if owner else None)
+        table.handles[index] = handle.index, handle.generation
+        table.items[index] = self._collider_set[handle]
+        table.owners[index], table.keys[index] = owner, piece.key
+        table.seen[index], table.scale[index] = pose, pose[7:]
+        self._unweighed.add(owner)
+
+    def move_collider(self, index: int, piece: Piece, pose: Doubles) -> None:
+        table, at = self.colliders, building.placed(piece, pose.tolist())
+        if table.owners[index]:
+            table.items[index].position_wrt_parent = at
+            self._unweighed.add(int(table.owners[index]))
+        else:
+            table.items[index].position = at
+        table.seen[index] = pose
+
+    def set_joints(self, ids: Longs, state: Doubles) -> None:
+        if not len(ids) and not len(self.joints.ids):
+            return
+        old, table, joints = self.joints, self.joints.aligned(ids), self.world.impulse_joints
+        changed = np.flatnonzero((table.state != state).any(axis=1)).tolist()
+        for handle in (*old.items[old.dropped_by(table)], *table.items[changed]):
+            if handle is not None and handle in joints:  # It goes when either body does.
+                joints.remove(handle)
+        for index in changed:
+            entity, kind = divmod(int(ids[index]), 4)
+            ends = self._body_handle(int(state[index, 0])), self._body_handle(entity)
+            handle = joints.insert(*ends, building.joint(kind, state[index].tolist()))
+            table.items[index], table.handles[index] = handle, (handle.index, handle.generation)
+            table.state[index] = state[index]
+        self.joints = table
+
+    def weigh(self) -> None:
+        """Bring masses up to date, after bodies and colliders, and before any push."""
+        for entity in sorted(self._unweighed):
+            if (body := self.bodies.item(entity)) is not None and body.is_dynamic:
+                mass = self.bodies.state.item(self.bodies.ids.searchsorted(entity), 1)
+                building.weigh(body, mass, self._collider_set)
+        self._unweighed.clear()
+
+    def push(self, index: int, pushes: list[list[list[float]]]) -> None:
+        """A force, then an impulse, each as (4, 3): the part through the centre of mass, the
+        turning part, the part at points, and that one's moment about the world's origin.
+        """
+        body = self.bodies.items[index]
+        x, y, z = body.center_of_mass
+        ways = (body.add_force, body.add_torque), (body.apply_impulse, body.apply_torque_impulse)
+        for (central, turning, (a, b, c), moment), (move, turn) in zip(pushes, ways, strict=True):
+            move((central[0] + a, central[1] + b, central[2] + c))
+            about_centre = y * c - z * b, z * a - x * c, x * b - y * a
+            turn(tuple(t + m - o for t, m, o in zip(turning, moment, about_centre, strict=True)))
+        self._forced.append(body)
+        self._drowsy.pop(index, None)
+
+    def set_gravity(self, gravity: Triple) -> None:
+        if not self.world.gravity.bitwise_equal(wanted := rp.Vec3(*gravity)):
+            self.world.gravity = wanted
+            self.world.wake_up_all()
+
+    def step(self, dt: float) -> list[tuple[Pair, bool]]:
+        """Returns each pair of entities that began or ceased to touch, the lower first.
+
+        Pairs that end because a collider was removed are left out.
+        """
+        world = self.world
+        if self._process != os.getpid():
+            # The pool that worlds share by default has no threads in a forked process.
+            self._process = os.getpid()
+            world.set_num_threads(1)
+        world.integration_parameters.dt = dt
+        world.step()
+        while self._drowsy:  # A new body's first contacts wake it, though nothing disturbs it.
+            body = self._drowsy.popitem()[1]
+            if max(body.linvel.norm(), body.angvel.norm()) < _RESTING:
+                body.sleep()
+        for body in self._forced:  # rapier would go on applying them.
+            body.reset_forces(False)
+            body.reset_torques(False)
+        self._forced.clear()
+        changes, colliders = [], self._collider_set
+        for event in self._events.drain_collision_events():
+            if not event.removed:
+                a, b = colliders[event.collider1].user_data, colliders[event.collider2].user_data
+                changes.append(((a, b) if a < b else (b, a), event.started))
+        return changes
+
+    def lost(self) -> list[int]:
+        """The entities whose bodies rapier disabled in the latest step, as no longer finite."""
+        slots = [handle.index for handle in self.world.quarantine.bodies]
+        return self.bodies.ids[np.isin(self.bodies.handles[:, 0], slots)].tolist() if slots else []
+
+    def read_bodies(self) -> Array:
+        """Note what the step did to dynamic bodies. Returns the rows of those that were awake."""
+        table = self.bodies
+        if self._index_of_slot is None:
+            slots = table.handles[:, 0]
+            self._index_of_slot = np.full(slots.max(initial=0) + 1, -1, np.int32)
+            self._index_of_slot[slots] = np.arange(len(slots))
+        active = self.world.active_bodies()
+        slots = np.fromiter(map(attrgetter("index"), active), np.intp, len(active))
+        asleep = np.ones(len(table.ids) + 1, np.bool_)  # The last is for the ground.
+        asleep[self._index_of_slot[slots]] = False
+        dynamic, slept = table.state[:, 0] == ledger.DYNAMIC, table.state[:, SLEEPING] != 0
+        rows = np.flatnonzero(dynamic & ~(asleep[:-1] & slept))
+        if len(rows):
+            bodies = table.items[rows].tolist()
+            table.solved[rows] = _read(bodies, "position", rp.Isometry3.to_bytes)[:, _POSE_ORDER]
+            motion = (_read(bodies, name, rp.Vec3.to_bytes) for name in ("linvel", "angvel"))
+            table.state[rows, MOTION.start :] = np.column_stack([*motion, asleep[rows]])
+        return rows
+
+    def contact(self, a: int, b: int) -> tuple[Triple, Triple, float]:
+        """A point where two colliders touch, the normal from `a` to `b`, and the step's impulse."""
+        table = self.colliders
+        first, second = table.handles[table.ids.searchsorted((a, b))].tolist()
+        handle = rp.ColliderHandle(*first)
+        pair: Any = self.world.narrow_phase.contact_pair(handle, rp.ColliderHandle(*second))
+        data = max((each.data for each in pair.manifolds), key=attrgetter("num_active_contacts"))
+        normal = data.normal if pair.collider1 == handle else -data.normal
+        point = self._collider_set[pair.collider1].position * pair.find_deepest_contact().local_p1
+        return point.to_tuple(), normal.to_tuple(), pair.total_impulse_magnitude()
+
+    def _body_handle(self, entity: int) -> rp.RigidBodyHandle:
+        if not entity:
+            return _GROUND
+        return rp.RigidBodyHandle(
+            *self.bodies.handles[self.bodies.ids.searchsorted(entity)].tolist()
+        )
+
+    def to_bytes(self) -> bytes:
+        """A CRC-32 of the rest, the three ledgers, and rapier's snapshot, which is bincode."""
+        ledgers = (each.to_bytes() for each in (self.bodies, self.colliders, self.joints))
+        data = b"".join([*ledgers, self.world.snapshot()])
+        return zlib.crc32(data).to_bytes(4, "little") + data
+
+    @staticmethod
+    def from_bytes(data: bytes) -> "Simulation":
+        """rapier reads most damaged snapshots without complaint, so it sees only checked ones."""
+        try:
+            if zlib.crc32(memoryview(data)[4:]).to_bytes(4, "little") != data[:4]:
+                raise ValueError("its checksum does not match")
+            bodies, at = Bodies.from_bytes(data, 4)
+            colliders, at = Colliders.from_bytes(data, at)
+            joints, at = Joints.from_bytes(data, at)
+            made = Simulation(rp.PhysicsWorld.restore(data[at:]))
+            _find_items(bodies, lambda *h: made._body_set[rp.RigidBodyHandle(*h)])
+            _find_items(colliders, lambda *h: made._collider_set[rp.ColliderHandle(*h)])
+            _find_items(joints, rp.ImpulseJointHandle)
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException as error:  # A panic in Rust is not an Exception.
+            raise AssetError(
+                f"The saved physics state is damaged: {error}. Load another copy."
+            ) from None
+        made.bodies, made.colliders, made.joints = bodies, colliders, joints
+        return made
+
+
+_POSE_ORDER = [4, 5, 6, 0, 1, 2, 3]  # rapier puts the rotation first.
+
+
+def _new_world() -> rp.PhysicsWorld:
+    world = rp.PhysicsWorld()
+    world.add_body(rp.RigidBody.fixed())
+    return world
+
+
+def _find_items(table: ledger.Ledger, find: Callable[[int, int], object]) -> None:
+    for index, handle in enumerate(table.handles.tolist()):
+        table.items[index] = find(*handle)
+
+
+def _read(bodies: list[rp.RigidBody], name: str, encode: Callable[[Any], bytes]) -> Floats:
+    """rapier has no batch read. Joining bytes is the fastest way, and runs no Python per body."""
+    data = b"".join(map(encode, map(attrgetter(name), bodies)))
+    return np.frombuffer(data, "<f4").reshape(len(bodies), -1)[:, _HEADER // 4 :]

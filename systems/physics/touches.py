@@ -1,0 +1,56 @@
+"""Turning rapier's collision events, which come in no fixed order, into the world's."""
+
+from stepframe.components.colliders import (
+    ContactBegan,
+    ContactEnded,
+    Touches,
+    TriggerEntered,
+    TriggerExited,
+)
+from stepframe.engine.physics.simulation import Pair, Simulation
+from stepframe.engine.world.world import World
+from stepframe.systems.physics.roster import Roster
+
+
+def report(
+    world: World,
+    roster: Roster,
+    simulation: Simulation,
+    gone: list[int] | None,
+    changes: list[tuple[Pair, bool]],
+) -> None:
+    """Emit what a step changed: all that ended, then all that began, each by ascending pair.
+
+    `gone` are the colliders that were removed or made again before it, or None for all of them.
+    Their pairs end unless they have begun again, in which case a game hears nothing.
+    """
+    if Touches not in world._resources:
+        world.set_resource(Touches())
+    pairs: dict[int, dict[int, int]] = world._resources[Touches].pairs
+    doubted = pairs if gone is None else gone
+    now = {(min(a, b), max(a, b)): False for a in doubted for b in pairs.get(a, ())}
+    now.update(changes)
+    began = []
+    for (a, b), touching in sorted(now.items()):
+        old = pairs[a].get(b) if a in pairs else None
+        new = _role(roster, a, b) if touching else None
+        if old is not None and new != old:
+            for one, other in ((a, b), (b, a)):
+                del pairs[one][other]
+                if not pairs[one]:
+                    del pairs[one]
+            world.emit(TriggerExited(old, a + b - old) if old else ContactEnded(a, b))
+        if new is not None and new != old:
+            began.append((a, b, new))
+    for a, b, trigger in began:
+        pairs.setdefault(a, {})[b] = pairs.setdefault(b, {})[a] = trigger
+        if trigger:
+            world.emit(TriggerEntered(trigger, a + b - trigger))
+        else:
+            world.emit(ContactBegan(a, b, *simulation.contact(a, b)))
+
+
+def _role(roster: Roster, a: int, b: int) -> int | None:
+    """Whichever is a trigger, or 0. None for two triggers, which ignore each other."""
+    first, second = roster.piece(a).trigger, roster.piece(b).trigger
+    return None if first and second else a * first + b * second

@@ -1,0 +1,101 @@
+"""Scenes and readings for the physics tests."""
+
+import copy
+import hashlib
+import math
+
+import numpy as np
+
+import stepframe as sf
+from stepframe.components.colliders import Touches
+from stepframe.systems.physics.native import Physics
+
+G, DT = 9.81, 1 / 60
+EVENTS = sf.ContactBegan, sf.ContactEnded, sf.TriggerEntered, sf.TriggerExited
+
+
+def block(world, position, size, *more, tilt=0, **options):
+    """A box, turned by `tilt` degrees about Z."""
+    rotation = sf.Quat.from_axis_angle((0, 0, 1), math.radians(tilt))
+    return world.spawn(sf.Transform(position, rotation), sf.Collider.box(size, **options), *more)
+
+
+def floor(world, **options):
+    """Its top is at y = 0."""
+    return block(world, (0, -0.5, 0), (100, 1, 100), **options)
+
+
+def ball(world, position, *more, parent=None, **body):
+    parts = sf.Transform(position), sf.Collider.sphere(0.5), sf.RigidBody(**body)
+    return world.spawn(*parts, *more, parent=parent)
+
+
+def where(world, entity):
+    return world.world_matrix(entity)[:3, 3]
+
+
+def weightless(world):
+    world.set_resource(sf.Gravity((0, 0, 0)))
+
+
+def run(world, steps, each=lambda: None):
+    """Call `each` before every step. Returns the physics events, in order."""
+    events = []
+    for _ in range(steps):
+        each()
+        world.step()
+        events += [event for event in world.events(object) if isinstance(event, EVENTS)]
+    return events
+
+
+def playground(world):
+    """A little of everything, in motion."""
+    floor(world)
+    ramp = sf.Mesh([(-9, 0, 2), (-3, 0, 2), (-9, 2, -4), (-3, 2, -4)], [0, 1, 2, 2, 1, 3])
+    world.spawn(sf.Transform(), sf.Collider.mesh(ramp))
+    rng = np.random.default_rng(3)
+    for number in range(18):
+        shape = (sf.Collider.box(0.8), sf.Collider.sphere(0.4), sf.Collider.convex(sf.Mesh.cube()))
+        pose = sf.Transform((*rng.uniform(-1, 1, 1), 1 + number * 0.7, 0), rng.normal(size=4))
+        world.spawn(pose, shape[number % 3], sf.RigidBody(), name="prop")
+    ball(world, (-6, 3, -2))
+    arm = ball(world, (6, 4, 0), sf.HingeJoint(anchor=(1, 0, 0), axis=(0, 0, 1)))
+    ball(world, (4.5, 4, 0), sf.BallJoint(arm, anchor=(1.5, 0, 0)))
+    block(world, (0, 0.2, 6), (4, 0.4, 4), sf.RigidBody("kinematic", velocity=(0.2, 0, 0)))
+    block(world, (0, 1, 2), 2, trigger=True)
+    world.spawn(sf.Transform((0, 0.4, 6)), sf.Character(), name="hero")
+
+
+def play(world):
+    """A fixed system for the playground, which depends on the tick alone."""
+    tick, hero = world.time.tick, world.get(world.find("hero"), sf.Character)
+    hero.move((0, 0, -2))
+    if tick % 50 == 0:
+        hero.jump(0.5)
+    if tick % 20 == 0:
+        world.despawn(world.find("prop"))
+        world.spawn(sf.Transform((0.3, 5, 0.1)), sf.Collider.box(), sf.RigidBody(), name="prop")
+    world.get(world.find("prop"), sf.RigidBody).apply_force((3, 0, 1), at=(0, 1, 0))
+
+
+def fingerprint(world):
+    """Of rapier's state, and of all that the game can see."""
+    digest = hashlib.sha256(world._native(Physics).digest(world))
+    for kind in (sf.Transform, sf.RigidBody, sf.Character):
+        digest.update(repr(list(world.query(kind))).encode())
+    digest.update(repr(world.resource(Touches)).encode())
+    return digest.hexdigest()
+
+
+def twin(game, world):
+    """A new world with the same components, and nothing of rapier's, as a restore would make it."""
+    other = sf.Game(fixed=game.fixed).start()
+    for entity in range(1, world._esper.counter.next):
+        parts = map(copy.copy, world._records.get(entity, {}).values())
+        other.spawn(*parts, name=world._names.get(entity))
+        if not world.exists(entity):
+            other.despawn(entity)
+    other.time._tick = world.time.tick
+    other.poses.capture()
+    other.set_resource(copy.deepcopy(world.resource(Touches)))
+    return other
