@@ -78,6 +78,13 @@ def among(ids: Longs, ascending: Longs) -> Bools:
     return found
 
 
+def as_slice(rows: Array) -> Array | slice:
+    """A slice if the rows are one run, since that copies many times faster."""
+    if len(rows) > 32 and rows[-1] - rows[0] == len(rows) - 1 and (rows[1:] > rows[:-1]).all():
+        return slice(int(rows[0]), int(rows[-1]) + 1)
+    return rows
+
+
 class Bodies(Ledger):
     _layout: ClassVar = {
         "seen": ("<f8", 10),
@@ -93,6 +100,7 @@ class Bodies(Ledger):
 
 
 MOTION, SLEEPING = slice(len(SETTINGS), len(SETTINGS) + 6), len(SETTINGS) + 6
+VELOCITY, SPIN = slice(MOTION.start, MOTION.start + 3), slice(MOTION.start + 3, MOTION.stop)
 
 
 class Colliders(Ledger):

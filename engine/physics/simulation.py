@@ -7,20 +7,29 @@ import os
 import zlib
 from collections.abc import Callable, Iterable
 from operator import attrgetter
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import rapier3d as rp
 
-from stepframe.engine.arrays import Array, Doubles, Floats, Ints, Longs
+from stepframe.engine.arrays import Array, Bools, Doubles, Floats, Longs
 from stepframe.engine.errors import AssetError
 from stepframe.engine.physics import building, ledger
-from stepframe.engine.physics.ledger import MOTION, SLEEPING, Bodies, Colliders, Joints
+from stepframe.engine.physics.ledger import (
+    MOTION,
+    SLEEPING,
+    SPIN,
+    VELOCITY,
+    Bodies,
+    Colliders,
+    Joints,
+    as_slice,
+)
 from stepframe.engine.physics.shapes import Piece, Triple
 
 Pair = tuple[int, int]
 _GROUND = rp.RigidBodyHandle(0, 0)  # What a joint to the world holds on to.
-_RESTING = 0.02  # Metres, and radians, a second.
+_PATIENCE = rp.RigidBodyActivation.active().time_until_sleep
 _HEADER = 8  # The bytes that start each of rapier's `to_bytes`.
 
 
@@ -29,13 +38,12 @@ class Simulation:
         self.world = world = world or _new_world()
         self.bodies, self.colliders, self.joints = Bodies(), Colliders(), Joints()
         self._body_set, self._collider_set = world.rigid_bodies, world.colliders
-        self._events: Any = rp.ChannelEventCollector()
-        world.event_handler = self._events  # No snapshot holds it.
+        self._events = rp.ChannelEventCollector()
+        world.event_handler = cast(Any, self._events)  # No snapshot holds it.
         self._process = 0
-        self._index_of_slot: Ints | None = None
         self._forced: list[rp.RigidBody] = []
         self._unweighed: set[int] = set()
-        self._drowsy: dict[int, rp.RigidBody] = {}
+        self._drowsy: list[rp.RigidBody] = []
 
     def remove(self, bodies: Bodies, colliders: Colliders, remade: Iterable[int]) -> list[int]:
         """Take on new ledgers, and remove what they lack, and the colliders in rows `remade`.
@@ -51,8 +59,6 @@ class Simulation:
             gone.append(int(table.ids[index]))
         for index in self.bodies.dropped_by(bodies):
             self.world.remove_body(rp.RigidBodyHandle(*self.bodies.handles[index].tolist()))
-        if bodies is not self.bodies:
-            self._index_of_slot = None
         self.bodies, self.colliders = bodies, colliders
         return gone
 
@@ -71,10 +77,12 @@ class Simulation:
             self._unweighed.add(int(table.ids[index]))
         if new[0] == ledger.DYNAMIC:
             if new[MOTION] != old[MOTION] or old[0] != ledger.DYNAMIC:
-                body.linvel, body.angvel = tuple(new[MOTION][:3]), tuple(new[MOTION][3:])
+                body.linvel, body.angvel = tuple(new[VELOCITY]), tuple(new[SPIN])
             if new[SLEEPING] and old[SLEEPING] != 1 and not any(new[MOTION]):
-                body.sleep()
-                self._drowsy[index] = body
+                # `body.sleep()` would let its neighbours sink through it. This way rapier puts it
+                # to sleep with them, if they can all sleep.
+                _set_patience(body, 0.0)
+                self._drowsy.append(body)
             elif new[SLEEPING] != old[SLEEPING]:
                 body.wake_up()
         table.state[index] = state
@@ -144,15 +152,16 @@ class Simulation:
             about_centre = y * c - z * b, z * a - x * c, x * b - y * a
             turn(tuple(t + m - o for t, m, o in zip(turning, moment, about_centre, strict=True)))
         self._forced.append(body)
-        self._drowsy.pop(index, None)
+        if self._drowsy:
+            _set_patience(body, _PATIENCE)
 
     def set_gravity(self, gravity: Triple) -> None:
         if not self.world.gravity.bitwise_equal(wanted := rp.Vec3(*gravity)):
             self.world.gravity = wanted
             self.world.wake_up_all()
 
-    def step(self, dt: float) -> list[tuple[Pair, bool]]:
-        """Returns each pair of entities that began or ceased to touch, the lower first.
+    def step(self, dt: float) -> dict[Pair, rp.CollisionEvent]:
+        """Returns the last event of each pair of entities that met or parted, the lower first.
 
         Pairs that end because a collider was removed are left out.
         """
@@ -163,19 +172,18 @@ class Simulation:
             world.set_num_threads(1)
         world.integration_parameters.dt = dt
         world.step()
-        while self._drowsy:  # A new body's first contacts wake it, though nothing disturbs it.
-            body = self._drowsy.popitem()[1]
-            if max(body.linvel.norm(), body.angvel.norm()) < _RESTING:
-                body.sleep()
+        for body in self._drowsy:
+            _set_patience(body, _PATIENCE)
+        self._drowsy.clear()
         for body in self._forced:  # rapier would go on applying them.
             body.reset_forces(False)
             body.reset_torques(False)
         self._forced.clear()
-        changes, colliders = [], self._collider_set
+        changes, colliders = {}, self._collider_set
         for event in self._events.drain_collision_events():
             if not event.removed:
                 a, b = colliders[event.collider1].user_data, colliders[event.collider2].user_data
-                changes.append(((a, b) if a < b else (b, a), event.started))
+                changes[(a, b) if a < b else (b, a)] = event
         return changes
 
     def lost(self) -> list[int]:
@@ -186,32 +194,31 @@ class Simulation:
     def read_bodies(self) -> Array:
         """Note what the step did to dynamic bodies. Returns the rows of those that were awake."""
         table = self.bodies
-        if self._index_of_slot is None:
-            slots = table.handles[:, 0]
-            self._index_of_slot = np.full(slots.max(initial=0) + 1, -1, np.int32)
-            self._index_of_slot[slots] = np.arange(len(slots))
-        active = self.world.active_bodies()
-        slots = np.fromiter(map(attrgetter("index"), active), np.intp, len(active))
-        asleep = np.ones(len(table.ids) + 1, np.bool_)  # The last is for the ground.
-        asleep[self._index_of_slot[slots]] = False
         dynamic, slept = table.state[:, 0] == ledger.DYNAMIC, table.state[:, SLEEPING] != 0
-        rows = np.flatnonzero(dynamic & ~(asleep[:-1] & slept))
+        rows = np.flatnonzero(dynamic & (~slept | self._active()) if slept.any() else dynamic)
         if len(rows):
-            bodies = table.items[rows].tolist()
-            table.solved[rows] = _read(bodies, "position", rp.Isometry3.to_bytes)[:, _POSE_ORDER]
-            motion = (_read(bodies, name, rp.Vec3.to_bytes) for name in ("linvel", "angvel"))
-            table.state[rows, MOTION.start :] = np.column_stack([*motion, asleep[rows]])
+            bodies, at = table.items[rows].tolist(), as_slice(rows)
+            poses = _read(bodies, "position", rp.Isometry3.to_bytes)  # The rotation comes first.
+            table.solved[at, :3], table.solved[at, 3:] = poses[:, 4:], poses[:, :4]
+            table.state[at, VELOCITY] = _read(bodies, "linvel", rp.Vec3.to_bytes)
+            table.state[at, SPIN] = _read(bodies, "angvel", rp.Vec3.to_bytes)
+            asleep = bytes(map(attrgetter("is_sleeping"), bodies))
+            table.state[at, SLEEPING] = np.frombuffer(asleep, np.uint8)
         return rows
 
-    def contact(self, a: int, b: int) -> tuple[Triple, Triple, float]:
-        """A point where two colliders touch, the normal from `a` to `b`, and the step's impulse."""
-        table = self.colliders
-        first, second = table.handles[table.ids.searchsorted((a, b))].tolist()
-        handle = rp.ColliderHandle(*first)
-        pair: Any = self.world.narrow_phase.contact_pair(handle, rp.ColliderHandle(*second))
-        data = max((each.data for each in pair.manifolds), key=attrgetter("num_active_contacts"))
-        normal = data.normal if pair.collider1 == handle else -data.normal
-        point = self._collider_set[pair.collider1].position * pair.find_deepest_contact().local_p1
+    def _active(self) -> Bools:
+        active, slots = self.world.active_bodies(), self.bodies.handles[:, 0]
+        awake = np.zeros(slots.max() + 1, np.bool_)
+        awake[np.fromiter(map(attrgetter("index"), active), np.intp, len(active))] = True
+        return awake[slots]
+
+    def contact(self, event: rp.CollisionEvent, entity: int) -> tuple[Triple, Triple, float]:
+        """Where a contact has begun, the normal that points out of `entity`, and the impulse."""
+        pair: Any = self.world.narrow_phase.contact_pair(event.collider1, event.collider2)
+        first, faces = self._collider_set[pair.collider1], pair.manifolds
+        face = faces[0] if len(faces) == 1 else max(faces, key=lambda f: f.data.num_active_contacts)
+        normal = face.data.normal if first.user_data == entity else -face.data.normal
+        point = first.position.transform_point(pair.find_deepest_contact().local_p1)
         return point.to_tuple(), normal.to_tuple(), pair.total_impulse_magnitude()
 
     def _body_handle(self, entity: int) -> rp.RigidBodyHandle:
@@ -250,13 +257,17 @@ class Simulation:
         return made
 
 
-_POSE_ORDER = [4, 5, 6, 0, 1, 2, 3]  # rapier puts the rotation first.
-
-
 def _new_world() -> rp.PhysicsWorld:
     world = rp.PhysicsWorld()
     world.add_body(rp.RigidBody.fixed())
     return world
+
+
+def _set_patience(body: rp.RigidBody, seconds: float) -> None:
+    """How long it must be still before it sleeps."""
+    activation = body.activation
+    activation.time_until_sleep = seconds
+    body.activation = activation
 
 
 def _find_items(table: ledger.Ledger, find: Callable[[int, int], object]) -> None:

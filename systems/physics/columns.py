@@ -7,6 +7,7 @@ import numpy as np
 
 from stepframe.engine.arrays import Array, Floats, Ints
 from stepframe.engine.errors import BadValueError, describe
+from stepframe.engine.physics.ledger import as_slice
 from stepframe.engine.physics.shapes import LARGEST
 from stepframe.engine.storage.component import ColumnComponent
 from stepframe.engine.world.world import World
@@ -20,8 +21,9 @@ def gather(world: World, kind: type[ColumnComponent], names: tuple[str, ...], ro
     """The fields `names` side by side, for each of `rows`."""
     named, (spans, low, _) = columns_of(world, kind), _layout(kind, names)
     table = np.empty((len(rows), len(low)), np.float32)
+    at = as_slice(rows)
     for name, span in zip(names, spans, strict=True):
-        table[:, span] = named[name].take(rows, axis=0)
+        table[:, span] = named[name][at] if type(at) is slice else named[name].take(rows, axis=0)
     return table
 
 

@@ -12,7 +12,7 @@ from stepframe.engine.errors import BadValueError, describe, warn
 from stepframe.engine.kernels import layout
 from stepframe.engine.kernels.placing import MOVED, RESTING, WALKED, write_back
 from stepframe.engine.physics import building, ledger
-from stepframe.engine.physics.ledger import MOTION, SLEEPING
+from stepframe.engine.physics.ledger import MOTION, SLEEPING, SPIN, VELOCITY, as_slice
 from stepframe.engine.physics.shapes import LARGEST, SMALLEST
 from stepframe.engine.physics.simulation import Simulation
 from stepframe.engine.world.world import World
@@ -82,7 +82,7 @@ def _read_state(world: World, roster: Roster, seen: Survey) -> tuple[Floats, lis
     state = np.empty_like(known)
     state[roster.walkers] = _WALKER
     if len(rows):
-        state[roster.rigid] = columns.gather(world, RigidBody, _STATE, rows)
+        state[as_slice(roster.rigid)] = columns.gather(world, RigidBody, _STATE, rows)
     differs = state != known
     if not differs.any():
         return state, []
@@ -156,10 +156,10 @@ def _write_back(world: World, roster: Roster, simulation: Simulation, modes: Byt
     awake = simulation.read_bodies()
     if len(awake):
         modes[awake] = MOVED
-        named, rows = columns.columns_of(world, RigidBody), roster.body_rows[awake]
-        state = table.state.take(awake, axis=0)
-        named["velocity"][rows] = state[:, MOTION][:, :3]
-        named["angular_velocity"][rows] = state[:, MOTION][:, 3:]
+        named, rows = columns.columns_of(world, RigidBody), as_slice(roster.body_rows[awake])
+        state = table.state[as_slice(awake)]
+        named["velocity"][rows] = state[:, VELOCITY]
+        named["angular_velocity"][rows] = state[:, SPIN]
         named["sleeping"][rows] = state[:, SLEEPING]
     write_back(
         store.tree, store.poses, roster.parents_first, roster.body_rows, modes, table.solved,

@@ -1,5 +1,7 @@
 """Turning rapier's collision events, which come in no fixed order, into the world's."""
 
+from typing import Any
+
 from stepframe.components.colliders import (
     ContactBegan,
     ContactEnded,
@@ -17,7 +19,7 @@ def report(
     roster: Roster,
     simulation: Simulation,
     gone: list[int] | None,
-    changes: list[tuple[Pair, bool]],
+    changes: dict[Pair, Any],
 ) -> None:
     """Emit what a step changed: all that ended, then all that began, each by ascending pair.
 
@@ -28,29 +30,32 @@ def report(
         world.set_resource(Touches())
     pairs: dict[int, dict[int, int]] = world._resources[Touches].pairs
     doubted = pairs if gone is None else gone
-    now = {(min(a, b), max(a, b)): False for a in doubted for b in pairs.get(a, ())}
-    now.update(changes)
-    began = []
-    for (a, b), touching in sorted(now.items()):
+    ended = {(min(a, b), max(a, b)) for a in doubted for b in pairs.get(a, ())}
+    # `world.emit` without its search for views of columns, which costs more than all the rest.
+    emit, began = world._events.add, []
+    for a, b in sorted(ended.union(changes)):
+        event = changes.get((a, b))
         old = pairs[a].get(b) if a in pairs else None
-        new = _role(roster, a, b) if touching else None
+        new = None
+        if event is not None and event.started:
+            new = _role(roster, a, b) if event.sensor else 0
         if old is not None and new != old:
             for one, other in ((a, b), (b, a)):
                 del pairs[one][other]
                 if not pairs[one]:
                     del pairs[one]
-            world.emit(TriggerExited(old, a + b - old) if old else ContactEnded(a, b))
+            emit(TriggerExited(old, a + b - old) if old else ContactEnded(a, b))
         if new is not None and new != old:
             began.append((a, b, new))
     for a, b, trigger in began:
         pairs.setdefault(a, {})[b] = pairs.setdefault(b, {})[a] = trigger
         if trigger:
-            world.emit(TriggerEntered(trigger, a + b - trigger))
+            emit(TriggerEntered(trigger, a + b - trigger))
         else:
-            world.emit(ContactBegan(a, b, *simulation.contact(a, b)))
+            emit(ContactBegan(a, b, *simulation.contact(changes[a, b], a)))
 
 
 def _role(roster: Roster, a: int, b: int) -> int | None:
-    """Whichever is a trigger, or 0. None for two triggers, which ignore each other."""
+    """Whichever is a trigger. None for two triggers, which ignore each other."""
     first, second = roster.piece(a).trigger, roster.piece(b).trigger
     return None if first and second else a * first + b * second

@@ -227,6 +227,28 @@ def test_sleep_can_be_set_ended_and_forbidden(world):
     assert where(world, asleep)[1] == approx(9 - G / 2, abs=0.03)
 
 
+@pytest.mark.parametrize("tick", [0, 10])
+def test_nothing_sinks_when_part_of_a_stack_is_put_to_sleep(world, tick):
+    floor(world)
+    low, high = (block(world, (0, y, 0), 1, sf.RigidBody()) for y in (0.5, 1.5))
+    world.step(tick)
+    world.get(low, sf.RigidBody).sleeping = True
+    for _ in range(40):
+        world.step()
+        assert (where(world, low)[1], where(world, high)[1]) == approx((0.5, 1.5), abs=0.002)
+
+
+def test_many_bodies_get_their_own_poses_and_velocities_back(world, rng):
+    velocities, spins = rng.normal(size=(2, 100, 3))
+    bodies = sf.RigidBody.many(velocity=velocities, angular_velocity=spins, angular_damping=0)
+    world.spawn_many(100, sf.Transform(), bodies)
+    world.step(30)
+    ((poses, bodies),) = world.columns(sf.Transform, sf.RigidBody)
+    assert bodies.velocity == approx(velocities - (0, G / 2, 0), abs=1e-3)
+    assert poses.position == approx(velocities / 2 - (0, G / 8, 0), abs=0.02)
+    assert poses.rotation == approx(Rotation.from_rotvec(spins / 2).as_quat(), abs=1e-3)
+
+
 @pytest.mark.parametrize("scale", [2, (-2, 2, 2)])
 def test_a_body_under_a_parent_moves_in_world_space(world, scale):
     turn = Rotation.from_rotvec((0.3, 1.1, -0.7)).as_quat()

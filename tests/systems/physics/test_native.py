@@ -164,7 +164,8 @@ sf.Collider.convex(sf.Mesh.cube()), sf.RigidBody(), sf.Character()
 world = sf.Game().start()
 world.spawn(sf.Camera(), sf.Orbit(world.spawn(sf.Transform())))
 world.step(2)
-sf.FramePlanner().plan(world, (8, 8)), sf.cast_ray(world, (0, 0, 0), (1, 0, 0)), collider_lines(world)
+sf.FramePlanner().plan(world, (8, 8))
+sf.cast_ray(world, (0, 0, 0), (1, 0, 0)), collider_lines(world)
 print("rapier3d" in sys.modules, len(world._natives))
 """
     assert python(code) == ["False", "0"]

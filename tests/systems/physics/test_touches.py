@@ -32,7 +32,7 @@ def test_a_trigger_notices_a_body_and_does_not_stop_it(world):
     weightless(world)
     entity = ball(world, (0, 0, 0), velocity=(6, 0, 0))
     gate = block(world, (2.05, 0, 0), 1, trigger=True)
-    ticks = {world.time.tick: each for _ in range(60) for each in run(world, 1)}
+    ticks = {tick: each for tick in range(1, 60) for each in run(world, 1)}
     # It overlaps after steps 11 to 30, and each step begins by looking.
     assert ticks == {12: sf.TriggerEntered(gate, entity), 32: sf.TriggerExited(gate, entity)}
     assert world.get(entity, sf.RigidBody).velocity.x == 6
