@@ -69,7 +69,9 @@ class Layout:
         self._store_version = -1
         self._outer: dict[int, bool] = {}
         """Whether each ancestor that is no element is hidden."""
-        self._made_for: object = None
+        self._roots: list[Element] = []
+        self._gathered_for: object = None
+        self._laid_out_for: object = None
 
     def refresh(self, world: World, size: tuple[float, float]) -> "Layout":
         world._sync()
@@ -81,11 +83,14 @@ class Layout:
             for table in self._tables:
                 self._members += table.version
             if any((Hidden in world._records.get(e, ())) != was for e, was in self._outer.items()):
-                self._made_for = None
-        state = self._members, store.tree_version, Edits.to_layout, size
-        if self._tables and self._made_for != state:
-            self._lay_out(self._gather(world), size)
-            self._made_for = state
+                self._gathered_for = None
+        if not self._tables:
+            return self
+        if self._gathered_for != (state := (self._members, store.tree_version)):
+            self._roots, self._gathered_for, self._laid_out_for = self._gather(world), state, None
+        if self._laid_out_for != (Edits.to_layout, size):
+            self._lay_out(self._roots, size)
+            self._laid_out_for = Edits.to_layout, size
         return self
 
     def _gather(self, world: World) -> list[Element]:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from stepframe.components.hud import Bar, Button, Edits, HudImage, Panel, Text
+from stepframe.engine import checks
 from stepframe.engine.maths.color import Rgba
 from stepframe.engine.text.atlas import Atlas
 from stepframe.engine.text.canvas import Canvas, Rect
@@ -61,7 +62,7 @@ class HudPainter:
             self._painted_for = state
         canvas.begin(points, ratio)
         if paint:
-            paint(world, canvas, world.time.alpha if alpha is None else alpha)
+            paint(world, canvas, world.time.alpha if alpha is None else checks.alpha(alpha))
         drawer.load(1, canvas.batches)
         self.draw_calls = drawer.draw(canvas.atlas, size)
 
