@@ -235,7 +235,7 @@ class HudImage(_Element):
 
     def _region(self) -> tuple[float, float, float, float]:
         """Checked again when it is used, since a game changes the two one after the other."""
-        height, width, _ = self.texture.image.pixels.shape
+        width, height = self.texture.image.size
         x, y, across, down = self.region or (0, 0, width, height)
         if min(across, down) < 1 or x + across > width or y + down > height:
             raise BadValueError(

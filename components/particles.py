@@ -44,6 +44,7 @@ class Emitter(ColumnComponent):
     additive: Any = BoolField(False)
     local: Any = BoolField(False)
     despawn: Any = BoolField(False)
+    order: Any = kinds.CountField(0, 2**31 - 1, -(2**31))
     limit: Any = kinds.CountField(MAX_PARTICLES, MAX_PARTICLES)
     seed: Any = kinds.CountField(None)
     """-1 until a step has drawn one from `world.rng`."""
@@ -73,6 +74,7 @@ class Emitter(ColumnComponent):
         additive: bool = False,
         local: bool = False,
         despawn: bool = False,
+        order: int = 0,
         limit: int = MAX_PARTICLES,
         seed: int | None = None,
     ) -> None:
@@ -80,7 +82,7 @@ class Emitter(ColumnComponent):
             self, rate=rate, burst=burst, duration=duration, lifetime=lifetime, speed=speed,
             direction=direction, spread=spread, radius=radius, gravity=gravity, drag=drag,
             size=size, color=color, texture=texture, additive=additive, local=local,
-            despawn=despawn, limit=limit, seed=seed,
+            despawn=despawn, order=order, limit=limit, seed=seed,
         )  # fmt: skip
 
     @property

@@ -26,9 +26,7 @@ class SpriteSheet(Value):
     rows: int
 
     def __init__(self, texture: Texture, columns: int = 1, rows: int = 1) -> None:
-        height, width, _ = checks.instance(
-            texture, Texture, "SpriteSheet.texture"
-        ).image.pixels.shape
+        width, height = checks.instance(texture, Texture, "SpriteSheet.texture").image.size
         self._freeze(
             texture=texture,
             columns=checks.integer(columns, "SpriteSheet.columns", 1, width),
@@ -113,7 +111,7 @@ class Sprite(ColumnComponent):
             flip_y=flip_y, facing=facing, order=order,
         )  # fmt: skip
         checks.integer(frame, "Sprite.frame", 0, len(self.sheet) - 1)
-        height, width, _ = self.sheet.texture.image.pixels.shape
+        width, height = self.sheet.texture.image.size
         shape = width / self.sheet.columns / (height / self.sheet.rows), 1
         self.size = shape if size is None else size
 

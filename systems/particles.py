@@ -1,6 +1,6 @@
 """The built-in system that steps every `Emitter`, and reading their particles."""
 
-from typing import SupportsIndex
+from typing import Any, SupportsIndex
 
 import numpy as np
 
@@ -25,21 +25,24 @@ class EmitterColumns:
 
     def __init__(self, world: World) -> None:
         family = world._store.family(Emitter)
-        self.pools = {field.name: family.pools[field.index] for field in family.pooled}
         named: dict[str, Array] = {name.lstrip("_"): each for name, each in family.named.items()}
         named |= {
             "spans": named["particles"],
             "size_spans": named["size"],
             "color_spans": named["color"],
-            "particles": self.pools["_particles"].array.reshape(-1, WIDTH),
-            "sizes": self.pools["size"].array.ravel(),
-            "colors": self.pools["color"].array.reshape(-1, 4),
+            "particles": pool_of(world, "_particles").array.reshape(-1, WIDTH),
+            "sizes": pool_of(world, "size").array.ravel(),
+            "colors": pool_of(world, "color").array.reshape(-1, 4),
         }
         self.named = named
         self.emitters = Emitters(*(named[name] for name in Emitters._fields))
         self.looks = Looks(*(named[name] for name in Looks._fields))
         self.notices: Longs = np.zeros((0, 2), np.int64)
         self.composer = Composer(world._store)
+
+
+def pool_of(world: World, field: str) -> Any:
+    return world._store.family(Emitter).pools[getattr(Emitter, field).index]
 
 
 def step_particles(world: World) -> None:
@@ -69,7 +72,7 @@ def _provide(world: World, entity: int, needed: int) -> None:
     seconds = min(4, emitter.duration, float(emitter.lifetime.mean()) * 1.05 + 2 * world.time.dt)
     expected = max(1.5 * len(old) / WIDTH, emitter.rate * seconds)
     room = needed and max(needed, int(min(expected, emitter.limit)))
-    pool = world._cached(EmitterColumns).pools["_particles"]
+    pool = pool_of(world, "_particles")
     if pool.top + room * WIDTH > MAX_ROWS:
         raise StateError(
             f"The Emitter on {world._label(entity)} needs room for {room:,} particles, but a world "

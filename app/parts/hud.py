@@ -8,7 +8,9 @@ from stepframe.engine.text.font import Font, load_font
 from stepframe.engine.world.schedule import SystemLike
 from stepframe.systems.hud_buttons import click_button, press_buttons, press_buttons_while_paused
 from stepframe.systems.hud_layout import hud_rect
+from stepframe.systems.layers import SOURCES
 from stepframe.systems.particles import read_particles, step_particles
+from stepframe.systems.quads import particle_quads, sprite_quads
 from stepframe.systems.sprites import animate_sprites
 
 __all__ = [
@@ -29,6 +31,8 @@ __all__ = [
     "load_font",
     "read_particles",
 ]
+
+SOURCES.extend((sprite_quads, particle_quads))
 
 SYSTEMS: dict[str, list[SystemLike]] = {
     "before_fixed": [press_buttons],

@@ -7,7 +7,7 @@ from stepframe.engine.text.atlas import Atlas
 from stepframe.engine.text.font import default_font
 from stepframe.systems.hud_painter import fit
 from support.fonts import dejavu_path
-from support.scenes import BLACK, BLUE, GREEN, RED, WHITE, drawn, front_camera, srgb
+from support.scenes import BLACK, BLUE, GREEN, RED, WHITE, drawn, flat, front_camera, srgb
 
 
 @pytest.fixture
@@ -239,3 +239,18 @@ def test_a_full_atlas_takes_more_pages_and_then_gives_them_up(world, offscreen):
 )
 def test_points_fit_the_target(window, pixels, points, ratio):
     assert fit(window, pixels) == (points, pytest.approx(ratio, abs=1e-3))
+
+
+def test_an_image_shows_a_cameras_target_upright_and_follows_a_dynamic_texture(world, renderer):
+    minimap, painted = sf.Texture.target((16, 16)), sf.Texture([[RED]], dynamic=True)
+    front_camera(world, target=minimap, layer_mask=2)
+    world.get(1, sf.Camera).layer_mask = 1
+    world.spawn(sf.Transform((-2, 2, 0), scale=4), flat("lime"), sf.Layers(2))
+    world.spawn(sf.HudImage(minimap))
+    world.spawn(sf.Hud("bottom_right", size=(4, 4)), sf.HudImage(painted))
+    renderer.draw(world)
+
+    painted.update([[BLUE]])
+
+    picture = drawn(renderer, world)
+    assert (ink(picture, GREEN), ink(picture, BLUE)) == ((0, 0, 8, 8), (60, 60, 64, 64))

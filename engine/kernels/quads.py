@@ -1,0 +1,173 @@
+"""Particles and sprites as instances of a unit square.
+
+An instance is a row of 15 words, a `render.frame.INSTANCE`, and a style is a row of 4, a `STYLE`.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from stepframe.engine.arrays import Bools, Bytes, Doubles, Floats, Ints, Longs, Masks
+from stepframe.engine.kernels import affine, layout
+from stepframe.engine.kernels.affine import ONE, ZERO, Parts, single, store4
+from stepframe.engine.kernels.jit import helper, kernel
+from stepframe.engine.kernels.particles import Looks, flight, is_shown, shown, shown_span
+
+FIXED, CAMERA, UPRIGHT = range(3)
+_SMALLEST_HALF, _LARGEST_HALF = np.float32(2**-14), np.float32(65504)
+
+
+class Sprites(NamedTuple):
+    """The columns of `Sprite`, by row."""
+
+    sheet: Ints
+    size: Floats
+    pivot: Floats
+    color: Floats
+    frame: Longs
+    flip_x: Bools
+    flip_y: Bools
+    facing: Bytes
+
+
+class Quads(NamedTuple):
+    floats: Floats
+    words: Masks
+    """The same memory."""
+    styles: Masks
+
+
+@helper
+def _halves(low: Any, high: Any) -> Any:
+    """Two 16-bit floats in a word. What is negative or tiny becomes 0."""
+    return _half(low) | _half(high) << 16
+
+
+@helper
+def _half(value: Any) -> Any:
+    bits = np.int64(np.float32(min(value, _LARGEST_HALF)).view(np.uint32))
+    return ((bits + 0x1000) >> 13) - (112 << 10) if value >= _SMALLEST_HALF else 0
+
+
+@helper
+def _write(out: Quads, at: Any, x: Parts, y: Parts, p: Parts, mask: Any, color: Parts) -> None:
+    """A square with sides `x` and `y` around `p`. It is unlit, so its Z axis is of no account."""
+    store4(out.floats, at, 0, (x[0], y[0], ZERO, p[0]))
+    store4(out.floats, at, 4, (x[1], y[1], ZERO, p[1]))
+    store4(out.floats, at, 8, (x[2], y[2], ZERO, p[2]))
+    out.words[at, 12], out.words[at, 13], out.words[at, 14] = mask, 0xFFFFFFFF, 0xFFFFFFFF
+    out.styles[at, 0], out.styles[at, 1] = _halves(color[0], color[1]), _halves(color[2], color[3])
+
+
+@kernel
+def pack_particles(
+    looks: Looks,
+    rows: Ints,
+    matrices: Floats,
+    masks: Masks,
+    blend: float,
+    dt: float,
+    out: Quads,
+    ends: Longs,
+    centres: Doubles,
+) -> None:
+    """Write each emitter's particles as billboards, where they end, and their mean position."""
+    alpha, at = single(blend), np.uint64(0)
+    for n, row in enumerate(rows):
+        whole, matrix = flight(looks.drag[row], alpha * dt), affine.load_matrix(matrices, row)
+        (first, stop), began, mask, x, y, z = shown_span(looks, row), at, masks[row], 0.0, 0.0, 0.0
+        for i in range(first, stop):
+            if is_shown(looks, i, alpha):
+                p, size, color = shown(looks, row, i, alpha, dt, whole, matrix)
+                _write(out, at, (size, ZERO, ZERO), (ZERO, size, ZERO), p, mask, color)
+                out.styles[at, 2], out.styles[at, 3] = 0, 0xFFFFFFFF
+                x, y, z, at = x + p[0], y + p[1], z + p[2], at + np.uint64(1)
+        count = max(np.float64(at - began), 1.0)
+        ends[n], centres[n, 0], centres[n, 1], centres[n, 2] = at, x / count, y / count, z / count
+
+
+@helper
+def _length(v: Parts) -> Any:
+    return np.sqrt(v[0] * v[0] + v[1] * v[1] + v[2] * v[2])
+
+
+@helper
+def _times(v: Parts, s: Any) -> Parts:
+    return v[0] * s, v[1] * s, v[2] * s
+
+
+@helper
+def _placed(sprites: Sprites, row: Any, m: Parts, view: Floats) -> Parts:
+    """A sprite's sides and middle."""
+    x, y = (m[0], m[4], m[8]), (m[1], m[5], m[9])
+    if sprites.facing[row] != FIXED:
+        right, up = affine.load3(view, 0, 0), affine.load3(view, 1, 0)
+        if sprites.facing[row] == UPRIGHT:
+            level = right[0], ZERO, right[2]
+            right, up = _times(level, ONE / max(_length(level), single(1e-20))), (ZERO, ONE, ZERO)
+        x, y = _times(right, _length(x)), _times(up, _length(y))
+    x = _times(x, -sprites.size[row, 0] if sprites.flip_x[row] else sprites.size[row, 0])
+    y = _times(y, -sprites.size[row, 1] if sprites.flip_y[row] else sprites.size[row, 1])
+    a, b = single(0.5) - sprites.pivot[row, 0], single(0.5) - sprites.pivot[row, 1]
+    middle = m[3] + a * x[0] + b * y[0], m[7] + a * x[1] + b * y[1], m[11] + a * x[2] + b * y[2]
+    return x, y, middle
+
+
+@kernel
+def cull_sprites(
+    sprites: Sprites,
+    rows: Ints,
+    matrices: Floats,
+    flags: Bytes,
+    masks: Masks,
+    view_mask: int,
+    view: Floats,
+    planes: Floats,
+    picked: Ints,
+    nearness: Floats,
+) -> tuple[int, int]:
+    """List the rows that a camera may see, with their entities' Z in its space.
+
+    Returns how many there are, and how many were left out for not being finite.
+    """
+    count = unusable = 0
+    for row in rows:
+        if flags[row] & layout.HIDDEN or not masks[row] & view_mask:
+            continue
+        m = affine.load_matrix(matrices, row)
+        x, y, p = _placed(sprites, row, m, view)
+        reach = single(0.51) * (_length(x) + _length(y))
+        inside = (reach + p[0] + p[1] + p[2]) * ZERO == ZERO
+        unusable += not inside
+        for side in range(len(planes)):
+            inside &= affine.dot4(affine.load4(planes, side, 0), (p[0], p[1], p[2], ONE)) >= -reach
+        if inside:
+            picked[count] = row
+            nearness[count] = view[2, 0] * m[3] + view[2, 1] * m[7] + view[2, 2] * m[11]
+            count += 1
+    return count, unusable
+
+
+@helper
+def _uv(u: Any, v: Any) -> Any:
+    return np.int64(u * 65535 + 0.5) | np.int64(v * 65535 + 0.5) << 16
+
+
+@kernel
+def pack_sprites(
+    sprites: Sprites,
+    rows: Ints,
+    matrices: Floats,
+    masks: Masks,
+    view: Floats,
+    grids: Floats,
+    out: Quads,
+) -> None:
+    """`grids` has each sheet's columns, rows, and how far in from a frame's edges to sample."""
+    for at, row in enumerate(rows):
+        x, y, p = _placed(sprites, row, affine.load_matrix(matrices, row), view)
+        _write(out, at, x, y, p, masks[row], affine.load4(sprites.color, row, 0))
+        across, down, inset_u, inset_v = affine.load4(grids, sprites.sheet[row], 0)
+        line, column = divmod(sprites.frame[row] % np.int64(across * down), np.int64(across))
+        out.styles[at, 2] = _uv(column / across + inset_u, line / down + inset_v)
+        out.styles[at, 3] = _uv((column + 1) / across - inset_u, (line + 1) / down - inset_v)
