@@ -15,9 +15,16 @@ from stepframe.engine.text.canvas import IMAGES_PER_BATCH, Batch
 
 _ATLAS_UNIT = IMAGES_PER_BATCH
 _ATTRIBUTES = "in_corners", "in_source", "in_color", "in_border_color", "in_style"
-_HEADER = f"#version 330 core\n#define IMAGES {IMAGES_PER_BATCH}\n" + "".join(
-    f"#define {name} {getattr(canvas, name)}\n" for name in ("BOX", "GLYPH", "LINE", "FIRST_IMAGE")
-)
+
+
+def _source(stage: str, images: int) -> str:
+    text = files("stepframe.engine.gl").joinpath("shaders", f"hud_{stage}.glsl").read_text("utf-8")
+    kinds = {name: getattr(canvas, name) for name in ("BOX", "GLYPH", "LINE", "FIRST_IMAGE")}
+    defines = (f"#define {name} {value}\n" for name, value in (kinds | {"IMAGES": images}).items())
+    # GLSL 3.30 indexes samplers by constants only.
+    branch = "else if (kind == FIRST_IMAGE + {0}) out_color = image(images[{0}], across, down);\n"
+    branches = "".join(map(branch.format, range(images)))
+    return "#version 330 core\n" + "".join(defines) + text.replace("#pragma images\n", branches)
 
 
 class _Call(NamedTuple):
@@ -33,20 +40,7 @@ class QuadDrawer:
 
     def __init__(self, backend: Backend) -> None:
         self._backend, self._ctx, self._device = backend, backend.ctx, backend.device
-        folder = files("stepframe.engine.gl").joinpath("shaders")
-        vertex, fragment = (
-            _HEADER + folder.joinpath(f"hud_{stage}.glsl").read_text("utf-8")
-            for stage in ("vertex", "fragment")
-        )
-        try:
-            program: Any = self._device.own(self._ctx.program(vertex, fragment))
-        except moderngl.Error as error:
-            log = " ".join(str(error).split())
-            raise PlatformError(f"The driver cannot compile the HUD's shaders: {log}") from error
-        self._program = program
-        self._program["images"].value = list(range(IMAGES_PER_BATCH))
-        self._program["atlas"].value = _ATLAS_UNIT
-        self._size = self._program["target_size"]
+        self._programs: dict[int, Any] = {}
         self._layers: list[list[_Call]] = [[], []]
         self._pages: list[tuple[Page, moderngl.Texture]] = []
         self._samplers: dict[tuple[object, ...], moderngl.Sampler] = {}
@@ -55,7 +49,9 @@ class QuadDrawer:
         spare, calls = self._layers[layer], []
         for batch in batches:
             if batch.parts:
-                buffer, array = spare.pop(0)[:2] if spare else self._new_buffer()
+                images = len(batch.textures)
+                fits = spare and len(spare[0].textures) == images
+                buffer, array = spare.pop(0)[:2] if fits else self._new_buffer(images)
                 quads = np.concatenate(batch.parts)
                 self._device.fill(buffer, quads)
                 calls.append(_Call(buffer, array, len(quads), batch.page, batch.textures))
@@ -70,7 +66,7 @@ class QuadDrawer:
         self._backend.use_picture()
         ctx.enable_only(moderngl.BLEND)
         ctx.blend_func = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
-        ctx.blend_equation, self._size.value = moderngl.FUNC_ADD, size
+        ctx.blend_equation = moderngl.FUNC_ADD
         calls = self._layers[0] + self._layers[1]
         for call in calls:
             # All are looked up first, since an upload binds a texture of its own.
@@ -80,15 +76,33 @@ class QuadDrawer:
             for unit, image, sampler in bound:
                 image.use(unit)
                 sampler.use(unit)
+            self._programs[len(call.textures)]["target_size"].value = size
             call.array.render(moderngl.TRIANGLE_STRIP, 4, instances=call.quads)
             for unit, _, sampler in bound:
                 sampler.clear(unit)  # It would override the next texture's own settings.
         return len(calls)
 
-    def _new_buffer(self) -> tuple[moderngl.Buffer, moderngl.VertexArray]:
-        buffer = self._device.buffer()
+    def _program(self, images: int) -> Any:
+        """One for each number of images, since a software driver pays for branches not taken."""
+        if images not in self._programs:
+            try:
+                made = self._ctx.program(_source("vertex", images), _source("fragment", images))
+            except moderngl.Error as error:
+                log = " ".join(str(error).split())
+                raise PlatformError(
+                    f"The driver cannot compile the HUD's shaders: {log}"
+                ) from error
+            program: Any = self._device.own(made)
+            program["atlas"].value = _ATLAS_UNIT
+            if images:
+                program["images"].write(np.arange(images, dtype=np.int32).tobytes())
+            self._programs[images] = program
+        return self._programs[images]
+
+    def _new_buffer(self, images: int) -> tuple[moderngl.Buffer, moderngl.VertexArray]:
+        program, buffer = self._program(images), self._device.buffer()
         content = [(buffer, "4f 4f 4f 4f 4f/i", *_ATTRIBUTES)]
-        return buffer, self._device.own(self._ctx.vertex_array(self._program, content))
+        return buffer, self._device.own(self._ctx.vertex_array(program, content))
 
     def _send(self, atlas: Atlas) -> None:
         """Upload the glyphs that are new."""

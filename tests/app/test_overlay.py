@@ -132,7 +132,10 @@ def test_looking_at_everything_changes_nothing(offscreen):
         return columns, store.version, world._events.count, world.rng.bit_generator.state
 
     watched, alone = Host(offscreen(SIZE)), Host(offscreen(SIZE))
-    for keys in (["f3", "f4"], ["f8"], ["f8"], ["f10"], []):
+    for each in (watched, alone):
+        each.world.spawn(sf.Transform(), sf.RigidBody(), sf.Collider.sphere(1), sf.Emitter(rate=99))
+        each.world.spawn(sf.Transform((3, 0, 0)), sf.Character(2, 0.4), sf.Animator(), sf.Text("a"))
+    for keys in (["f3", "f4"], ["f8"], ["f8"], ["f8"], ["f8"], ["f10"], []):
         watched.frame(*keys, draw=True)
         alone.frame(draw=True)
 

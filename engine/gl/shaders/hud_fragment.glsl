@@ -1,7 +1,9 @@
 // Gives linear, premultiplied colour.
 
 uniform sampler2D atlas;
+#if IMAGES
 uniform sampler2D images[IMAGES];
+#endif
 
 in vec2 place;
 flat in vec4 source;
@@ -44,13 +46,6 @@ void main() {
     int kind = int(style.x);
     if (kind == BOX) out_color = box();
     else if (kind == GLYPH) out_color = glyph();
-    else if (kind == LINE) out_color = premultiplied(color) * clamp(style.y + 0.5 - abs(place.x), 0.0, 1.0);
-    // GLSL 3.30 indexes samplers by constants only.
-    else if (kind == FIRST_IMAGE) out_color = image(images[0], across, down);
-    else if (kind == FIRST_IMAGE + 1) out_color = image(images[1], across, down);
-    else if (kind == FIRST_IMAGE + 2) out_color = image(images[2], across, down);
-    else if (kind == FIRST_IMAGE + 3) out_color = image(images[3], across, down);
-    else if (kind == FIRST_IMAGE + 4) out_color = image(images[4], across, down);
-    else if (kind == FIRST_IMAGE + 5) out_color = image(images[5], across, down);
-    else out_color = image(images[6], across, down);
+#pragma images
+    else out_color = premultiplied(color) * clamp(style.y + 0.5 - abs(place.x), 0.0, 1.0);  // A line.
 }
