@@ -9,6 +9,7 @@ from stepframe.components.lights import AmbientLight, DirectionalLight, PointLig
 from stepframe.components.model_instance import ModelInstance
 from stepframe.components.renderable import Morph, Renderable, Skin
 from stepframe.components.rigs import Follow
+from stepframe.components.timer import Timer, TimerFired
 from stepframe.components.transform import Transform
 from stepframe.components.visibility import Hidden, Layers
 from stepframe.engine.assets.clip import Channel, Clip
@@ -30,7 +31,10 @@ from stepframe.engine.render.lights import (
     write_light_uniforms,
 )
 from stepframe.engine.render.palettes import PaletteStatus
+from stepframe.engine.snapshot.objects import Transient
+from stepframe.engine.snapshot.snapshot import Snapshot
 from stepframe.engine.storage.component import Bool, ColumnComponent, Float, Int
+from stepframe.engine.world.states import State
 from stepframe.engine.world.world import World
 from stepframe.game import Game
 from stepframe.parts.hud import *  # noqa: F403
@@ -92,10 +96,15 @@ __all__ = [
     "SceneLights",
     "Skin",
     "SkinPalette",
+    "Snapshot",
     "SpotLight",
+    "State",
     "StepframeWarning",
     "Texture",
+    "Timer",
+    "TimerFired",
     "Transform",
+    "Transient",
     "Vec3",
     "Viewport",
     "World",

@@ -1,23 +1,27 @@
 """`Game`: a description of a game, with no state of its own."""
 
+import sys
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-import esper
-
 from stepframe.engine import checks
-from stepframe.engine.errors import BadTypeError, describe
+from stepframe.engine.assets.paths import PathLike
+from stepframe.engine.errors import AssetError, BadTypeError, Error, describe
 from stepframe.engine.input.keys import Actions, parse_actions
-from stepframe.engine.world.schedule import check_system, check_systems
+from stepframe.engine.snapshot import transfer
+from stepframe.engine.snapshot.archive import as_path
+from stepframe.engine.snapshot.names import check_distinct_names
+from stepframe.engine.world.schedule import Schedule, Turn
+from stepframe.engine.world.states import State, System, check_states
+from stepframe.engine.world.systems import check_system, check_systems
 from stepframe.engine.world.world import World
 from stepframe.parts import hud, media, physics, rendering
 from stepframe.systems.animation import animate, pose_animators
+from stepframe.systems.timers import run_timers
 
 if TYPE_CHECKING:
     from moderngl_window.context.base import WindowConfig
-
-System = Callable[[World], object] | esper.Processor
-"""A function of the world, or a processor, whose `process` gets `dt`, or `frame_dt` in `frame`."""
 
 
 def _built_in(stage: str) -> list[System]:
@@ -30,7 +34,7 @@ class Game:
 
     `actions` maps a name to keys: `{"jump": ["space", "pad_a"], "move": sf.WASD}`. `hz` is the
     steps in a second, and `max_steps` the most in one frame. `types` lists the game's own
-    component and resource classes.
+    classes that go into save files. A game with `states` begins in the first, after `setup`.
     """
 
     def __init__(
@@ -40,6 +44,7 @@ class Game:
         fixed: Iterable[System] = (),
         late: Iterable[System] = (),
         frame: Iterable[System] = (),
+        states: Iterable[State] = (),
         actions: Actions | None = None,
         types: Iterable[type] = (),
         hz: float = 60,
@@ -56,6 +61,10 @@ class Game:
         self.frame = check_systems(frame, "Game's frame")
         self.actions = parse_actions(actions)
         self.types = tuple(checks.instance(each, type, "Each of Game's types") for each in types)
+        check_distinct_names(self.types)
+        self.states = check_states(states)
+        script = sys._getframe(1).f_globals.get("__file__")
+        self._folder = Path(script).absolute().parent if script else Path.cwd()
         self.hz = checks.number(hz, "hz", 0, above=True)
         self.max_steps = checks.integer(max_steps, "max_steps", 1)
         self.title = checks.instance(title, str, "title")
@@ -64,14 +73,39 @@ class Game:
         """A new world, after `setup`. Needs no window, GL or sound. `hz` overrides the game's."""
         rate = self.hz if hz is None else hz
         world = World(seed=seed, hz=rate, max_steps=self.max_steps, actions=self.actions)
-        once = [pose_animators] if self.setup is None else [self.setup, pose_animators]
-        step = [*self.fixed, animate, *_built_in("before_late"), *self.late]
-        world._install(
-            [*once, *_built_in("after_setup")],
-            [*_built_in("before_fixed"), *step, *_built_in("after_late")],
-            [*_built_in("before_frame"), *self.frame, *_built_in("after_frame")],
-        )
+        world._types, world._folder = self.types, self._folder
+        step = [
+            *(Turn(system) for system in _built_in("before_fixed")),
+            Turn(run_timers, freezes=True),
+            *self._turns("fixed"),
+            *(Turn(system, freezes=True) for system in (animate, *_built_in("before_late"))),
+            *self._turns("late"),
+            *(Turn(system, freezes=True) for system in _built_in("after_late")),
+        ]
+        before, after = ([Turn(s) for s in _built_in(f"{w}_frame")] for w in ("before", "after"))
+        frame = [*before, *self._turns("frame"), *after]
+        schedule = Schedule(world._esper.processors, step, frame, self.states)
+        world._install(self.setup, [pose_animators, *_built_in("after_setup")], schedule)
         return world
+
+    def load(self, path: PathLike) -> World:
+        """A new world that goes on from a file that `world.save` wrote.
+
+        `setup` runs first, for the sake of what is not simulation state.
+        """
+        file = as_path(path, "a save")
+        document = transfer.read(file)
+        try:
+            seed = checks.integer(document.get("seed"), "Its seed", 0)
+        except Error as error:
+            raise AssetError(f"{file}: it is damaged. {error}") from None
+        world = self.start(seed)
+        transfer.load(world, file, document)
+        return world
+
+    def _turns(self, stage: str) -> list[Turn]:
+        of_states = [Turn(each, s.name) for s in self.states for each in getattr(s, stage)]
+        return [Turn(system) for system in getattr(self, stage)] + of_states
 
     def run(self, args: Sequence[str] | None = None) -> None:
         """Run in a window until it closes. `args` are flags, by default the command line's.

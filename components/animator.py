@@ -8,14 +8,14 @@ import numpy as np
 
 from stepframe.engine import checks
 from stepframe.engine.animation.library import NO_MODEL, Library, Rig
-from stepframe.engine.animation.tracks import cross_fade, main_track
+from stepframe.engine.animation.tracks import are_sound, cross_fade, main_track
 from stepframe.engine.arrays import Doubles
 from stepframe.engine.assets.clip import Clip, Clips
-from stepframe.engine.errors import BadTypeError, describe
+from stepframe.engine.errors import BadTypeError, BadValueError, describe
 from stepframe.engine.kernels import playback as t
 from stepframe.engine.maths.vectors import Vec3
 from stepframe.engine.storage.component import Bool, ColumnComponent, Float
-from stepframe.engine.storage.pooled import RaggedField, SharedField
+from stepframe.engine.storage.pooled import EntitiesField, RaggedField, SharedField
 
 ClipLike = Clip | str | SupportsIndex
 NodeLike = str | SupportsIndex
@@ -54,7 +54,7 @@ class Animator(ColumnComponent):
     """The root motion of the latest step, in the space of the entity's parent."""
     _rig: Any = SharedField(Rig, Rig(Library(NO_MODEL, ())))
     _tracks: Any = RaggedField(np.float64, ())
-    _targets: Any = RaggedField(np.int64, ())
+    _targets: Any = EntitiesField()
     _rests: Any = RaggedField(np.float32, ())
 
     def __init__(self, clips: Iterable[Clip] = ()) -> None:
@@ -138,6 +138,15 @@ class Animator(ColumnComponent):
         """Seconds into the layer's clip, or 0 if it has none."""
         track = main_track(self._track_rows(), checks.integer(layer, "layer", 0))
         return 0.0 if track is None else float(track[t.TIME])
+
+    def _check_loaded(self) -> None:
+        baked, targets, rests = self._rig.library.baked, self._targets, self._rests
+        is_bound = len(rests) == baked.pose_length and len(targets) == 2 * len(baked.targets)
+        is_behind = len(rests) < baked.pose_length and len(targets) <= 2 * len(baked.targets)
+        if len(self._tracks) % t.WIDTH or len(targets) % 2 or not (is_bound or is_behind):
+            raise BadValueError("An Animator does not fit its clips. Has its model's file changed?")
+        if not are_sound(self._track_rows(), baked.keys, len(self._rig.masks)):
+            raise BadValueError("An Animator plays what it lacks. Has its model's file changed?")
 
     def _track_rows(self) -> Doubles:
         rows: Doubles = self._tracks.reshape(-1, t.WIDTH)

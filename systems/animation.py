@@ -23,11 +23,13 @@ def animate(world: World) -> None:
 
 
 def pose_animators(world: World) -> None:
-    """Take the first pose of what `setup` started, so that no frame shows the rest pose."""
+    """Take the first pose of animators that have just been started, so that no frame misses it."""
     _play(world, 0.0)
 
 
 def _play(world: World, dt: float) -> None:
+    if Animator not in world._store.families:
+        return
     rows = world._select((Animator,)).rows()
     if not len(rows):
         return
@@ -42,8 +44,10 @@ def _play(world: World, dt: float) -> None:
     )  # fmt: skip
     # One that has never played has nothing to write, and nothing to put back.
     rows = rows[(arrays.track_spans[rows, 1] | arrays.rest_spans[rows, 1]) != 0]
+    if not dt:
+        rows = rows[arrays.rest_spans[rows, 1] == 0]
     numbers, events = column["_rig"][rows], []
-    for number in np.unique(numbers).tolist():
+    for number in dict.fromkeys(numbers.tolist()):  # By first entity, as after a load too.
         events += _play_rig(world, pool["_rig"][number], rows[numbers == number], arrays, dt)
     for event in sorted(events, key=lambda event: event.entity):
         world.emit(event)

@@ -7,11 +7,6 @@ from support.needs import lacking
 
 
 @pytest.fixture
-def world():
-    return sf.Game().start()
-
-
-@pytest.fixture
 def rng():
     return np.random.default_rng(2024)
 

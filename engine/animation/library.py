@@ -18,13 +18,38 @@ Target = int | str | None
 """A node of the model, the name of an entity below the animator's, or the animator's own."""
 
 
-class Outline:
-    """A model's nodes, or none. Equal only to itself."""
+class RestNode(NamedTuple):
+    """What animation needs of a model's node."""
 
-    def __init__(self, nodes: tuple[Node, ...] = ()) -> None:
-        self.nodes = nodes
-        self.named = {node.name: index for index, node in reversed(list(enumerate(nodes)))}
-        self.parents = {child: index for index, node in enumerate(nodes) for child in node.children}
+    name: str
+    children: tuple[int, ...]
+    position: tuple[float, ...]
+    rotation: tuple[float, ...]
+    scale: tuple[float, ...]
+    weights: tuple[float, ...]
+
+
+class Outline(Value):
+    """A model's nodes, or none."""
+
+    nodes: tuple[RestNode, ...]
+
+    def __init__(self, nodes: Iterable[Node | RestNode] = ()) -> None:
+        self._freeze(
+            nodes=tuple(RestNode(*map(n.__getattribute__, RestNode._fields)) for n in nodes)
+        )
+        reached = self.subtrees(set(range(len(self.nodes))) - self.parents.keys())
+        children = sum(len(node.children) for node in self.nodes)
+        if reached != set(range(len(self.nodes))) or children != len(self.parents):
+            raise BadValueError("An animator's nodes do not form a forest.")
+
+    @cached_property
+    def named(self) -> dict[str, int]:
+        return {node.name: index for index, node in reversed(list(enumerate(self.nodes)))}
+
+    @cached_property
+    def parents(self) -> dict[int, int]:
+        return {child: index for index, node in enumerate(self.nodes) for child in node.children}
 
     def target(self, given: Target) -> Target:
         return self.named.get(given, given) if isinstance(given, str) and given else given

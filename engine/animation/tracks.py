@@ -7,6 +7,7 @@ import numpy as np
 from stepframe.engine.arrays import Doubles
 from stepframe.engine.assets.clip import Clip
 from stepframe.engine.kernels import playback as t
+from stepframe.engine.kernels.sampling import POSITION, Keys
 
 # A fade that is interrupted again and again never ends, so what has become this faint is dropped.
 _FAINT = 1e-3
@@ -32,6 +33,23 @@ def cross_fade(tracks: Doubles, layer: int | None, fade: float, group: Doubles) 
         gone |= leaving
     joined = np.concatenate([tracks[~gone], group])
     return joined[np.argsort(joined[:, t.LAYER], kind="stable")]
+
+
+def are_sound(tracks: Doubles, keys: Keys, masks: int) -> bool:
+    """Whether kernels may follow the indices in tracks that came from a file."""
+    if not np.isfinite(tracks).all():
+        return False
+    first = 0
+    while first < len(tracks) and tracks[first, t.SIZE] >= 1:
+        first += int(tracks[first, t.SIZE])
+    clips, roots = tracks[:, t.CLIP], tracks[:, t.ROOT]
+    moves = np.flatnonzero(keys.properties[keys.channels[:, 0], 1] == POSITION)
+    return bool(
+        first == len(tracks)
+        and np.isin(clips, range(len(keys.durations))).all()
+        and np.isin(tracks[:, t.MASK], range(masks + 1)).all()
+        and np.isin(roots, [-1, *moves]).all()
+    )
 
 
 def main_track(tracks: Doubles, layer: int) -> Doubles | None:

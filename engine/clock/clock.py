@@ -4,6 +4,7 @@ Never reads the wall clock. The window, a test or a replay passes time in.
 """
 
 import math
+from typing import Any
 
 from stepframe.engine import checks
 
@@ -74,6 +75,19 @@ class Clock:
     @paused.setter
     def paused(self, value: bool) -> None:
         self._paused = checks.flag(value, "time.paused")
+
+    def _capture(self) -> dict[str, Any]:
+        return {name[1:]: getattr(self, name) for name in self.__slots__ if name != "_max_steps"}
+
+    def _resume(self, state: dict[str, Any]) -> None:
+        """Take up a capture, which may come from a file."""
+        self._hz = checks.number(state["hz"], "hz", 0, above=True)
+        self._tick = checks.integer(state["tick"], "The tick", 0, 2**62)
+        self._dropped_steps = checks.integer(state["dropped_steps"], "The dropped steps", 0)
+        self._fraction = checks.number(state["fraction"], "The clock's fraction", -1, 1)
+        self._frame_dt = checks.number(state["frame_dt"], "frame_dt", 0)
+        self._stepped_by_hand = checks.flag(state["stepped_by_hand"], "stepped_by_hand")
+        self.scale, self.paused = state["scale"], state["paused"]
 
     def _pass(self, seconds: float) -> int:
         """Take in a frame's time, and return how many steps to run for it."""

@@ -37,7 +37,7 @@ class PalettePool:
         self._walk = layout.Walk(longs, rows, rows, matrices)
         self._fresh = matrices
         self._rootless: list[int] = []
-        self._tree_version = store.tree_version
+        self._tree_version, self._restores = store.tree_version, store.restores
 
     def put(self, index: int, joints: Sequence[int], inverse_bind: Floats, root: int) -> None:
         """Make a pending palette for these entities, in place of any at `index`."""
@@ -72,6 +72,10 @@ class PalettePool:
         store = self.store
         if len(self._walk.marks) <= store.top:
             self._walk = layout.Walk(*(grown(each, store.top + 1) for each in self._walk))  # type: ignore[arg-type]
+        if self._restores != store.restores:
+            self._restores, slot_of = store.restores, store.slot_of.get
+            joints = self.arrays.entities[: self._joints.top].tolist()
+            self.arrays.slots[: len(joints)] = [slot_of(joint, 0) for joint in joints]
         if self._tree_version != store.tree_version:
             self._tree_version = store.tree_version
             self._rootless = list(range(1, len(self.arrays.records)))

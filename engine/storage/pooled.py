@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from stepframe.engine import checks
+from stepframe.engine.arrays import Array
 from stepframe.engine.errors import BadTypeError, BadValueError, StateError
 from stepframe.engine.storage.extents import Extents
 from stepframe.engine.storage.fields import REQUIRED, Family, Field
@@ -73,6 +74,14 @@ class RaggedField(_PooledField):
     def new_pool(self) -> Pool:
         return Pool(self.item, self.copies)
 
+    def portable(self, items: Array) -> Array:
+        """The items of some rows, end to end, as a save or a checksum takes them."""
+        return items
+
+    def in_world(self, items: Array, slot_of: dict[int, int]) -> Array:
+        """The reverse of `portable`."""
+        return items
+
     def read(self, family: Family, at: Any) -> Any:
         start, length = family.arrays[self.index][self._one_row(at)].tolist()
         return family.pools[self.index].array[start : start + length, 0]
@@ -99,6 +108,21 @@ class RaggedField(_PooledField):
     def release(self, family: Family, row: int) -> None:
         family.pools[self.index].give_back(*family.arrays[self.index][row].tolist())
         family.arrays[self.index][row] = 0
+
+
+class EntitiesField(RaggedField):
+    """A slot and an id for each of some entities, so that a kernel can find their rows."""
+
+    def __init__(self) -> None:
+        super().__init__(np.int64, ())
+
+    def portable(self, items: Array) -> Array:
+        return items * np.resize((0, 1), len(items))
+
+    def in_world(self, items: Array, slot_of: dict[int, int]) -> Array:
+        placed = items.copy()
+        placed[::2] = [slot_of.get(entity, 0) for entity in items[1::2].tolist()]
+        return placed
 
 
 class SharedField(_PooledField):

@@ -35,8 +35,9 @@ class Store:
         self.shared: dict[type, Shared] = {}
         self.tables: list[Table] = [Table(0, frozenset(), {}, {})]
         self._table_of_types: dict[frozenset[type], Table] = {}
-        self._untidy: dict[Table, None] = {}
-        self._dead: list[tuple[int, Iterable[Any]]] = []
+        self.untidy: dict[Table, None] = {}
+        self.dead: list[tuple[int, Iterable[Family], Iterable[Any]]] = []
+        """The slot, families and handles of each entity whose row is yet to be freed."""
         self.slot_of: dict[int, int] = {}
         self.free_slots: list[int] = []
         self.slots_used = 1
@@ -44,14 +45,19 @@ class Store:
         """Grows with every change but one to a field."""
         self.tree_version = 0
         """Grows when a living entity gets another parent."""
+        self.restores = 0
+        """Grows when entities may have come back to life, or changed slots."""
         self._stamp = 0
 
-        kinds = (np.int64, np.int32, np.int32, np.int32, np.uint8, np.int64)
+        kinds = (np.int64, np.int32, np.int32, np.int32, np.uint8, np.int64, np.int32)
         self._own = [self.new_column(dtype) for dtype in kinds]
-        entity, table, parent, self.slot, touched, edited = (each.array for each in self._own)
-        self._row_of = Column(np.int32)
-        self._row_of.commit(1)
-        self.tree = Tree(entity, table, parent, self._row_of.array)
+        self.entity_column, self.table_column, self.parent_column = self._own[:3]
+        self.edited, self.owner_column = self._own[-2:]
+        entity, table, parent, self.slot, touched, edited, self.owner = (c.array for c in self._own)
+        """`owner` is the depth of the state that the entity belongs to, from 1, or else 0."""
+        self.row_of_slot = Column(np.int32)
+        self.row_of_slot.commit(1)
+        self.tree = Tree(entity, table, parent, self.row_of_slot.array)
         self.row_of, self.table_of = self.tree.row_of.data, table.data
         self._entity, self._slot, self._touch = entity.data, self.slot.data, touched.data
         pose = self._add_family(LocalPose, touched)
@@ -153,16 +159,15 @@ class Store:
             table.guests.add(row)
         self.table_of[row], self._touch[row] = table.index, 1
         table.count += 1
-        self._untidy[table] = None
+        self.untidy[table] = None
         self.changed(table)
 
     def kill(self, entity: int, handles: Iterable[Any]) -> None:
         """End an entity. Its row and its handles stay readable until the next `tidy`."""
         slot = self.slot_of.pop(entity)
-        self._leave(self.row_of[slot])
-        self._dead.append((slot, handles))
+        self.dead.append((slot, self._leave(self.row_of[slot]).families.values(), handles))
 
-    def _leave(self, row: int) -> None:
+    def _leave(self, row: int) -> Table:
         table = self.tables[self.table_of[row]]
         if row in table.guests:
             table.guests.remove(row)
@@ -170,22 +175,27 @@ class Store:
             table.holes.add(row)
         self.table_of[row] = 0
         table.count -= 1
-        self._untidy[table] = None
+        self.untidy[table] = None
         self.changed(table)
+        return table
+
+    def make_room(self, table: Table, length: int) -> None:
+        """Give a table that has no rows an extent of this length."""
+        table.extents = [self._new_extent(length)]
 
     def _take_rows(self, table: Table, count: int) -> int:
         extents = table.extents
         if not extents or extents[-1].stop + count > extents[-1].limit:
-            extents.append(self._new_extent(count + (table.count + count) // 4 + 8))
+            extents.append(self._new_extent(table.room_for(count)))
             if len(extents) > 1:
-                self._untidy[table] = None
+                self.untidy[table] = None
         extents[-1].stop += count
         return extents[-1].stop - count
 
     def _new_extent(self, length: int) -> Extent:
-        start = self.space.take(length)
+        start = self.space.take(length + 1)  # With a gap, so that no run joins two extents.
         if self.top > MAX_ROWS:
-            self.space.give_back(start, length)
+            self.space.give_back(start, length + 1)
             raise StateError(
                 "The world has run out of rows. Those of despawned entities are freed when a "
                 "system returns or a step begins, so spread this many spawns over more steps."
@@ -193,7 +203,7 @@ class Store:
         if self.top > self.committed:
             self.committed = self.top
             of_families = (column for each in self.families.values() for column in each.columns)
-            for column in (*self.common, *of_families, self._row_of):
+            for column in (*self.common, *of_families, self.row_of_slot):
                 column.commit(self.top)
         for column in self.common:
             if not column.zeroed:
@@ -201,21 +211,25 @@ class Store:
         return Extent(start, start, start + length)
 
     def tidy(self) -> None:
-        """Free the rows of the dead, and make each table one run again."""
-        if not self._untidy:
+        """Free the rows of the dead, and make each table one run again.
+
+        `image.tidy_order` foretells the result.
+        """
+        if not self.untidy:
             return
-        for slot, handles in self._dead:
+        for slot, families, handles in self.dead:
+            for family in families:
+                for field in family.pooled:
+                    field.release(family, self.row_of[slot])
             for handle in handles:
-                for field in handle._family.pooled:
-                    field.release(handle._family, self.row_of[slot])
                 handle._at = 0
             self.row_of[slot] = 0
             self.free_slots.append(slot)
-        self._dead.clear()
-        tables = list(self._untidy)
+        self.dead.clear()
+        tables = list(self.untidy)
         for table in tables:  # First, since guests sit in the holes of other tables.
             if table.guests:
-                guests = np.array(sorted(table.guests), np.int32)
+                guests = table.guest_rows(self.tree.entity)
                 start = self._take_rows(table, len(guests))
                 self._move(table, guests, np.arange(start, start + len(guests), dtype=np.int32))
                 table.guests.clear()
@@ -223,13 +237,17 @@ class Store:
             self._close_up(table)
             table.holes.clear()
             self.changed(table)
-        self._untidy.clear()
+        self.untidy.clear()
 
     def _close_up(self, table: Table) -> None:
         if not table.extents:
             return
         extent = table.extents[0]
-        if len(table.extents) > 1 or extent.limit - extent.start > 4 * table.count + 64:
+        if (
+            len(table.extents) > 1
+            or not table.count
+            or table.is_too_roomy(extent.limit - extent.start)
+        ):
             self._relocate(table)
         elif table.holes:
             holes, stop = np.array(sorted(table.holes), np.int32), extent.start + table.count
@@ -239,14 +257,14 @@ class Store:
             extent.stop = stop
 
     def _relocate(self, table: Table) -> None:
-        rows, old = table.rows(self.tree.table), table.extents
-        extent = self._new_extent(len(rows) + len(rows) // 2 + 8)
-        extent.stop += len(rows)
-        self._move(table, rows, np.arange(extent.start, extent.stop, dtype=np.int32))
-        table.extents = [extent]
+        rows, old = table.rows(self.tree.entity, self.tree.table), table.extents
+        table.extents = [self._new_extent(table.roomy_size())] if len(rows) else []
+        for extent in table.extents:
+            extent.stop += len(rows)
+            self._move(table, rows, np.arange(extent.start, extent.stop, dtype=np.int32))
         for each in old:
             self._clear(each.start, each.stop)
-            self.space.give_back(each.start, each.limit - each.start)
+            self.space.give_back(each.start, each.limit + 1 - each.start)
 
     def _move(self, table: Table, sources: Ints, targets: Ints) -> None:
         own = (column for family in table.families.values() for column in family.columns)

@@ -1,10 +1,11 @@
 """A table: the entities that have one set of component types, and the rows that they are in."""
 
+import copy
 from dataclasses import dataclass
 
 import numpy as np
 
-from stepframe.engine.arrays import Ints
+from stepframe.engine.arrays import Ints, Longs
 from stepframe.engine.storage.fields import Family
 from stepframe.engine.storage.interned import Interned, SharedComponent
 from stepframe.engine.storage.reserve import Column
@@ -55,17 +56,46 @@ class Table:
         self.holes: set[int] = set()
         self.guests: set[int] = set()
 
-    def rows(self, table_of: Ints) -> Ints:
+    def frozen_copy(self) -> "Table":
+        other = copy.copy(self)
+        other.become(self)
+        return other
+
+    def become(self, other: "Table | None") -> None:
+        """Take on the members and rows of a copy, or have none."""
+        if other is None:
+            self.count, self.extents, self.holes, self.guests = 0, [], set(), set()
+            return
+        self.extents = [Extent(each.start, each.stop, each.limit) for each in other.extents]
+        self.count, self.holes, self.guests = other.count, set(other.holes), set(other.guests)
+
+    def room_for(self, more: int) -> int:
+        """The length of a new extent for this many more members."""
+        return more + (self.count + more) // 4 + 8
+
+    def is_too_roomy(self, length: int) -> bool:
+        return length > 4 * self.count + 64
+
+    def roomy_size(self) -> int:
+        """The length of the one extent that it is moved to."""
+        return self.count + self.count // 2 + 8
+
+    def guest_rows(self, entity: Longs) -> Ints:
+        """By entity. Where other tables lie must not show, since a save does not keep that."""
+        rows = np.fromiter(self.guests, np.int32, len(self.guests))
+        return rows[np.argsort(entity[rows])] if len(rows) > 1 else rows
+
+    def rows(self, entity: Longs, table_of: Ints) -> Ints:
         """The members' rows, in the order that tidying keeps."""
         parts = [np.arange(each.start, each.stop, dtype=np.int32) for each in self.extents]
-        rows = np.concatenate([*parts, np.array(sorted(self.guests), np.int32)])
+        rows = np.concatenate([*parts, self.guest_rows(entity)])
         return rows[table_of[rows] == self.index] if self.holes else rows
 
-    def runs(self, table_of: Ints) -> list[tuple[int, int]]:
+    def runs(self, entity: Longs, table_of: Ints) -> list[tuple[int, int]]:
         """The start and stop of each run of members' rows."""
         if not self.holes and not self.guests:
             return [(each.start, each.stop) for each in self.extents if each.stop > each.start]
-        return runs_of(np.sort(self.rows(table_of)))
+        return runs_of(self.rows(entity, table_of))
 
 
 def runs_of(rows: Ints) -> list[tuple[int, int]]:

@@ -62,11 +62,15 @@ def attach(component: Any, family: Family, entity: int, slot: int, row: int) -> 
     component._family, component._at, component._entity = family, slot, entity
 
 
+def loosen(component: Any) -> None:
+    component._at = copy.copy(component)._at
+    component._family, component._entity = None, 0
+
+
 def detach(component: Any, store: Store, row: int) -> None:
     """Leave the component loose, with its values, and the row as if it had never had one."""
     family = component._family
-    component._at = copy.copy(component)._at
-    component._family, component._entity = None, 0
+    loosen(component)
     for field in family.pooled:
         field.release(family, row)
     for column in family.columns:

@@ -45,6 +45,8 @@ class Entities(Opaque):
         self._named: dict[str, dict[int, None]] = {}
         self._histories: WeakSet[PoseHistory] = WeakSet()
         self._in_step = False
+        self._owner = 0
+        """The depth of the state whose system is running, from 1, or else 0."""
 
     def spawn(
         self, *components: object, parent: SupportsIndex | None = None, name: str | None = None
@@ -81,6 +83,8 @@ class Entities(Opaque):
             record[kind] = without_views(record[kind])
         row = store.insert(entity, table)
         slot = store.slot_of[entity]
+        if self._owner:
+            store.owner[row] = self._owner
         for kind, family in table.families.items():
             attach.attach(record[kind], family, entity, slot, row)
         for kind, shared in table.shared.items():
@@ -110,6 +114,7 @@ class Entities(Opaque):
         if count:
             entities = list(range(first, first + count))
             rows = store.insert_many(entities, table)
+            store.owner[rows] = self._owner
             self._esper.counter.next += count
             slots = [store.slot_of[entity] for entity in entities]
             for kind, family in table.families.items():
@@ -121,7 +126,7 @@ class Entities(Opaque):
             for kind in templates:
                 for record, component in zip(records, made[kind], strict=True):
                     record[kind] = component
-            self._esper.create_many(entities, records)
+            self._esper.create_many(entities, records, templates)
             if above:
                 self._link(entities, rows, above)
         return np.arange(first, first + count, dtype=np.int64)
@@ -162,6 +167,11 @@ class Entities(Opaque):
         if checks.instance(name, str, "A name") not in self._named:
             raise NotFoundError(f"No entity is named {name!r}. {suggest(name, self._named)}")
         return next(iter(self._named[name]))
+
+    def _use_names(self, names: dict[int, str]) -> None:
+        self._names, self._named = names.copy(), {}
+        for entity, name in sorted(names.items()):
+            self._named.setdefault(name, {})[entity] = None
 
     def get(self, entity: SupportsIndex, kind: type[T]) -> T:
         """The entity's component of exactly this type."""

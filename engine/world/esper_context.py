@@ -12,9 +12,9 @@ from typing import Any
 import esper
 
 Record = dict[type, Any]
-"""An entity's components, by type."""
-Changes = dict[int, Record | None]
-"""Entities that esper's functions changed, each with what it had before, or None if it is new."""
+"""An entity's components, by type. It is replaced and never edited, so snapshots can share it."""
+Changes = dict[int, tuple[Record, Record] | None]
+"""Entities that esper's functions changed, each with its record and a copy, or None if new."""
 
 _names = (f"stepframe-{number}" for number in itertools.count(1))
 _private: Any = esper
@@ -40,7 +40,7 @@ class _Records(dict[int, Record]):
         """esper calls a container before it edits the record, so this sees the old one."""
         if entity not in self.changes:
             record = self.get(entity)
-            self.changes[entity] = None if record is None else dict(record)
+            self.changes[entity] = None if record is None else (record, dict(record))
 
     def __setitem__(self, entity: int, record: Record) -> None:
         self.note(entity)
@@ -128,9 +128,11 @@ class EsperContext:
             set.add(self._members(kind), entity)
         self._drop_caches()
 
-    def create_many(self, entities: list[int], records: list[Record]) -> None:
+    def create_many(
+        self, entities: list[int], records: list[Record], kinds: Iterable[type]
+    ) -> None:
         dict.update(self.records, zip(entities, records, strict=True))
-        for kind in records[0]:
+        for kind in kinds:
             self._members(kind).update(entities)
         self._drop_caches()
 
@@ -142,14 +144,16 @@ class EsperContext:
         return record
 
     def put(self, entity: int, kind: type, component: object) -> None:
-        self.records[entity][kind] = component
+        dict.__setitem__(self.records, entity, self.records[entity] | {kind: component})
         set.add(self._members(kind), entity)
         self._drop_caches()
 
     def take(self, entity: int, kind: type) -> Any:
         self._unlist(entity, kind)
         self._drop_caches()
-        return self.records[entity].pop(kind)
+        record = self.records[entity].copy()
+        dict.__setitem__(self.records, entity, record)
+        return record.pop(kind)
 
     def undo_changes(self) -> list[tuple[int, Record | None]]:
         """Put back what esper's functions changed, and return what they had made of each entity.
@@ -159,12 +163,16 @@ class EsperContext:
         wanted = []
         for entity, before in self.changes.items():
             after = self.records.pop(entity, None)
+            after = None if after is None else after.copy()
             wanted.append((entity, None if entity in self.doomed else after))
             # A failed add_component leaves the id in the index and nowhere else.
             for kind in list(self.index) if after is None and before is None else after or ():
                 self._unlist(entity, kind)
             if before is not None:
-                self.create(entity, before)
+                record, content = before
+                record.clear()
+                record.update(content)
+                self.create(entity, record)
         self.changes.clear()
         self.doomed.clear()
         self._drop_caches()

@@ -1,61 +1,90 @@
-"""Systems: what may be one, and one world's turn-taking state for each."""
+"""One world's systems: their order, and which of them the current state lets run."""
 
 import copy
-import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import esper
 
-from stepframe.engine.errors import BadTypeError, describe
+from stepframe.engine.errors import BadTypeError, NotFoundError, suggest
+from stepframe.engine.world.states import State
+from stepframe.engine.world.systems import SystemLike
 
-SystemLike = Callable[[Any], object] | esper.Processor
-
-
-def check_system(system: Any, where: str) -> None:
-    name = getattr(system, "__name__", type(system).__name__)
-    if isinstance(system, type):
-        raise BadTypeError(f"{where} got the class {name}. Pass an instance: {name}().")
-    if isinstance(system, esper.Processor):
-        return
-    if not callable(system):
-        raise BadTypeError(
-            f"{where} got {describe(system)}. A system is a function of the world, named without "
-            "parentheses, or an esper.Processor."
-        )
-    if inspect.isgeneratorfunction(system) or inspect.iscoroutinefunction(system):
-        raise BadTypeError(f"{where} got {name}, which would never run. Drop its yield or async.")
-    try:
-        inspect.signature(system).bind(None)
-    except TypeError:
-        raise BadTypeError(
-            f"{where} got {name}, which must take one argument: the world."
-        ) from None
-    except ValueError:  # A built-in with no signature.
-        pass
-
-
-def check_systems(systems: Iterable[SystemLike], where: str) -> tuple[SystemLike, ...]:
-    if not isinstance(systems, Iterable) or isinstance(systems, (set, frozenset, str)):
-        raise BadTypeError(f"{where} must be a list of systems, in order, not {describe(systems)}.")
-    listed = tuple(systems)
-    for system in listed:
-        check_system(system, where)
-    return listed
+__all__ = ["Schedule", "SystemLike", "Turn"]
 
 
 class Turn:
-    """A system in one world."""
+    """A system in one world.
 
-    def __init__(self, system: SystemLike, copies: dict[int, Any] | None = None) -> None:
+    With a `state` it runs only in that. One that `freezes` stands still in a frozen state.
+    """
+
+    __slots__ = ("cursor", "freezes", "is_on", "name", "processor", "state", "system")
+
+    def __init__(self, system: SystemLike, state: str | None = None, freezes: bool = False) -> None:
         self.name: str = getattr(system, "__qualname__", type(system).__qualname__)
-        self.is_processor = isinstance(system, esper.Processor)
-        try:
-            self.system: Any = copy.deepcopy(system, copies) if self.is_processor else system
-        except (TypeError, copy.Error) as error:
-            raise BadTypeError(
-                f"Each world needs its own copy of the processor {self.name}, but it cannot be "
-                f"copied ({error}). Keep files, sockets and the like outside its attributes."
-            ) from error
+        self.system: Any = system
+        self.state, self.freezes, self.is_on = state, freezes, state is None
+        self.processor = self.name if isinstance(system, esper.Processor) else ""
+        """For a processor, its name among the schedule's."""
         self.cursor = 0
         """The number of the first event that it has not been offered."""
+
+
+class Schedule:
+    def __init__(
+        self,
+        by_type: dict[type, esper.Processor],
+        fixed: Sequence[Turn] = (),
+        frame: Sequence[Turn] = (),
+        states: Iterable[State] = (),
+    ) -> None:
+        """`by_type` is filled with what `esper.get_processor` is to find."""
+        self.fixed, self.frame, self.every = fixed, frame, [*fixed, *frame]
+        self.states = {state.name: state for state in states}
+        self.stack: tuple[str, ...] = ()
+        """The states that have been entered and not left. The last is the current one."""
+        self.processors: dict[str, esper.Processor] = {}
+        self._by_type = by_type
+        copies: dict[int, Any] = {}  # Processors that share an object go on sharing its copy.
+        for turn in self.every:
+            if isinstance(turn.system, esper.Processor):
+                turn.processor = self._name_for(_own_copy(turn, copies), turn.name)
+        self.use_processors(self.processors)
+
+    def _name_for(self, processor: esper.Processor, name: str) -> str:
+        label, repeats = name, 1
+        while self.processors.setdefault(label, processor) is not processor:
+            repeats += 1
+            label = f"{name} {repeats}"
+        return label
+
+    def use_processors(self, processors: dict[str, esper.Processor]) -> None:
+        self.processors = processors.copy()
+        for turn in self.every:
+            if turn.processor:
+                turn.system = processors[turn.processor]
+                self._by_type[type(turn.system)] = turn.system
+
+    def state(self, name: str) -> State:
+        if not isinstance(name, str) or name not in self.states:
+            raise NotFoundError(f"The game has no state {name!r}. {suggest(name, self.states)}")
+        return self.states[name]
+
+    def use_stack(self, stack: tuple[str, ...]) -> None:
+        entered = [self.state(name) for name in stack]
+        current, frozen = (entered[-1].name, entered[-1].frozen) if entered else (None, False)
+        self.stack = stack
+        for turn in self.every:
+            turn.is_on = turn.state in (None, current) and not (frozen and turn.freezes)
+
+
+def _own_copy(turn: Turn, copies: dict[int, Any]) -> esper.Processor:
+    try:
+        processor: esper.Processor = copy.deepcopy(turn.system, copies)
+    except (TypeError, copy.Error) as error:
+        raise BadTypeError(
+            f"Each world needs its own copy of the processor {turn.name}, but it cannot be "
+            f"copied ({error}). Keep files, sockets and the like outside its attributes."
+        ) from error
+    return processor

@@ -1,0 +1,10 @@
+"""Helpers for testing games with no window. They work under any test runner.
+
+With pytest, the fixtures `game`, `world` and `renderer` are there too, with no import.
+"""
+
+from stepframe.testing.determinism import assert_deterministic
+from stepframe.testing.pictures import assert_picture
+from stepframe.testing.running import record, replay, run_system, step_until
+
+__all__ = ["assert_deterministic", "assert_picture", "record", "replay", "run_system", "step_until"]

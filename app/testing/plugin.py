@@ -1,0 +1,42 @@
+"""The pytest plugin, which pytest loads by itself wherever Stepframe is installed."""
+
+import os
+from collections.abc import Iterator
+
+import pytest
+
+from stepframe.engine.errors import PlatformError
+from stepframe.engine.world.world import World
+from stepframe.game import Game
+from stepframe.systems.renderer import Renderer
+
+_SIZE = 320, 180
+
+
+@pytest.fixture
+def game() -> Game:
+    """An empty game. Define your own `game` fixture, and `world` starts that."""
+    return Game()
+
+
+@pytest.fixture
+def world(game: Game) -> World:
+    """A new world of `game`, with seed 0."""
+    return game.start()
+
+
+@pytest.fixture(scope="session")
+def _stepframe_renderer() -> Iterator[Renderer]:
+    try:
+        shared = Renderer.offscreen(_SIZE)
+    except PlatformError as error:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
+    with shared:
+        yield shared
+
+
+@pytest.fixture
+def renderer(_stepframe_renderer: Renderer) -> Renderer:
+    """Offscreen, 320 x 180 until you set `size`. With no OpenGL the test skips, or in CI fails."""
+    _stepframe_renderer.size = _SIZE
+    return _stepframe_renderer

@@ -1,0 +1,145 @@
+"""Reading a recording, and feeding it to a world."""
+
+import json
+from collections.abc import Callable, Iterator
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from stepframe.engine import checks
+from stepframe.engine.errors import AssetError, Error, warn
+from stepframe.engine.input.events import check_event
+from stepframe.engine.replay.recorder import FORMAT, VERSION
+from stepframe.engine.snapshot.archive import check_version
+from stepframe.engine.world.world import World
+
+_ENTRIES: dict[str, Callable[..., Any]] = {
+    "frame": lambda seconds: checks.number(seconds, "A frame's time", 0),
+    "steps": lambda count: checks.integer(count, "A number of steps", 0),
+    "input": lambda *event: check_event(event),
+    "clock": lambda paused, scale: (
+        checks.flag(paused, "paused"),
+        checks.number(scale, "scale", 0),
+    ),
+    "check": lambda step, total: (
+        checks.integer(step, "A step"),
+        checks.instance(total, str, "A sum"),
+    ),
+}
+
+
+class DivergenceError(Error, AssertionError):
+    """Two runs that should have been the same are not."""
+
+
+class Recording:
+    """All of a file, checked. A last line that was cut short is left out."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.entries: list[tuple[str, Any]] = []
+        try:
+            lines = path.read_bytes().decode("utf-8-sig", "replace").rstrip().splitlines()
+        except OSError as error:
+            raise AssetError(f"{path}: {error.strerror}. Check its name and place.") from None
+        try:
+            self._read_header(lines[0] if lines else "")
+            for number, line in enumerate(lines[1:], 2):
+                self._read_entry(line, number, is_last=number == len(lines))
+        except Error as error:
+            raise AssetError(f"{path}: {error}") from None
+
+    def _read_header(self, line: str) -> None:
+        try:
+            header = json.loads(line)
+        except (ValueError, RecursionError):
+            header = None
+        check_version(header, FORMAT, VERSION)
+        self.seed = checks.integer(header.get("seed"), "its seed", 0)
+        self.hz = checks.number(header.get("hz"), "its hz", 0, above=True)
+        self.max_steps = checks.integer(header.get("max_steps"), "its max_steps", 1)
+        self.written_by = str(header.get("stepframe"))
+
+    def _read_entry(self, line: str, number: int, is_last: bool) -> None:
+        try:
+            if line.strip():
+                kind, *values = json.loads(line)
+                self.entries.append((kind, _ENTRIES[kind](*values)))
+        except (KeyError, TypeError, ValueError, RecursionError) as error:
+            if not (is_last and isinstance(error, json.JSONDecodeError)):
+                raise AssetError(
+                    f"line {number} is damaged ({error}). To play up to there, cut the file at it."
+                ) from None
+
+    def forget_checksums(self) -> None:
+        self.entries = [entry for entry in self.entries if entry[0] != "check"]
+
+    @property
+    def window_size(self) -> tuple[int, int] | None:
+        """The first that the game was told of."""
+        sizes = (data[1:] for kind, data in self.entries if kind == "input" and data[0] == "size")
+        return next((size for size in sizes if all(size)), None)
+
+
+class Player:
+    """Raises `DivergenceError` from the first step whose checksum is not the recorded one."""
+
+    def __init__(self, recording: Recording, world: World) -> None:
+        """`world` is fresh, with the recording's seed and rate."""
+        self.recording, self.world = recording, world
+        self.steps = self.matched = 0
+        self._checksums = dict(data for kind, data in recording.entries if kind == "check")
+        is_older = recording.written_by != version("stepframe")
+        if is_older and self._checksums and self._checksums.get(0) != world.checksum():
+            self._checksums.clear()
+            warn(
+                f"{recording.path} is from Stepframe {recording.written_by}, whose checksums are "
+                "not this version's. It plays, but nothing is compared."
+            )
+        self._compare()
+        world.time._max_steps, world._observer = recording.max_steps, self
+
+    def frames(self) -> Iterator[float]:
+        """Runs a frame each time, and yields the seconds that it took when it was recorded."""
+        world = self.world
+        try:
+            for kind, data in self.recording.entries:
+                if kind == "input":
+                    world.input._feed(data)
+                elif kind == "clock":
+                    world.time.paused, world.time.scale = data
+                elif kind == "steps":
+                    world.step(data)
+                elif kind == "frame":
+                    world.advance(data)
+                    yield data
+        finally:
+            world._observer = None
+        if self.steps < max(self._checksums, default=0):
+            raise DivergenceError(
+                f"The replay of {self.recording.path} ran {self.steps} steps, but the recording "
+                "has more. Does the game pause or scale time differently now?"
+            )
+
+    def before_frame(self, world: World, seconds: float) -> None:
+        pass
+
+    def before_steps(self, world: World, count: int) -> None:
+        pass
+
+    def after_step(self, world: World) -> None:
+        self.steps += 1
+        self._compare()
+
+    def _compare(self) -> None:
+        if self.steps not in self._checksums:
+            return
+        if self._checksums[self.steps] != self.world.checksum():
+            when = f"at step {self.steps}" if self.steps else "after setup, at step 0"
+            if self.steps > self.matched + 1:
+                when = f"between steps {self.matched + 1} and {self.steps}"
+            raise DivergenceError(
+                f"The replay first differs from {self.recording.path} {when}. Either the game or a "
+                "library has changed, or it is not deterministic: try assert_deterministic."
+            )
+        self.matched = self.steps

@@ -1,0 +1,74 @@
+"""Writing a recording. docs/save-format.md has the format."""
+
+import json
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Self
+
+from stepframe.engine.errors import AssetError, StateError, warn
+from stepframe.engine.world.world import World
+
+FORMAT, VERSION = "stepframe recording", 1
+
+# A checksum takes time by the entity, so larger worlds are checked less often.
+_ENTITIES_A_STEP, _LONGEST_GAP = 500, 600
+
+
+class Recorder:
+    """Each frame is in the file before it runs, so the file has whatever led to a crash."""
+
+    def __init__(self, world: World, path: Path, title: str = "") -> None:
+        if world.time.tick or world._observer is not None:
+            raise StateError("A recording begins with its world. Record one fresh from game.start.")
+        first = world.checksum()
+        try:
+            self._file = open(path, "w", encoding="ascii", newline="\n")  # noqa: SIM115
+        except OSError as error:
+            raise AssetError(
+                f"{path} cannot be written ({error.strerror}). Choose another."
+            ) from None
+        self._world, self._path = world, path
+        self._steps = self._checked = 0
+        self._clock = False, 1.0
+        header = {"format": FORMAT, "version": VERSION, "stepframe": version("stepframe")}
+        rates = {"seed": world._seed, "hz": world.time._hz, "max_steps": world.time._max_steps}
+        self._write(header | {"title": title} | rates, ["check", 0, first])
+        world._observer, world.input._tap = self, lambda event: self._write(["input", *event])
+
+    def before_frame(self, world: World, seconds: float) -> None:
+        self._write(*self._clock_changes(), ["frame", seconds])
+
+    def before_steps(self, world: World, count: int) -> None:
+        self._write(*self._clock_changes(), ["steps", count])
+
+    def after_step(self, world: World) -> None:
+        self._steps += 1
+        if self._steps - self._checked > min(len(world._records) // _ENTITIES_A_STEP, _LONGEST_GAP):
+            self._checked = self._steps
+            self._write(["check", self._steps, world.checksum()])
+
+    def close(self) -> None:
+        self._world._observer = self._world.input._tap = None
+        try:
+            self._file.close()
+        except OSError:  # `_write` has said so.
+            return
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _clock_changes(self) -> list[Any]:
+        """The overlay, for one, pauses from outside any system."""
+        before, self._clock = self._clock, (self._world.time.paused, self._world.time.scale)
+        return [] if before == self._clock else [["clock", *self._clock]]
+
+    def _write(self, *lines: Any) -> None:
+        try:
+            self._file.write("".join(f"{json.dumps(line)}\n" for line in lines))
+            self._file.flush()
+        except OSError as error:
+            self.close()
+            warn(f"{self._path} cannot be written ({error.strerror}), so the recording ends here.")

@@ -1,0 +1,203 @@
+"""From plain data back to objects. The reverse of `encoding`."""
+
+import dataclasses
+import enum
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from stepframe.engine.errors import AssetError, warn
+from stepframe.engine.snapshot import assets, shapes
+from stepframe.engine.snapshot.shapes import TEXTS
+from stepframe.engine.storage.component import ColumnComponent
+from stepframe.engine.value import Immutable, Value
+
+
+class Decoder:
+    """Objects come out of `value` empty, and are filled by `finish`."""
+
+    def __init__(
+        self,
+        objects: list[Any],
+        find: Callable[[Any], Any],
+        parts: dict[str, object],
+        files: assets.Files | None,
+    ) -> None:
+        self.kind = find
+        self.handle: Callable[[int, type], Any]
+        """Gives an entity's column component. Set before `finish`."""
+        self._entries, self._parts, self._files = objects, parts, files
+        self._made: dict[int, Any] = {}
+        self._empty: list[tuple[Any, Any]] = []
+        self._reused: set[int] = set()
+        self._twins = assets.Twins()
+
+    def reuse(self, data: Any, present: object) -> None:
+        """Let an object that the game may hold stand for `data`, if it can."""
+        if isinstance(data, dict) and "ref" in data and data["ref"] not in self._made:
+            entry, kind = self._entries[data["ref"]], type(present)
+            is_plain = shapes.shape_of(kind) is shapes.PLAIN and not _is_frozen(kind)
+            is_alike = "fields" in entry and self.kind(entry["type"]) is kind
+            if is_plain and is_alike and id(present) not in self._reused:
+                self._reused.add(id(present))
+                self._made[data["ref"]] = present
+                self._empty.append((present, entry))
+
+    def value(self, data: Any) -> Any:
+        if isinstance(data, list):
+            return [self.value(each) for each in data]
+        if not isinstance(data, dict):
+            return data
+        for key, read in _FORMS.items():
+            if key in data:
+                return read(self, data)
+        raise AssetError(f"it holds a value of no known form, with the keys {sorted(data)}.")
+
+    def finish(self) -> None:
+        contents = []
+        for target, entry in self._empty:  # The list grows meanwhile.
+            _fill(target, self._fields(entry))
+            contents.append((target, self.value(entry.get("items", []))))
+        for target, items in reversed(contents):  # After attributes, on which hashes may depend.
+            _shape(type(target)).put(target, items)
+        self._empty.clear()
+
+    def _fields(self, entry: Any) -> dict[str, Any]:
+        return {name: self.value(each) for name, each in entry.get("fields", {}).items()}
+
+    def _object(self, data: Any) -> Any:
+        number = data["ref"]
+        if number not in self._made:
+            entry = self._entries[number]
+            if "file" in entry and self._files is not None:
+                self._made[number] = self._files.load(entry)
+            elif "arguments" in entry:
+                self._made[number] = self._asset(self.kind(entry["type"]), entry["arguments"])
+            else:
+                kind = self.kind(entry["type"])
+                shape = _shape(kind)
+                assert shape.make is not None
+                first = self.value(entry["items"][0]) if shape.seeded else None
+                self._made[number] = shape.make(kind, first)
+                if _is_frozen(kind):  # It may be hashed before `finish`.
+                    _fill(self._made[number], self._fields(entry))
+                else:
+                    self._empty.append((self._made[number], entry))
+        return self._made[number]
+
+    def _asset(self, kind: type, data: dict[str, Any]) -> Any:
+        if not issubclass(kind, Immutable):
+            raise AssetError(f"it gives arguments to {kind.__name__}, which is not an asset.")
+        arguments = {name: self.value(each) for name, each in data.items()}
+        if issubclass(kind, Value):
+            return assets.remake(kind, arguments)
+        self._twins.look()
+        return self._twins.take(assets.remake(kind, arguments))
+
+    def _sequence(self, data: Any) -> Any:
+        kind, items = self.kind(data["type"]), self.value(data["items"])
+        if issubclass(kind, frozenset):
+            return frozenset.__new__(kind, items)
+        names = getattr(kind, "_fields", None)
+        if names is not None:
+            if len(items) > len(names):
+                raise AssetError(f"it has a {kind.__name__} with more fields than the class has.")
+            items += [_default(kind, name, kind._field_defaults) for name in names[len(items) :]]
+        return tuple.__new__(kind, items)
+
+    def _member(self, data: Any) -> Any:
+        kind = self.kind(data["enum"])
+        if not issubclass(kind, enum.Enum):
+            raise AssetError(f"it takes {kind.__name__} for an enum, which that is not.")
+        if issubclass(kind, enum.Flag):
+            return kind(data["member"])
+        if data["member"] not in kind.__members__:
+            raise AssetError(f"it holds {kind.__name__}.{data['member']}. Put that member back.")
+        return kind[data["member"]]
+
+
+_FORMS: dict[str, Callable[[Decoder, Any], Any]] = {
+    "ref": Decoder._object,
+    "items": Decoder._sequence,
+    "enum": Decoder._member,
+    "float": lambda _, data: float(data["float"]),
+    "scalar": lambda _, data: data["scalar"][()],
+    "text": lambda self, data: TEXTS[self.kind(data["type"])][1](data["text"]),
+    "class": lambda self, data: self.kind(data["class"]),
+    "component": lambda self, data: self.handle(data["entity"], self.kind(data["component"])),
+    "engine": lambda self, data: self._parts[data["engine"]],
+    "record": lambda self, data: {key: self.value(each) for key, each in data["record"].items()},
+    "itself": lambda _, data: data["itself"],
+}
+
+
+def _is_frozen(kind: type) -> bool:
+    return bool(getattr(getattr(kind, "__dataclass_params__", None), "frozen", False))
+
+
+def _shape(kind: type) -> shapes.Shape:
+    shape = shapes.shape_of(kind)
+    if shape is None or shape.make is None or issubclass(kind, Immutable):
+        raise AssetError(f"it holds a {kind.__name__} in a form that cannot be made again.")
+    return shape
+
+
+def _fill(target: Any, fields: dict[str, Any]) -> None:
+    kind = type(target)
+    if isinstance(target, ColumnComponent):
+        known = known_fields(kind, fields, [field.name for field in kind._fields])
+        ColumnComponent.__init__(target, **known)
+        return
+    if not kind.__dictoffset__ or hasattr(kind, "_checks"):
+        fields = known_fields(kind, fields, [*shapes.slots_of(kind), *getattr(kind, "_checks", ())])
+    fields = _with_defaults(kind, fields)
+    # The engine's own plain components check each field as it is assigned.
+    checks = getattr(kind, "_checks", {}) if kind.__module__.startswith("stepframe.") else {}
+    for name in checks.keys() & fields.keys():
+        checks[name](fields[name], f"{kind.__name__}.{name}")
+    shapes.put_attributes(target, fields)
+
+
+def known_fields(kind: type, fields: dict[str, Any], names: list[str]) -> dict[str, Any]:
+    for name in fields.keys() - set(names):
+        warn(
+            f"The save has {kind.__name__}.{name}, but the class no longer does, so it is left out."
+        )
+    return {name: value for name, value in fields.items() if name in names}
+
+
+def _with_defaults(kind: type, fields: dict[str, Any]) -> dict[str, Any]:
+    """For the fields that the class has gained since the file was written."""
+    if dataclasses.is_dataclass(kind):
+        for field in dataclasses.fields(kind):
+            if field.name in fields or not (field.init or _has_default(field)):
+                continue
+            if field.default_factory is not dataclasses.MISSING:
+                fields[field.name] = field.default_factory()
+            else:
+                defaults = {field.name: field.default} if _has_default(field) else {}
+                fields[field.name] = _default(kind, field.name, defaults)
+    elif inspect.isfunction(make := vars(kind).get("__init__")):
+        for name, default in assets.parameters_of(kind).items():
+            is_stored = name in make.__code__.co_names and not hasattr(kind, name)
+            if is_stored and default is not inspect.Parameter.empty:
+                fields.setdefault(
+                    name, default.copy() if isinstance(default, np.ndarray) else default
+                )
+    return fields
+
+
+def _has_default(field: dataclasses.Field[Any]) -> bool:
+    return not (field.default is field.default_factory is dataclasses.MISSING)
+
+
+def _default(kind: type, name: str, defaults: dict[str, Any]) -> Any:
+    if name not in defaults:
+        raise no_default(kind, name)
+    return defaults[name]
+
+
+def no_default(kind: type, name: str) -> AssetError:
+    return AssetError(f"it has no {kind.__name__}.{name}. Give that field a default.")

@@ -1,0 +1,150 @@
+"""Saying where two worlds' summaries differ, down to the entity and the field."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from stepframe.engine.errors import describe
+
+Document = dict[str, Any]
+
+_TITLES = {
+    "rng": "world.rng",
+    "clock": "world.time",
+    "input": "world.input",
+    "states": "the stack of states",
+    "next_entity": "the next entity id",
+    "events_had": "which systems have had the events",
+    "names": "the names of entities",
+    "natives": "the inner state of",
+}
+
+
+def first_difference(one: Document, other: Document) -> str | None:
+    """Entities come first, lowest first."""
+    return next(_Comparison(one, other).differences(), None)
+
+
+class _Comparison:
+    def __init__(self, one: Document, other: Document) -> None:
+        self.documents = one, other
+        self.followed: set[tuple[int, int]] = set()
+
+    def differences(self) -> Iterator[str]:
+        one, other = self.documents
+        yield from self._entities()
+        for key in ("resources", "processors", "events"):
+            yield from self._between(f"the {key}", one[key], other[key])
+        orders = ([group["entities"].tolist() for group in each["groups"]] for each in (one, other))
+        if next(orders) != next(orders):
+            yield "the entities are the same, but their rows come in another order"
+        for key, title in _TITLES.items():
+            yield from self._between(title, one[key], other[key])
+
+    def _entities(self) -> Iterator[str]:
+        places = [
+            {
+                entity: (group, index)
+                for group in document["groups"]
+                for index, entity in enumerate(group["entities"].tolist())
+            }
+            for document in self.documents
+        ]
+        names = dict(self.documents[1]["names"]) | dict(self.documents[0]["names"])
+        for entity in sorted(places[0].keys() | places[1].keys()):
+            label = f"entity {entity}" + (f" ({names[entity]!r})" if entity in names else "")
+            if entity not in places[0] or entity not in places[1]:
+                yield f"{label} exists in only one"
+                continue
+            one, other = (_entity(*each[entity]) for each in places)
+            for name in sorted(one.keys() ^ other.keys()):
+                yield f"{label} has {name} in only one"
+            for name in one:
+                yield from self._between(f"{label}: {name}", one[name], other.get(name))
+
+    def _between(self, where: str, one: Any, other: Any) -> Iterator[str]:
+        waiting = [(where, one, other)]
+        while waiting:
+            where, one, other = waiting.pop()
+            if _is_reference(one) and _is_reference(other):
+                if (one["ref"], other["ref"]) in self.followed:
+                    continue
+                self.followed.add((one["ref"], other["ref"]))
+            one, other = self._follow(0, one), self._follow(1, other)
+            if isinstance(one, dict) and isinstance(other, dict):
+                parts = _parts(where, one, other)
+            elif _is_list(one) and _is_list(other) and len(one) == len(other):
+                parts = [
+                    (f"{where}[{i}]", *pair) for i, pair in enumerate(zip(one, other, strict=True))
+                ]
+            else:
+                parts = []
+                if not _same(one, other):
+                    yield f"{where} is {_show(one)} in one and {_show(other)} in the other"
+            waiting += reversed(parts)
+
+    def _follow(self, side: int, data: Any) -> Any:
+        return self.documents[side]["objects"][data["ref"]] if _is_reference(data) else data
+
+
+def _entity(group: Document, index: int) -> Document:
+    found = {}
+    for part in group["components"]:
+        name = part["type"].removeprefix("sf.")
+        if "columns" in part:
+            found |= {f"{name}.{key}": _row(data, index) for key, data in part["columns"].items()}
+        found[name] = part["each"][index] if "each" in part else _row(part, index)
+    moves = np.flatnonzero(group.get("moving", np.zeros(0)) == index)
+    return found | {
+        "its parent": group["parents"][index],
+        "the depth of its state": group["owners"][index],
+        "its pose tracking": group["tracking"][index],
+        "its previous pose": group["previous"][moves[0]] if len(moves) else None,
+    }
+
+
+def _row(data: Any, index: int) -> Any:
+    if isinstance(data, np.ndarray):
+        return data[index]
+    if "index" in data:
+        return data["values"][data["index"][index]]
+    if "lengths" not in data:
+        return None
+    start = data["lengths"][:index].sum()
+    span = slice(start, start + data["lengths"][index])
+    return np.concatenate([data[key][span] for key in ("items", "previous") if key in data])
+
+
+def _parts(where: str, one: Document, other: Document) -> list[tuple[str, Any, Any]]:
+    if "fields" in one and one.get("type") == other.get("type"):
+        name = one["type"].removeprefix("sf.")
+        owner = where if where.endswith(name) else f"{where}, {name}"
+        ours, theirs = one["fields"], other.get("fields", {})
+        fields = [(f"{owner}.{key}", ours.get(key), theirs.get(key)) for key in ours | theirs]
+        return [*fields, (where, one.get("items"), other.get("items"))]
+    bare = "items", "record", "type", "state", "digest"
+    return [
+        (where if key in bare else f"{where} {key}", one.get(key), other.get(key))
+        for key in one | other
+    ]
+
+
+def _is_reference(data: Any) -> bool:
+    return isinstance(data, dict) and "ref" in data
+
+
+def _is_list(data: Any) -> bool:
+    return isinstance(data, (list, tuple))
+
+
+def _same(one: Any, other: Any) -> bool:
+    if isinstance(one, (np.ndarray, np.generic)) and isinstance(other, (np.ndarray, np.generic)):
+        return one.shape == other.shape and one.tobytes() == other.tobytes()
+    return type(one) is type(other) and repr(one) == repr(other)
+
+
+def _show(value: Any) -> str:
+    if _is_list(value):
+        return f"{len(value)} long"
+    return describe(value.tolist() if isinstance(value, (np.ndarray, np.generic)) else value)

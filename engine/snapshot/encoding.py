@@ -1,0 +1,245 @@
+"""From captured objects to plain data: dicts, lists, numbers, strings and numpy arrays.
+
+docs/save-format.md lists the forms. Whatever can change or be shared goes into one flat table,
+`objects`, and is referred to by its place there, so neither cycles nor long chains recurse.
+"""
+
+import enum
+import hashlib
+import json
+import math
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from stepframe.engine.assets.model import Model
+from stepframe.engine.snapshot import assets, shapes
+from stepframe.engine.snapshot.names import Registry, name_of
+from stepframe.engine.snapshot.objects import Kept, Objects, Place, refuse
+from stepframe.engine.snapshot.shapes import TEXTS
+from stepframe.engine.storage.component import ColumnComponent
+from stepframe.engine.value import Immutable
+
+
+def digest(data: Any) -> str:
+    """Of plain data."""
+    return hashlib.sha256(json.dumps(data, default=_digest_array).encode()).hexdigest()[:32]
+
+
+def _digest_array(array: Any) -> list[Any]:
+    content = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+    return [str(array.dtype), array.shape, hashlib.sha256(content.data).hexdigest()]
+
+
+class Encoder:
+    """Subclasses say what becomes of classes, assets, and things that no file can hold."""
+
+    def __init__(self, objects: Objects, parts: dict[int, str]) -> None:
+        self._kept, self._parts = objects.kept, parts
+        self._numbers: dict[int, int] = {}
+        self._listed: list[tuple[Any, Place]] = []
+
+    def kind(self, kind: type, place: Place) -> Any:
+        raise NotImplementedError
+
+    def asset(self, asset: Any, place: Place) -> Any:
+        raise NotImplementedError
+
+    def other(self, value: Any, place: Place) -> Any:
+        raise NotImplementedError
+
+    def value(self, value: Any, place: Place) -> Any:
+        kind = type(value)
+        if kind in shapes.ATOMS:
+            return value if kind is not float or math.isfinite(value) else {"float": str(value)}
+        if id(value) in self._kept:
+            return self.changeable(self._kept[id(value)])
+        if isinstance(value, (Immutable, Model)):
+            return self.asset(value, place)
+        if isinstance(value, enum.Enum):
+            return {"enum": self.kind(kind, place), "member": _member(value)}
+        if isinstance(value, (tuple, frozenset)):
+            items = self._in_order(value) if isinstance(value, frozenset) else value
+            return {"type": self.kind(kind, place), "items": self._values(items, place)}
+        if isinstance(value, ColumnComponent):
+            return {"component": self.kind(kind, place), "entity": value._entity}
+        if id(value) in self._parts:
+            return {"engine": self._parts[id(value)]}
+        return self._constant(value, place)
+
+    def _constant(self, value: Any, place: Place) -> Any:
+        kind = Path if isinstance(value, Path) else type(value)
+        if kind in TEXTS:
+            return {"type": name_of(kind), "text": TEXTS[kind][0](value)}
+        if isinstance(value, type):
+            return {"class": self.kind(value, place)}
+        if isinstance(value, np.generic):
+            return {"scalar": np.array(value)}
+        # What remains of these is a shape's own copy of some content.
+        if kind is np.ndarray:
+            return value
+        if kind is dict:
+            return {"record": {key: self.value(item, place) for key, item in value.items()}}
+        if kind is list:
+            return self._values(value, place)
+        return self.other(value, place)
+
+    def changeable(self, kept: Kept) -> Any:
+        if kept.shape.make is None:
+            return self.other(kept.target, kept.place)
+        return self._refer(kept.target, kept.place)
+
+    def objects(self) -> list[Any]:
+        """The table, once every root has been through `value`."""
+        return [self._entry(*each) for each in self._listed]  # The list grows meanwhile.
+
+    def _refer(self, target: Any, place: Place) -> Any:
+        if id(target) not in self._numbers:
+            self._numbers[id(target)] = len(self._listed)
+            self._listed.append((target, place))
+        return {"ref": self._numbers[id(target)]}
+
+    def _entry(self, target: Any, place: Place) -> Any:
+        _, _, items, attributes, _ = self._kept[id(target)]
+        kind = type(target)
+        if isinstance(target, ColumnComponent):
+            values = self._kept[id(attributes["_at"])].items
+            attributes = {each.name: values[each.index] for each in target._fields}
+        entry = {"type": self.kind(kind, place)}
+        if items:
+            entry["items"] = self._values(
+                self._in_order(items) if isinstance(target, set) else items, place
+            )
+        if attributes:
+            entry["fields"] = self._fields(kind, attributes, place)
+        return entry
+
+    def _values(self, values: Any, place: Place) -> list[Any]:
+        return [self.value(each, place) for each in values]
+
+    def _fields(self, kind: type, fields: dict[str, Any], place: Place) -> dict[str, Any]:
+        return {name: self.value(fields[name], (kind, name, place[2])) for name in sorted(fields)}
+
+    def _in_order(self, members: Any) -> list[Any]:
+        """A set's own order depends on addresses and on PYTHONHASHSEED."""
+        return sorted(members, key=self._sort_key)
+
+    def _sort_key(self, value: Any, depth: int = 4) -> str:
+        if type(value) in shapes.ATOMS:
+            return repr(value)
+        if isinstance(value, ColumnComponent):
+            return f"{name_of(type(value))} {value._entity}"
+        if (kept := self._kept.get(id(value))) is not None:
+            inside = [*kept.items, *(item for _, item in sorted(kept.attributes.items()))]
+        elif isinstance(value, (tuple, frozenset)):
+            inside = list(value)
+        else:
+            return digest(Digester(Objects(()), self._parts).value(value, (object, None, 0)))
+        keys = [self._sort_key(each, depth - 1) for each in inside] if depth else []
+        return (
+            f"{name_of(type(value))}{sorted(keys) if isinstance(value, (set, frozenset)) else keys}"
+        )
+
+
+def _member(member: enum.Enum) -> Any:
+    return member.value if isinstance(member, enum.Flag) else member.name
+
+
+class Digester(Encoder):
+    """For checksums. It refuses nothing, and what it gives cannot be read back."""
+
+    def kind(self, kind: type, place: Place) -> Any:
+        return name_of(kind)
+
+    def asset(self, asset: Any, place: Place) -> Any:
+        if "_digest" not in asset.__dict__:
+            if isinstance(asset, Model):
+                content: Any = [asset.path.name, len(asset.nodes)]
+            elif getattr(asset, "dynamic", False):
+                content = None
+            else:
+                content = self._asset_content(assets.arguments_of(asset), place)
+            asset.__dict__["_digest"] = digest(content)
+        return {"type": name_of(type(asset)), "digest": asset.__dict__["_digest"]}
+
+    def _asset_content(self, arguments: dict[str, Any], place: Place) -> Any:
+        bare = Digester(Objects(()), {})  # Its arrays count by content, whoever else holds them.
+        return bare._fields(object, arguments, place)
+
+    def changeable(self, kept: Kept) -> Any:
+        # Constants that a game shares are separate objects after a load, which must not show.
+        frozen = getattr(getattr(kept.target, "__dataclass_params__", None), "frozen", False)
+        if frozen or isinstance(kept.target, np.ndarray):
+            return self._entry(kept.target, kept.place)
+        return self._refer(kept.target, kept.place)
+
+    def other(self, value: Any, place: Place) -> Any:
+        if isinstance(value, np.ndarray):
+            return np.asarray(value)
+        named = (getattr(value, name, None) for name in ("tick", "pattern", "__name__", "name"))
+        label = next((each for each in named if isinstance(each, (int, str))), None)
+        return {"type": name_of(type(value)), "label": label}
+
+
+class Sharer(Encoder):
+    """For another world of this process, which shares all that cannot change."""
+
+    def kind(self, kind: type, place: Place) -> Any:
+        return kind
+
+    def asset(self, asset: Any, place: Place) -> Any:
+        return {"itself": asset}
+
+    def other(self, value: Any, place: Place) -> Any:
+        kept = self._kept.get(id(value))
+        if kept is not None and not _is_stateless(kept):
+            refuse(
+                place,
+                "a closure or a bound method, which another world cannot share",
+                "Store a plain function or an object instead.",
+            )
+        return {"itself": value}
+
+
+def _is_stateless(kept: Kept) -> bool:
+    return all(item is None or isinstance(item, (str, ModuleType)) for item in kept.items[:2])
+
+
+class Writer(Encoder):
+    """For files."""
+
+    def __init__(
+        self, objects: Objects, parts: dict[int, str], registry: Registry, files: assets.Files
+    ) -> None:
+        super().__init__(objects, parts)
+        self._registry, self._files = registry, files
+
+    def kind(self, kind: type, place: Place) -> Any:
+        if kind not in self._registry:
+            name = kind.__qualname__
+            refuse(place, f"a {name}, which saves do not know", f"List it: Game(types=[{name}]).")
+        return name_of(kind)
+
+    def asset(self, asset: Any, place: Place) -> Any:
+        return self._refer(asset, place)
+
+    def other(self, value: Any, place: Place) -> Any:
+        if isinstance(value, np.ndarray):
+            return np.asarray(value)
+        refuse(
+            place,
+            f"a {type(value).__name__}, which a save cannot hold",
+            "Store a name or an enum for it, or move it to a resource that extends sf.Transient.",
+        )
+
+    def _entry(self, target: Any, place: Place) -> Any:
+        if id(target) in self._kept:
+            return super()._entry(target, place)
+        if (entry := self._files.describe(target)) is not None:
+            return entry
+        if isinstance(target, Model):
+            refuse(place, "a Model that sf.load_model did not make", "Load it from a file.")
+        arguments = self._fields(type(target), assets.arguments_of(target), place)
+        return {"type": self.kind(type(target), place), "arguments": arguments}

@@ -1,0 +1,94 @@
+import esper
+import pytest
+
+import stepframe as sf
+from stepframe.engine.snapshot.differences import first_difference
+from stepframe.engine.snapshot.transfer import summary
+from support.busy_game import BLOB, Counter, Hit, Mood, Score, game
+from support.kinds import Health, Note, Tag, Velocity, position
+from support.scenes import quad
+
+
+def mover(world):
+    return next(world.query(Velocity))[0]
+
+
+def reorder_rows(world):
+    entity = min(entity for entity, _ in world.query(Velocity, without=Tag))
+    world.add(entity, Tag())
+    world._settle()
+    world.remove(entity, Tag)
+
+
+def bump_processor(world):
+    with world.activate():
+        esper.get_processor(Counter).hits += 1
+
+
+CHANGES = {
+    "entity 2 ('body'): Transform.position": lambda w: position(w, 2).fill(1e-30),
+    "Health.armour": lambda w: setattr(w.get(mover(w), Health), "armour", 0.25),
+    "Note.value[0]": lambda w: w.get(mover(w), Note).value.__setitem__(0, -1),
+    "Camera.near": lambda w: setattr(w.get(1, sf.Camera), "near", 1),
+    "DirectionalLight.intensity": lambda w: setattr(w.get(1, sf.DirectionalLight), "intensity", 1),
+    "Layers": lambda w: w.add(2, sf.Layers(1)),
+    "entity 3 ('hand'): Renderable": lambda w: w.add(3, BLOB.replace(mesh=quad())),
+    "Morph.weights": lambda w: w.get(3, sf.Morph).weights.fill(7),
+    "Animator._tracks": lambda w: w.get(2, sf.Animator).stop(),
+    "Timer.counted": lambda w: setattr(w.get(mover(w), sf.Timer), "counted", 0),
+    "has Tag in only one": lambda w: w.add(1, Tag()),
+    "exists in only one": lambda w: w.despawn(mover(w)),
+    "its parent": lambda w: w.set_parent(1, 2),
+    "its previous pose": lambda w: w.poses.snap(mover(w)),
+    "its pose tracking": lambda w: w.poses.untrack(1),
+    "the depth of its state": lambda w: w.disown(mover(w)),
+    "the next entity id": lambda w: w.despawn(w.spawn()),
+    "another order": reorder_rows,
+    "Score.mood": lambda w: setattr(w.resource(Score), "mood", Mood.CALM),
+    "Score.seen": lambda w: w.resource(Score).seen.add("more"),
+    "the resources": lambda w: w.set_resource(Tag()),
+    "Counter.hits": bump_processor,
+    "the events": lambda w: w.emit(Hit(1)),
+    "world.rng": lambda w: w.rng.random(),
+    "world.time scale": lambda w: setattr(w.time, "scale", 2),
+    "world.time paused": lambda w: setattr(w.time, "paused", True),
+    "the stack of states": lambda w: w.push_state("paused"),
+}
+
+
+@pytest.mark.parametrize("words", CHANGES)
+def test_changing_any_one_thing_changes_the_checksum_and_is_named(words):
+    world = game.start()
+    world.step(30)
+    before, document = world.checksum(), summary(world)
+
+    CHANGES[words](world)
+
+    assert world.checksum() != before
+    assert words in first_difference(document, summary(world))
+
+
+def test_input_counts_once_a_step_has_had_it_and_the_tick_always(world):
+    other = sf.Game().start()
+    world.input.press("a")
+    world.advance(0.001)
+    assert world.checksum() == other.checksum()
+
+    other.step()
+    assert world.checksum() != other.checksum()
+    world.step()
+    assert world.checksum() != other.checksum()
+
+
+def test_frames_and_drawing_do_not_show(renderer):
+    sums = set()
+    for frames in ([1 / 32] * 32, [1 / 256] * 256, [0, 0.11, 0.003] * 9, [9] * 8):
+        world = game.start()
+        for seconds in frames:
+            world.advance(seconds)
+            if len(frames) == 27:
+                renderer.draw(world)
+        world.step(70 - world.time.tick)
+        sums.add(world.checksum())
+
+    assert len(sums) == 1
