@@ -18,6 +18,7 @@ from stepframe.engine.world.systems import check_system, check_systems
 from stepframe.engine.world.world import World
 from stepframe.parts import hud, media, physics, rendering
 from stepframe.systems.animation import animate, pose_animators
+from stepframe.systems.physics.native import Physics
 from stepframe.systems.timers import run_timers
 
 if TYPE_CHECKING:
@@ -74,6 +75,7 @@ class Game:
         rate = self.hz if hz is None else hz
         world = World(seed=seed, hz=rate, max_steps=self.max_steps, actions=self.actions)
         world._types, world._folder = self.types, self._folder
+        world._native_kinds = (Physics,)
         step = [
             *(Turn(system) for system in _built_in("before_fixed")),
             Turn(run_timers, freezes=True),

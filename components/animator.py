@@ -7,7 +7,7 @@ from typing import Any, SupportsIndex
 import numpy as np
 
 from stepframe.engine import checks
-from stepframe.engine.animation.library import NO_MODEL, Library, Rig
+from stepframe.engine.animation.library import NO_MODEL, Library, Repertoire
 from stepframe.engine.animation.tracks import are_sound, cross_fade, main_track
 from stepframe.engine.arrays import Doubles
 from stepframe.engine.assets.clip import Clip, Clips
@@ -52,7 +52,7 @@ class Animator(ColumnComponent):
     """Whether root motion moves the entity, or is only reported."""
     root_delta: Vec3 = Vec3(0, 0, 0)
     """The root motion of the latest step, in the space of the entity's parent."""
-    _rig: Any = SharedField(Rig, Rig(Library(NO_MODEL, ())))
+    _repertoire: Any = SharedField(Repertoire, Repertoire(Library(NO_MODEL, ())))
     _tracks: Any = RaggedField(np.float64, ())
     _targets: Any = EntitiesField()
     _rests: Any = RaggedField(np.float32, ())
@@ -62,12 +62,12 @@ class Animator(ColumnComponent):
             raise BadTypeError(f"Animator takes a list of clips, not {describe(clips)}.")
         library = Library(NO_MODEL, clips)
         library.baked  # noqa: B018 (a clip that does not fit is refused now, not in a step)
-        super().__init__(_rig=Rig(library))
+        super().__init__(_repertoire=Repertoire(library))
 
     @property
     def clips(self) -> Clips:
         """What it can play by name or index. Playing any other `Clip` adds that."""
-        clips: Clips = self._rig.library.clips
+        clips: Clips = self._repertoire.library.clips
         return clips
 
     def play(
@@ -90,15 +90,15 @@ class Animator(ColumnComponent):
         `root_motion` takes the level travel out of a node, or with True out of the top one that
         travels, and gives it to the entity.
         """
-        rig, group = self._group({0: clip}, speed, layer, mask, weight, root_motion)
-        duration = rig.library.clips[int(group[0, t.CLIP])].duration
+        repertoire, group = self._group({0: clip}, speed, layer, mask, weight, root_motion)
+        duration = repertoire.library.clips[int(group[0, t.CLIP])].duration
         start = checks.number(time, "time")
         if checks.flag(loop, "loop"):
             start = start % duration if duration else 0
         elif start == 0 and speed < 0:
             start = duration
         group[0, t.LOOP], group[0, t.TIME] = loop, min(max(start, 0), duration)
-        self._fade_to(rig, layer, fade, group)
+        self._fade_to(repertoire, layer, fade, group)
 
     def blend(
         self,
@@ -118,14 +118,14 @@ class Animator(ColumnComponent):
         if not isinstance(clips, Mapping) or not clips:
             example = "{0: 'Idle', 5: 'Run'}"
             raise BadTypeError(f"blend takes a dict such as {example}, not {describe(clips)}.")
-        rig, group = self._group(clips, speed, layer, mask, weight, root_motion)
-        self._fade_to(rig, layer, fade, group)
+        repertoire, group = self._group(clips, speed, layer, mask, weight, root_motion)
+        self._fade_to(repertoire, layer, fade, group)
 
     def stop(self, *, fade: float = 0, layer: int | None = None) -> None:
         """Fade out a layer, or all of them."""
         if layer is not None:
             checks.integer(layer, "layer", 0)
-        self._fade_to(self._rig, layer, fade, np.zeros((0, t.WIDTH)))
+        self._fade_to(self._repertoire, layer, fade, np.zeros((0, t.WIDTH)))
 
     def playing(self, layer: int = 0) -> str | None:
         """The name of the layer's clip, or a blend's main one. None once ended or stopped."""
@@ -140,12 +140,12 @@ class Animator(ColumnComponent):
         return 0.0 if track is None else float(track[t.TIME])
 
     def _check_loaded(self) -> None:
-        baked, targets, rests = self._rig.library.baked, self._targets, self._rests
+        baked, targets, rests = self._repertoire.library.baked, self._targets, self._rests
         is_bound = len(rests) == baked.pose_length and len(targets) == 2 * len(baked.targets)
         is_behind = len(rests) < baked.pose_length and len(targets) <= 2 * len(baked.targets)
         if len(self._tracks) % t.WIDTH or len(targets) % 2 or not (is_bound or is_behind):
             raise BadValueError("An Animator does not fit its clips. Has its model's file changed?")
-        if not are_sound(self._track_rows(), baked.keys, len(self._rig.masks)):
+        if not are_sound(self._track_rows(), baked.keys, len(self._repertoire.masks)):
             raise BadValueError("An Animator plays what it lacks. Has its model's file changed?")
 
     def _track_rows(self) -> Doubles:
@@ -160,9 +160,9 @@ class Animator(ColumnComponent):
         mask: Any,
         weight: float,
         root: Any,
-    ) -> tuple[Rig, Doubles]:
-        """Looping tracks for some clips, and the rig that has those and the mask."""
-        library, masks = self._rig.library, self._rig.masks
+    ) -> tuple[Repertoire, Doubles]:
+        """Looping tracks for some clips, and the repertoire that has those and the mask."""
+        library, masks = self._repertoire.library, self._repertoire.masks
         values = sorted(clips, key=lambda value: checks.number(value, "Each key of a blend"))
         for clip in clips.values():
             library = library.with_clip(clip) if isinstance(clip, Clip) else library
@@ -179,10 +179,10 @@ class Animator(ColumnComponent):
         group[:, t.LAYER] = checks.integer(layer, "layer", 0, 2**31)
         group[:, t.GOAL] = checks.number(weight, "weight", 0, 1)
         group[:, t.ROOT] = library.root_channels(indices, root)
-        return Rig(library, masks), group
+        return Repertoire(library, masks), group
 
-    def _fade_to(self, rig: Rig, layer: int | None, fade: float, group: Doubles) -> None:
+    def _fade_to(self, repertoire: Repertoire, layer: int | None, fade: float, group: Doubles) -> None:
         tracks = cross_fade(self._track_rows(), layer, checks.number(fade, "fade", 0), group)
-        if rig != self._rig:
-            self._rig = rig
+        if repertoire != self._repertoire:
+            self._repertoire = repertoire
         self._tracks = tracks.ravel()

@@ -8,7 +8,7 @@ from stepframe.components.animator import Animator, ClipEnded, ClipEvent
 from stepframe.components.model_instance import ModelInstance
 from stepframe.components.renderable import Morph
 from stepframe.components.transform import Transform
-from stepframe.engine.animation.library import Library, Rig, Target
+from stepframe.engine.animation.library import Library, Repertoire, Target
 from stepframe.engine.animation.tracks import passed
 from stepframe.engine.arrays import Doubles, Ints
 from stepframe.engine.assets.clip import PATHS
@@ -46,17 +46,17 @@ def _play(world: World, dt: float) -> None:
     rows = rows[(arrays.track_spans[rows, 1] | arrays.rest_spans[rows, 1]) != 0]
     if not dt:
         rows = rows[arrays.rest_spans[rows, 1] == 0]
-    numbers, events = column["_rig"][rows], []
+    numbers, events = column["_repertoire"][rows], []
     for number in dict.fromkeys(numbers.tolist()):  # By first entity, as after a load too.
-        events += _play_rig(world, pool["_rig"][number], rows[numbers == number], arrays, dt)
+        events += _play_batch(world, pool["_repertoire"][number], rows[numbers == number], arrays, dt)
     for event in sorted(events, key=lambda event: event.entity):
         world.emit(event)
 
 
-def _play_rig(world: World, rig: Rig, rows: Ints, arrays: Animators, dt: float) -> list[Any]:
-    store, baked = world._store, rig.library.baked
+def _play_batch(world: World, repertoire: Repertoire, rows: Ints, arrays: Animators, dt: float) -> list[Any]:
+    store, baked = world._store, repertoire.library.baked
     for row in rows[arrays.rest_spans[rows, 1] != baked.pose_length].tolist():
-        _bind(world, int(store.tree.entity[row]), rig.library)
+        _bind(world, int(store.tree.entity[row]), repertoire.library)
     column = store.family(Animator).named
     notices = np.empty((arrays.track_spans[rows, 1].sum() // playback.WIDTH, 4), np.int32)
     count = playback.advance_tracks(
@@ -66,18 +66,18 @@ def _play_rig(world: World, rig: Rig, rows: Ints, arrays: Animators, dt: float) 
     layer, pose = np.zeros((2, baked.pose_length), np.float32)
     sample_tracks(
         store.tree, store.poses, store.morphs.arrays[0], store.morphs.pools[0].array,
-        baked.keys, rig.mask_table, rows, arrays, layer, pose,
+        baked.keys, repertoire.mask_table, rows, arrays, layer, pose,
     )  # fmt: skip
     extract_root_motion(store.tree, store.poses, world._history.arrays, baked.keys, rows, arrays)
     return [
         event
         for row, track, fresh, ended in notices[:count].tolist()
-        for event in _events(int(store.tree.entity[row]), rig, arrays.tracks[track], fresh, ended)
+        for event in _events(int(store.tree.entity[row]), repertoire, arrays.tracks[track], fresh, ended)
     ]
 
 
-def _events(entity: int, rig: Rig, track: Doubles, fresh: bool, ended: bool) -> list[Any]:
-    clip = rig.library.clips[int(track[playback.CLIP])]
+def _events(entity: int, repertoire: Repertoire, track: Doubles, fresh: bool, ended: bool) -> list[Any]:
+    clip = repertoire.library.clips[int(track[playback.CLIP])]
     events: list[Any] = [ClipEvent(entity, clip.name, name) for name in passed(track, clip, fresh)]
     return events + [ClipEnded(entity, clip.name)] * ended
 

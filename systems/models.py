@@ -11,12 +11,12 @@ from stepframe.components.model_instance import ModelInstance
 from stepframe.components.renderable import Morph, Renderable, Skin
 from stepframe.components.transform import Transform
 from stepframe.engine import checks
-from stepframe.engine.animation.library import Library, Outline, Rig
+from stepframe.engine.animation.library import Library, Outline, Repertoire
 from stepframe.engine.assets.model import Model, Node, NodeLight, NodeSkin
 from stepframe.engine.errors import BadTypeError, BadValueError, describe
 from stepframe.engine.world.world import World
 
-_rigs: WeakKeyDictionary[Model, Rig] = WeakKeyDictionary()
+_repertoires: WeakKeyDictionary[Model, Repertoire] = WeakKeyDictionary()
 
 
 def spawn_model(
@@ -45,15 +45,15 @@ def spawn_model(
         model.scene if scene is None else checks.integer(scene, "scene", 0, len(model.scenes) - 1)
     )
     extras = checks.flag(lights, "lights"), checks.flag(cameras, "cameras")
-    if model not in _rigs:
-        _rigs[model] = Rig(Library(Outline(model.nodes), model.clips))
-    outline = _rigs[model].library.outline
+    if model not in _repertoires:
+        _repertoires[model] = Repertoire(Library(Outline(model.nodes), model.clips))
+    outline = _repertoires[model].library.outline
     order = _parents_first(model, model.scenes[index])
     world._store.check_room(1 + sum(1 + len(model.nodes[node].primitives) for node in order))
 
     own = () if any(isinstance(each, Transform) for each in components) else (Transform(),)
     animator = Animator()
-    animator._rig = _rigs[model]
+    animator._repertoire = _repertoires[model]
     root = world.spawn(*own, *components, animator, parent=parent, name=name)
     # Ids are given in order, so a skin can name joints that are yet to be spawned.
     entities = {node: root + 1 + place for place, node in enumerate(order)}

@@ -57,7 +57,9 @@ def _compare(actual: Array, path: Path, most: int, share: float, marked: Path) -
     error = np.abs(actual.astype(int) - expected).max(axis=2)
     if np.mean(error > most) <= share:
         return None
-    _save(np.where(error[..., None] > most, np.uint8([255, 0, 255]), expected // 4), marked)
+    _save(
+        np.where(error[..., None] > most, np.array([255, 0, 255], np.uint8), expected // 4), marked
+    )
     return (
         f"{np.count_nonzero(error > most)} of {error.size} pixels differ from {path}, by up to "
         f"{error.max()}. {marked} marks them."

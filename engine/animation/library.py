@@ -215,7 +215,7 @@ def _starts(lengths: Iterable[int]) -> Ints:
     return np.cumsum([0, *lengths]).astype(np.int32)
 
 
-class Rig(Value):
+class Repertoire(Value):
     """A library with the masks that an animator has used. Mask 0 lets everything through."""
 
     library: Library

@@ -1,4 +1,4 @@
-"""Sampling clips and mixing them into local poses, for every animator of one rig.
+"""Sampling clips and mixing them into local poses, for every animator of one repertoire.
 
 A pose vector has, for each property, one number and then the property's values. In an animator's
 rest pose that number says whether a clip drove the property in the last step; in a layer that is

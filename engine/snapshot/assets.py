@@ -12,14 +12,22 @@ import numpy as np
 
 from stepframe.engine.arrays import frozen
 from stepframe.engine.assets import loading
+from stepframe.engine.assets.clip import Channel
 from stepframe.engine.assets.model import Model
+from stepframe.engine.assets.sound import Sound, load_sound
 from stepframe.engine.assets.texture import Image, Texture
 from stepframe.engine.errors import AssetError
+from stepframe.engine.text.font import load_font
 from stepframe.engine.value import Immutable, Value
 
 _LOADERS: dict[str, Callable[[Path], Any]] = {
     "Model": loading.load_model,
     "Image": lambda path: loading.load_texture(path).image,
+    "Panorama": loading.load_panorama,
+    "Shader": loading.load_shader,
+    "Font": load_font,
+    "Sound": load_sound,
+    "streamed Sound": lambda path: load_sound(path, stream=True),
 }
 
 
@@ -27,7 +35,32 @@ def arguments_of(asset: Immutable) -> dict[str, Any]:
     """What its constructor would make it again from."""
     if isinstance(asset, Value):
         return asset._fields
-    return {name: getattr(asset, name) for name in parameters_of(type(asset))}
+    kind: type = type(asset)
+    return {name: getattr(asset, name) for name in parameters_of(kind)}
+
+
+def content_of(asset: Any) -> dict[str, Any]:
+    """What counts in a checksum: not where it came from, nor content that may be updated."""
+    if isinstance(asset, Model):
+        return {"name": asset.path.name, "nodes": len(asset.nodes)}
+    if isinstance(asset, Sound) and asset.streamed:
+        return {"encoded": np.frombuffer(asset._encoded, np.uint8)}
+    if _may_change(asset):
+        return {}
+    found = arguments_of(asset).items()
+    return {
+        name: value
+        for name, value in found
+        if name not in ("file", "line", "path") or isinstance(asset, Channel)
+    }
+
+
+def _may_change(asset: Any) -> bool:
+    return (
+        asset.kind != "fixed"
+        if isinstance(asset, Image)
+        else getattr(asset, "dynamic", False) is True
+    )
 
 
 @cache
@@ -78,8 +111,8 @@ def _has_identity(kind: type) -> bool:
 
 
 def _has_arguments(asset: Any, wanted: dict[str, Any]) -> bool:
-    return not getattr(asset, "dynamic", False) and all(
-        np.array_equal(getattr(asset, name, NotImplemented), value)  # type: ignore[arg-type]
+    return not _may_change(asset) and all(
+        np.array_equal(getattr(asset, name, NotImplemented), value)
         for name, value in wanted.items()
     )
 
@@ -116,11 +149,12 @@ class Files:
                 if type(asset).__name__ in _LOADERS:
                     for name, each in parts_of(asset):
                         self._origins.setdefault(id(each), (asset, path, name))
-        if id(part) not in self._origins:
+        asset, path, name = self._origins.get(id(part), (part, getattr(part, "path", None), ""))
+        if not isinstance(path, Path):
             return None
-        asset, path, name = self._origins[id(part)]
+        kind = "streamed " * getattr(asset, "streamed", False) + type(asset).__name__
         paths = {key: _relative(path, folder) for key, folder in self._folders.items()}
-        return {"file": type(asset).__name__, **paths, "part": name}
+        return {"file": kind, **paths, "part": name}
 
     def load(self, entry: dict[str, Any]) -> Any:
         tried = [folder / entry[key] for key, folder in self._folders.items()]

@@ -37,7 +37,8 @@ class Decoder:
     def reuse(self, data: Any, present: object) -> None:
         """Let an object that the game may hold stand for `data`, if it can."""
         if isinstance(data, dict) and "ref" in data and data["ref"] not in self._made:
-            entry, kind = self._entries[data["ref"]], type(present)
+            entry = self._entries[data["ref"]]
+            kind: type = type(present)
             is_plain = shapes.shape_of(kind) is shapes.PLAIN and not _is_frozen(kind)
             is_alike = "fields" in entry and self.kind(entry["type"]) is kind
             if is_plain and is_alike and id(present) not in self._reused:
@@ -145,7 +146,7 @@ def _shape(kind: type) -> shapes.Shape:
 
 
 def _fill(target: Any, fields: dict[str, Any]) -> None:
-    kind = type(target)
+    kind: type = type(target)
     if isinstance(target, ColumnComponent):
         known = known_fields(kind, fields, [field.name for field in kind._fields])
         ColumnComponent.__init__(target, **known)

@@ -89,7 +89,7 @@ class _Comparison:
 
 
 def _entity(group: Document, index: int) -> Document:
-    found = {}
+    found: Document = {}
     for part in group["components"]:
         name = part["type"].removeprefix("sf.")
         if "columns" in part:

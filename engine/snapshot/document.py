@@ -76,9 +76,7 @@ def distinct(names: Iterable[str]) -> list[str]:
 def _groups(snapshot: Snapshot, encoder: Encoder, whole: bool) -> list[dict[str, Any]]:
     image, store = snapshot._image, snapshot._image.store
     entity, table_of = image.whole(store.entity_column), image.whole(store.table_column)
-    ordered = [
-        (each, *tidy_order(each, entity, table_of)) for each in image.tables.values() if each.count
-    ]
+    ordered = [(each, *tidy_order(each, table_of)) for each in image.tables.values() if each.count]
     groups = []
     for table, rows, room in sorted(ordered, key=lambda each: entity[each[1][0]]):
         entities = entity[rows]
@@ -153,7 +151,7 @@ def _column(
 
 def _previous_weights(weights: Floats) -> Floats:
     live, previous, current = weights.T
-    return np.where(live == current, previous, live)
+    return np.asarray(np.where(live == current, previous, live))
 
 
 def _shared(encoder: Encoder, values: list[Any], numbers: Array, place: Any) -> dict[str, Any]:

@@ -155,18 +155,11 @@ class Digester(Encoder):
 
     def asset(self, asset: Any, place: Place) -> Any:
         if "_digest" not in asset.__dict__:
-            if isinstance(asset, Model):
-                content: Any = [asset.path.name, len(asset.nodes)]
-            elif getattr(asset, "dynamic", False):
-                content = None
-            else:
-                content = self._asset_content(assets.arguments_of(asset), place)
-            asset.__dict__["_digest"] = digest(content)
+            bare = Digester(Objects(()), {})  # Its arrays count by content, whoever holds them.
+            asset.__dict__["_digest"] = digest(
+                bare._fields(object, assets.content_of(asset), place)
+            )
         return {"type": name_of(type(asset)), "digest": asset.__dict__["_digest"]}
-
-    def _asset_content(self, arguments: dict[str, Any], place: Place) -> Any:
-        bare = Digester(Objects(()), {})  # Its arrays count by content, whoever else holds them.
-        return bare._fields(object, arguments, place)
 
     def changeable(self, kept: Kept) -> Any:
         # Constants that a game shares are separate objects after a load, which must not show.
@@ -239,7 +232,5 @@ class Writer(Encoder):
             return super()._entry(target, place)
         if (entry := self._files.describe(target)) is not None:
             return entry
-        if isinstance(target, Model):
-            refuse(place, "a Model that sf.load_model did not make", "Load it from a file.")
         arguments = self._fields(type(target), assets.arguments_of(target), place)
         return {"type": self.kind(type(target), place), "arguments": arguments}

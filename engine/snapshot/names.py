@@ -17,22 +17,26 @@ _STANDARD: tuple[type, ...] = (
     *(collections.deque, collections.defaultdict, collections.OrderedDict, collections.Counter),
     *(types.SimpleNamespace, random.Random, np.ndarray, np.random.Generator),
 )
-_HOMES = tuple(
+_RECORD_HOMES = tuple(
     f"stepframe.{home}"
     for home in (
-        "components.", "engine.assets.", "engine.animation.", "engine.maths.", "engine.input.",
-        "engine.render.",
+        "components.", "engine.animation.library", "engine.assets.clip", "engine.input.keys",
+        "engine.input.state", "engine.physics.shapes", "engine.text.canvas",
+        "systems.physics.queries",
     )
 )  # fmt: skip
-"""The engine's modules whose classes may be part of simulation state."""
+"""The modules whose dataclasses and named tuples may be simulation state."""
 
 
 def name_of(kind: type) -> str:
     """Leaves the module out, so that a game is the same whether it is run or imported."""
     if kind in _STANDARD:
         return f"py.{kind.__name__}"
-    is_ours = kind.__module__.startswith("stepframe.") and ".demos." not in kind.__module__
-    return f"sf.{kind.__qualname__}" if is_ours else kind.__qualname__
+    return f"sf.{kind.__qualname__}" if _is_ours(kind.__module__) else kind.__qualname__
+
+
+def _is_ours(module: str) -> bool:
+    return module.startswith("stepframe.") and not module.startswith("stepframe.demos.")
 
 
 def check_distinct_names(kinds: Iterable[type]) -> None:
@@ -52,9 +56,9 @@ class Registry:
         ours = [
             kind
             for home, module in list(sys.modules.items())
-            if home.startswith(_HOMES)
+            if _is_ours(home)
             for kind in vars(module).values()
-            if isinstance(kind, type) and kind.__module__ == home and _is_data(kind)
+            if isinstance(kind, type) and kind.__module__ == home and is_engine_data(kind)
         ]
         self._kinds = {name_of(kind): kind for kind in (*_STANDARD, *ours, *own)}
 
@@ -70,8 +74,10 @@ class Registry:
         return self._kinds[name]
 
 
-def _is_data(kind: type) -> bool:
-    """Components, events, values and vectors, but not the readers and planners beside them."""
-    bases = {base.__name__ for base in kind.__mro__}
+def is_engine_data(kind: type) -> bool:
+    """Components, events, assets and vectors, but not the readers and planners beside them."""
     is_record = hasattr(kind, "__dataclass_fields__") or issubclass(kind, tuple)
-    return is_record or not bases.isdisjoint({"ColumnComponent", "Immutable", "ndarray", "Enum"})
+    if is_record and kind.__module__.startswith(_RECORD_HOMES):
+        return True
+    bases = {base.__name__ for base in kind.__mro__}
+    return not bases.isdisjoint({"Checked", "ColumnComponent", "Immutable", "ndarray"})

@@ -51,8 +51,8 @@ class Objects:
 
     def add(self, root: object, entity: int = 0) -> None:
         """Capture everything that can be reached from `root`."""
-        kept, waiting = self.kept, [(root, (type(root), None, entity))]
-        place: Place
+        kept = self.kept
+        waiting: list[tuple[Any, Place]] = [(root, (type(root), None, entity))]
         while waiting:
             value, place = waiting.pop()
             if id(value) in kept or isinstance(value, _BY_REFERENCE) or id(value) in self.known:
@@ -96,7 +96,8 @@ _BY_REFERENCE = (Immutable, Model, Transient, Sealed, PoseBuffer, *CONSTANTS)
 
 
 def _shape_of(value: Any, place: Place) -> Shape:
-    shape = shapes.shape_of(type(value))
+    kind: type = type(value)
+    shape = shapes.shape_of(kind)
     if shape is None or isinstance(value, Opaque):
         refuse(
             place,

@@ -19,7 +19,6 @@ from stepframe.engine.storage.table import Table
 from stepframe.engine.world import attach
 from stepframe.engine.world.esper_context import Record
 from stepframe.engine.world.events import EventLog
-from stepframe.engine.world.native import NATIVES
 
 if TYPE_CHECKING:
     from stepframe.engine.world.world import World
@@ -49,8 +48,9 @@ def rebuild(world: "World", document: dict[str, Any], decoder: Decoder) -> None:
     )
     world._store.tree_version += 1
     world._store.restores += 1
+    kinds = {kind.__name__: kind for kind in world._native_kinds}
     natives = {
-        NATIVES[name]: (each["format"], each["state"].tobytes())
+        kinds[name]: (each["format"], each["state"].tobytes())
         for name, each in document["natives"].items()
     }
     world._natives.clear()
@@ -164,7 +164,7 @@ class _Group:
         self._fill_history()
 
     def _shared(self, kind: type, data: dict[str, Any]) -> list[Any]:
-        values = [
+        values: list[Any] = [
             checks.instance(each, kind, "A value") for each in self.decoder.value(data["values"])
         ]
         index = _numbers(data["index"], f"The index of {kind.__name__}", np.int32, self.count)

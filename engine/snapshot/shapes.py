@@ -164,7 +164,7 @@ SHAPES: dict[type, Shape] = {
 
 
 @functools.lru_cache(maxsize=4096)
-def shape_of(kind: type) -> Shape | None:
+def shape_of(kind: Any) -> Shape | None:
     """None for a class whose instances hold something that Python cannot see."""
     for base in kind.__mro__:
         if base in SHAPES:
@@ -187,7 +187,7 @@ def slots_of(kind: type) -> dict[str, Any]:
 
 
 def take_attributes(target: Any) -> dict[str, Any]:
-    kind = type(target)
+    kind: type = type(target)
     attributes = object.__getattribute__(target, "__dict__").copy() if kind.__dictoffset__ else {}
     for name, member in slots_of(kind).items():
         try:
@@ -198,7 +198,7 @@ def take_attributes(target: Any) -> dict[str, Any]:
 
 
 def put_attributes(target: Any, attributes: dict[str, Any]) -> None:
-    kind = type(target)
+    kind: type = type(target)
     if slots := slots_of(kind):
         present, attributes = take_attributes(target), attributes.copy()
         for name, member in slots.items():

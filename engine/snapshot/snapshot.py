@@ -141,7 +141,7 @@ def _census(world: "World") -> Census:
             (records[entity][kind], entity)
             for table in store.tables
             if table.plain and table.count
-            for entity in tree.entity[table.rows(tree.entity, tree.table)].tolist()
+            for entity in tree.entity[table.rows(tree.table)].tolist()
             for kind in table.plain
         ]
         census = Census(records, store.slot_of.copy(), world._names.copy(), plain)

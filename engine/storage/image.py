@@ -24,8 +24,9 @@ class StoreImage:
             part = column.array[start:stop]
             self.spans[column] = start, part if borrow else part.copy()
         self.free_rows, self.free_slots = store.space.free.copy(), store.free_slots.copy()
+        entity = self.whole(store.entity_column)
         self.tables = {
-            each: each.frozen_copy() for each in store.tables if each.extents or each.count
+            each: each.frozen_copy(entity) for each in store.tables if each.extents or each.count
         }
         self.untidy = list(store.untidy)
         self.dead = [(slot, families) for slot, families, _ in store.dead]
@@ -115,9 +116,9 @@ def _put_pool(pool: Pool | Interned[Any], state: tuple[Any, ...] | None) -> None
     pool.version += 1
 
 
-def tidy_order(table: Table, entity: Longs, table_of: Ints) -> tuple[Ints, int]:
+def tidy_order(table: Table, table_of: Ints) -> tuple[Ints, int]:
     """A table's present rows in the order that tidying will give, and how many it will fit."""
-    rows, extents = table.rows(entity, table_of), table.extents
+    rows, extents = table.rows(table_of), table.extents
     used = sum(extent.stop - extent.start for extent in extents) + len(table.guests)
     room = extents[0].limit - extents[0].start if extents else table.room_for(len(table.guests))
     if len(extents) > 1 or used > room or table.is_too_roomy(room):

@@ -117,7 +117,7 @@ class EntitiesField(RaggedField):
         super().__init__(np.int64, ())
 
     def portable(self, items: Array) -> Array:
-        return items * np.resize((0, 1), len(items))
+        return np.asarray(items * np.resize((0, 1), len(items)))
 
     def in_world(self, items: Array, slot_of: dict[int, int]) -> Array:
         placed = items.copy()

@@ -33,7 +33,6 @@ class Store:
         """Columns that mean something for every entity. Their owners keep them alive."""
         self.families: dict[type, Family] = {}
         self.shared: dict[type, Shared] = {}
-        self.tables: list[Table] = [Table(0, frozenset(), {}, {})]
         self._table_of_types: dict[frozenset[type], Table] = {}
         self.untidy: dict[Table, None] = {}
         self.dead: list[tuple[int, Iterable[Family], Iterable[Any]]] = []
@@ -58,6 +57,7 @@ class Store:
         self.row_of_slot = Column(np.int32)
         self.row_of_slot.commit(1)
         self.tree = Tree(entity, table, parent, self.row_of_slot.array)
+        self.tables: list[Table] = [Table(0, entity, frozenset(), {}, {})]
         self.row_of, self.table_of = self.tree.row_of.data, table.data
         self._entity, self._slot, self._touch = entity.data, self.slot.data, touched.data
         pose = self._add_family(LocalPose, touched)
@@ -106,7 +106,7 @@ class Store:
         if types not in self._table_of_types:
             families = {t: self.family(t) for t in types if issubclass(t, ColumnComponent)}
             shared = {t: self.shared_values(t) for t in types if issubclass(t, SharedComponent)}
-            self.tables.append(Table(len(self.tables), types, families, shared))
+            self.tables.append(Table(len(self.tables), self.tree.entity, types, families, shared))
             self._table_of_types[types] = self.tables[-1]
         return self._table_of_types[types]
 
@@ -229,7 +229,7 @@ class Store:
         tables = list(self.untidy)
         for table in tables:  # First, since guests sit in the holes of other tables.
             if table.guests:
-                guests = table.guest_rows(self.tree.entity)
+                guests = table.guest_rows()
                 start = self._take_rows(table, len(guests))
                 self._move(table, guests, np.arange(start, start + len(guests), dtype=np.int32))
                 table.guests.clear()
@@ -257,7 +257,7 @@ class Store:
             extent.stop = stop
 
     def _relocate(self, table: Table) -> None:
-        rows, old = table.rows(self.tree.entity, self.tree.table), table.extents
+        rows, old = table.rows(self.tree.table), table.extents
         table.extents = [self._new_extent(table.roomy_size())] if len(rows) else []
         for extent in table.extents:
             extent.stop += len(rows)

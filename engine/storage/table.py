@@ -38,11 +38,14 @@ class Table:
     def __init__(
         self,
         index: int,
+        entity: Longs,
         types: frozenset[type],
         families: dict[type, Family],
         shared: dict[type, Shared],
     ) -> None:
         self.index = index
+        self.entity = entity
+        """The entity in each row of the store."""
         self.types = types
         self.families = families
         self.shared = shared
@@ -56,8 +59,9 @@ class Table:
         self.holes: set[int] = set()
         self.guests: set[int] = set()
 
-    def frozen_copy(self) -> "Table":
+    def frozen_copy(self, entity: Longs) -> "Table":
         other = copy.copy(self)
+        other.entity = entity
         other.become(self)
         return other
 
@@ -80,22 +84,22 @@ class Table:
         """The length of the one extent that it is moved to."""
         return self.count + self.count // 2 + 8
 
-    def guest_rows(self, entity: Longs) -> Ints:
+    def guest_rows(self) -> Ints:
         """By entity. Where other tables lie must not show, since a save does not keep that."""
         rows = np.fromiter(self.guests, np.int32, len(self.guests))
-        return rows[np.argsort(entity[rows])] if len(rows) > 1 else rows
+        return rows[np.argsort(self.entity[rows])] if len(rows) > 1 else rows
 
-    def rows(self, entity: Longs, table_of: Ints) -> Ints:
+    def rows(self, table_of: Ints) -> Ints:
         """The members' rows, in the order that tidying keeps."""
         parts = [np.arange(each.start, each.stop, dtype=np.int32) for each in self.extents]
-        rows = np.concatenate([*parts, self.guest_rows(entity)])
+        rows = np.concatenate([*parts, self.guest_rows()])
         return rows[table_of[rows] == self.index] if self.holes else rows
 
-    def runs(self, entity: Longs, table_of: Ints) -> list[tuple[int, int]]:
+    def runs(self, table_of: Ints) -> list[tuple[int, int]]:
         """The start and stop of each run of members' rows."""
         if not self.holes and not self.guests:
             return [(each.start, each.stop) for each in self.extents if each.stop > each.start]
-        return runs_of(self.rows(entity, table_of))
+        return runs_of(self.rows(table_of))
 
 
 def runs_of(rows: Ints) -> list[tuple[int, int]]:

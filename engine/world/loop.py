@@ -185,7 +185,7 @@ class Loop(Queries):
     ) -> None:
         """Take on a game's systems and start it. `after_setup` also follows a change of state."""
         self._schedule, self._after_setup = schedule, after_setup
-        self._changes_of_state = [(0, name) for name in schedule.states][:1]
+        self._changes_of_state = [(0, name) for name in list(schedule.states)[:1]]
         with self.activate():
             self._starting = True
             self._run_once(setup)

@@ -6,10 +6,6 @@ if TYPE_CHECKING:
     from stepframe.engine.world.world import World
 
 
-NATIVES: dict[str, type] = {}
-"""The classes that a save may name. Each part of the engine adds its own when it is imported."""
-
-
 class Native(Protocol):
     """Made on demand by `world._native(cls)`, as `cls()`. It must not refer to its world."""
 

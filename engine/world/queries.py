@@ -52,7 +52,7 @@ class Selection:
         """By the entity in their first row, since a save does not keep where tables lie."""
         if self._runs is None:
             entity, table_of = self.store.tree[:2]
-            runs = [run for table in self.tables for run in table.runs(entity, table_of)]
+            runs = [run for table in self.tables for run in table.runs(table_of)]
             self._runs = sorted(runs, key=lambda run: entity.item(run[0]))
         return self._runs
 
@@ -61,7 +61,7 @@ class Selection:
         if self._rows is None:
             tree = self.store.tree
             rows = np.concatenate(
-                [np.zeros(0, np.int32), *(t.rows(tree.entity, tree.table) for t in self.tables)]
+                [np.zeros(0, np.int32), *(t.rows(tree.table) for t in self.tables)]
             )
             self._rows = rows[np.argsort(tree.entity[rows], kind="stable")]
         return self._rows

@@ -25,6 +25,8 @@ class World(Loop):
         super().__init__(seed=seed, hz=hz, max_steps=max_steps, actions=actions)
         self._seed = int(seed)
         self._types: tuple[type, ...] = ()
+        self._native_kinds: tuple[type, ...] = ()
+        """With `_types`, the classes that its saves may name."""
         self._folder = Path()
         """The game's own, from which saves name the files that it loaded."""
         self._census: tuple[int, Census] | None = None

@@ -151,6 +151,7 @@ def test_a_copy_of_a_component_is_loose(world):
 
 
 def test_a_dropped_world_is_freed_without_the_collector():
+    sf.build_render_list(running(lambda _: None))  # Loading a kernel keeps its caller's frames.
     gc.disable()
     try:
         world = sf.Game(lambda world: world.spawn(sf.Transform(), sf.Camera())).start()
