@@ -5,10 +5,14 @@ What is exported here is public. Importing it loads no GL or window library.
 
 from stepframe.components.animator import Animator, ClipEnded, ClipEvent
 from stepframe.components.camera import Camera, Viewport
+from stepframe.components.hud import Bar, Button, Clicked, Hud, HudImage, Panel, Text
 from stepframe.components.lights import AmbientLight, DirectionalLight, PointLight, SpotLight
 from stepframe.components.model_instance import ModelInstance
+from stepframe.components.particles import Emitter
 from stepframe.components.renderable import Morph, Renderable, Skin
 from stepframe.components.rigs import Follow
+from stepframe.components.sound import Listener, SoundSource
+from stepframe.components.sprite import Sprite, SpriteSheet
 from stepframe.components.timer import Timer, TimerFired
 from stepframe.components.transform import Transform
 from stepframe.components.visibility import Hidden, Layers
@@ -17,10 +21,21 @@ from stepframe.engine.assets.loading import load_model, load_texture
 from stepframe.engine.assets.material import Material
 from stepframe.engine.assets.mesh import Mesh
 from stepframe.engine.assets.model import Model
+from stepframe.engine.assets.sound import Sound, load_sound
 from stepframe.engine.assets.texture import Texture
 from stepframe.engine.checks import ALL_LAYERS
 from stepframe.engine.errors import AssetError, Error, StepframeWarning
-from stepframe.engine.input.keys import ARROWS, KEYS, WASD, Axis2
+from stepframe.engine.input.keys import (
+    ARROWS,
+    DPAD,
+    KEYS,
+    LEFT_STICK,
+    RIGHT_STICK,
+    WASD,
+    Actions,
+    Axis2,
+)
+from stepframe.engine.input.state import Quit
 from stepframe.engine.maths.vectors import Quat, Vec3
 from stepframe.engine.poses.buffer import PoseBuffer
 from stepframe.engine.render.commands import RenderOp
@@ -34,17 +49,24 @@ from stepframe.engine.render.palettes import PaletteStatus
 from stepframe.engine.snapshot.objects import Transient
 from stepframe.engine.snapshot.snapshot import Snapshot
 from stepframe.engine.storage.component import Bool, ColumnComponent, Float, Int
+from stepframe.engine.text.canvas import Rect
+from stepframe.engine.text.font import Font, load_font
+from stepframe.engine.world.schedule import SystemLike
 from stepframe.engine.world.states import State
 from stepframe.engine.world.world import World
 from stepframe.game import Game
-from stepframe.parts.hud import *  # noqa: F403
-from stepframe.parts.media import *  # noqa: F403
 from stepframe.parts.physics import *  # noqa: F403
 from stepframe.parts.rendering import *  # noqa: F403
 from stepframe.systems.deform import deformed_vertices
+from stepframe.systems.hud_buttons import click_button, press_buttons, press_buttons_while_paused
+from stepframe.systems.hud_layout import hud_rect
+from stepframe.systems.layers import SOURCES
 from stepframe.systems.lights import collect_scene_lights
+from stepframe.systems.mixer import Mixer
 from stepframe.systems.models import spawn_model
+from stepframe.systems.particles import read_particles, step_particles
 from stepframe.systems.planner import FramePlanner
+from stepframe.systems.quads import particle_quads, sprite_quads
 from stepframe.systems.render_list import (
     RenderList,
     build_interpolated_render_list,
@@ -52,43 +74,62 @@ from stepframe.systems.render_list import (
 )
 from stepframe.systems.renderer import Renderer
 from stepframe.systems.skin_palette import SkinPalette
+from stepframe.systems.sound import get_volume, play_sound, set_volume
+from stepframe.systems.sound_planner import SoundPlanner
+from stepframe.systems.sprites import animate_sprites
 
 __all__ = [
     "ALL_LAYERS",
     "ARROWS",
+    "DPAD",
     "KEYS",
+    "LEFT_STICK",
     "LIGHT_UNIFORMS",
     "MAX_PUNCTUAL_LIGHTS",
+    "RIGHT_STICK",
     "WASD",
+    "Actions",
     "AmbientLight",
     "Animator",
     "AssetError",
     "Axis2",
+    "Bar",
     "Bool",
+    "Button",
     "Camera",
     "Channel",
+    "Clicked",
     "Clip",
     "ClipEnded",
     "ClipEvent",
     "ColumnComponent",
     "DirectionalLight",
+    "Emitter",
     "Error",
     "Float",
     "Follow",
+    "Font",
     "FramePlanner",
     "Game",
     "Hidden",
+    "Hud",
+    "HudImage",
     "Int",
     "Layers",
+    "Listener",
     "Material",
     "Mesh",
+    "Mixer",
     "Model",
     "ModelInstance",
     "Morph",
     "PaletteStatus",
+    "Panel",
     "PointLight",
     "PoseBuffer",
     "Quat",
+    "Quit",
+    "Rect",
     "RenderList",
     "RenderOp",
     "Renderable",
@@ -97,9 +138,15 @@ __all__ = [
     "Skin",
     "SkinPalette",
     "Snapshot",
+    "Sound",
+    "SoundPlanner",
+    "SoundSource",
     "SpotLight",
+    "Sprite",
+    "SpriteSheet",
     "State",
     "StepframeWarning",
+    "Text",
     "Texture",
     "Timer",
     "TimerFired",
@@ -112,8 +159,15 @@ __all__ = [
     "build_render_list",
     "collect_scene_lights",
     "deformed_vertices",
+    "get_volume",
+    "hud_rect",
+    "load_font",
     "load_model",
+    "load_sound",
     "load_texture",
+    "play_sound",
+    "read_particles",
+    "set_volume",
     "spawn_model",
     "write_light_uniforms",
 ]

@@ -16,17 +16,25 @@ from stepframe.engine.world.schedule import Schedule, Turn
 from stepframe.engine.world.states import State, System, check_states
 from stepframe.engine.world.systems import check_system, check_systems
 from stepframe.engine.world.world import World
-from stepframe.parts import hud, media, physics, rendering
+from stepframe.parts import physics, rendering
 from stepframe.systems.animation import animate, pose_animators
+from stepframe.systems.hud_buttons import press_buttons, press_buttons_while_paused
+from stepframe.systems.layers import SOURCES
+from stepframe.systems.particles import step_particles
 from stepframe.systems.physics.native import Physics
+from stepframe.systems.quads import particle_quads, sprite_quads
+from stepframe.systems.sprites import animate_sprites
 from stepframe.systems.timers import run_timers
 
 if TYPE_CHECKING:
     from moderngl_window.context.base import WindowConfig
 
 
+SOURCES.extend((sprite_quads, particle_quads))
+
+
 def _built_in(stage: str) -> list[System]:
-    parts = physics, rendering, hud, media
+    parts = physics, rendering
     return [system for part in parts for system in part.SYSTEMS.get(stage, ())]
 
 
@@ -78,14 +86,18 @@ class Game:
         world._native_kinds = (Physics,)
         step = [
             *(Turn(system) for system in _built_in("before_fixed")),
+            Turn(press_buttons),
             Turn(run_timers, freezes=True),
             *self._turns("fixed"),
-            *(Turn(system, freezes=True) for system in (animate, *_built_in("before_late"))),
+            *(
+                Turn(system, freezes=True)
+                for system in (animate, *_built_in("before_late"), animate_sprites)
+            ),
             *self._turns("late"),
-            *(Turn(system, freezes=True) for system in _built_in("after_late")),
+            *(Turn(system, freezes=True) for system in (*_built_in("after_late"), step_particles)),
         ]
         before, after = ([Turn(s) for s in _built_in(f"{w}_frame")] for w in ("before", "after"))
-        frame = [*before, *self._turns("frame"), *after]
+        frame = [*before, Turn(press_buttons_while_paused), *self._turns("frame"), *after]
         schedule = Schedule(world._esper.processors, step, frame, self.states)
         world._install(self.setup, [pose_animators, *_built_in("after_setup")], schedule)
         return world
@@ -112,7 +124,7 @@ class Game:
     def run(self, args: Sequence[str] | None = None) -> None:
         """Run in a window until it closes. `args` are flags, by default the command line's.
 
-        An error of Stepframe's that no system raised is printed as one line, and exits with 1.
+        An `sf.Error` is printed as one line, with the game's file and line, and exits with 1.
         """
         from stepframe.host.launch import run  # Importing stepframe loads no window library.
 

@@ -181,7 +181,9 @@ class Animator(ColumnComponent):
         group[:, t.ROOT] = library.root_channels(indices, root)
         return Repertoire(library, masks), group
 
-    def _fade_to(self, repertoire: Repertoire, layer: int | None, fade: float, group: Doubles) -> None:
+    def _fade_to(
+        self, repertoire: Repertoire, layer: int | None, fade: float, group: Doubles
+    ) -> None:
         tracks = cross_fade(self._track_rows(), layer, checks.number(fade, "fade", 0), group)
         if repertoire != self._repertoire:
             self._repertoire = repertoire

@@ -96,6 +96,9 @@ def _fonts(value: Any, what: str) -> Any:
 
 
 class _Element(Checked):
+    _is_for_show: ClassVar[bool] = True
+    """Checksums leave its fields out, so that a frame system may change them."""
+
     _look: ClassVar[frozenset[str]] = frozenset()
     """Fields that move nothing, besides the colours."""
 
@@ -263,6 +266,7 @@ class Button(_Element):
     """Whether a step saw the mouse go down on it, and none has seen it come up."""
 
     _look = frozenset({"radius", "enabled", "_armed"})
+    _is_for_show: ClassVar[bool] = False
     _checks: ClassVar[dict[str, Check]] = {
         "color": _color,
         "radius": _length,

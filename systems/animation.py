@@ -48,12 +48,16 @@ def _play(world: World, dt: float) -> None:
         rows = rows[arrays.rest_spans[rows, 1] == 0]
     numbers, events = column["_repertoire"][rows], []
     for number in dict.fromkeys(numbers.tolist()):  # By first entity, as after a load too.
-        events += _play_batch(world, pool["_repertoire"][number], rows[numbers == number], arrays, dt)
+        events += _play_batch(
+            world, pool["_repertoire"][number], rows[numbers == number], arrays, dt
+        )
     for event in sorted(events, key=lambda event: event.entity):
         world.emit(event)
 
 
-def _play_batch(world: World, repertoire: Repertoire, rows: Ints, arrays: Animators, dt: float) -> list[Any]:
+def _play_batch(
+    world: World, repertoire: Repertoire, rows: Ints, arrays: Animators, dt: float
+) -> list[Any]:
     store, baked = world._store, repertoire.library.baked
     for row in rows[arrays.rest_spans[rows, 1] != baked.pose_length].tolist():
         _bind(world, int(store.tree.entity[row]), repertoire.library)
@@ -72,11 +76,15 @@ def _play_batch(world: World, repertoire: Repertoire, rows: Ints, arrays: Animat
     return [
         event
         for row, track, fresh, ended in notices[:count].tolist()
-        for event in _events(int(store.tree.entity[row]), repertoire, arrays.tracks[track], fresh, ended)
+        for event in _events(
+            int(store.tree.entity[row]), repertoire, arrays.tracks[track], fresh, ended
+        )
     ]
 
 
-def _events(entity: int, repertoire: Repertoire, track: Doubles, fresh: bool, ended: bool) -> list[Any]:
+def _events(
+    entity: int, repertoire: Repertoire, track: Doubles, fresh: bool, ended: bool
+) -> list[Any]:
     clip = repertoire.library.clips[int(track[playback.CLIP])]
     events: list[Any] = [ClipEvent(entity, clip.name, name) for name in passed(track, clip, fresh)]
     return events + [ClipEnded(entity, clip.name)] * ended

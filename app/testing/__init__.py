@@ -3,8 +3,17 @@
 With pytest, the fixtures `game`, `world` and `renderer` are there too, with no import.
 """
 
+from stepframe.systems.hud_buttons import click_button
 from stepframe.testing.determinism import assert_deterministic
 from stepframe.testing.pictures import assert_picture
 from stepframe.testing.running import record, replay, run_system, step_until
 
-__all__ = ["assert_deterministic", "assert_picture", "record", "replay", "run_system", "step_until"]
+__all__ = [
+    "assert_deterministic",
+    "assert_picture",
+    "click_button",
+    "record",
+    "replay",
+    "run_system",
+    "step_until",
+]

@@ -149,7 +149,8 @@ class Files:
                 if type(asset).__name__ in _LOADERS:
                     for name, each in parts_of(asset):
                         self._origins.setdefault(id(each), (asset, path, name))
-        asset, path, name = self._origins.get(id(part), (part, getattr(part, "path", None), ""))
+        own_path: Any = getattr(part, "path", None)
+        asset, path, name = self._origins.get(id(part), (part, own_path, ""))
         if not isinstance(path, Path):
             return None
         kind = "streamed " * getattr(asset, "streamed", False) + type(asset).__name__

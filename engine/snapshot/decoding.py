@@ -148,7 +148,7 @@ def _shape(kind: type) -> shapes.Shape:
 def _fill(target: Any, fields: dict[str, Any]) -> None:
     kind: type = type(target)
     if isinstance(target, ColumnComponent):
-        known = known_fields(kind, fields, [field.name for field in kind._fields])
+        known = known_fields(kind, fields, [field.name for field in target._fields])
         ColumnComponent.__init__(target, **known)
         return
     if not kind.__dictoffset__ or hasattr(kind, "_checks"):

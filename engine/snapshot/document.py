@@ -130,6 +130,8 @@ def _component(
                 for field in sorted(family.fields, key=lambda field: field.name)
             }
         }
+    if isinstance(encoder, Digester) and getattr(kind, "_is_for_show", False):
+        return {}
     records = snapshot._census.records
     return {"each": [encoder.value(records[e][kind], (kind, None, e)) for e in entities]}
 

@@ -1,6 +1,7 @@
 import pytest
 
 import stepframe as sf
+from stepframe import testing
 
 ON_A, ON_B, OUTSIDE = (50, 20), (50, 70), (500, 500)
 
@@ -32,7 +33,7 @@ class Menu:
 def test_the_helper_clicks_a_button_by_name_in_one_step():
     menu = Menu()
 
-    sf.click_button(menu.world, "b")
+    testing.click_button(menu.world, "b")
 
     assert menu.world.events(sf.Clicked) == [sf.Clicked(menu.b, "b")]
     assert (menu.fixed, menu.frame, menu.world.time.tick) == (["b"], ["b"], 1)
@@ -81,7 +82,7 @@ def test_a_click_that_pauses_the_game_is_not_found_again_by_the_frame(by_hand):
     menu.do(1, 1)
     assert (menu.world.time.paused, menu.frame) == (True, ["a"])
 
-    sf.click_button(menu.world, "a")
+    testing.click_button(menu.world, "a")
 
     assert (menu.frame, menu.world.time.tick) == (["a", "a"], 1)
 
@@ -94,7 +95,7 @@ def test_a_click_that_opens_a_pause_menu_does_not_click_what_appears_under_it():
     menu = Menu(pause_on_click, open_menu).do(ON_A, "press", "release")
     menu.world.step()
 
-    sf.click_button(menu.world, "b")
+    testing.click_button(menu.world, "b")
 
     assert menu.frame == ["a", "b"]
 
@@ -102,7 +103,7 @@ def test_a_click_that_opens_a_pause_menu_does_not_click_what_appears_under_it():
 def test_a_click_while_paused_reaches_fixed_systems_once_they_run_again():
     menu = Menu()
     menu.world.time.paused = True
-    sf.click_button(menu.world, "b")
+    testing.click_button(menu.world, "b")
     menu.world.time.paused = False
 
     assert (menu.do(2).fixed, menu.frame) == (["b"], ["b"])
@@ -123,7 +124,7 @@ def test_a_button_out_of_reach_takes_no_click_and_the_helper_says_why(spoil, wor
 
     assert menu.do(ON_A, "press", "release", 1).frame == []
     with pytest.raises(sf.Error, match=rf"\('a'\) .*{words}"):
-        sf.click_button(menu.world, menu.a)
+        testing.click_button(menu.world, menu.a)
 
 
 def test_a_buttons_own_children_text_and_clear_panels_let_clicks_through():

@@ -92,3 +92,15 @@ def test_frames_and_drawing_do_not_show(renderer):
         sums.add(world.checksum())
 
     assert len(sums) == 1
+
+
+def test_what_the_hud_shows_is_restored_but_not_summed(world):
+    text = sf.Text("59 fps")
+    world.spawn(sf.Hud(), text)
+    before, snapshot = world.checksum(), world.snapshot()
+
+    text.text = "60 fps"
+    assert world.checksum() == before
+
+    world.restore(snapshot)
+    assert text.text == "59 fps"

@@ -13,7 +13,7 @@ import pytest
 import stepframe as sf
 from support import busy_game
 from support.kinds import Health, Note, Tag, Velocity, position
-from support.scenes import drawn, flat
+from support.scenes import drawn, flat, front_camera
 
 
 def trail(world, steps):
@@ -242,3 +242,15 @@ def test_a_snapshot_of_another_game_is_refused(world):
         world.restore(copy.deepcopy(busy_game.game.start().snapshot()))
     with pytest.raises(sf.Error, match="must be a Snapshot"):
         world.restore("save")
+
+
+def test_the_hud_is_drawn_as_it_was(world, renderer):
+    front_camera(world)
+    world.spawn(sf.Hud(), text := sf.Text("one"))
+    snapshot, before = world.snapshot(), drawn(renderer, world)
+    text.text, text.color = "two", "red"
+    assert not np.array_equal(drawn(renderer, world), before)
+
+    world.restore(snapshot)
+
+    assert np.array_equal(drawn(renderer, world), before)
