@@ -3,6 +3,7 @@
 It trusts its arguments: rapier meets NaN by silently disabling a body, so callers check first.
 """
 
+import hashlib
 import os
 import zlib
 from collections.abc import Callable, Iterable
@@ -233,6 +234,24 @@ class Simulation:
         ledgers = (each.to_bytes() for each in (self.bodies, self.colliders, self.joints))
         data = b"".join([*ledgers, self.world.snapshot()])
         return zlib.crc32(data).to_bytes(4, "little") + data
+
+    def digest(self) -> bytes:
+        """Not of `to_bytes`: once restored, rapier may keep the same pairs in another order."""
+        world, total = self.world, hashlib.sha256()
+        for part in (
+            self.bodies, self.colliders, self.joints, self._body_set, self._collider_set,
+            world.impulse_joints, world.islands, world.broad_phase, world.gravity,
+        ):  # fmt: skip
+            total.update(part.to_bytes())
+        contacts = sorted(
+            (pair.collider1.index, pair.collider2.index, pair.total_impulse().to_bytes())
+            for pair in world.narrow_phase.contact_pairs()
+        )
+        overlaps = sorted(
+            (a.index, b.index) for a, b, inside in world.narrow_phase.intersection_pairs() if inside
+        )
+        total.update(repr((contacts, overlaps)).encode())
+        return total.digest()
 
     @staticmethod
     def from_bytes(data: bytes) -> "Simulation":

@@ -58,10 +58,8 @@ class Walker:
     def __init__(self, simulation: Simulation, entity: int, piece: Piece, gait: Gait) -> None:
         self._simulation, self._gait = simulation, gait
         self._queries, self._colliders = simulation.world.query_pipeline, simulation.world.colliders
-        self._body, self._capsule = (
-            simulation.bodies.item(entity),
-            simulation.colliders.item(entity),
-        )
+        self._body = simulation.bodies.item(entity)
+        self._capsule = simulation.colliders.item(entity)
         self._shape, self._centre = self._capsule.shape, Vec3(*piece.offset)
         self._radius = piece.size[0] / 2 + SKIN
         self._half = (piece.size[1] - piece.size[0]) / 2
@@ -84,8 +82,8 @@ class Walker:
         self._walk((wanted + carried) * dt, standing)
         self._push(wanted)
         moved = (self.feet - origin) / dt
-        if self._walls:
-            drift = drift if before.ground else _STILL
+        if self._walls and not before.ground:
+            drift = _STILL
         reach = max(self._gait.step_height, wanted.norm() * dt * math.tan(self._gait.max_slope))
         ground = self._land(reach + SKIN) if standing else None
         if ground is None:
@@ -106,8 +104,8 @@ class Walker:
         at, wanted = rp.Isometry3(self.feet + self._centre), wanted or self._others
         options = rp.ShapeCastOptions(length + _LOOK_AHEAD, 0.0, False)
         found = self._queries.cast_shape(at, way, self._shape, options, wanted)
-        if found and found[1].normal1.dot(way) > -1e-3:  # It only grazes that: look behind it.
-            wanted = wanted.exclude_collider(found[0]) if not found[1].time_of_impact else wanted
+        if found and not found[1].time_of_impact and found[1].normal1.dot(way) > -1e-3:
+            wanted = wanted.exclude_collider(found[0])  # It is pressed to that, but not barred.
             found = self._queries.cast_shape(at, way, self._shape, options, wanted)
         if not found:
             return None
@@ -175,9 +173,8 @@ class Walker:
             return None
         casts = (queries.cast_shape(at, way, self._padded, _FROM_INSIDE, wanted) for way in _SKEW)
         hit = next((found[1] for found in casts if found), None)
-        if hit and queries.cast_ray(
-            rp.Ray(centre - _UP * self._half, _UP), 2 * self._half, True, wanted
-        ):
+        axis = rp.Ray(centre - _UP * self._half, _UP)
+        if hit and queries.cast_ray(axis, 2 * self._half, True, wanted):
             depth = (hit.witness1.coords - hit.witness2.coords - centre).dot(hit.normal1)
             return hit.normal1 * (depth + SKIN / 2)
         # For a shallow overlap that normal can be far out, so measure from the capsule's axis.

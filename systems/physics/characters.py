@@ -1,6 +1,7 @@
 """Walking characters, oldest first, once bodies have moved: so they ride and dodge without lag."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,61 +12,57 @@ from stepframe.engine.world.world import World
 from stepframe.systems.physics import columns
 from stepframe.systems.physics.roster import Roster, Survey
 
-_FIELDS = (
-    *("step_height", "max_slope", "push_force", "gravity_scale", "_jump"),
-    *("velocity", "_walk", "_drift", "_ground_pose"),
-)
+_NUMBERS = *Gait._fields, "gravity_scale", "_jump"
+_FIELDS = *_NUMBERS, "velocity", "_walk", "_drift", "_ground_pose"
+_FOOTING = "ground", "_ground_pose", "_drift", "velocity"
 _TOP_SPEED = 400.0  # Metres a second, as rapier limits bodies.
 
 
-def read(world: World, roster: Roster) -> list[list[float]]:
-    """The `_FIELDS` of each character."""
-    if not len(roster.walkers):
-        return []
-    table: list[list[float]] = columns.checked(
-        world, Character, _FIELDS, roster.walker_rows
-    ).tolist()
-    return table
+class Order(NamedTuple):
+    """What a character is to do in a step."""
+
+    gait: Gait
+    footing: Footing
+    walk: list[float]
+    gravity: float
 
 
-def teleported(roster: Roster, seen: Survey) -> list[bool]:
-    """Whether the game has put each character somewhere else since the latest step."""
-    if not len(roster.walkers):
+def read(world: World, roster: Roster, seen: Survey, gravity: float) -> list[Order]:
+    """`gravity` is along Y."""
+    rows = roster.walker_rows
+    if not len(rows):
         return []
+    table = columns.checked(world, Character, _FIELDS, rows)
+    numbers, velocities, walks, drifts, ground_poses = np.split(table, (5, 8, 11, 14), axis=1)
+    # One that the game has put somewhere else does not also go where its ground has gone.
     gaps = seen.body_poses[roster.walkers, :3] - seen.bodies.seen[roster.walkers, :3]
-    return [any(each) for each in (np.abs(gaps) > 0).tolist()]  # A new row's NaN is no gap.
+    ground_poses[gaps.any(axis=1)] = 0
+    grounds, orders = columns.columns_of(world, Character)["ground"][rows], []
+    parts = numbers, velocities[:, 1], walks, drifts, ground_poses, grounds
+    for own, rise, wanted, drift, pose, ground in zip(*(p.tolist() for p in parts), strict=True):
+        *gait, gravity_scale, jump = own
+        pull = gravity * gravity_scale
+        if not pull:
+            rise = wanted[1]
+        elif jump:
+            rise = math.sqrt(2 * abs(pull) * jump)
+        velocity = 0.0, min(max(rise, -_TOP_SPEED), _TOP_SPEED), 0.0
+        orders.append(Order(Gait(*gait), Footing(ground, pose, drift, velocity), wanted, pull))
+    return orders
 
 
-def walk(
-    world: World,
-    roster: Roster,
-    simulation: Simulation,
-    table: list[list[float]],
-    placed: list[bool],
-    gravity: float,
-) -> list[int]:
-    """Move them, with `gravity` along Y. Returns the indices of the bodies that moved."""
-    named, rows = columns.columns_of(world, Character), roster.walker_rows
-    entities = roster.bodies[roster.walkers]
-    pieces = roster.pieces[roster.colliders.searchsorted(entities)]
-    grounds, after, moved = named["ground"][rows].tolist(), [], []
-    for number, (index, entity) in enumerate(
-        zip(roster.walkers.tolist(), entities.tolist(), strict=True)
-    ):
-        fields = table[number]
-        pull, jump, wanted = gravity * fields[3], fields[4], fields[8:11]
-        rise = math.sqrt(2 * abs(pull) * jump) if jump else fields[6]
-        rise = min(max(rise if pull else wanted[1], -_TOP_SPEED), _TOP_SPEED)
-        ground_pose = (0.0,) * 7 if placed[number] else fields[14:]
-        before = Footing(grounds[number], ground_pose, fields[11:14], (0.0, rise, 0.0))
-        walker = Walker(simulation, entity, pieces[number], Gait(*fields[:3]))
-        after.append(walker.advance(before, wanted, pull))
+def walk(world: World, roster: Roster, simulation: Simulation, orders: list[Order]) -> list[int]:
+    """Returns the indices of the bodies that moved."""
+    footings, moved = [], []
+    for index, order in zip(roster.walkers.tolist(), orders, strict=True):
+        entity = roster.bodies.item(index)
+        walker = Walker(simulation, entity, roster.piece(entity), order.gait)
+        footings.append(walker.advance(order.footing, order.walk, order.gravity))
         if walker.moved:
             simulation.bodies.solved[index, :3] = walker.feet.to_tuple()
             moved.append(index)
-    for name, values in zip(
-        ("ground", "_ground_pose", "_drift", "velocity"), zip(*after, strict=True), strict=True
-    ):
+    named, rows = columns.columns_of(world, Character), roster.walker_rows
+    for name, values in zip(_FOOTING, zip(*footings, strict=True), strict=True):
         named[name][rows] = values
     named["grounded"][rows] = named["ground"][rows] != 0
     named["_walk"][rows] = named["_jump"][rows] = 0

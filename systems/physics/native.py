@@ -1,6 +1,5 @@
 """`Physics`: a world's rapier state, as snapshots, checksums and save games see it."""
 
-import hashlib
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -36,7 +35,7 @@ class Physics:
         return b"" if self.simulation is None else self.simulation.to_bytes()
 
     def digest(self, world: World) -> bytes:
-        return hashlib.sha256(self.capture(world)).digest()
+        return b"" if self.simulation is None else self.simulation.digest()
 
     def resume(self, world: World, state: bytes | None) -> None:
         if not state:

@@ -36,9 +36,9 @@ def step(world: World, roster: Roster) -> None:
         poses = seen.collider_poses[changed]
         _check_poses(world, roster.colliders[changed], poses, roster.reaches[changed])
     state, edited = _read_state(world, roster, seen)
-    gaits, placed = characters.read(world, roster), characters.teleported(roster, seen)
     wanted_joints = joints.read(world, roster, seen.body_poses)
     gravity = world._resources.get(Gravity, _EARTH).acceleration
+    orders = characters.read(world, roster, seen, gravity[1])
 
     physics.simulation = simulation
     simulation.set_gravity(gravity)
@@ -58,8 +58,8 @@ def step(world: World, roster: Roster) -> None:
             f"Physics has given up on {world._label(entity)}: its motion overflowed. Push it less."
         )
     touches.report(world, roster, simulation, None if restarted else gone, changes)
-    if gaits:
-        modes[characters.walk(world, roster, simulation, gaits, placed, gravity[1])] = WALKED
+    if orders:
+        modes[characters.walk(world, roster, simulation, orders)] = WALKED
     _write_back(world, roster, simulation, modes)
     if not len(roster.bodies) and not len(roster.colliders):
         # As if there had never been any: a game's menu pays nothing for its last level.

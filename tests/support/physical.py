@@ -99,3 +99,38 @@ def twin(game, world):
     other.poses.capture()
     other.set_resource(copy.deepcopy(world.resource(Touches)))
     return other
+
+
+def meddle(world):
+    """A fixed system that makes random changes of every kind, to all but the first entity."""
+    rng, cube = world.rng, sf.Mesh.cube()
+    shapes = sf.Collider.box(), sf.Collider.sphere(trigger=True), sf.Collider.capsule(0.2, 1)
+    shapes += sf.Collider.mesh(cube), sf.Collider.convex(cube)
+    for change in rng.integers(12, size=3).tolist():
+        entities = [entity for entity, _ in world.query(sf.Transform)][1:] or [0]
+        entity, other = rng.choice(entities, 2).tolist()
+        shape, pose = shapes[rng.integers(5)], sf.Transform(rng.uniform((-2, 0, -2), (2, 3, 2)))
+        kind = ("dynamic", "dynamic", "kinematic", "fixed")[rng.integers(4)]
+        body = sf.RigidBody(kind, sleeping=rng.random() < 0.3)
+        walks, rigid = world.has(entity, sf.Character), world.has(entity, sf.RigidBody)
+        joints = sf.FixedJoint, sf.BallJoint, sf.HingeJoint
+        if change < 2 or not entity:
+            world.spawn(pose, *([shape, body], [shape], [sf.Character()])[rng.integers(4) % 3])
+        elif change == 2:
+            world.despawn(entity)
+        elif change in (3, 4) and not walks:
+            world.add(entity, shape if change == 3 else body)
+        elif change == 5 and rigid and not any(world.has(entity, each) for each in joints):
+            world.remove(entity, sf.RigidBody)
+        elif change == 6:
+            world.get(entity, sf.Transform).position = pose.position
+        elif change == 7 and rigid and other != entity:
+            world.add(entity, joints[rng.integers(3)](other))
+        elif change == 8 and other < entity:
+            world.set_parent(entity, other, keep_world=True)
+        elif change == 9:
+            world.get(entity, sf.Transform).scale = rng.uniform(0.7, 1.3)
+        elif walks:
+            world.get(entity, sf.Character).move(rng.normal(size=3) * 9)
+        elif rigid:
+            world.get(entity, sf.RigidBody).apply_impulse(rng.normal(size=3))

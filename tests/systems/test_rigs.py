@@ -5,8 +5,6 @@ import pytest
 from pytest import approx  # noqa: PT013
 
 import stepframe as sf
-from stepframe.engine.poses.composer import Composer
-from stepframe.systems.rigs import camera_pose
 from support.physical import DT, ball, block, floor
 
 RIGS = [sf.Orbit, sf.FirstPerson]
@@ -129,13 +127,11 @@ def test_what_a_fixed_system_does_to_a_rig_is_interpolated_unless_it_snaps():
 def test_a_ray_from_the_screen_in_a_step_ignores_mouse_movement_still_to_come():
     def aim(world):
         world.input.move_mouse(100, 0)
-        composer = Composer(world._store)
-        composer.begin(world._history.arrays, 1.0)
-        backs.append(camera_pose(world, composer, world.find("camera"))[0][:3, 2])
+        rays.append(sf.screen_ray(world, world.find("camera"), (4, 4), (8, 8)))
 
-    backs = []
+    rays = []
     start(sf.FirstPerson, aim)[0].step()
-    assert backs[0] == approx((0, 0, 1))
+    assert rays[0][1] == approx((0, 0, -1), abs=1e-5)
 
 
 @pytest.mark.parametrize("steps", [0, 1])

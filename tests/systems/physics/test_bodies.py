@@ -151,6 +151,8 @@ def test_a_kinematic_body_moves_with_velocity_and_so_carries_a_load(world):
     assert where(world, lift) == approx((1, -0.5, 0), abs=1e-5)
     assert where(world, load)[0] == approx(1 - 1 / (2 * G), abs=0.02)
     assert world.get(load, sf.RigidBody).velocity.x == approx(1, abs=1e-3)
+    world.step(60)
+    assert (where(world, lift)[0], where(world, load)[0]) == approx((1, 1), abs=0.02)
 
 
 def test_a_kinematic_body_that_is_snapped_flings_nothing():

@@ -62,6 +62,28 @@ def test_it_keeps_its_level_speed_in_every_step_on_gentle_ground(world, degrees,
     assert hero.character.velocity == approx((4, 0, 1), abs=0.03)
 
 
+@pytest.mark.parametrize("mesh", [False, True])
+def test_it_is_lifted_out_of_a_floor_that_it_starts_deep_in(world, mesh):
+    slope(world, 0, mesh)
+    assert Hero(world, (3, -0.6, 7)).wait(10)[-1] == approx((3, 0, 7), abs=5e-3)
+
+
+def test_it_does_not_catch_on_the_seams_of_a_tiled_floor_and_wall(world):
+    for x in range(-1, 10):
+        block(world, (x, -0.5, 0), 1)
+        block(world, (x, 0.5, 1), 1)
+    track = Hero(world, (0, 0, 0.2)).walk((4, 0, 1), 120)
+    assert np.abs(np.diff(track, axis=0) / DT - (4, 0, 0)).max() < 0.03
+
+
+def test_wedged_between_steep_faces_it_is_grounded_and_so_can_jump_out(world):
+    for degrees in (60, -60):
+        slope(world, degrees)
+    hero = Hero(world, (0.3, 2, 0))
+    assert hero.wait(90)[-1] == approx((0, 0.3 / math.cos(math.pi / 3) - 0.3, 0), abs=0.02)
+    assert hero.character.grounded
+
+
 def test_a_move_lasts_one_step(world):
     floor(world)
     hero = Hero(world)

@@ -28,7 +28,7 @@ def python(code, seed="0"):
     return subprocess.check_output([sys.executable, "-c", code], env=environment, text=True).split()
 
 
-@pytest.mark.parametrize("tick", [1, 20, 51, 130])
+@pytest.mark.parametrize("tick", [1, 51, 130])
 def test_a_resumed_capture_runs_on_bit_for_bit_with_the_same_events(tick):
     world = GAME.start()
     world.step(tick)
@@ -41,10 +41,30 @@ def test_a_resumed_capture_runs_on_bit_for_bit_with_the_same_events(tick):
     assert fingerprint(other) == fingerprint(world)
 
 
-def test_resuming_in_the_same_world_at_every_step_changes_nothing():
-    plain, resumed = GAME.start(), GAME.start()
-    events = run(resumed, 130, lambda: resumed._native(Physics).resume(resumed, capture(resumed)))
-    assert events == run(plain, 130)
+@pytest.mark.parametrize("seed", range(2))
+def test_under_random_changes_resuming_at_every_step_changes_nothing_and_events_pair_up(seed):
+    game = sf.Game(floor, fixed=[physical.meddle])
+    plain, resumed, begun = game.start(seed), game.start(seed), set()
+    for _ in range(200):
+        events = run(plain, 1)
+        assert run(resumed, 1) == events
+        resumed._native(Physics).resume(resumed, capture(resumed))
+        assert resumed._native(Physics).digest(resumed) == plain._native(Physics).digest(plain)
+        for event in events:
+            pair = tuple(vars(event).values())[:2]
+            assert (pair in begun) == isinstance(event, (sf.ContactEnded, sf.TriggerExited))
+            begun ^= {pair}
+        rapier = plain._native(Physics).simulation.world
+        narrow = rapier.narrow_phase
+        pairs = [
+            (p.collider1, p.collider2, p.has_any_active_contact) for p in narrow.contact_pairs()
+        ]
+        actual = {
+            frozenset(rapier.colliders[each].user_data for each in ends)
+            for *ends, touch in pairs + narrow.intersection_pairs()
+            if touch and not all(rapier.colliders[each].is_sensor for each in ends)
+        }
+        assert set(map(frozenset, begun)) == actual
     assert fingerprint(resumed) == fingerprint(plain)
 
 

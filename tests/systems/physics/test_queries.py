@@ -121,10 +121,13 @@ def test_rays_agree_with_the_formula_among_moving_and_moved_spheres(world, rng):
 def test_a_ray_finds_a_fast_character_where_it_is_now(world):
     character = sf.Character(gravity_scale=0)
     entity = world.spawn(sf.Transform(), character)
+    hat = world.spawn(sf.Transform((0, 2, 3)), sf.Collider.box(), parent=entity)
     world.step()
     character.move((300, 0, 0))
     world.step()
     assert sf.cast_ray(world, (5, 9, 0), DOWN).entity == entity
+    assert sf.cast_ray(world, (5, 9, 3), DOWN).entity == hat
+    assert sf.cast_ray(world, (0, 9, 3), DOWN) is None
 
 
 def test_an_overlap_lists_all_within_reach(world, steps):
