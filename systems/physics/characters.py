@@ -36,7 +36,7 @@ def read(world: World, roster: Roster, seen: Survey, gravity: float) -> list[Ord
     numbers, velocities, walks, drifts, ground_poses = np.split(table, (5, 8, 11, 14), axis=1)
     # One that the game has put somewhere else does not also go where its ground has gone.
     gaps = seen.body_poses[roster.walkers, :3] - seen.bodies.seen[roster.walkers, :3]
-    ground_poses[gaps.any(axis=1)] = 0
+    ground_poses[(np.abs(gaps) > 0).any(axis=1)] = 0  # The NaN of a new row is no gap.
     grounds, orders = columns.columns_of(world, Character)["ground"][rows], []
     parts = numbers, velocities[:, 1], walks, drifts, ground_poses, grounds
     for own, rise, wanted, drift, pose, ground in zip(*(p.tolist() for p in parts), strict=True):
