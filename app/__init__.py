@@ -51,22 +51,18 @@ from stepframe.engine.snapshot.snapshot import Snapshot
 from stepframe.engine.storage.component import Bool, ColumnComponent, Float, Int
 from stepframe.engine.text.canvas import Rect
 from stepframe.engine.text.font import Font, load_font
-from stepframe.engine.world.schedule import SystemLike
 from stepframe.engine.world.states import State
 from stepframe.engine.world.world import World
 from stepframe.game import Game
 from stepframe.parts.physics import *  # noqa: F403
 from stepframe.parts.rendering import *  # noqa: F403
 from stepframe.systems.deform import deformed_vertices
-from stepframe.systems.hud_buttons import click_button, press_buttons, press_buttons_while_paused
 from stepframe.systems.hud_layout import hud_rect
-from stepframe.systems.layers import SOURCES
 from stepframe.systems.lights import collect_scene_lights
 from stepframe.systems.mixer import Mixer
 from stepframe.systems.models import spawn_model
-from stepframe.systems.particles import read_particles, step_particles
+from stepframe.systems.particles import read_particles
 from stepframe.systems.planner import FramePlanner
-from stepframe.systems.quads import particle_quads, sprite_quads
 from stepframe.systems.render_list import (
     RenderList,
     build_interpolated_render_list,
@@ -76,7 +72,6 @@ from stepframe.systems.renderer import Renderer
 from stepframe.systems.skin_palette import SkinPalette
 from stepframe.systems.sound import get_volume, play_sound, set_volume
 from stepframe.systems.sound_planner import SoundPlanner
-from stepframe.systems.sprites import animate_sprites
 
 __all__ = [
     "ALL_LAYERS",
