@@ -21,6 +21,7 @@ from stepframe.engine.physics.shapes import LARGEST, Piece
 from stepframe.engine.poses.composer import Composer
 from stepframe.engine.world.world import World
 from stepframe.systems.physics.queries import search
+from stepframe.systems.physics.system import is_frozen
 
 
 def turn_rigs(world: World) -> None:
@@ -29,7 +30,7 @@ def turn_rigs(world: World) -> None:
         for _, rig in _looks(world):
             yaw, rig.pitch = _turned(world, rig, rig.yaw, rig.pitch, world.input.mouse_delta)
             rig.yaw = math.remainder(yaw, math.tau)
-            rig._began = rig._pose()
+            rig._began, rig._change = rig._pose(), ()
 
 
 def settle_rigs(world: World) -> None:
@@ -75,7 +76,8 @@ def _limited(rig: Look, pitch: float) -> float:
 def _turned(
     world: World, rig: Look, yaw: float, pitch: float, mouse: tuple[float, float]
 ) -> tuple[float, float]:
-    rate = rig.sensitivity if rig.drag is None or world.input.held(rig.drag) else 0.0
+    turns = (rig.drag is None or world.input.held(rig.drag)) and not is_frozen(world)
+    rate = rig.sensitivity if turns else 0.0
     rise = mouse[1] if rig.invert_y else -mouse[1]
     return yaw - mouse[0] * rate, _limited(rig, pitch + rise * rate)
 

@@ -13,7 +13,7 @@ from stepframe.components.joints import BallJoint, FixedJoint, HingeJoint
 from stepframe.components.rigs import FirstPerson, Orbit
 from stepframe.engine.world.schedule import SystemLike
 from stepframe.systems.physics.queries import Hit, cast_ray, cast_shape, overlapping, touching
-from stepframe.systems.physics.system import simulate_physics
+from stepframe.systems.physics.system import drop_unspent_forces, simulate_physics
 from stepframe.systems.rigs import settle_rigs, turn_rigs
 
 __all__ = [
@@ -38,7 +38,7 @@ __all__ = [
 ]
 
 SYSTEMS: dict[str, list[SystemLike]] = {
-    "before_fixed": [turn_rigs],
+    "before_fixed": [turn_rigs, drop_unspent_forces],
     "before_late": [simulate_physics],
     "after_late": [settle_rigs],
 }

@@ -1,5 +1,6 @@
-"""The built-in system. Until a world has something physical, it loads and makes nothing."""
+"""The built-in systems. Until a world has something physical, they load and make nothing."""
 
+from stepframe.components.bodies import RigidBody
 from stepframe.components.colliders import Touches
 from stepframe.engine.world.world import World
 from stepframe.systems.physics.native import Physics
@@ -15,3 +16,16 @@ def simulate_physics(world: World) -> None:
         from stepframe.systems.physics.stepping import step
 
         step(world, roster)
+
+
+def is_frozen(world: World) -> bool:
+    """Whether the game's state, such as a pause menu, holds physics and the mouse's turning."""
+    schedule = world._schedule
+    return bool(schedule.stack) and schedule.states[schedule.stack[-1]].frozen
+
+
+def drop_unspent_forces(world: World) -> None:
+    """Systems that run in a frozen state would pile up a force for each step, to land at once."""
+    if RigidBody in world._store.families and is_frozen(world):
+        for (bodies,) in world.columns(RigidBody):
+            bodies._pushes[:, 0] = 0

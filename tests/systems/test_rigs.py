@@ -104,6 +104,23 @@ def test_the_mouse_counts_only_while_dragging_and_not_while_paused():
     assert (turn(), rig.yaw) == approx((-0.3, -0.3))
 
 
+def test_a_rig_stands_still_in_a_frozen_state():
+    def steer(_):
+        rig.yaw += 0.1
+
+    states = [sf.State("playing", fixed=[steer]), sf.State("menu", frozen=True)]
+    world = sf.Game(states=states).start()
+    rig = sf.Orbit(world.spawn(sf.Transform()))
+    world.spawn(sf.Camera(), rig)
+    world.step(3)
+    world.push_state("menu")
+    world.step()
+    for _ in range(4):
+        world.input.move_mouse(100, 0)
+        world.advance(0.4 * DT)
+        assert yaw_of(world) == approx(0.3)
+
+
 def test_what_a_fixed_system_does_to_a_rig_is_interpolated_unless_it_snaps():
     def steer(world):
         rig.yaw += 0.4

@@ -81,6 +81,16 @@ def test_a_force_lasts_one_step_and_an_impulse_works_on_a_new_body(world):
     assert body.velocity == approx((2, 240 / 4 * DT, 0), abs=1e-5)
 
 
+def test_forces_do_not_pile_up_in_a_frozen_state():
+    states = [sf.State("menu", frozen=True), sf.State("playing")]
+    world = sf.Game(fixed=[lambda _: body.apply_force((60, 0, 0))], states=states).start()
+    body = world.get(ball(world, (0, 0, 0)), sf.RigidBody)
+    world.step(50)
+    world.set_state("playing")
+    world.step()
+    assert body.velocity.x == approx(2)  # That of the last frozen step, and this one's.
+
+
 def test_turning_pushes_follow_the_moment_of_inertia(world):
     weightless(world)
     boxes = [block(world, (1000 + 9 * n, 0, 0), (1, 2, 3), sf.RigidBody(mass=6)) for n in range(4)]

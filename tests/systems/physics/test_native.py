@@ -68,6 +68,26 @@ def test_under_random_changes_resuming_at_every_step_changes_nothing_and_events_
     assert fingerprint(resumed) == fingerprint(plain)
 
 
+@pytest.mark.parametrize("same_rapier", [True, False])
+def test_a_save_game_holds_every_physics_component_and_rig(tmp_path, monkeypatch, same_rapier):
+    world = GAME.start()
+    hero = world.find("hero")
+    world.spawn(sf.Camera(), sf.Orbit(hero, yaw=1, drag="mouse_right"))
+    world.spawn(sf.Camera(), sf.FirstPerson(hero))
+    world.spawn(sf.Transform((0, 9, 9)), sf.RigidBody(), sf.FixedJoint())
+    world.set_resource(sf.Gravity((0, -12, 0)))
+    world.step(45)
+    world.save(tmp_path / "game.save")
+    if not same_rapier:
+        monkeypatch.setattr(Physics, "format", "another")
+    loaded = GAME.load(tmp_path / "game.save")
+    assert sf.touching(loaded, hero) == sf.touching(world, hero) != []
+    for each in (world, loaded):
+        each.step(10)
+    assert where(loaded, hero) == approx(where(world, hero), abs=1e-4)
+    assert (loaded.checksum() == world.checksum()) == same_rapier
+
+
 def test_a_fresh_process_has_the_same_digest_and_resumes_our_capture(tmp_path):
     world = GAME.start()
     world.step(90)
