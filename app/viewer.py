@@ -6,10 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from stepframe.components.animator import Animator
-from stepframe.components.camera import Camera, Viewport
-from stepframe.components.lights import AmbientLight, DirectionalLight
+from stepframe.components.atmosphere import Fog, Sky
+from stepframe.components.camera import Camera
+from stepframe.components.lights import DirectionalLight
+from stepframe.components.renderable import Renderable
 from stepframe.components.transform import Transform
+from stepframe.engine.assets.material import Material
+from stepframe.engine.assets.mesh import Mesh
 from stepframe.engine.assets.model import Model
+from stepframe.engine.assets.panorama import Panorama
 from stepframe.engine.maths.vectors import Quat
 from stepframe.engine.world.world import World
 from stepframe.game import Game
@@ -43,25 +48,32 @@ def viewer(model: Model, clip: str | None = None) -> Game:
         chosen = model.clips.position(int(clip) if is_index else clip)
 
     def setup(world: World) -> None:
-        centre, radius = _bounds(model, chosen)
+        centre, radius, lowest = _bounds(model, chosen)
         root = spawn_model(world, model, name="model")
         if model.clips:
             world.get(root, Animator).play(chosen)
         world.set_resource(_Viewing(radius, chosen, cycles=clip is None and len(model.clips) > 1))
         pivot = world.spawn(Transform(centre), name="pivot")
-        backdrop = Viewport(clear_color="#4a505c")
-        camera = Camera(_FOV, near=radius / 50, far=radius * 100, viewport=backdrop)
+        camera = Camera(_FOV, near=radius / 50, far=radius * 200, bloom=0.15)
         world.spawn(Transform(), camera, parent=pivot, name="camera")
-        world.spawn(AmbientLight(intensity=0.3))
-        for intensity, pitch, yaw in ((2.4, -0.6, -0.6), (0.8, 0.1, 1.3)):
-            aim = Transform(rotation=Quat.from_euler(pitch, yaw))
-            world.spawn(aim, DirectionalLight(intensity=intensity), parent=pivot)
+        _build_studio(world, (centre[0], lowest - radius / 200, centre[2]), radius)
 
     return Game(setup, frame=[_orbit, _choose_clip], title=f"{model.path.name} - Stepframe")
 
 
-def _bounds(model: Model, clip: int) -> tuple[np.ndarray, float]:
-    """A sphere around the model at rest and at some moments of the first clip that is shown."""
+def _build_studio(world: World, floor: tuple[float, float, float], radius: float) -> None:
+    """A bright, nearly neutral sky, a sun, and a floor that takes shadows and fades into haze."""
+    haze = "#c9d0da"
+    world.spawn(Sky(Panorama.gradient("#b7c6de", haze, "#8d8b88")))
+    world.spawn(Fog(haze, 0.08 / radius))
+    sun = DirectionalLight("#fff4e6", 2.4, shadows=True)
+    world.spawn(Transform(rotation=Quat.from_euler(-0.85, -0.35)), sun, name="sun")
+    ground = Renderable(Mesh.plane(), Material("#9a9ca1", roughness=1), cast_shadows=False)
+    world.spawn(Transform(floor, scale=200 * radius), ground)
+
+
+def _bounds(model: Model, clip: int) -> tuple[np.ndarray, float, float]:
+    """A sphere around the model, and its lowest y, at rest and at moments of the first clip."""
     world = Game().start()
     root = spawn_model(world, model)
     poses = [deformed_vertices(world, root)]
@@ -72,9 +84,10 @@ def _bounds(model: Model, clip: int) -> tuple[np.ndarray, float]:
         poses.append(deformed_vertices(world, root))
     points = np.concatenate(poses).astype(np.float64)
     if not len(points):
-        return np.zeros(3), 1.0
+        return np.zeros(3), 1.0, 0.0
     centre = (points.min(axis=0) + points.max(axis=0)) / 2
-    return centre, float(np.linalg.norm(points - centre, axis=1).max()) or 1.0
+    radius = float(np.linalg.norm(points - centre, axis=1).max()) or 1.0
+    return centre, radius, float(points[:, 1].min())
 
 
 def _orbit(world: World) -> None:
@@ -91,6 +104,9 @@ def _orbit(world: World) -> None:
     distance = view.zoom * 1.05 * view.radius / math.sin(narrowest)
     world.get(world.find("pivot"), Transform).rotation = Quat.from_euler(view.pitch, view.yaw)
     world.get(world.find("camera"), Transform).position = (0, 0, distance)
+    world.get(world.find("sun"), DirectionalLight).shadow_distance = distance + 3 * view.radius
+    for _, fog in world.query(Fog):
+        fog.start = distance + 2 * view.radius
 
 
 def _choose_clip(world: World) -> None:

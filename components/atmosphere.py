@@ -47,7 +47,7 @@ class Fog(Checked):
     The colour is shown exactly, so it matches a viewport that is cleared to the same one.
     """
 
-    color: ColorLike = "#d3e0ee"
+    color: ColorLike = "#dbe5f0"
     density: float = 0.02
     _: KW_ONLY
     start: float = 0

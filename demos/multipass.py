@@ -8,8 +8,8 @@ import stepframe as sf
 
 SCENE, GLASS, HERO = (sf.Layers.of(layer) for layer in range(3))
 EVERYTHING = sf.Layers.of(0, 2)
-MIRROR_AT, MIRROR_FACES = (-1.1, 1.5, -1.8), 0.55
-LENS_SAMPLES, APERTURE = 24, 0.16
+MIRROR_AT, MIRROR_FACES = (-1.1, 1.5, -1.8), 0.4
+LENS_SAMPLES, APERTURE = 16, 0.1
 
 SWOLLEN = sf.Shader(
     """
@@ -62,7 +62,7 @@ def focus_passes(focus: float) -> list[sf.Pass]:
 
 
 def setup(world: sf.World) -> None:
-    world.spawn(sf.Sky(intensity=0.8))
+    world.spawn(sf.Sky())
     world.spawn(sf.Fog(density=0.02, start=12))
     sun = sf.DirectionalLight("#fff1dc", 2.6, shadows=True, shadow_distance=30)
     world.spawn(sf.Transform(rotation=sf.Quat.from_euler(-0.8, 0.7)), sun)
@@ -93,7 +93,7 @@ def build_scene(world: sf.World) -> None:
     pane = sf.Renderable(sf.Mesh.plane(), sf.Material("#dcebf0", unlit=True), cast_shadows=False)
     upright = sf.Transform(rotation=sf.Quat.from_euler(x=math.pi / 2), scale=(2.0, 1, 2.7))
     world.spawn(upright, pane, GLASS, parent=stand)
-    frame = sf.Renderable(sf.Mesh.cube((2.25, 3.0, 0.1)), sf.Material("#6b4a32", roughness=0.6))
+    frame = sf.Renderable(sf.Mesh.cube((2.25, 3.0, 0.1)), sf.Material("#a5764f", roughness=0.6))
     world.spawn(sf.Transform(position=(0, 0, -0.06)), frame, parent=stand)
     circle(world)
 

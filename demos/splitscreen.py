@@ -26,7 +26,7 @@ class Coin(sf.ColumnComponent):
 
 
 def setup(world: sf.World) -> None:
-    world.spawn(sf.Sky(intensity=0.8))
+    world.spawn(sf.Sky())
     world.spawn(sf.Fog(density=0.012, start=25, layer_mask=sf.Layers.of(*PLAYERS)))
     sun = sf.DirectionalLight("#fff1dc", 2.6, shadows=True, shadow_distance=60)
     world.spawn(sf.Transform(rotation=sf.Quat.from_euler(-0.8, 0.9)), sun)
@@ -44,9 +44,9 @@ def setup(world: sf.World) -> None:
 
 def build_field(world: sf.World) -> None:
     rng, n = world.rng, 36
-    world.spawn(
-        sf.Transform(), sf.Renderable(sf.Mesh.plane(900), sf.Material("#6f9a55", roughness=1))
-    )
+    mown = sf.Texture([[255, 232], [232, 255]], filter="nearest", scale=(150, 150))
+    grass = sf.Material("#86ad62", roughness=1, texture=mown)
+    world.spawn(sf.Transform(), sf.Renderable(sf.Mesh.plane(900), grass))
     size = rng.uniform((0.8, 0.6, 0.8), (2.2, 3.2, 2.2), (n, 3))
     angle, radius = rng.uniform(0, 2 * np.pi, n), rng.uniform(0.7, 1.1, n) * FIELD
     position = np.column_stack([radius * np.cos(angle), size[:, 1] / 2, radius * np.sin(angle)])
@@ -66,13 +66,13 @@ def spawn_player(world: sf.World, number: int, color: str, start: tuple[float, .
     world.spawn(sf.Transform(position=(0, 6, 0)), marker, sf.Layers.of(MAP), parent=player)
     half = sf.Viewport((0.502 * (number - 1), 0, 0.498, 1))
     camera = sf.Camera(layer_mask=sf.Layers.of(WORLD, number), viewport=half)
-    world.spawn(sf.Transform(), camera, sf.Follow(player, offset=(0, 3.2, 9)))
+    world.spawn(sf.Transform(), camera, sf.Follow(player, offset=(0, 3.6, 8)))
     places = world.rng.uniform((-12, 0.7, -12), (12, 0.7, 12), (24, 3))
     world.spawn_many(
         len(places),
         sf.Transform.many(position=places, rotation=sf.Quat.from_euler(x=np.pi / 2)),
         sf.Renderable(
-            sf.Mesh.cylinder(0.35, 0.08), sf.Material(color, metallic=0.6, roughness=0.3)
+            sf.Mesh.cylinder(0.35, 0.08), sf.Material(color, metallic=0.3, roughness=0.3)
         ),
         sf.Layers.of(number),
         Coin(owner=number),

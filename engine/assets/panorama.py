@@ -35,7 +35,7 @@ class Panorama(Immutable):
 
     @staticmethod
     def gradient(
-        zenith: ColorLike = "#4f86d6", horizon: ColorLike = "#d3e0ee", ground: ColorLike = "#6f6a63"
+        zenith: ColorLike = "#7fa9e3", horizon: ColorLike = "#dbe5f0", ground: ColorLike = "#8f887d"
     ) -> "Panorama":
         """A clear sky over level ground. With no arguments it is the one that `Sky()` shows."""
         named = {"zenith": zenith, "horizon": horizon, "ground": ground}
