@@ -38,11 +38,12 @@ def draw_lines(
     color: ColorLike = "white",
     *,
     on_top: bool = False,
-    layer_mask: SupportsIndex = checks.ALL_LAYERS,
+    layer_mask: SupportsIndex = 1,
 ) -> None:
     """Show a line, or many if `start` or `end` is (n, 3), in world space and a pixel wide.
 
-    Called in a step, it shows until the next step; otherwise until the next frame.
+    Called in a step, it shows until the next step; otherwise until the next frame. Like an entity,
+    it is on layer 0 unless it is given a mask.
     """
     checks.instance(world, World, "world")
     starts, ends = (

@@ -25,6 +25,7 @@ class Tints:
 
     def __init__(self) -> None:
         self._rows: Ints = np.zeros(0, np.int32)
+        self._items: layout.Items | None = None
         self._version = -1
 
     def arrays(self, world: World, scene: Scene) -> tuple[Ints, Floats, Floats] | None:
@@ -32,8 +33,9 @@ class Tints:
         store = scene.store
         if Tint not in store.families or not world.count(Tint):
             return None
-        if self._version != store.version or len(self._rows) < len(scene.items.rows):
-            self._version, self._rows = store.version, grown(self._rows, len(scene.items.rows))
+        if self._version != store.version or self._items is not scene.items:
+            self._version, self._items = store.version, scene.items
+            self._rows = grown(self._rows, len(scene.items.rows))
             tinted = np.array([Tint in table.types for table in store.tables])
             kernels.find_tints(store.tree, tinted, scene.items.rows, self._rows)
         columns = store.families[Tint].named

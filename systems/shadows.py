@@ -36,6 +36,7 @@ class ShadowPlanner:
     def __init__(self, scene: Scene, instances: Instances, largest_atlas: int) -> None:
         self._scene, self._instances, self._largest = scene, instances, largest_atlas
         self.requests: list[tuple[View, Shot, list[_Lamp]]] = []
+        self._size = 0, 0
         self._planes = np.zeros((6 * MAX_TILES, 4), np.float32)
         self._touched: Longs = np.zeros(0, np.int64)
         self._picked: Ints = np.zeros(0, np.int32)
@@ -72,7 +73,10 @@ class ShadowPlanner:
         wanted = [
             lamp.side for *_, lamps in self.requests for lamp in lamps for _ in range(lamp.tiles)
         ]
-        frame.atlas_size, sides, rects = shadows.pack_tiles(tuple(wanted or [1]), self._largest)
+        needed, sides, rects = shadows.pack_tiles(tuple(wanted or [1]), self._largest)
+        # It does not shrink, or it would be made anew whenever a lamp left the view.
+        frame.atlas_size = self._size = max(needed[0], self._size[0]), max(needed[1], self._size[1])
+        rects = rects * np.tile(np.divide(needed, self._size), 2)
         commands: list[Command] = []
         for view, shot, lamps in self.requests:
             view.shadows_at = at = staging.reserve(SHADOW_UNIFORMS.itemsize)
@@ -119,5 +123,7 @@ def _fit(tiles: Array, shot: Shot, light: Floats, mask: int) -> None:
         shadows.fit_cascades(tiles, travel, shot.eye - np.outer(depths, shot.view[2, :3]), radii)
     else:
         brightness = float(light[placed_light.COLOR : placed_light.DIRECTION].max())
-        seen = max(math.sqrt(brightness * camera.exposure / _FAINTEST), 1)
-        shadows.fit_lamp(tiles, light[:3], travel, cos_outer, min(reach or seen, seen))
+        seen = math.sqrt(max(brightness * camera.exposure / _FAINTEST, 1))
+        shadows.fit_lamp(
+            tiles, light[:3], travel, cos_outer, min(reach, seen) if reach > 0 else seen
+        )

@@ -48,7 +48,7 @@ class Unit(IntEnum):
     tiles = 12
     depths = 13
     sky_map = 14
-    sky_levels = 15
+    sky_levels = 15  # Where a driver has 16 units moderngl uploads through this one, so no 2D map.
     shadow_atlas = 16
 
 

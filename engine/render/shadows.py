@@ -38,8 +38,10 @@ SHADOW_UNIFORMS = np.dtype(
 WIDEST_SPOT = math.cos(math.radians(60))
 """A wider cone would stretch one map too far, so it gets a point light's six."""
 _SPLITS = 0, 0.06, 0.16, 0.4, 1
+_CORE = 0.89
+"""The share of a cascade's radius that holds its slice. In the rest, the next one fades in."""
 _BORDER = 5
-"""Texels at each edge, for the filter and the normal offset to reach into."""
+"""Texels at each edge of a lamp's tile, for the filter and the normal offset to reach into."""
 
 
 def tile_side(view_height: int) -> int:
@@ -77,7 +79,7 @@ def slice_spheres(spread: float, orthographic: bool, near: float, far: float) ->
 def fit_cascades(tiles: Array, travel: Sequence[float], centres: Doubles, radii: Doubles) -> None:
     """Each moves by whole texels, so the edges of shadows do not crawl as the camera moves."""
     side = float(tiles["side"][0])
-    radii = radii * side / (side - 2 * _BORDER)
+    radii = radii / _CORE
     basis, texel = _basis(travel), 2 * radii / side
     origins = np.round(centres @ basis.T / texel[:, None]) * texel[:, None]
     scale = np.outer(1 / radii, (1, 1, -1))
