@@ -32,7 +32,7 @@ def setup(world: sf.World) -> None:
 
 
 def build_court(world: sf.World) -> None:
-    squares = np.indices((64, 64)) // 32
+    squares = np.indices((256, 256)) // 128
     tiles = sf.Texture(np.where(squares.sum(axis=0) % 2, 255, 205), scale=(60, 60))
     floor = sf.Material("#b9b6b0", roughness=0.55, texture=tiles)
     world.spawn(sf.Transform(), sf.Renderable(sf.Mesh.plane(240), floor))

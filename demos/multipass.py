@@ -77,7 +77,7 @@ def setup(world: sf.World) -> None:
 
 
 def build_scene(world: sf.World) -> None:
-    squares = np.indices((64, 64)) // 32
+    squares = np.indices((256, 256)) // 128
     tiles = sf.Texture(np.where(squares.sum(axis=0) % 2, 255, 190), scale=(250, 250))
     floor = sf.Material("#c9c2b4", roughness=0.9, texture=tiles)
     world.spawn(sf.Transform(), sf.Renderable(sf.Mesh.plane(500), floor))

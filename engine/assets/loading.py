@@ -47,7 +47,7 @@ def load_texture(
     offset: ArrayLike = (0, 0),
     rotation: float = 0,
     scale: ArrayLike = (1, 1),
-    anisotropy: int = 8,
+    anisotropy: int | None = None,
     dynamic: bool = False,
 ) -> Texture:
     """A texture from an image file, with `Texture`'s options. A file's textures share pixels."""

@@ -59,8 +59,10 @@ class Texture(Value):
     maps read them as sRGB, the others as linear. `filter` applies when the image is enlarged,
     `min_filter` when it is shrunk, and `mipmap_filter` between mipmaps (None for no mipmaps).
     `wrap` is one mode or one for each of u and v. UVs of set `uv_set` are scaled, rotated and
-    then offset, as in KHR_texture_transform. `anisotropy` is the most samples that keep a slanted
-    surface sharp, where both shrinking filters are linear. A `dynamic` texture can be updated.
+    then offset, as in KHR_texture_transform.
+
+    `anisotropy` is the most samples that keep a slanted surface sharp, if every filter is linear:
+    by default 8, or 1 on a software rasteriser. A `dynamic` texture can be updated.
     """
 
     image: Image
@@ -72,7 +74,7 @@ class Texture(Value):
     offset: tuple[float, float]
     rotation: float
     scale: tuple[float, float]
-    anisotropy: int
+    anisotropy: int | None
 
     def __init__(
         self,
@@ -86,12 +88,14 @@ class Texture(Value):
         offset: ArrayLike = (0, 0),
         rotation: float = 0,
         scale: ArrayLike = (1, 1),
-        anisotropy: int = 8,
+        anisotropy: int | None = None,
         dynamic: bool = False,
     ) -> None:
         if checks.flag(dynamic, "Texture.dynamic"):
             image = Image(image.pixels if isinstance(image, Image) else image, "dynamic")
         wraps: Any = wrap if isinstance(wrap, (tuple, list)) and len(wrap) == 2 else (wrap, wrap)
+        if anisotropy is not None:
+            anisotropy = checks.integer(anisotropy, "Texture.anisotropy", 1, 16)
         if mipmap_filter is not None:
             checks.choice(mipmap_filter, "Texture.mipmap_filter", FILTERS)
         self._freeze(
@@ -104,7 +108,7 @@ class Texture(Value):
             offset=tuple(checks.finite_floats(offset, "Texture.offset", 2).tolist()),
             rotation=checks.number(rotation, "Texture.rotation"),
             scale=tuple(checks.finite_floats(scale, "Texture.scale", 2).tolist()),
-            anisotropy=checks.integer(anisotropy, "Texture.anisotropy", 1, 16),
+            anisotropy=anisotropy,
         )
 
     @staticmethod

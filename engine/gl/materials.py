@@ -86,6 +86,9 @@ class Materials:
         self.copies: Copies[Material | Effect, GpuMaterial] = Copies(self._translate)
         self._samplers: dict[tuple[object, ...], moderngl.Sampler] = {}
         self._units: set[int] = set()
+        # Mesa's software filter is many times slower with it, and frays magnified texels.
+        driver = device.ctx.info["GL_RENDERER"]
+        self._usual_anisotropy = 1 if "llvmpipe" in driver or "softpipe" in driver else 8
 
     def unbind_samplers(self) -> None:
         """They would override the settings of whatever texture comes to their units next."""
@@ -141,7 +144,8 @@ class Materials:
 
     def _sampler(self, texture: Texture) -> moderngl.Sampler:
         smooth = texture.filter == texture.min_filter == texture.mipmap_filter == "linear"
-        anisotropy = min(texture.anisotropy if smooth else 1, self._device.ctx.max_anisotropy)
+        wanted = (texture.anisotropy or self._usual_anisotropy) if smooth else 1
+        anisotropy = min(wanted, self._device.ctx.max_anisotropy)
         key = texture.filter, texture.min_filter, texture.mipmap_filter, texture.wrap, anisotropy
         if key not in self._samplers:
             mipmap = f"_mipmap_{texture.mipmap_filter}" if texture.mipmap_filter else ""

@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 
@@ -9,6 +8,7 @@ from PIL import Image
 import stepframe as sf
 from stepframe.demos import lights, multipass, splitscreen
 from stepframe.viewer import viewer
+from support.display import running, wait_for, without_display, x_display
 from support.needs import real_models
 from support.scenes import drawn
 
@@ -48,7 +48,7 @@ def test_each_player_sees_and_takes_only_their_own_coins():
 
 @pytest.mark.parametrize("name", ["lights", "multipass"])
 def test_a_driver_held_to_opengl_3_3_draws_the_same(offscreen, tmp_path, name):
-    held = os.environ | {"MESA_GL_VERSION_OVERRIDE": "3.3", "MESA_GLSL_VERSION_OVERRIDE": "330"}
+    held = without_display(MESA_GL_VERSION_OVERRIDE="3.3", MESA_GLSL_VERSION_OVERRIDE="330")
     flags = (
         f"--window headless --frames 1 --size {SIZE[0]}x{SIZE[1]} --samples 0 --screenshot a.png"
     )
@@ -58,6 +58,22 @@ def test_a_driver_held_to_opengl_3_3_draws_the_same(offscreen, tmp_path, name):
     world.advance(1 / 60)
     expected = drawn(offscreen(SIZE), world)[..., :3].astype(int)
     assert np.abs(np.asarray(Image.open(tmp_path / "a.png")) - expected).mean() < 0.5
+
+
+STILL = """
+import stepframe as sf
+from stepframe.demos import multipass
+sf.Game(multipass.setup, title="still").run()
+"""
+
+
+def test_a_multisampled_window_shows_the_multipass_picture_that_is_drawn_offscreen(offscreen):
+    expected = drawn(offscreen(SIZE, samples=4), multipass.game.start())[..., :3].astype(int)
+    command = [sys.executable, "-c", STILL, "--size", f"{SIZE[0]}x{SIZE[1]}", "--samples", "4"]
+    with x_display() as display, running(command, env=display.env):
+        area = display.area(display.window("still"))
+        shown = wait_for(lambda: [p for p in [display.grab(area)] if p.mean() > 30], "a picture")
+    assert np.abs(shown[0] - expected).mean() < 0.5
 
 
 @pytest.mark.parametrize("path", real_models("Fox.glb", "BoxInterleaved.glb", "Knight.glb"))

@@ -159,7 +159,7 @@ def test_a_shader_error_names_the_line_of_the_games_python_file(world, renderer)
     [
         ("/* One,\r\ntwo */\r\nvoid vertex(inout Vertex v) {\r\n  v.position = = 1;\r\n}", 4),
         (
-            "void vertex(inout Vertex v) {\n}\nvoid fragment(inout Surface s) {\n\n  s.colour = 1;\n}",
+            "void vertex(inout Vertex v) {\n}\nvoid fragment(inout Surface s) {\n\ns.hue = 1;}",
             5,
         ),
         ("void fragment(float wrong) {}", 1),
