@@ -6,8 +6,8 @@ import numpy as np
 
 import stepframe as sf
 
-SCENE, GLASS, HERO = (sf.Layers.of(layer) for layer in range(3))
-EVERYTHING = sf.Layers.of(0, 2)
+SCENE, GLASS, HERO, FRAME = (sf.Layers.of(layer) for layer in range(4))
+SOLID = sf.Layers.of(0, 2, 3)
 MIRROR_AT, MIRROR_FACES = (-1.1, 1.5, -1.8), 0.4
 LENS_SAMPLES, APERTURE = 16, 0.1
 
@@ -33,9 +33,9 @@ def mirror_passes() -> list[sf.Pass]:
         sf.Pass(
             GLASS, color=sf.ColorState(write=""), depth=sf.DepthState(write=False), stencil=mark
         ),
-        sf.Pass(EVERYTHING, stencil=marked, mirror=plane, sky=True),
+        sf.Pass(SOLID, stencil=marked, mirror=plane, sky=True),
         sf.Pass(GLASS, color=sf.ColorState(blend="multiply"), depth=sf.DepthState(clear=True)),
-        sf.Pass(EVERYTHING),
+        sf.Pass(SOLID),
     ]
 
 
@@ -56,7 +56,7 @@ def focus_passes(focus: float) -> list[sf.Pass]:
     radius, turn = APERTURE * np.sqrt((index + 0.5) / LENS_SAMPLES), index * math.pi * (3 - 5**0.5)
     depth, share = sf.DepthState(clear=True), sf.Accumulation(1 / LENS_SAMPLES)
     return [
-        sf.Pass(EVERYTHING, depth=depth, accumulation=share, sky=True, eye_shift=shift, focus=focus)
+        sf.Pass(depth=depth, accumulation=share, sky=True, eye_shift=shift, focus=focus)
         for shift in zip(radius * np.cos(turn), radius * np.sin(turn), strict=True)
     ]
 
@@ -73,7 +73,8 @@ def setup(world: sf.World) -> None:
         pose = sf.Transform(position=eye)
         pose.look_at((-0.4, 1.0, 0))
         viewport = sf.Viewport((index * 0.335, 0, 0.33, 1))
-        world.spawn(pose, sf.Camera(0.95, viewport=viewport, passes=passes))
+        seen = sf.Layers.of(0, 2) if index else sf.ALL_LAYERS  # Only the first has the mirror.
+        world.spawn(pose, sf.Camera(0.95, viewport=viewport, passes=passes, layer_mask=seen))
 
 
 def build_scene(world: sf.World) -> None:
@@ -94,7 +95,7 @@ def build_scene(world: sf.World) -> None:
     upright = sf.Transform(rotation=sf.Quat.from_euler(x=math.pi / 2), scale=(2.0, 1, 2.7))
     world.spawn(upright, pane, GLASS, parent=stand)
     frame = sf.Renderable(sf.Mesh.cube((2.25, 3.0, 0.1)), sf.Material("#a5764f", roughness=0.6))
-    world.spawn(sf.Transform(position=(0, 0, -0.06)), frame, parent=stand)
+    world.spawn(sf.Transform(position=(0, 0, -0.06)), frame, FRAME, parent=stand)
     circle(world)
 
 
