@@ -64,12 +64,16 @@ def _view(args: list[str]) -> None:
 
 def _offscreen_if_needed(flags: list[str], name: str) -> list[str]:
     """With no display and no choice of window, draw a second offscreen and save the picture."""
-    from stepframe.host.launch import has_display, parse_flags
+    from stepframe.host.flags import parse_flags
+    from stepframe.host.launch import has_display
 
     chosen = any(flag.startswith(("--win", "-wnd")) for flag in flags)
-    if has_display() or chosen or parse_flags(flags).window == "headless":
+    parsed = parse_flags(flags)
+    if has_display() or chosen or parsed.window == "headless":
         return flags
     print("There is no display, so this is drawn offscreen.")
+    if parsed.replay or parsed.video:
+        return ["--window", "headless", *flags]
     return ["--window", "headless", "--frames", "60", "--screenshot", f"{name}.png", *flags]
 
 

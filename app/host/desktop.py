@@ -36,6 +36,11 @@ class Desktop:
             self._captured = wanted
             self._capture(wanted)
 
+    def resize(self, points: tuple[int, int]) -> None:
+        width, height = (max(round(side / self._points_per_unit), 1) for side in points)
+        if not self._window.fullscreen and (width, height) != self._window.size:
+            self._window.size = width, height
+
     def on_focus(self, focused: bool) -> None:
         """A key that is let go in another window would stay held."""
         self._focused = focused

@@ -5,13 +5,14 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
 import moderngl_window
 
 from stepframe.engine.errors import BadTypeError, BadValueError, PlatformError
 from stepframe.engine.gl.context import no_opengl
-from stepframe.host.window import GameWindow, config_for
+from stepframe.host.flags import parse_flags, reconcile
+from stepframe.host.window import LONGEST_SIDE, GameWindow, config_for
 from stepframe.reporting import one_line_errors
 
 if TYPE_CHECKING:
@@ -29,7 +30,8 @@ def run(game: "Game", args: Sequence[str] | None) -> None:
     with one_line_errors():
         config = config_for(game)
         config.argv = flags = parse_flags(sys.argv[1:] if args is None else args)
-        window = _open_window(flags, game.title)
+        reconcile(flags)
+        window = open_window(flags, game.title)
         try:
             _loop(config(ctx=window.ctx, wnd=window))
         finally:
@@ -37,28 +39,9 @@ def run(game: "Game", args: Sequence[str] | None) -> None:
             window.destroy()
 
 
-def parse_flags(args: Sequence[str]) -> argparse.Namespace:
-    """moderngl-window's own parsing would read `sys.argv` for an empty list."""
-    parser = moderngl_window.create_parser()
-    GameWindow.add_arguments(parser)
-
-    def refuse(message: str) -> NoReturn:
-        print(f"stepframe: error: {message}. See --help.", file=sys.stderr)
-        raise SystemExit(2)
-
-    parser.error = refuse  # type: ignore[method-assign]
-    flags = parser.parse_args([str(each) for each in args])
-    if (flags.samples or 0) < 0:
-        refuse(f"argument --samples: give a whole number from 0 up, not {flags.samples}")
-    flags.window = os.environ.get("MODERNGL_WINDOW") or flags.window
-    # The renderer multisamples its own target, so the window's need not be.
-    flags.multisamples = flags.samples or 0
-    return flags
-
-
-def _open_window(flags: argparse.Namespace, title: str) -> Any:
+def open_window(flags: argparse.Namespace, title: str) -> Any:
     width, height = (side * flags.size_mult for side in flags.size or GameWindow.window_size)
-    if not (1 <= width <= 16384 and 1 <= height <= 16384):
+    if not (1 <= width <= LONGEST_SIDE and 1 <= height <= LONGEST_SIDE):
         raise BadValueError(
             f"The window would be {width:g} x {height:g}. Give a --size such as 1280x720."
         )

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from importlib.metadata import version
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,11 @@ from stepframe.engine.replay.recorder import FORMAT, VERSION
 from stepframe.engine.snapshot.archive import check_version
 from stepframe.engine.world.world import World
 
+
+def _step_and_sum(step: object, total: object) -> tuple[int, str]:
+    return checks.integer(step, "A step", 0), checks.instance(total, str, "A sum")
+
+
 _ENTRIES: dict[str, Callable[..., Any]] = {
     "frame": lambda seconds: checks.number(seconds, "A frame's time", 0),
     "steps": lambda count: checks.integer(count, "A number of steps", 0),
@@ -21,15 +27,22 @@ _ENTRIES: dict[str, Callable[..., Any]] = {
         checks.flag(paused, "paused"),
         checks.number(scale, "scale", 0),
     ),
-    "check": lambda step, total: (
-        checks.integer(step, "A step"),
-        checks.instance(total, str, "A sum"),
-    ),
+    "check": _step_and_sum,
+    "end": _step_and_sum,
 }
 
 
 class DivergenceError(Error, AssertionError):
     """Two runs that should have been the same are not."""
+
+
+def is_recording(path: Path) -> bool:
+    """By its first line, whatever its version."""
+    try:
+        with open(path, "rb") as file:
+            return FORMAT.encode() in file.readline(1000)
+    except OSError:
+        return False
 
 
 class Recording:
@@ -72,12 +85,13 @@ class Recording:
                 ) from None
 
     def forget_checksums(self) -> None:
-        self.entries = [entry for entry in self.entries if entry[0] != "check"]
+        self.entries = [entry for entry in self.entries if entry[0] not in ("check", "end")]
 
     @property
     def window_size(self) -> tuple[int, int] | None:
-        """The first that the game was told of."""
-        sizes = (data[1:] for kind, data in self.entries if kind == "input" and data[0] == "size")
+        """In the first frame, unless that was the default."""
+        early = takewhile(lambda entry: entry[0] != "frame", self.entries)
+        sizes = (data[1:] for kind, data in early if kind == "input" and data[0] == "size")
         return next((size for size in sizes if all(size)), None)
 
 
@@ -96,18 +110,23 @@ class Player:
                 f"{recording.path} is from Stepframe {recording.written_by}, whose checksums are "
                 "not this version's. It plays, but nothing is compared."
             )
+        self.compares = bool(self._checksums)
         self._compare()
         world.time._max_steps, world._observer = recording.max_steps, self
 
     def frames(self) -> Iterator[float]:
         """Runs a frame each time, and yields the seconds that it took when it was recorded."""
-        world = self.world
+        world, clock = self.world, (False, 1.0)
         try:
             for kind, data in self.recording.entries:
                 if kind == "input":
                     world.input._feed(data)
-                elif kind == "clock":
-                    world.time.paused, world.time.scale = data
+                if kind in ("input", "check"):
+                    continue
+                # A line is written only when the clock is not as it was at the line before.
+                world.time.paused, world.time.scale = clock = data if kind == "clock" else clock
+                if kind == "end" and self.compares:
+                    self._compare_end(*data)
                 elif kind == "steps":
                     world.step(data)
                 elif kind == "frame":
@@ -116,10 +135,7 @@ class Player:
         finally:
             world._observer = None
         if self.steps < max(self._checksums, default=0):
-            raise DivergenceError(
-                f"The replay of {self.recording.path} ran {self.steps} steps, but the recording "
-                "has more. Does the game pause or scale time differently now?"
-            )
+            raise self._other_length(max(self._checksums))
 
     def before_frame(self, world: World, seconds: float) -> None:
         pass
@@ -132,14 +148,29 @@ class Player:
         self._compare()
 
     def _compare(self) -> None:
-        if self.steps not in self._checksums:
-            return
-        if self._checksums[self.steps] != self.world.checksum():
+        if self.steps in self._checksums:
+            self._hold_to(self._checksums[self.steps])
+
+    def _compare_end(self, steps: int, checksum: str) -> None:
+        if steps != self.steps:
+            raise self._other_length(steps)
+        self._hold_to(checksum)
+
+    def _hold_to(self, checksum: str) -> None:
+        if checksum != self.world.checksum():
             when = f"at step {self.steps}" if self.steps else "after setup, at step 0"
             if self.steps > self.matched + 1:
                 when = f"between steps {self.matched + 1} and {self.steps}"
+            elif self.steps == self.matched > 0:
+                when = f"after its last step, step {self.steps}"
             raise DivergenceError(
                 f"The replay first differs from {self.recording.path} {when}. Either the game or a "
                 "library has changed, or it is not deterministic: try assert_deterministic."
             )
         self.matched = self.steps
+
+    def _other_length(self, steps: int) -> DivergenceError:
+        return DivergenceError(
+            f"The replay of {self.recording.path} ran {self.steps} steps, but the recording has "
+            f"{steps}. Does the game pause or scale time differently now?"
+        )

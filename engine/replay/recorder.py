@@ -28,7 +28,7 @@ class Recorder:
                 f"{path} cannot be written ({error.strerror}). Choose another."
             ) from None
         self._world, self._path = world, path
-        self._steps = self._checked = 0
+        self.steps = self._checked = 0
         self._clock = False, 1.0
         header = {"format": FORMAT, "version": VERSION, "stepframe": version("stepframe")}
         rates = {"seed": world._seed, "hz": world.time._hz, "max_steps": world.time._max_steps}
@@ -42,12 +42,15 @@ class Recorder:
         self._write(*self._clock_changes(), ["steps", count])
 
     def after_step(self, world: World) -> None:
-        self._steps += 1
-        if self._steps - self._checked > min(len(world._records) // _ENTITIES_A_STEP, _LONGEST_GAP):
-            self._checked = self._steps
-            self._write(["check", self._steps, world.checksum()])
+        self.steps += 1
+        if self.steps - self._checked > min(len(world._records) // _ENTITIES_A_STEP, _LONGEST_GAP):
+            self._checked = self.steps
+            self._write(["check", self.steps, world.checksum()])
 
-    def close(self) -> None:
+    def close(self, *, whole: bool) -> None:
+        """`whole` is false if a step may have been left half run, which no replay would match."""
+        if whole and not self._file.closed:
+            self._write(*self._clock_changes(), ["end", self.steps, self._world.checksum()])
         self._world._observer = self._world.input._tap = None
         try:
             self._file.close()
@@ -57,8 +60,8 @@ class Recorder:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def __exit__(self, raised: object, *_: object) -> None:
+        self.close(whole=raised is None)
 
     def _clock_changes(self) -> list[Any]:
         """The overlay, for one, pauses from outside any system."""
@@ -70,5 +73,5 @@ class Recorder:
             self._file.write("".join(f"{json.dumps(line)}\n" for line in lines))
             self._file.flush()
         except OSError as error:
-            self.close()
+            self.close(whole=False)
             warn(f"{self._path} cannot be written ({error.strerror}), so the recording ends here.")

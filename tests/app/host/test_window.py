@@ -55,7 +55,7 @@ def open_probe(launch, display, library, *flags):
 
 
 def check_keys(game, display):
-    keys = [key for key in KEYBOARD if key not in ("f5", "f6", "f11")]  # Those do something.
+    keys = [key for key in KEYBOARD if key not in ("f3", "f5", "f6", "f11")]  # Those do something.
     words = [word for key in keys for word in ("key", "--delay", 0, KEYSYMS.get(key, key))]
     display.xdotool(*words, "key", "Caps_Lock")
     game.settle()

@@ -1,0 +1,107 @@
+"""Where a window's frames come from: a player, or a recording."""
+
+from pathlib import Path
+from time import perf_counter, sleep
+
+from stepframe.engine.input.state import Input, Quit
+from stepframe.engine.replay.player import Player, Recording
+from stepframe.engine.replay.recorder import Recorder
+from stepframe.engine.world.world import World
+from stepframe.overlay import Overlay
+
+HEADLESS_FRAME = 1 / 60
+_MOST_LAG = 0.1
+"""Seconds that a replay makes up for by drawing fewer frames. Past that, it runs slow."""
+_LONGEST_WAIT = 0.5
+"""A recorded frame may have lasted hours, in a laptop that slept."""
+
+
+class Live:
+    """Real time, or 1/60 s a frame when headless, and real input."""
+
+    def __init__(self, world: World, headless: bool, record: Path | None, title: str) -> None:
+        self.input = world.input
+        self.overlay: Overlay | None = Overlay(world)
+        self.is_over = False
+        self._world, self._headless, self._path = world, headless, record
+        self._recorder = Recorder(world, record, title) if record else None
+        self._then: float | None = None
+
+    def advance(self) -> None:
+        """moderngl-window's timer is the wall clock, which can go backwards."""
+        world, seconds = self._world, HEADLESS_FRAME if self._headless else 0.0
+        if self._then is not None and not self._headless:
+            then, self._then = self._then, perf_counter()
+            seconds = self._then - then
+        asked_before = world.events(Quit)  # By setup, or in a step that the overlay ran.
+        world.advance(seconds)
+        self.is_over = bool(asked_before or world.events(Quit))
+
+    def keep_pace(self) -> bool:
+        """Whether to draw this frame."""
+        return True
+
+    def start_clock(self) -> None:
+        """After the first frame, which compiles shaders. That is not play time."""
+        self._then = perf_counter()
+
+    def close(self, *, normally: bool) -> None:
+        recorder, self._recorder = self._recorder, None
+        if recorder is not None:
+            recorder.close(whole=normally)
+            print(f"Saved a recording of {recorder.steps} steps to {self._path}")
+
+
+class Replay:
+    """At the recorded pace, or flat out when headless."""
+
+    def __init__(self, world: World, headless: bool, recording: Recording, drawn: bool) -> None:
+        self.input = Input()
+        """The window's own input goes here, and so nowhere."""
+        self.overlay: Overlay | None = None
+        """It would repeat the pauses and steps that the recording has already."""
+        self.is_over = False
+        self._world, self._headless, self._drawn = world, headless, drawn
+        self._player = Player(recording, world)
+        self._frames = self._player.frames()
+        self._left = sum(kind == "frame" for kind, _ in recording.entries)
+        self._due: float | None = None
+        self._drawn_at = 0.0
+        self._closed = False
+
+    def advance(self) -> None:
+        seconds, self._left = next(self._frames, 0.0), self._left - 1
+        if self._due is not None:
+            self._due += min(seconds, _LONGEST_WAIT)
+        if self._left <= 0:
+            self.is_over = next(self._frames, None) is None
+
+    def keep_pace(self) -> bool:
+        if self._headless:  # Motion blur needs the frame before the one that is kept.
+            return self._drawn and self._left <= 1
+        if self._due is None:
+            return True
+        now = perf_counter()
+        if now > self._due and now - self._drawn_at < _MOST_LAG:
+            return False
+        sleep(max(self._due - now, 0))
+        self._due, self._drawn_at = max(self._due, now - _MOST_LAG), perf_counter()
+        return True
+
+    def start_clock(self) -> None:
+        self._due = self._drawn_at = perf_counter()
+
+    def close(self, *, normally: bool) -> None:
+        if normally and not self._closed:
+            print(f"{self._verdict()} The final checksum is {self._world.checksum()}.")
+        self._closed = True
+
+    def _verdict(self) -> str:
+        steps, matched, path = self._player.steps, self._player.matched, self._player.recording.path
+        if not self._player.compares:
+            return f"Replayed {steps} steps of {path}, with no checksums to compare."
+        if not self.is_over:
+            return f"Stopped after {steps} steps of {path}. The first {matched} matched."
+        if matched < steps:
+            return f"{path} was cut short. Of its {steps} steps, the first {matched} matched."
+        return f"All {steps} steps matched {path}."
