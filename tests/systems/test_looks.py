@@ -241,6 +241,14 @@ def test_only_light_above_white_blooms_evenly_and_within_its_viewport(world, off
     assert not drawn(renderer, world)[..., :3].any()
 
 
+def test_light_that_overflows_a_float_blooms_like_any_very_bright_light(world, renderer):
+    camera = world.get(front_camera(world, bloom=0.1), sf.Camera)
+    world.spawn(sf.AmbientLight(intensity=0))
+    put(world, sf.Material(emissive="red", emissive_strength=1e20), size=1)
+    bright, camera.exposure = drawn(renderer, world), 1e20
+    assert np.array_equal(drawn(renderer, world), bright)
+
+
 def test_what_is_off_makes_no_gl_object_and_what_is_switched_off_frees_them(world):
     camera = world.get(front_camera(world), sf.Camera)
     sun = sf.DirectionalLight()

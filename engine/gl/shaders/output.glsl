@@ -15,8 +15,9 @@ void write_color(vec3 shown, vec3 exposed, float alpha, float cover) {
     out_color = vec4(clamp(shown, 0.0, 1.0) * alpha, cover);
 #if GLOW
     // Capped, or one stray pixel of a highlight would flash across the picture.
+    exposed = clamp(exposed, 0.0, 65504.0);
     float most = max(exposed.r, max(exposed.g, exposed.b));
-    vec3 excess = most > 1.0 ? max(exposed, 0.0) / most * min(most - 1.0, 64.0) : vec3(0.0);
+    vec3 excess = most > 1.0 ? exposed / most * min(most - 1.0, 64.0) : vec3(0.0);
     out_glow = vec4(excess * alpha, cover);
 #endif
 }
