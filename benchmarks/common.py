@@ -1,6 +1,7 @@
 """What every engine's side of a benchmark shares: the scenes' numbers, and how a run is timed."""
 
 import argparse
+import itertools
 import json
 import os
 import time
@@ -14,6 +15,7 @@ DT = 1 / 60
 WARM_UP, FRAMES = 30, 200
 CHAIN = 10
 FOX_SCALE = 0.02
+PAN = 0.5  # Radians a second, of the camera in `static`.
 
 
 def swarm(n):
@@ -31,6 +33,21 @@ def crowd(n):
     column, row = np.divmod(np.arange(n), side)
     positions = np.column_stack([column - side / 2, np.zeros(n), row - side / 2]) * 3
     return positions, np.random.default_rng(1).uniform(size=n), (0, 3.0 * side, 3.0 * side)
+
+
+def shell(n):
+    """Positions spread evenly from 50 to 200 m. A camera at the centre sees a tenth of them."""
+    radii = np.random.default_rng(2).uniform(50**3, 200**3, (n, 1)) ** (1 / 3)
+    return (swarm(n)[2] * radii).astype(np.float32)
+
+
+def turnover(n, each):
+    """For ever, a step's worth of (which of the `n` to replace, where its successor goes)."""
+    rng = np.random.default_rng(3)
+    which = [rng.choice(n, each, replace=False).tolist() for _ in range(WARM_UP + FRAMES)]
+    places = rng.uniform(-40, 40, (len(which), each, 3)).tolist()
+    steps = zip(which, places, strict=True)
+    return itertools.cycle([tuple(zip(i, map(tuple, to), strict=True)) for i, to in steps])
 
 
 def model_path(name):
