@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stepframe.engine.errors import BadTypeError, BadValueError
-from stepframe.engine.kernels.rotations import compose_rotations
 from stepframe.engine.maths.matrices import as_matrix, decompose, rotation_of
 from stepframe.engine.maths.orient import facing
-from stepframe.engine.maths.vectors import Quat, Vec3, as_rows, batch_shape
+from stepframe.engine.maths.vectors import Quat, Vec3, as_rows, batch_shape, turn, turn_arguments
 from stepframe.engine.storage.pose_columns import LocalPose
 
 _UNSET: Any = object()
@@ -48,10 +47,10 @@ class Transform(LocalPose, fronts=LocalPose):
 
     def rotate(self, axis: ArrayLike, angle: ArrayLike) -> None:
         """Turn by `angle` radians about an axis of the parent's space, where it stands."""
-        rotation, turn = np.asarray(self.rotation), np.asarray(Quat.from_axis_angle(axis, angle))
-        self._check_fits("rotate", turn.shape[:-1], rotation.shape[:-1])
-        rows = rotation.reshape(-1, 4)
-        compose_rotations(turn.reshape(-1, 4), rows, rows)
+        rotation = np.asarray(self.rotation)
+        axes, angles, given = turn_arguments(axis, angle, "rotate")
+        self._check_fits("rotate", given, rotation.shape[:-1])
+        turn(axes, angles, rotation)
 
     def look_at(self, target: ArrayLike, up: ArrayLike = (0, 1, 0)) -> None:
         """Point `forward` at a point of the parent's space. At its own position, do nothing."""

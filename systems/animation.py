@@ -72,7 +72,7 @@ def _play_batch(
         store.tree, store.poses, store.morphs.arrays[0], store.morphs.pools[0].array,
         baked.keys, repertoire.mask_table, rows, arrays, layer, pose,
     )  # fmt: skip
-    extract_root_motion(store.tree, store.poses, world._history.arrays, baked.keys, rows, arrays)
+    extract_root_motion(store.tree, store.poses, baked.keys, rows, arrays)
     return [
         event
         for row, track, fresh, ended in notices[:count].tolist()

@@ -7,7 +7,12 @@ from stepframe.engine.arrays import Floats, Ints, grown
 from stepframe.engine.errors import warn
 from stepframe.engine.kernels import layout
 from stepframe.engine.kernels.capture import blend_weights
-from stepframe.engine.kernels.items import bound_items, describe_items, sort_rows
+from stepframe.engine.kernels.items import (
+    bound_deformed_items,
+    bound_items,
+    describe_items,
+    sort_rows,
+)
 from stepframe.engine.poses.composer import Composer
 from stepframe.engine.render.palettes import PalettePool
 from stepframe.engine.storage.interned import Watcher
@@ -38,6 +43,7 @@ class Scene:
         self._weights = self.weights
         self._skin_watcher: Watcher[Skin] = Watcher(self.skins)
         self._wanted_palettes: Ints = np.zeros(0, np.int32)
+        self._deformed = self._scratch = self._wanted_palettes
         self._listed_for = (-1, 0, 0)
 
     def build(
@@ -53,8 +59,14 @@ class Scene:
         if len(self._wanted_palettes):
             failures = self.palettes.prepare(self._wanted_palettes, history, alpha, frame)
         self._blend_weights(alpha)
-        arrays = self.composer.arrays, self.catalog.shapes, self.palettes.arrays
-        if bound_items(*arrays, self.weights, self.items) + failures:
+        composed, shapes, items = self.composer.arrays, self.catalog.shapes, self.items
+        if len(self._deformed):
+            palettes = self.palettes.arrays
+            bound_deformed_items(
+                composed.version, shapes, palettes, self.weights, items, self._deformed
+            )
+        arrays = composed.matrices, composed.version, shapes.spheres
+        if not bound_items(*arrays, self.store.stamp(), items, self._scratch) or failures:
             report_unusable_poses(world)
         if failures:
             self._report_lost_joints(world)
@@ -80,12 +92,14 @@ class Scene:
             kinds, catalog.rank_of, seen.flags, seen.masks, layer_mask, self.ends, rows
         )
         self.items = layout.Items(*(each[:count] for each in self._memory))  # type: ignore[arg-type]
-        describe_items(
+        self._scratch = grown(self._scratch, count)
+        deformed = describe_items(
             store.tree, kinds, seen.masks, self.skins.ids, store.morphs.arrays[0],
-            catalog.shapes, self.palettes.arrays, self.items,
+            catalog.shapes, self.palettes.arrays, self.items, self._scratch,
         )  # fmt: skip
-        skins = self.items.skins if self.skins.numbers else self.items.skins[:0]
-        self._wanted_palettes = np.unique(skins[skins != 0])
+        self._deformed = self._scratch[:deformed].copy()
+        skins = self.items.skins[self._deformed]
+        self._wanted_palettes = np.unique(skins[skins != 0]) if deformed else skins
 
     def _blend_weights(self, alpha: float) -> None:
         pool = self.store.morphs.pools[0]

@@ -1,25 +1,36 @@
 """Helpers for kernels: vectors, quaternions and 3 x 4 matrices as tuples of float32.
 
-A matrix is its three rows, end to end. Literals are float32, since one Python float would turn
+Each part may be lanes instead of a number, and a row may be several: see `lanes`. A matrix is its
+three rows, end to end. Literals are float32, since one Python float would turn
 a whole expression into float64.
 """
 
-import math
 from typing import Any
 
 import numpy as np
 
 from stepframe.engine.arrays import Floats
+from stepframe.engine.kernels import lanes
 from stepframe.engine.kernels.jit import helper
+from stepframe.engine.kernels.lanes import any_of, pick, root
 
 Parts = tuple[Any, ...]
 
+load3, load4 = lanes.load3, lanes.load4
+store3 = store4 = lanes.store
+
 ZERO, ONE, TWO = np.float32(0), np.float32(1), np.float32(2)
 IDENTITY = (ONE, ZERO, ZERO, ZERO, ZERO, ONE, ZERO, ZERO, ZERO, ZERO, ONE, ZERO)
-NEARLY_PARALLEL = np.float32(0.9)
+_NEARLY_PARALLEL = np.float32(0.9)
 """Above this cosine, `short_weight` puts a slerp within 5e-6 rad, with no trigonometry."""
 _THIRD, _TENTH, _FOUR = np.float32(1 / 3), np.float32(1 / 10), np.float32(4)
 _UNIT_ENOUGH = np.float32(1e-5)
+
+
+@helper
+def index(value: Any) -> Any:
+    """Unsigned, so that numba does not look whether it counts from the end."""
+    return np.uint32(value)
 
 
 @helper
@@ -28,35 +39,13 @@ def single(value: Any) -> Any:
 
 
 @helper
-def load3(array: Floats, row: Any, at: int) -> Parts:
-    return array[row, at], array[row, at + 1], array[row, at + 2]
-
-
-@helper
-def load4(array: Floats, row: Any, at: int) -> Parts:
-    return array[row, at], array[row, at + 1], array[row, at + 2], array[row, at + 3]
-
-
-@helper
 def load_matrix(array: Floats, row: Any) -> Parts:
     return load4(array, row, 0) + load4(array, row, 4) + load4(array, row, 8)
 
 
 @helper
-def store3(array: Floats, row: Any, at: int, v: Parts) -> None:
-    array[row, at], array[row, at + 1], array[row, at + 2] = v
-
-
-@helper
-def store4(array: Floats, row: Any, at: int, v: Parts) -> None:
-    array[row, at], array[row, at + 1], array[row, at + 2], array[row, at + 3] = v
-
-
-@helper
 def store_matrix(array: Floats, row: Any, m: Parts) -> None:
-    store4(array, row, 0, (m[0], m[1], m[2], m[3]))
-    store4(array, row, 4, (m[4], m[5], m[6], m[7]))
-    store4(array, row, 8, (m[8], m[9], m[10], m[11]))
+    lanes.store(array, row, 0, m)
 
 
 @helper
@@ -71,7 +60,7 @@ def scale4(q: Parts, s: Any) -> Parts:
 
 @helper
 def unit4(q: Parts) -> Parts:
-    return scale4(q, ONE / np.sqrt(dot4(q, q)))
+    return scale4(q, ONE / root(dot4(q, q)))
 
 
 @helper
@@ -85,17 +74,21 @@ def short_weight(t: Any, cosine: Any) -> Any:
 @helper
 def slerp(a: Parts, b: Parts, t: Any) -> Parts:
     """Along the short arc. The result is of about unit length: `trs` normalises it anyway."""
-    if abs(dot4(a, a) - ONE) > _UNIT_ENOUGH or abs(dot4(b, b) - ONE) > _UNIT_ENOUGH:
-        a, b = unit4(a), unit4(b)
+    stretched = (abs(dot4(a, a) - ONE) > _UNIT_ENOUGH) | (abs(dot4(b, b) - ONE) > _UNIT_ENOUGH)
+    if any_of(stretched):
+        a, b = pick(stretched, unit4(a), a), pick(stretched, unit4(b), b)
     cosine = dot4(a, b)
-    if abs(cosine) >= NEARLY_PARALLEL:
-        u, v = short_weight(ONE - t, abs(cosine)), short_weight(t, abs(cosine))
-    else:
-        angle = math.acos(abs(cosine))
-        over_sine = ONE / np.sqrt(ONE - cosine * cosine)
-        u, v = math.sin((ONE - t) * angle) * over_sine, math.sin(t * angle) * over_sine
-    if cosine < ZERO:
-        v = -v
+    b, cosine = scale4(b, pick(cosine < ZERO, -ONE, ONE)), abs(cosine)
+    share = pick(cosine < ZERO, t, t)  # As wide as the rest.
+    wide = cosine < _NEARLY_PARALLEL
+    while any_of(wide):  # Keep the half of the arc that holds the answer. Twice is enough.
+        middle = unit4((a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3]))
+        late = wide & (share + share > ONE)
+        a, b = pick(late, middle, a), pick(wide & ~late, middle, b)
+        share = pick(wide, share + share, share) - pick(late, ONE, ZERO)
+        cosine = pick(wide, root((ONE + cosine) / TWO), cosine)
+        wide = cosine < _NEARLY_PARALLEL
+    u, v = short_weight(ONE - share, cosine), short_weight(share, cosine)
     return a[0] * u + b[0] * v, a[1] * u + b[1] * v, a[2] * u + b[2] * v, a[3] * u + b[3] * v
 
 
@@ -143,6 +136,15 @@ def product(a: Parts, b: Parts) -> Parts:
 
 
 @helper
+def multiply_into(left: Floats, i: Any, right: Floats, j: Any, out: Floats, k: Any) -> None:
+    """`out[k] = left[i] @ right[j]`, for one matrix, a row at a time. `out[k]` may be either."""
+    x, y, z = lanes.across4(right, j, 0), lanes.across4(right, j, 4), lanes.across4(right, j, 8)
+    for at in range(0, 12, 4):
+        a, b, c, d = load4(left, i, at)
+        lanes.store_across(out, k, at, (a * x + b * y) + (c * z + lanes.only_last(d)))
+
+
+@helper
 def apply_to_vector(m: Parts, v: Parts) -> Parts:
     return (
         m[0] * v[0] + m[1] * v[1] + m[2] * v[2],
@@ -176,7 +178,9 @@ def stretch(m: Parts) -> Any:
     xz = abs(m[0] * m[2] + m[4] * m[6] + m[8] * m[10])
     yz = abs(m[1] * m[2] + m[5] * m[6] + m[9] * m[10])
     # Gershgorin's bound on the largest eigenvalue of the matrix's transpose times itself.
-    return np.sqrt(max(xx + xy + xz, yy + xy + yz, zz + xz + yz))
+    x, y, z = xx + xy + xz, yy + xy + yz, zz + xz + yz
+    larger = pick(x > y, x, y)
+    return root(pick(larger > z, larger, z))
 
 
 @helper

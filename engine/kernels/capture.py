@@ -2,11 +2,25 @@
 
 from typing import Any
 
+import numpy as np
+
 from stepframe.engine.arrays import Bytes, Floats, Ints
-from stepframe.engine.kernels import affine, layout
-from stepframe.engine.kernels.affine import ZERO, Parts, load3, load4, store3, store4
+from stepframe.engine.kernels import affine, lanes, layout
+from stepframe.engine.kernels.affine import ONE, ZERO, Parts, load3, load4
 from stepframe.engine.kernels.jit import helper, kernel
+from stepframe.engine.kernels.lanes import across3, across4, any_of, has_bits, pick
 from stepframe.engine.kernels.layout import History, Poses
+
+_BLOCK = 256
+"""Rows that are passed over at once if none of them has been written."""
+
+
+@helper
+def _any_bits(array: Bytes, start: int, stop: int, bits: int) -> Any:
+    found = np.uint8(0)
+    for row in range(np.uint64(start), np.uint64(stop)):
+        found = np.uint8(found | array[row])
+    return found & bits != 0
 
 
 @helper
@@ -20,13 +34,6 @@ def _kept(array: Floats, row: Any) -> Parts:
 
 
 @helper
-def _keep(array: Floats, row: Any, pose: Parts) -> None:
-    store3(array, row, 0, pose[0])
-    store4(array, row, 3, pose[1])
-    store3(array, row, 7, pose[2])
-
-
-@helper
 def _same3(a: Parts, b: Parts) -> Any:
     return (a[0] == b[0]) & (a[1] == b[1]) & (a[2] == b[2])
 
@@ -37,21 +44,9 @@ def _same4(a: Parts, b: Parts) -> Any:
 
 
 @helper
-def _same(a: Parts, b: Parts) -> Any:
-    return _same3(a[0], b[0]) & _same4(a[1], b[1]) & _same3(a[2], b[2])
-
-
-@helper
-def _usable(pose: Parts) -> Any:
-    p, q, s = pose
-    length = affine.dot4(q, q)
-    return ((p[0] + p[1] + p[2] + (s[0] + s[1] + s[2]) + length) * ZERO == ZERO) & (length > ZERO)
-
-
-@helper
 def _between(previous: Any, current: Any, live: Any, alpha: Any) -> Any:
     """A value written since the step shows as written."""
-    return previous + (current - previous) * alpha if live == current else live
+    return pick(live == current, previous + (current - previous) * alpha, live)
 
 
 @helper
@@ -66,83 +61,144 @@ def _between3(previous: Parts, current: Parts, live: Parts, alpha: Any) -> Parts
 @helper
 def is_blended(history: History, row: Any, alpha: Any) -> Any:
     """Whether the row's render pose is anything but its live one."""
-    return (alpha < affine.ONE) & (history.flags[row] & layout.MOVING != 0)
+    return has_bits(history.flags, row, layout.MOVING) & (alpha < ONE)
+
+
+@helper
+def live_matrix(poses: Poses, row: Any) -> Parts:
+    position, rotation, scale = _live(poses, row)
+    return affine.trs(position, rotation, scale)
 
 
 @helper
 def local_matrix(poses: Poses, history: History, row: Any, alpha: Any) -> Parts:
-    """The row's local render pose."""
-    position, rotation, scale = _live(poses, row)
-    if is_blended(history, row, alpha):
-        previous, current = _kept(history.previous, row), _kept(history.current, row)
-        position = _between3(previous[0], current[0], position, alpha)
-        scale = _between3(previous[2], current[2], scale, alpha)
-        if _same4(rotation, current[1]) and not _same4(rotation, previous[1]):
-            rotation = affine.slerp(previous[1], rotation, alpha)
+    """The local render pose of a row, or of several."""
+    current = position, rotation, scale = _live(poses, row)
+    blended = is_blended(history, row, alpha)
+    if any_of(blended):
+        if not history.automatic or any_of(has_bits(poses.touched, row, 1)):
+            current = _kept(history.current, row)
+        previous = _kept(history.previous, row)
+        position = pick(blended, _between3(previous[0], current[0], position, alpha), position)
+        scale = pick(blended, _between3(previous[2], current[2], scale, alpha), scale)
+        turned = blended & _same4(rotation, current[1]) & ~_same4(rotation, previous[1])
+        if any_of(turned):
+            start = pick(turned, previous[1], rotation)
+            rotation = pick(turned, affine.slerp(start, rotation, alpha), rotation)
     return affine.trs(position, rotation, scale)
 
 
 @kernel
-def capture_poses(
-    poses: Poses, history: History, top: int, automatic: bool, expiry: int, unusable: Ints
-) -> int:
+def write_local_matrices(
+    poses: Poses, history: History, blend: float, rows: Ints, places: Ints, out: Floats
+) -> None:
+    """`out[places]` gets the local render poses of `rows`."""
+    alpha = affine.single(blend)
+    for start in range(0, len(rows), lanes.WIDTH):
+        some = lanes.rows_from(start, len(rows))
+        matrix = local_matrix(poses, history, lanes.rows_at(rows, some), alpha)
+        lanes.store(out, lanes.rows_at(places, some), 0, matrix)
+
+
+# The rest works on one row at a time, with a pose as lanes: position, rotation and scale.
+
+
+@helper
+def _live_across(poses: Poses, row: Any) -> Parts:
+    return (
+        across3(poses.position, row, 0),
+        across4(poses.rotation, row, 0),
+        across3(poses.scale, row, 0),
+    )
+
+
+@helper
+def _kept_across(array: Floats, row: Any) -> Parts:
+    return across3(array, row, 0), across4(array, row, 3), across3(array, row, 7)
+
+
+@helper
+def _keep(array: Floats, row: Any, pose: Parts) -> None:
+    lanes.store_across(array, row, 0, pose[0])
+    lanes.store_across(array, row, 3, pose[1])
+    lanes.store_across(array, row, 7, pose[2])
+
+
+@helper
+def _differs(a: Parts, b: Parts) -> Any:
+    return any_of(~((a[0] == b[0]) & (a[2] == b[2]))) | any_of(~(a[1] == b[1]))
+
+
+@helper
+def _usable(pose: Parts) -> Any:
+    square = pose[1] * pose[1]
+    unbounded = any_of(~((pose[0] + pose[2]) * ZERO == ZERO)) | any_of(~(square * ZERO == ZERO))
+    return any_of(square > ZERO) & ~unbounded
+
+
+@kernel
+def capture_poses(poses: Poses, history: History, top: int, expiry: int, unusable: Ints) -> int:
     """Make current poses previous, and live ones current. Lists non-finite rows; returns how many.
 
     An automatic history looks at what was touched or moving, and tracks what moved. Another looks
     at what it tracks. A nonzero `expiry` is the stamp that takes the place of the touch marks.
     """
     count = 0
-    for row in range(top):
-        flags = history.flags[row]
-        if not (
-            poses.touched[row] | flags & layout.MOVING if automatic else flags & layout.TRACKED
-        ):
-            continue
-        live, previous = _live(poses, row), _kept(history.current, row)
-        flags &= ~layout.MOVING
-        if not _usable(live):
-            unusable[count] = row
-            count += 1
-            previous, flags = live, flags & ~layout.KNOWN
-        elif flags & (layout.KNOWN | layout.OPTED_OUT) != layout.KNOWN or _same(live, previous):
-            previous, flags = live, flags | layout.KNOWN
-        else:
-            flags |= layout.MOVING | layout.TRACKED
-        _keep(history.previous, row, previous)
-        _keep(history.current, row, live)
-        history.flags[row] = flags
-        if expiry and poses.touched[row]:
-            poses.touched[row] = 0
-            poses.edited[row] = expiry
+    watched, marks = (layout.MOVING, 1) if history.automatic else (layout.TRACKED, 0)
+    for block in range(0, top, _BLOCK):
+        stop = min(block + _BLOCK, top)
+        busy = _any_bits(history.flags, block, stop, watched) | _any_bits(
+            poses.touched, block, stop, marks
+        )
+        for row in range(affine.index(block), affine.index(stop if busy else block)):
+            flags, touched = history.flags[row], poses.touched[row]
+            if not (flags & watched | touched & marks):
+                continue
+            live, previous = _live_across(poses, row), _kept_across(history.current, row)
+            flags &= ~layout.MOVING
+            if not _usable(live):
+                unusable[count] = row
+                count += 1
+                previous, flags = live, flags & ~layout.KNOWN
+            elif flags & (layout.KNOWN | layout.OPTED_OUT) == layout.KNOWN and _differs(
+                live, previous
+            ):
+                flags |= layout.MOVING | layout.TRACKED
+            else:
+                previous, flags = live, flags | layout.KNOWN
+            _keep(history.previous, row, previous)
+            _keep(history.current, row, live)
+            history.flags[row] = flags
+            if expiry and touched:
+                poses.touched[row], poses.edited[row] = 0, expiry
     return count
 
 
 @kernel
 def absorb_writes(poses: Poses, history: History, top: int, expiry: int) -> None:
     """Take what was written between steps into the history, as if it had always been so."""
-    for row in range(top):
-        if not poses.touched[row]:
-            continue
-        poses.touched[row] = 0
-        poses.edited[row] = expiry
-        live, current = _live(poses, row), _kept(history.current, row)
-        flags = history.flags[row]
-        if flags & layout.KNOWN and _same(live, current):
-            continue
-        previous = live
-        if flags & layout.MOVING:
-            position, rotation, scale = _kept(history.previous, row)
-            previous = (
-                _between3(position, current[0], live[0], ZERO),
-                rotation if _same4(live[1], current[1]) else live[1],
-                _between3(scale, current[2], live[2], ZERO),
-            )
-        _keep(history.previous, row, previous)
-        _keep(history.current, row, live)
-        usable = _usable(live)
-        history.flags[row] = (
-            flags | layout.KNOWN if usable else flags & ~(layout.KNOWN | layout.MOVING)
-        )
+    for block in range(0, top, _BLOCK):
+        stop = min(block + _BLOCK, top)
+        busy = _any_bits(poses.touched, block, stop, 1)
+        for row in range(affine.index(block), affine.index(stop if busy else block)):
+            if not poses.touched[row]:
+                continue
+            poses.touched[row], poses.edited[row] = 0, expiry
+            live, current = _live_across(poses, row), _kept_across(history.current, row)
+            flags, previous = history.flags[row], live
+            if flags & layout.KNOWN and not _differs(live, current):
+                continue
+            if flags & layout.MOVING:
+                position, rotation, scale = _kept_across(history.previous, row)
+                previous = (
+                    pick(live[0] == current[0], position, live[0]),
+                    live[1] if any_of(~(live[1] == current[1])) else rotation,
+                    pick(live[2] == current[2], scale, live[2]),
+                )
+            _keep(history.previous, row, previous)
+            _keep(history.current, row, live)
+            unknown = flags & ~(layout.KNOWN | layout.MOVING)
+            history.flags[row] = flags | layout.KNOWN if _usable(live) else unknown
 
 
 @kernel

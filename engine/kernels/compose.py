@@ -8,14 +8,14 @@ from typing import Any
 
 from stepframe.engine.arrays import Bytes, Floats, Ints, Masks
 from stepframe.engine.kernels import affine, layout
-from stepframe.engine.kernels.capture import is_blended, local_matrix
+from stepframe.engine.kernels.capture import is_blended, live_matrix
 from stepframe.engine.kernels.jit import helper, kernel
 from stepframe.engine.kernels.layout import Composed, History, Poses, Tree
 
 
 @helper
 def parent_row(tree: Tree, row: Any) -> Any:
-    return tree.row_of[tree.parent[row]]
+    return tree.row_of[affine.index(tree.parent[row])]
 
 
 @helper
@@ -32,43 +32,54 @@ def has_changed(poses: Poses, history: History, row: Any, alpha: Any, since: Any
 
 
 @kernel
-def compose_rows(
+def list_stale_rows(
     tree: Tree, poses: Poses, history: History, blend: float, stamp: int, rows: Ints, out: Composed
-) -> None:
-    """Bring the world matrices of `rows` and their ancestors up to date, for the pass `stamp`."""
-    alpha = affine.single(blend)
-    for row in rows:
-        depth = 0
+) -> int:
+    """Put in `out.stale` those of `rows` and their ancestors whose matrix the pass must write.
+
+    Returns how many there are, negated if none has a parent.
+    """
+    alpha, count, nested = affine.single(blend), 0, False
+    for given in rows:
+        row, above, depth = affine.index(given), affine.index(0), 0
         while tree.parent[row] and out.checked[row] != stamp:
-            out.stack[depth] = row
+            out.stack[affine.index(depth)] = row
             depth += 1
-            row = parent_row(tree, row)
-        above = 0
+            row = affine.index(parent_row(tree, row))
+        settled = tree.parent[row] != 0 or not row
         while True:
             version = out.version[row]
             stale = (out.blended[row] != 0) | (out.version[above] > version)
-            settled = version == stamp or (not above and tree.parent[row] != 0) or not row
-            if not settled and (stale | has_changed(poses, history, row, alpha, version)):
-                matrix = local_matrix(poses, history, row, alpha)
-                if above:
-                    matrix = affine.product(affine.load_matrix(out.matrices, above), matrix)
-                affine.store_matrix(out.matrices, row, matrix)
-                out.version[row] = stamp
+            stale |= has_changed(poses, history, row, alpha, version)
+            if stale and version != stamp and not settled:
+                out.stale[affine.index(count)], out.version[row] = row, stamp
                 out.blended[row] = is_blended(history, row, alpha)
                 out.snapped[row] = max(history.snapped[row], out.snapped[above])
+                count += 1
+                nested |= above != 0
             if not depth:
                 break
             depth -= 1
-            above, row = row, out.stack[depth]
+            above, row, settled = row, affine.index(out.stack[affine.index(depth)]), False
             out.checked[row] = stamp
+    return count if nested else -count
 
 
 @kernel
-def compose_live(tree: Tree, poses: Poses, history: History, row: int, out: Floats) -> None:
+def put_under_parents(parent: Ints, row_of: Ints, rows: Ints, matrices: Floats) -> None:
+    """Turn the local matrices of `rows`, which come parents first, into world matrices."""
+    for row in rows:
+        slot = parent[affine.index(row)]
+        if slot:
+            affine.multiply_into(matrices, row_of[affine.index(slot)], matrices, row, matrices, row)
+
+
+@kernel
+def compose_live(tree: Tree, poses: Poses, row: int, out: Floats) -> None:
     """One row's world matrix from live poses, with no cache. `out` is (1, 12)."""
     matrix = affine.IDENTITY
     while row:
-        matrix = affine.product(local_matrix(poses, history, row, affine.ONE), matrix)
+        matrix = affine.product(live_matrix(poses, row), matrix)
         row = parent_row(tree, row)
     affine.store_matrix(out, 0, matrix)
 

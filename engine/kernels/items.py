@@ -5,13 +5,16 @@ from typing import Any
 import numpy as np
 
 from stepframe.engine.arrays import Array, Bytes, Floats, Ints, Longs, Masks
-from stepframe.engine.kernels import affine, layout
+from stepframe.engine.kernels import affine, lanes, layout
 from stepframe.engine.kernels.affine import ZERO, Parts
 from stepframe.engine.kernels.compose import parent_row
 from stepframe.engine.kernels.jit import helper, kernel
 from stepframe.engine.kernels.layout import Composed, Items, Palettes, Shapes, Tree
 
 _HALF, _HUGE = np.float32(0.5), np.float32(np.inf)
+_DROPPED, _UPRIGHT, _MIRRORED = map(np.float32, (layout.DROPPED, layout.UPRIGHT, layout.MIRRORED))
+_DEFORMED, _FAILED = -2, -3
+"""In `Items.bounded`: the bounds are in the item's own space, or its palette has failed."""
 
 
 @kernel
@@ -50,20 +53,26 @@ def describe_items(
     shapes: Shapes,
     palettes: Palettes,
     items: Items,
-) -> None:
-    """Fill in everything about `items.rows` that does not depend on poses."""
+    deformed: Ints,
+) -> int:
+    """Fill in what does not depend on poses. Lists skinned and morphed items; returns how many."""
+    count = 0
     for i in range(len(items.rows)):
-        row = items.rows[i]
-        kind = kinds[row]
+        row = affine.index(items.rows[i])
+        kind = affine.index(kinds[row])
         items.entities[i], items.kinds[i], items.masks[i] = tree.entity[row], kind, masks[row]
         items.anchors[i], items.skins[i], items.morphs[i], items.bounded[i] = row, 0, -1, -1
         if shapes.spans[kind, 1] and skins[row]:
             items.skins[i] = skins[row]
             items.anchors[i] = tree.row_of[palettes.records[skins[row]].root]
         if shapes.spans[kind, 2]:
-            owner = row if morph_spans[row, 1] else parent_row(tree, row)
+            owner = items.rows[i] if morph_spans[row, 1] else parent_row(tree, row)
             if morph_spans[owner, 1] == shapes.spans[kind, 2]:
                 items.morphs[i] = morph_spans[owner, 0]
+        if items.skins[i] or items.morphs[i] >= 0:
+            deformed[count] = i
+            count += 1
+    return count
 
 
 @helper
@@ -90,43 +99,59 @@ def _skinned_sphere(shapes: Shapes, kind: Any, palette: Floats, first: Any, marg
 
 
 @kernel
-def bound_items(
-    composed: Composed, shapes: Shapes, palettes: Palettes, weights: Floats, items: Items
-) -> int:
-    """Update the bounds and states of items whose pose changed. Returns how many are not finite."""
-    unusable = 0
-    for i in range(len(items.rows)):
-        anchor, skin, morph = items.anchors[i], items.skins[i], items.morphs[i]
-        version = composed.version[anchor]
+def bound_deformed_items(
+    versions: Longs, shapes: Shapes, palettes: Palettes, weights: Floats, items: Items, which: Ints
+) -> None:
+    """Write skinned and morphed items' bounds and states in their own space, for `bound_items`."""
+    for i in which:
+        kind, skin, morph = items.kinds[i], items.skins[i], items.morphs[i]
+        version, margin, turn = versions[items.anchors[i]], ZERO, affine.ONE
         if skin:
             record = palettes.records[skin]
-            if record.status != layout.OK or record.count < shapes.spans[items.kinds[i], 1]:
-                items.states[i], items.bounded[i] = layout.DROPPED, -1
+            if record.status != layout.OK or record.count < shapes.spans[kind, 1]:
+                items.states[i], items.bounded[i] = layout.DROPPED, _FAILED
                 continue
-            version = max(version, record.written)
-        if items.bounded[i] == version and morph < 0:
-            continue
-        items.bounded[i] = version
-        kind, margin, turn = items.kinds[i], ZERO, affine.ONE
+            if morph < 0 and items.bounded[i] >= max(version, record.written):
+                continue
         if morph >= 0:
             reach = shapes.spans[kind, 0] + shapes.spans[kind, 1]
             for target in range(shapes.spans[kind, 2]):
                 margin += abs(weights[morph + target, 0]) * shapes.details[reach + target, 0]
-        finite = margin * ZERO == ZERO
-        sphere = affine.load4(shapes.spheres, kind, 0)
-        if skin:
+        x, y, z, radius = affine.load4(shapes.spheres, kind, 0)
+        sphere = x, y, z, radius + margin
+        if skin and margin * ZERO == ZERO:
             first = palettes.records[skin].first
             sphere, turn = _skinned_sphere(shapes, kind, palettes.matrices, first, margin)
-            margin = ZERO
-        matrix = affine.load_matrix(composed.matrices, anchor)
-        affine.store4(items.spheres, i, 0, _moved_sphere(matrix, sphere, margin))
-        if finite & affine.is_finite(matrix):
-            mirrored = (affine.determinant(matrix) < ZERO) != (turn < ZERO)
-            items.states[i] = layout.MIRRORED if mirrored else layout.UPRIGHT
-        else:
-            items.states[i] = layout.DROPPED
-            unusable += 1
-    return unusable
+        affine.store4(items.spheres, i, 0, sphere)
+        items.states[i] = layout.MIRRORED if turn < ZERO else layout.UPRIGHT
+        items.bounded[i] = _DEFORMED
+
+
+@kernel
+def bound_items(
+    matrices: Floats, versions: Longs, spheres: Floats, stamp: int, items: Items, stale: Ints
+) -> bool:
+    """Update the bounds and states of items whose pose changed. Returns whether all are finite."""
+    count, all_finite = 0, True
+    for i in range(len(items.rows)):
+        bounded = items.bounded[i]
+        if bounded < versions[affine.index(items.anchors[i])] and bounded != _FAILED:
+            if bounded != _DEFORMED:
+                lanes.store_across(items.spheres, i, 0, lanes.across4(spheres, items.kinds[i], 0))
+                items.states[i] = layout.UPRIGHT
+            stale[affine.index(count)], items.bounded[i] = i, stamp
+            count += 1
+    for start in range(0, count, lanes.WIDTH):
+        some = lanes.rows_at(stale, lanes.rows_from(start, count))
+        matrix = affine.load_matrix(matrices, lanes.rows_at(items.anchors, some))
+        sphere = affine.load4(items.spheres, some, 0)
+        lanes.store(items.spheres, some, 0, _moved_sphere(matrix, sphere, ZERO))
+        finite = affine.is_finite(matrix) & (sphere[3] * ZERO == ZERO)
+        flips = lanes.has_bits(items.states, some, layout.MIRRORED)
+        state = lanes.pick((affine.determinant(matrix) < ZERO) ^ flips, _MIRRORED, _UPRIGHT)
+        lanes.put_bytes(items.states, some, lanes.pick(finite, state, _DROPPED))
+        all_finite &= not lanes.any_of(~finite)
+    return all_finite
 
 
 @kernel

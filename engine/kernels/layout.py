@@ -72,6 +72,8 @@ class History(NamedTuple):
     flags: Bytes
     snapped: Longs
     """The store's stamp at the latest snap."""
+    automatic: bool
+    """Whether it is the world's own, in which an untouched row's current pose is its live one."""
 
 
 class Composed(NamedTuple):
@@ -88,6 +90,8 @@ class Composed(NamedTuple):
     snapped: Longs
     """The latest snap of the entity or any ancestor."""
     stack: Ints
+    stale: Ints
+    """Rows whose matrix is yet to be written, parents first."""
 
 
 PALETTE = np.dtype(
@@ -131,6 +135,9 @@ class Walk(NamedTuple):
     """By row: the walk that last reached it. Row 0 holds the number of the latest walk."""
     places: Ints
     stack: Ints
+    rows: Ints
+    """The rows that it reached, and for each the place of its parent."""
+    above: Ints
     matrices: Floats
 
 
@@ -162,4 +169,4 @@ class Items(NamedTuple):
     """World-space bounds."""
     states: Bytes
     bounded: Longs
-    """The stamp of the pose that `spheres` and `states` are for, or -1."""
+    """The stamp at which `spheres` and `states` were worked out, or below 0."""

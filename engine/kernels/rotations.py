@@ -1,14 +1,70 @@
 """Batches of quaternions. An input with one row stands for every row of the output."""
 
+from typing import Any
+
+import numpy as np
+
 from stepframe.engine.arrays import Floats
-from stepframe.engine.kernels import affine
-from stepframe.engine.kernels.jit import kernel
+from stepframe.engine.kernels import affine, lanes
+from stepframe.engine.kernels.affine import ONE, TWO, ZERO, Parts
+from stepframe.engine.kernels.jit import helper, kernel
+from stepframe.engine.kernels.lanes import pick
+
+NO_AXIS, TOO_FAR = 1, 2
+"""Why `turn_rotations` has done nothing."""
+
+_MOST_ANGLE = np.float32(1e4)
+_HALF, _OVER_PI = np.float32(0.5), np.float32(1 / np.pi)
+# Pi in three parts, the first two so short that a multiple of them is exact.
+_PI_A, _PI_B = np.float32(3.140625), np.float32(9.67502593994140625e-4)
+_PI_C = np.float32(np.pi - 3.140625 - 9.67502593994140625e-4)
+_ROUNDER = np.float32(3 * 2**22)  # Adding it leaves no bits for a fraction.
+_SINE = tuple(np.float32(-1 / (n * (n + 1))) for n in (12, 10, 8, 6, 4, 2))
+_COSINE = tuple(np.float32(-1 / (n * (n + 1))) for n in (11, 9, 7, 5, 3, 1))
+
+
+@helper
+def _series(square: Any, c: Parts) -> Any:
+    tail = ONE + square * c[2] * (ONE + square * c[1] * (ONE + square * c[0]))
+    return ONE + square * c[5] * (ONE + square * c[4] * (ONE + square * c[3] * tail))
+
+
+@helper
+def _sine_and_cosine(angle: Any) -> Parts:
+    """By Taylor series, which run on lanes and give the same bits on every CPU."""
+    turns = (angle * _OVER_PI + _ROUNDER) - _ROUNDER
+    rest = ((angle - turns * _PI_A) - turns * _PI_B) - turns * _PI_C
+    sign = pick(turns == ((turns * _HALF + _ROUNDER) - _ROUNDER) * TWO, ONE, -ONE)
+    return sign * rest * _series(rest * rest, _SINE), sign * _series(rest * rest, _COSINE)
 
 
 @kernel
 def compose_rotations(left: Floats, right: Floats, out: Floats) -> None:
     """`out = left @ right`, normalised so that repeated turns do not drift. May be in place."""
-    left_step, right_step = len(left) > 1, len(right) > 1
-    for i in range(len(out)):
-        a, b = affine.load4(left, i * left_step, 0), affine.load4(right, i * right_step, 0)
-        affine.store4(out, i, 0, affine.unit4(affine.quaternion_product(a, b)))
+    for start in range(0, len(out), lanes.WIDTH):
+        a = lanes.load4(left, lanes.rows_from(start, len(left)), 0)
+        b = lanes.load4(right, lanes.rows_from(start, len(right)), 0)
+        product = affine.unit4(affine.quaternion_product(a, b))
+        lanes.store(out, lanes.rows_from(start, len(out)), 0, product)
+
+
+@kernel
+def turn_rotations(axes: Floats, angles: Floats, rotations: Floats) -> int:
+    """Turn `rotations` in place by `angles`, (n, 1), about `axes` of any length. Returns 0."""
+    for start in range(0, max(len(axes), len(angles)), lanes.WIDTH):
+        x, y, z = lanes.load3(axes, lanes.rows_from(start, len(axes)), 0)
+        size = abs(lanes.load1(angles, lanes.rows_from(start, len(angles)), 0)[0])
+        if lanes.any_of((x * x + y * y + z * z == ZERO) & (size > ZERO)):
+            return NO_AXIS
+        if lanes.any_of(size > _MOST_ANGLE):
+            return TOO_FAR
+    for start in range(0, len(rotations), lanes.WIDTH):
+        x, y, z = lanes.load3(axes, lanes.rows_from(start, len(axes)), 0)
+        (angle,) = lanes.load1(angles, lanes.rows_from(start, len(angles)), 0)
+        sine, cosine = _sine_and_cosine(angle * _HALF)
+        share = pick(angle == ZERO, ZERO, sine / lanes.root(x * x + y * y + z * z))
+        rows = lanes.rows_from(start, len(rotations))
+        turn = x * share, y * share, z * share, cosine
+        turned = affine.quaternion_product(turn, lanes.load4(rotations, rows, 0))
+        lanes.store(rotations, rows, 0, affine.unit4(turned))
+    return 0

@@ -12,10 +12,10 @@ import numpy as np
 from stepframe.engine.arrays import Bools, Doubles, Floats, Ints, Longs
 from stepframe.engine.kernels import affine, layout, playback
 from stepframe.engine.kernels.affine import ONE, ZERO, Parts
-from stepframe.engine.kernels.capture import local_matrix
+from stepframe.engine.kernels.capture import live_matrix
 from stepframe.engine.kernels.compose import is_alive, parent_row
 from stepframe.engine.kernels.jit import helper, kernel
-from stepframe.engine.kernels.layout import History, Poses, Tree
+from stepframe.engine.kernels.layout import Poses, Tree
 
 POSITION, ROTATION, SCALE, WEIGHTS = range(4)
 STEP, LINEAR, CUBIC = range(3)
@@ -225,7 +225,7 @@ def _travel(keys: Keys, channel: Any, time: Any) -> Parts:
 
 @kernel
 def extract_root_motion(
-    tree: Tree, poses: Poses, history: History, keys: Keys, rows: Ints, animators: Animators
+    tree: Tree, poses: Poses, keys: Keys, rows: Ints, animators: Animators
 ) -> None:
     """After sampling, move the level travel of root nodes to their animators' entities."""
     tracks = animators.tracks
@@ -240,7 +240,7 @@ def extract_root_motion(
             node = _target_row(tree, animators, row, keys.properties[keys.channels[channel, 0], 0])
             m, above = affine.IDENTITY, parent_row(tree, node)
             while above and above != row:
-                m = affine.product(local_matrix(poses, history, above, ONE), m)
+                m = affine.product(live_matrix(poses, above), m)
                 above = parent_row(tree, above)
             if not (above and affine.determinant(m)):
                 continue
@@ -262,7 +262,7 @@ def extract_root_motion(
                 poses.position[node, axis] += weight * (rise * up[axis] - now[axis])
         delta = (ZERO, ZERO, ZERO)
         if dx or dz:
-            delta = affine.apply_to_vector(local_matrix(poses, history, row, ONE), (dx, ZERO, dz))
+            delta = affine.apply_to_vector(live_matrix(poses, row), (dx, ZERO, dz))
             if animators.apply_root_motion[row]:
                 poses.touched[row] = 1
                 for axis in range(3):

@@ -6,19 +6,21 @@ Skeleton space is composed from local poses, below the root, so moving the root 
 from typing import Any
 
 from stepframe.engine.arrays import Floats, Ints
-from stepframe.engine.kernels import affine, layout
+from stepframe.engine.kernels import affine, lanes, layout
 from stepframe.engine.kernels.affine import Parts
 from stepframe.engine.kernels.capture import is_blended, local_matrix
 from stepframe.engine.kernels.compose import has_changed, is_alive, parent_row
 from stepframe.engine.kernels.jit import helper, kernel
+from stepframe.engine.kernels.lanes import across4
 from stepframe.engine.kernels.layout import History, Palettes, Poses, Tree, Walk
 
 
 @helper
 def _joints_alive(tree: Tree, palettes: Palettes, record: Any) -> Any:
     alive = True
-    for joint in range(record.start, record.start + record.count):
-        alive &= is_alive(tree, tree.row_of[palettes.slots[joint]], palettes.entities[joint])
+    for joint in range(affine.index(record.start), affine.index(record.start + record.count)):
+        row = affine.index(tree.row_of[affine.index(palettes.slots[joint])])
+        alive &= is_alive(tree, row, palettes.entities[joint])
     return alive
 
 
@@ -71,6 +73,35 @@ def _stands_still(
 
 
 @helper
+def _list_joints(
+    tree: Tree, history: History, alpha: Any, palettes: Palettes, record: Any, walk: Walk
+) -> Any:
+    """List the rows from the root down to the joints, parents first. Returns how many there are.
+
+    Each one's place in the list, from 1, goes to `walk.places`.
+    """
+    walk.marks[0] += 1
+    mark, root = walk.marks[0], tree.row_of[record.root]
+    walk.marks[root], walk.places[root] = mark, 0
+    count, reusable, snapped = 0, True, record.snapped
+    for joint in range(affine.index(record.start), affine.index(record.start + record.count)):
+        row, depth = affine.index(tree.row_of[affine.index(palettes.slots[joint])]), 0
+        while walk.marks[row] != mark:
+            walk.stack[affine.index(depth)] = row
+            depth += 1
+            row = affine.index(parent_row(tree, row))
+        for level in range(depth - 1, -1, -1):
+            above, row = walk.places[row], affine.index(walk.stack[affine.index(level)])
+            walk.rows[affine.index(count)], walk.above[affine.index(count)] = row, above
+            count += 1
+            walk.marks[row], walk.places[row] = mark, count
+            snapped = max(snapped, history.snapped[row])
+            reusable &= (level == 0) & (not is_blended(history, row, alpha))
+    record.reusable, record.snapped = reusable, snapped
+    return count
+
+
+@helper
 def _pose_joints(
     tree: Tree,
     poses: Poses,
@@ -82,32 +113,25 @@ def _pose_joints(
     out: Floats,
 ) -> Any:
     """Write the palette to `out`. Returns whether it is finite."""
-    walk.marks[0] += 1
-    mark, root = walk.marks[0], tree.row_of[record.root]
-    walk.marks[root], walk.places[root] = mark, 0
-    affine.store_matrix(walk.matrices, 0, affine.IDENTITY)
-    posed, finite, reusable = 1, True, True
+    count, matrices = _list_joints(tree, history, alpha, palettes, record, walk), walk.matrices
+    affine.store_matrix(matrices, 0, affine.IDENTITY)
+    for start in range(0, count, lanes.WIDTH):
+        rows = lanes.rows_at(walk.rows, lanes.rows_from(start, count))
+        local = local_matrix(poses, history, rows, alpha)
+        lanes.store(matrices, lanes.rows_from(start + 1, count + 1), 0, local)
+    for i in range(count):
+        affine.multiply_into(matrices, walk.above[i], matrices, i + 1, matrices, i + 1)
+    total = lanes.only_last(affine.ZERO)
     for joint in range(record.count):
-        row, depth = tree.row_of[palettes.slots[record.start + joint]], 0
-        while walk.marks[row] != mark:
-            walk.stack[depth] = row
-            depth += 1
-            row = parent_row(tree, row)
-        matrix = affine.load_matrix(walk.matrices, walk.places[row])
-        for level in range(depth - 1, -1, -1):
-            row = walk.stack[level]
-            matrix = affine.product(matrix, local_matrix(poses, history, row, alpha))
-            affine.store_matrix(walk.matrices, posed, matrix)
-            walk.marks[row], walk.places[row] = mark, posed
-            posed += 1
-            record.snapped = max(record.snapped, history.snapped[row])
-            reusable &= (level == 0) & (not is_blended(history, row, alpha))
-        bind = affine.load_matrix(palettes.inverse_bind, record.start + joint)
-        matrix = affine.product(matrix, bind)
-        finite &= affine.is_finite(matrix)
-        affine.store_matrix(out, joint, matrix if record.row_major else _by_columns(matrix))
-    record.reusable = reusable
-    return finite
+        row = tree.row_of[affine.index(palettes.slots[affine.index(record.start + joint)])]
+        place = walk.places[affine.index(row)]
+        affine.multiply_into(
+            matrices, place, palettes.inverse_bind, record.start + joint, out, joint
+        )
+        total = total + (across4(out, joint, 0) + across4(out, joint, 4) + across4(out, joint, 8))
+        if not record.row_major:
+            affine.store_matrix(out, joint, _by_columns(affine.load_matrix(out, joint)))
+    return not lanes.any_of(~(total * affine.ZERO == affine.ZERO))
 
 
 @helper
@@ -117,9 +141,9 @@ def _by_columns(m: Parts) -> Parts:
 
 @helper
 def _holds(matrices: Floats, first: Any, fresh: Floats, count: Any) -> Any:
-    for joint in range(count):
-        for part in range(12):
-            if matrices[first + joint, part] != fresh[joint, part]:
+    for joint in range(count - 1, -1, -1):  # The last are furthest out, and move most often.
+        for at in range(0, 12, 4):
+            if lanes.any_of(~(across4(matrices, first + joint, at) == across4(fresh, joint, at))):
                 return False
     return True
 
@@ -163,8 +187,9 @@ def prepare_palettes(
             second = record.shown == 2 * record.start
             record.first = 2 * record.start + (record.count if second else 0)
             for joint in range(record.count):
-                matrix = affine.load_matrix(fresh, joint)
-                affine.store_matrix(palettes.matrices, record.first + joint, matrix)
+                for at in range(0, 12, 4):
+                    part = across4(fresh, joint, at)
+                    lanes.store_across(palettes.matrices, record.first + joint, at, part)
             record.unsent |= 2 if second else 1
             record.written = stamp
         record.previous = record.shown if record.shown >= 0 and record.follows else record.first

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from stepframe.engine import checks
 from stepframe.engine.arrays import Array, Floats
 from stepframe.engine.errors import BadTypeError, BadValueError, describe
-from stepframe.engine.kernels.rotations import compose_rotations
+from stepframe.engine.kernels.rotations import NO_AXIS, TOO_FAR, compose_rotations, turn_rotations
 
 
 def as_rows(value: Any, width: int, what: str) -> Floats:
@@ -145,19 +145,10 @@ class Quat(_Vector):
     @staticmethod
     def from_axis_angle(axis: ArrayLike, angle: ArrayLike) -> "Quat":
         """`angle` radians counter-clockwise about `axis`. Either may be a batch."""
-        axes = as_rows(axis, 3, "axis")
-        half = checks.numbers(angle, "angle").astype(np.float32, copy=False) * np.float32(0.5)
-        shape = batch_shape("from_axis_angle", axes.shape[:-1], half.shape)
-        length = np.sqrt(np.einsum("...i,...i", axes, axes))
-        if not length.all():
-            if np.any((length == 0) & (half != 0)):
-                raise BadValueError("A rotation's axis is (0, 0, 0). Give it a direction.")
-            length = np.where(length == 0, 1, length)
-        out = np.empty((*shape, 4), np.float32)
-        sine = np.sin(half) / length
-        for index in range(3):  # numpy is slow along a short last axis.
-            np.multiply(axes[..., index], sine, out=out[..., index])
-        out[..., 3] = np.cos(half)
+        axes, angles, shape = turn_arguments(axis, angle, "from_axis_angle")
+        out = np.zeros((*shape, 4), np.float32)
+        out[..., 3] = 1
+        turn(axes, angles, out)
         return out.view(Quat)
 
     @staticmethod
@@ -213,10 +204,30 @@ class Quat(_Vector):
         return super().__imul__(other)
 
 
-def kernel_rows(quaternions: Array) -> Floats:
-    """The one array type that the rotation kernel is compiled for."""
-    rows = np.ascontiguousarray(quaternions, np.float32).reshape(-1, 4)
-    return rows if rows.flags.writeable else rows.copy()
+def kernel_rows(array: Array, width: int = 4) -> Floats:
+    """The one array type that the rotation kernels are compiled for."""
+    rows = np.ascontiguousarray(array, np.float32).reshape(-1, width)
+    return rows if rows.flags.writeable and rows.flags.aligned else rows.copy()
+
+
+def turn_arguments(axis: ArrayLike, angle: ArrayLike, what: str) -> tuple[Floats, Array, Any]:
+    """Axes and angles for `turn`, and the shape of the batch that they make."""
+    axes, angles = as_rows(axis, 3, "axis"), checks.numbers(angle, "angle")
+    return kernel_rows(axes, 3), angles, batch_shape(what, axes.shape[:-1], angles.shape)
+
+
+def turn(axes: Floats, angles: Array, rotations: Array) -> None:
+    """In place, or not at all. There is one axis or one for each, and likewise for angles."""
+    if not rotations.size:
+        return
+    rows = rotations.reshape(-1, 4)
+    fault = turn_rotations(axes, kernel_rows(angles, 1), rows)
+    if fault == TOO_FAR:
+        with np.errstate(invalid="ignore"):
+            angles = np.remainder(angles, 4 * np.pi, dtype=np.float64)
+        fault = turn_rotations(axes, kernel_rows(angles, 1), rows)
+    if fault == NO_AXIS:
+        raise BadValueError("A rotation's axis is (0, 0, 0). Give it a direction.")
 
 
 def _unit(quaternions: Array) -> Array:

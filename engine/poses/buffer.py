@@ -27,7 +27,9 @@ class PoseBuffer(Opaque):
         self._world_ref = weakref.ref(world)
         self._store = world._store
         self._automatic = not hasattr(world, "poses")
-        self._history = world._history if self._automatic else PoseHistory(world._store)
+        self._history = (
+            world._history if self._automatic else PoseHistory(world._store, automatic=False)
+        )
         world._histories.add(self._history)
         self._unusable: Ints = np.zeros(0, np.int32)
         self._warned: set[int] = set()
@@ -75,7 +77,7 @@ class PoseBuffer(Opaque):
         self._update_weights(stepped=True)
         rows = self._unusable = grown(self._unusable, store.top)
         arrays = self._history.arrays
-        if count := capture_poses(store.poses, arrays, store.top, self._automatic, expiry, rows):
+        if count := capture_poses(store.poses, arrays, store.top, expiry, rows):
             self._report_unusable(rows[:count])
 
     def _absorb(self) -> None:

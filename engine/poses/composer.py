@@ -3,7 +3,8 @@
 import numpy as np
 
 from stepframe.engine.arrays import Floats, Ints, grown
-from stepframe.engine.kernels.compose import compose_rows
+from stepframe.engine.kernels.capture import write_local_matrices
+from stepframe.engine.kernels.compose import list_stale_rows, put_under_parents
 from stepframe.engine.kernels.layout import Composed, History
 from stepframe.engine.storage.store import Store
 
@@ -15,7 +16,7 @@ class Composer:
         self.store = store
         self.arrays = Composed(
             np.eye(3, 4, dtype=np.float32).reshape(1, 12),
-            *(np.zeros(1, dtype) for dtype in (np.int64, np.int64, np.uint8, np.int64, np.int32)),  # type: ignore[arg-type]
+            *(np.zeros(1, dtype) for dtype in ("i8", "i8", "u1", "i8", "i4", "i4")),  # type: ignore[arg-type]
         )
         self.history: History
         self.alpha, self.stamp = 1.0, 0
@@ -27,10 +28,17 @@ class Composer:
             self.arrays = Composed(*(grown(each, self.store.top) for each in self.arrays))  # type: ignore[arg-type]
 
     def compose(self, rows: Ints) -> None:
-        store = self.store
-        compose_rows(
-            store.tree, store.poses, self.history, self.alpha, self.stamp, rows, self.arrays
+        store, arrays = self.store, self.arrays
+        count = list_stale_rows(
+            store.tree, store.poses, self.history, self.alpha, self.stamp, rows, arrays
         )
+        if count:
+            stale = arrays.stale[: abs(count)]
+            write_local_matrices(
+                store.poses, self.history, self.alpha, stale, stale, arrays.matrices
+            )
+            if count > 0:
+                put_under_parents(store.tree.parent, store.tree.row_of, stale, arrays.matrices)
 
     def matrix(self, row: int) -> Floats:
         """A new (4, 4) world matrix of one row."""

@@ -7,11 +7,12 @@ from stepframe.engine.storage.store import Store
 
 
 class PoseHistory:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, *, automatic: bool) -> None:
         self.store = store
         shapes = (np.float32, (10,)), (np.float32, (10,)), (np.uint8, ()), (np.int64, ())
         self.columns = [store.new_column(dtype, shape) for dtype, shape in shapes]
-        self.arrays = layout.History(*(column.array for column in self.columns))
+        previous, current, flags, snapped = (column.array for column in self.columns)
+        self.arrays = layout.History(previous, current, flags, snapped, automatic)
 
     def has(self, row: int, flag: int) -> bool:
         return bool(self.arrays.flags[row] & flag)

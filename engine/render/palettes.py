@@ -34,7 +34,7 @@ class PalettePool:
         self.arrays = layout.Palettes(np.zeros(1, layout.PALETTE), rows, longs, matrices, matrices)
         self.latest_frame = 0
         self._joints = Extents()
-        self._walk = layout.Walk(longs, rows, rows, matrices)
+        self._walk = layout.Walk(longs, rows, rows, rows, rows, matrices)
         self._fresh = matrices
         self._rootless: list[int] = []
         self._tree_version, self._restores = store.tree_version, store.restores

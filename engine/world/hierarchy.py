@@ -16,7 +16,7 @@ from stepframe.engine.world.entities import Entities
 class Hierarchy(Entities):
     def __init__(self) -> None:
         super().__init__()
-        self._history = PoseHistory(self._store)
+        self._history = PoseHistory(self._store, automatic=True)
         self._histories.add(self._history)
 
     def parent(self, entity: SupportsIndex) -> int | None:
@@ -54,7 +54,7 @@ class Hierarchy(Entities):
     def world_matrix(self, entity: SupportsIndex) -> Floats:
         """The (4, 4) matrix from the entity's space to the world's, by the live Transforms."""
         store, row, matrix = self._store, self._row(entity), np.eye(4, dtype=np.float32)
-        compose_live(store.tree, store.poses, self._history.arrays, row, matrix[:3].reshape(1, 12))
+        compose_live(store.tree, store.poses, row, matrix[:3].reshape(1, 12))
         return matrix
 
     def _refuse_cycle(self, child: int, parent: int) -> None:

@@ -1,0 +1,308 @@
+"""SIMD for kernels. numba vectorises no loop over rows of ten or twelve floats, so we spell it out.
+
+`Lanes` is a vector of float32 with the usual operators, whose comparisons give a `Mask`. Where a
+function here takes a row, it also takes `WIDTH` of them, from `rows_at` or `rows_from`, and then
+gives lanes in place of numbers. So one helper serves for one entity and for eight. Each lane gets
+exactly the result that a number would: nothing is fused or reordered.
+
+LLVM splits the vectors to fit whatever the CPU has. No index is checked, or wrapped if negative.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.core.datamodel import models
+from numba.core.extending import intrinsic, lower_builtin, register_model, type_callable
+
+WIDTH = 8
+
+_FLOAT, _BIT, _INT = ir.FloatType(), ir.IntType(1), ir.IntType(32)
+_ROWS = types.UniTuple(types.intp, WIDTH)
+
+
+class Lanes(types.Type):
+    def __init__(self, width: int) -> None:
+        super().__init__(f"Lanes({width})")
+        self.width = width
+
+
+class Mask(types.Type):
+    def __init__(self, width: int) -> None:
+        super().__init__(f"Mask({width})")
+        self.width = width
+
+
+for _kind, _element in ((Lanes, _FLOAT), (Mask, _BIT)):
+    register_model(_kind)(
+        lambda manager, kind, element=_element: models.PrimitiveModel(
+            manager, kind, ir.VectorType(element, kind.width)
+        )
+    )
+
+
+def _shuffle(builder: Any, one: Any, other: Any, order: Any) -> Any:
+    indices = list(order)
+    return builder.shuffle_vector(one, other, ir.VectorType(_INT, len(indices))(indices))
+
+
+def _vector_of(builder: Any, values: Any) -> Any:
+    vector = ir.VectorType(values[0].type, len(values))(ir.Undefined)
+    for lane, value in enumerate(values):
+        vector = builder.insert_element(vector, value, _INT(lane))
+    return vector
+
+
+def _spread(builder: Any, value: Any, width: int) -> Any:
+    is_vector = isinstance(value.type, ir.VectorType)
+    return value if is_vector else _vector_of(builder, [value] * width)
+
+
+def _call(builder: Any, name: str, value: Any) -> Any:
+    shape = f"v{value.type.count}f32" if isinstance(value.type, ir.VectorType) else "f32"
+    signature = ir.FunctionType(value.type, [value.type])
+    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{shape}")
+    return builder.call(function, [value])
+
+
+def _define(function: Any, wide: Any, narrow: Any, result: Any, emit: Callable[..., Any]) -> None:
+    """An operator on two of `wide`, or on one and a `narrow`, which stands for every lane."""
+
+    def typer(a: Any, b: Any) -> Any:
+        vectors = [each for each in (a, b) if isinstance(each, wide)]
+        fits = vectors and all(each in (vectors[0], narrow) for each in (a, b))
+        return result(vectors[0].width) if fits else None
+
+    def lower(_: Any, builder: Any, signature: Any, values: Any) -> Any:
+        width = signature.return_type.width
+        return emit(builder, *(_spread(builder, value, width) for value in values))
+
+    type_callable(function)(lambda _: typer)
+    for pair in ((wide, wide), (wide, narrow), (narrow, wide)):
+        lower_builtin(function, *pair)(lower)
+
+
+def _define_unary(function: Any, wide: Any, emit: Callable[[Any, Any], Any]) -> None:
+    type_callable(function)(lambda _: lambda a: a if isinstance(a, wide) else None)
+    lower_builtin(function, wide)(lambda _, builder, __, values: emit(builder, values[0]))
+
+
+for _name, _emit in (("add", "fadd"), ("sub", "fsub"), ("mul", "fmul"), ("truediv", "fdiv")):
+    _define(getattr(operator, _name), Lanes, types.float32, Lanes, getattr(ir.IRBuilder, _emit))
+for _name, _emit in (("and_", "and_"), ("or_", "or_"), ("xor", "xor")):
+    _define(getattr(operator, _name), Mask, types.boolean, Mask, getattr(ir.IRBuilder, _emit))
+for _name, _sign in (("eq", "=="), ("lt", "<"), ("gt", ">")):
+    _define(
+        getattr(operator, _name), Lanes, types.float32, Mask,
+        lambda builder, a, b, sign=_sign: builder.fcmp_ordered(sign, a, b),
+    )  # fmt: skip
+_define_unary(operator.neg, Lanes, ir.IRBuilder.fneg)
+_define_unary(abs, Lanes, lambda builder, value: _call(builder, "fabs", value))
+_define_unary(operator.invert, Mask, ir.IRBuilder.not_)
+
+
+def _intrinsic(typer: Callable[..., Any]) -> Any:
+    """To a type checker, the result takes and returns anything."""
+    return intrinsic(prefer_literal=False)(typer)
+
+
+@_intrinsic
+def root(_: Any, value: Any) -> Any:
+    return value(value), lambda _, builder, __, values: _call(builder, "sqrt", values[0])
+
+
+@_intrinsic
+def any_of(_: Any, mask: Any) -> Any:
+    def lower(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        bits = ir.IntType(getattr(mask, "width", 1))
+        return builder.icmp_unsigned("!=", builder.bitcast(values[0], bits), bits(0))
+
+    return types.boolean(mask), lower
+
+
+@_intrinsic
+def pick(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
+    """`chosen` where the mask is set. Both may be tuples."""
+    is_tuple, is_wide = isinstance(chosen, types.BaseTuple), isinstance(mask, Mask)
+    part = Lanes(mask.width) if is_wide else types.float32
+    result = types.UniTuple(part, len(chosen)) if is_tuple else part
+
+    def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        sides = [cgutils.unpack_tuple(builder, each) if is_tuple else [each] for each in values[1:]]
+        if is_wide:
+            sides = [[_spread(builder, each, mask.width) for each in side] for side in sides]
+        parts = [builder.select(values[0], *pair) for pair in zip(*sides, strict=True)]
+        return context.make_tuple(builder, result, parts) if is_tuple else parts[0]
+
+    return result(mask, chosen, other), lower
+
+
+def _clamped(builder: Any, start: Any, stop: Any) -> list[Any]:
+    last = builder.sub(stop, stop.type(1))
+    wanted = [builder.add(start, start.type(lane)) for lane in range(WIDTH)]
+    return [builder.select(builder.icmp_signed("<", at, last), at, last) for at in wanted]
+
+
+@_intrinsic
+def rows_from(_: Any, start: Any, stop: Any) -> Any:
+    """The rows from `start` on. The last one before `stop` stands in for any past it."""
+
+    def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return context.make_tuple(builder, _ROWS, _clamped(builder, *values))
+
+    return _ROWS(types.intp, types.intp), lower
+
+
+def _addresses(context: Any, builder: Any, kinds: Any, values: Any, at: Any = None) -> list[Any]:
+    """Of `array[row, at]`, or of `array[row]`, for each row. `values` begin with those two."""
+    assert kinds[0].layout == "C"
+    array = context.make_array(kinds[0])(context, builder, values[0])
+    if kinds[1] == _ROWS:
+        rows = cgutils.unpack_tuple(builder, values[1])
+    else:
+        rows = [context.cast(builder, values[1], kinds[1], types.intp)]
+    if at is not None:
+        columns = builder.extract_value(array.shape, 1)
+        rows = [builder.add(builder.mul(row, columns), at) for row in rows]
+    return [builder.gep(array.data, [row], inbounds=True) for row in rows]
+
+
+@_intrinsic
+def rows_at(_: Any, array: Any, row: Any) -> Any:
+    """`array[row]`, of an array of row numbers."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        found = [
+            builder.load(each) for each in _addresses(context, builder, signature.args, values)
+        ]
+        rows = [context.cast(builder, each, array.dtype, types.intp) for each in found]
+        return context.make_tuple(builder, _ROWS, rows)
+
+    return _ROWS(array, _ROWS), lower
+
+
+@_intrinsic
+def has_bits(_: Any, array: Any, row: Any, bits: Any) -> Any:
+    """`array[row] & bits != 0`, of an array of bytes."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        found = [
+            builder.load(each) for each in _addresses(context, builder, signature.args, values)
+        ]
+        held, wanted = found[0], builder.trunc(values[2], found[0].type)
+        if row == _ROWS:
+            held, wanted = _vector_of(builder, found), _spread(builder, wanted, WIDTH)
+        return builder.icmp_unsigned("!=", builder.and_(held, wanted), held.type(None))
+
+    return (Mask(WIDTH) if row == _ROWS else types.boolean)(array, row, types.intp), lower
+
+
+@_intrinsic
+def put_bytes(_: Any, array: Any, row: Any, value: Any) -> Any:
+    """`array[row] = value`, for lanes of small whole numbers."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        numbers = builder.fptosi(values[2], ir.VectorType(_INT, WIDTH))
+        for lane, address in enumerate(_addresses(context, builder, signature.args, values)):
+            number = builder.extract_element(numbers, _INT(lane))
+            builder.store(builder.trunc(number, ir.IntType(8)), address)
+
+    return types.none(array, _ROWS, value), lower
+
+
+def _load_vector(builder: Any, address: Any, count: int) -> Any:
+    kind = ir.VectorType(_FLOAT, count)
+    return builder.load(builder.bitcast(address, kind.as_pointer()), align=4, typ=kind)
+
+
+def _store_vector(builder: Any, address: Any, vector: Any) -> None:
+    builder.store(vector, builder.bitcast(address, vector.type.as_pointer()), align=4)
+
+
+def _transposed(builder: Any, vectors: list[Any]) -> list[Any]:
+    """Four vectors of eight, taken as two 4 x 4 matrices side by side."""
+    low, high = (0, 8, 1, 9, 4, 12, 5, 13), (2, 10, 3, 11, 6, 14, 7, 15)
+    front, back = (0, 1, 8, 9, 4, 5, 12, 13), (2, 3, 10, 11, 6, 7, 14, 15)
+    mixed = [[_shuffle(builder, *vectors[i : i + 2], way) for i in (0, 2)] for way in (low, high)]
+    return [_shuffle(builder, *pair, way) for pair in mixed for way in (front, back)]
+
+
+def _loader(count: int) -> Any:
+    def load(_: Any, array: Any, row: Any, at: Any) -> Any:
+        result = types.UniTuple(Lanes(WIDTH) if row == _ROWS else array.dtype, count)
+
+        def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            addresses = _addresses(context, builder, signature.args, values, values[2])
+            if row != _ROWS:
+                parts = [builder.load(builder.gep(addresses[0], [_INT(i)])) for i in range(count)]
+                return context.make_tuple(builder, result, parts)
+            rows = [_load_vector(builder, each, count) for each in addresses]
+            order = [side * count + min(part, count - 1) for side in (0, 1) for part in range(4)]
+            pairs = [_shuffle(builder, rows[i], rows[i + 4], order) for i in range(4)]
+            return context.make_tuple(builder, result, _transposed(builder, pairs)[:count])
+
+        return result(array, row, types.intp), lower
+
+    return _intrinsic(load)
+
+
+load1, load3, load4 = _loader(1), _loader(3), _loader(4)
+"""`load3(array, row, at)` is the tuple `array[row, at : at + 3]`."""
+
+
+@_intrinsic
+def store(_: Any, array: Any, row: Any, at: Any, parts: Any) -> Any:
+    """`array[row, at : at + len(parts)] = parts`. Lanes are stored four parts at a time."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        addresses = _addresses(context, builder, signature.args, values, values[2])
+        given = cgutils.unpack_tuple(builder, values[3])
+        if row != _ROWS:
+            for i, (value, kind) in enumerate(zip(given, parts, strict=True)):
+                value = context.cast(builder, value, kind, array.dtype)
+                builder.store(value, builder.gep(addresses[0], [_INT(i)]))
+            return
+        quarters = [_transposed(builder, given[i : i + 4]) for i in range(0, len(given), 4)]
+        for lane, address in enumerate(addresses):
+            half = range(lane // 4 * 4, lane // 4 * 4 + 4)
+            for i, pairs in enumerate(quarters):
+                vector = _shuffle(builder, pairs[lane % 4], pairs[lane % 4], half)
+                _store_vector(builder, builder.gep(address, [_INT(4 * i)]), vector)
+
+    return types.none(array, row, types.intp, parts), lower
+
+
+def _row_loader(count: int) -> Any:
+    def load(_: Any, array: Any, row: Any, at: Any) -> Any:
+        def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            (address,) = _addresses(context, builder, signature.args, values, values[2])
+            return _load_vector(builder, address, count)
+
+        return Lanes(count)(array, row, types.intp), lower
+
+    return _intrinsic(load)
+
+
+across3, across4 = _row_loader(3), _row_loader(4)
+"""`across3(array, row, at)` is `array[row, at : at + 3]` as lanes: parts of one row this time."""
+
+
+@_intrinsic
+def store_across(_: Any, array: Any, row: Any, at: Any, lanes: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        (address,) = _addresses(context, builder, signature.args, values, values[2])
+        _store_vector(builder, address, values[3])
+
+    return types.none(array, row, types.intp, lanes), lower
+
+
+@_intrinsic
+def only_last(_: Any, value: Any) -> Any:
+    """The four lanes 0, 0, 0 and `value`."""
+
+    def lower(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        return builder.insert_element(ir.VectorType(_FLOAT, 4)(None), values[0], _INT(3))
+
+    return Lanes(4)(types.float32), lower
