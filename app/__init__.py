@@ -4,13 +4,23 @@ What is exported here is public. Importing it loads no GL or window library.
 """
 
 from stepframe.components.animator import Animator, ClipEnded, ClipEvent
+from stepframe.components.bodies import Gravity, RigidBody
 from stepframe.components.camera import Camera, Viewport
+from stepframe.components.character import Character
+from stepframe.components.colliders import (
+    Collider,
+    ContactBegan,
+    ContactEnded,
+    TriggerEntered,
+    TriggerExited,
+)
 from stepframe.components.hud import Bar, Button, Clicked, Hud, HudImage, Panel, Text
+from stepframe.components.joints import BallJoint, FixedJoint, HingeJoint
 from stepframe.components.lights import AmbientLight, DirectionalLight, PointLight, SpotLight
 from stepframe.components.model_instance import ModelInstance
 from stepframe.components.particles import Emitter
 from stepframe.components.renderable import Morph, Renderable, Skin
-from stepframe.components.rigs import Follow
+from stepframe.components.rigs import FirstPerson, Follow, Orbit
 from stepframe.components.sound import Listener, SoundSource
 from stepframe.components.sprite import Sprite, SpriteSheet
 from stepframe.components.timer import Timer, TimerFired
@@ -54,7 +64,6 @@ from stepframe.engine.text.font import Font, load_font
 from stepframe.engine.world.states import State
 from stepframe.engine.world.world import World
 from stepframe.game import Game
-from stepframe.parts.physics import *  # noqa: F403
 from stepframe.parts.rendering import *  # noqa: F403
 from stepframe.systems.deform import deformed_vertices
 from stepframe.systems.hud_layout import hud_rect
@@ -62,6 +71,7 @@ from stepframe.systems.lights import collect_scene_lights
 from stepframe.systems.mixer import Mixer
 from stepframe.systems.models import spawn_model
 from stepframe.systems.particles import read_particles
+from stepframe.systems.physics.queries import Hit, cast_ray, cast_shape, overlapping, touching
 from stepframe.systems.planner import FramePlanner
 from stepframe.systems.render_list import (
     RenderList,
@@ -88,25 +98,35 @@ __all__ = [
     "Animator",
     "AssetError",
     "Axis2",
+    "BallJoint",
     "Bar",
     "Bool",
     "Button",
     "Camera",
     "Channel",
+    "Character",
     "Clicked",
     "Clip",
     "ClipEnded",
     "ClipEvent",
+    "Collider",
     "ColumnComponent",
+    "ContactBegan",
+    "ContactEnded",
     "DirectionalLight",
     "Emitter",
     "Error",
+    "FirstPerson",
+    "FixedJoint",
     "Float",
     "Follow",
     "Font",
     "FramePlanner",
     "Game",
+    "Gravity",
     "Hidden",
+    "HingeJoint",
+    "Hit",
     "Hud",
     "HudImage",
     "Int",
@@ -118,6 +138,7 @@ __all__ = [
     "Model",
     "ModelInstance",
     "Morph",
+    "Orbit",
     "PaletteStatus",
     "Panel",
     "PointLight",
@@ -129,6 +150,7 @@ __all__ = [
     "RenderOp",
     "Renderable",
     "Renderer",
+    "RigidBody",
     "SceneLights",
     "Skin",
     "SkinPalette",
@@ -147,11 +169,15 @@ __all__ = [
     "TimerFired",
     "Transform",
     "Transient",
+    "TriggerEntered",
+    "TriggerExited",
     "Vec3",
     "Viewport",
     "World",
     "build_interpolated_render_list",
     "build_render_list",
+    "cast_ray",
+    "cast_shape",
     "collect_scene_lights",
     "deformed_vertices",
     "get_volume",
@@ -160,9 +186,11 @@ __all__ = [
     "load_model",
     "load_sound",
     "load_texture",
+    "overlapping",
     "play_sound",
     "read_particles",
     "set_volume",
     "spawn_model",
+    "touching",
     "write_light_uniforms",
 ]

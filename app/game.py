@@ -16,13 +16,15 @@ from stepframe.engine.world.schedule import Schedule, Turn
 from stepframe.engine.world.states import State, System, check_states
 from stepframe.engine.world.systems import check_system, check_systems
 from stepframe.engine.world.world import World
-from stepframe.parts import physics, rendering
+from stepframe.parts import rendering
 from stepframe.systems.animation import animate, pose_animators
 from stepframe.systems.hud_buttons import press_buttons, press_buttons_while_paused
 from stepframe.systems.layers import SOURCES
 from stepframe.systems.particles import step_particles
 from stepframe.systems.physics.native import Physics
+from stepframe.systems.physics.system import simulate_physics
 from stepframe.systems.quads import particle_quads, sprite_quads
+from stepframe.systems.rigs import settle_rigs, turn_rigs
 from stepframe.systems.sprites import animate_sprites
 from stepframe.systems.timers import run_timers
 
@@ -34,8 +36,11 @@ SOURCES.extend((sprite_quads, particle_quads))
 
 
 def _built_in(stage: str) -> list[System]:
-    parts = physics, rendering
-    return [system for part in parts for system in part.SYSTEMS.get(stage, ())]
+    return rendering.SYSTEMS.get(stage, [])
+
+
+def _freezing(*systems: System) -> list[Turn]:
+    return [Turn(system, freezes=True) for system in systems]
 
 
 class Game:
@@ -85,19 +90,19 @@ class Game:
         world._types, world._folder = self.types, self._folder
         world._native_kinds = (Physics,)
         step = [
-            *(Turn(system) for system in _built_in("before_fixed")),
+            Turn(turn_rigs),
             Turn(press_buttons),
-            Turn(run_timers, freezes=True),
+            *_freezing(run_timers),
             *self._turns("fixed"),
-            *(
-                Turn(system, freezes=True)
-                for system in (animate, *_built_in("before_late"), animate_sprites)
-            ),
+            *_freezing(animate, simulate_physics, animate_sprites),
             *self._turns("late"),
-            *(Turn(system, freezes=True) for system in (*_built_in("after_late"), step_particles)),
+            *_freezing(settle_rigs, step_particles),
         ]
-        before, after = ([Turn(s) for s in _built_in(f"{w}_frame")] for w in ("before", "after"))
-        frame = [*before, Turn(press_buttons_while_paused), *self._turns("frame"), *after]
+        frame = [
+            *map(Turn, _built_in("before_frame")),
+            Turn(press_buttons_while_paused),
+            *self._turns("frame"),
+        ]
         schedule = Schedule(world._esper.processors, step, frame, self.states)
         world._install(self.setup, [pose_animators, *_built_in("after_setup")], schedule)
         return world
