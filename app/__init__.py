@@ -4,6 +4,7 @@ What is exported here is public. Importing it loads no GL or window library.
 """
 
 from stepframe.components.animator import Animator, ClipEnded, ClipEvent
+from stepframe.components.atmosphere import Fog, Sky
 from stepframe.components.bodies import Gravity, RigidBody
 from stepframe.components.camera import Camera, Viewport
 from stepframe.components.character import Character
@@ -19,7 +20,7 @@ from stepframe.components.joints import BallJoint, FixedJoint, HingeJoint
 from stepframe.components.lights import AmbientLight, DirectionalLight, PointLight, SpotLight
 from stepframe.components.model_instance import ModelInstance
 from stepframe.components.particles import Emitter
-from stepframe.components.renderable import Morph, Renderable, Skin
+from stepframe.components.renderable import Morph, Renderable, Skin, Tint
 from stepframe.components.rigs import FirstPerson, Follow, Orbit
 from stepframe.components.sound import Listener, SoundSource
 from stepframe.components.sprite import Sprite, SpriteSheet
@@ -27,10 +28,12 @@ from stepframe.components.timer import Timer, TimerFired
 from stepframe.components.transform import Transform
 from stepframe.components.visibility import Hidden, Layers
 from stepframe.engine.assets.clip import Channel, Clip
-from stepframe.engine.assets.loading import load_model, load_texture
+from stepframe.engine.assets.loading import load_model, load_panorama, load_shader, load_texture
 from stepframe.engine.assets.material import Material
 from stepframe.engine.assets.mesh import Mesh
 from stepframe.engine.assets.model import Model
+from stepframe.engine.assets.panorama import Panorama
+from stepframe.engine.assets.shader import Shader
 from stepframe.engine.assets.sound import Sound, load_sound
 from stepframe.engine.assets.texture import Texture
 from stepframe.engine.checks import ALL_LAYERS
@@ -49,6 +52,7 @@ from stepframe.engine.input.state import Quit
 from stepframe.engine.maths.vectors import Quat, Vec3
 from stepframe.engine.poses.buffer import PoseBuffer
 from stepframe.engine.render.commands import RenderOp
+from stepframe.engine.render.grammar import validate_commands
 from stepframe.engine.render.lights import (
     LIGHT_UNIFORMS,
     MAX_PUNCTUAL_LIGHTS,
@@ -56,6 +60,14 @@ from stepframe.engine.render.lights import (
     write_light_uniforms,
 )
 from stepframe.engine.render.palettes import PaletteStatus
+from stepframe.engine.render.passes import (
+    Accumulation,
+    ColorState,
+    DepthState,
+    Effect,
+    Pass,
+    StencilState,
+)
 from stepframe.engine.snapshot.objects import Transient
 from stepframe.engine.snapshot.snapshot import Snapshot
 from stepframe.engine.storage.component import Bool, ColumnComponent, Float, Int
@@ -64,7 +76,7 @@ from stepframe.engine.text.font import Font, load_font
 from stepframe.engine.world.states import State
 from stepframe.engine.world.world import World
 from stepframe.game import Game
-from stepframe.parts.rendering import *  # noqa: F403
+from stepframe.systems.debug_lines import draw_lines
 from stepframe.systems.deform import deformed_vertices
 from stepframe.systems.hud_layout import hud_rect
 from stepframe.systems.lights import collect_scene_lights
@@ -72,6 +84,7 @@ from stepframe.systems.mixer import Mixer
 from stepframe.systems.models import spawn_model
 from stepframe.systems.particles import read_particles
 from stepframe.systems.physics.queries import Hit, cast_ray, cast_shape, overlapping, touching
+from stepframe.systems.picking import entity_at, screen_ray, world_to_screen
 from stepframe.systems.planner import FramePlanner
 from stepframe.systems.render_list import (
     RenderList,
@@ -93,6 +106,7 @@ __all__ = [
     "MAX_PUNCTUAL_LIGHTS",
     "RIGHT_STICK",
     "WASD",
+    "Accumulation",
     "Actions",
     "AmbientLight",
     "Animator",
@@ -110,15 +124,19 @@ __all__ = [
     "ClipEnded",
     "ClipEvent",
     "Collider",
+    "ColorState",
     "ColumnComponent",
     "ContactBegan",
     "ContactEnded",
+    "DepthState",
     "DirectionalLight",
+    "Effect",
     "Emitter",
     "Error",
     "FirstPerson",
     "FixedJoint",
     "Float",
+    "Fog",
     "Follow",
     "Font",
     "FramePlanner",
@@ -141,6 +159,8 @@ __all__ = [
     "Orbit",
     "PaletteStatus",
     "Panel",
+    "Panorama",
+    "Pass",
     "PointLight",
     "PoseBuffer",
     "Quat",
@@ -152,8 +172,10 @@ __all__ = [
     "Renderer",
     "RigidBody",
     "SceneLights",
+    "Shader",
     "Skin",
     "SkinPalette",
+    "Sky",
     "Snapshot",
     "Sound",
     "SoundPlanner",
@@ -162,11 +184,13 @@ __all__ = [
     "Sprite",
     "SpriteSheet",
     "State",
+    "StencilState",
     "StepframeWarning",
     "Text",
     "Texture",
     "Timer",
     "TimerFired",
+    "Tint",
     "Transform",
     "Transient",
     "TriggerEntered",
@@ -180,17 +204,24 @@ __all__ = [
     "cast_shape",
     "collect_scene_lights",
     "deformed_vertices",
+    "draw_lines",
+    "entity_at",
     "get_volume",
     "hud_rect",
     "load_font",
     "load_model",
+    "load_panorama",
+    "load_shader",
     "load_sound",
     "load_texture",
     "overlapping",
     "play_sound",
     "read_particles",
+    "screen_ray",
     "set_volume",
     "spawn_model",
     "touching",
+    "validate_commands",
+    "world_to_screen",
     "write_light_uniforms",
 ]

@@ -16,27 +16,18 @@ from stepframe.engine.world.schedule import Schedule, Turn
 from stepframe.engine.world.states import State, System, check_states
 from stepframe.engine.world.systems import check_system, check_systems
 from stepframe.engine.world.world import World
-from stepframe.parts import rendering
 from stepframe.systems.animation import animate, pose_animators
+from stepframe.systems.debug_lines import forget_frame_lines
 from stepframe.systems.hud_buttons import press_buttons, press_buttons_while_paused
-from stepframe.systems.layers import SOURCES
 from stepframe.systems.particles import step_particles
 from stepframe.systems.physics.native import Physics
-from stepframe.systems.physics.system import simulate_physics
-from stepframe.systems.quads import particle_quads, sprite_quads
+from stepframe.systems.physics.system import drop_unspent_forces, simulate_physics
 from stepframe.systems.rigs import settle_rigs, turn_rigs
 from stepframe.systems.sprites import animate_sprites
 from stepframe.systems.timers import run_timers
 
 if TYPE_CHECKING:
     from moderngl_window.context.base import WindowConfig
-
-
-SOURCES.extend((sprite_quads, particle_quads))
-
-
-def _built_in(stage: str) -> list[System]:
-    return rendering.SYSTEMS.get(stage, [])
 
 
 def _freezing(*systems: System) -> list[Turn]:
@@ -91,6 +82,7 @@ class Game:
         world._native_kinds = (Physics,)
         step = [
             Turn(turn_rigs),
+            Turn(drop_unspent_forces),
             Turn(press_buttons),
             *_freezing(run_timers),
             *self._turns("fixed"),
@@ -99,12 +91,12 @@ class Game:
             *_freezing(settle_rigs, step_particles),
         ]
         frame = [
-            *map(Turn, _built_in("before_frame")),
+            Turn(forget_frame_lines),
             Turn(press_buttons_while_paused),
             *self._turns("frame"),
         ]
         schedule = Schedule(world._esper.processors, step, frame, self.states)
-        world._install(self.setup, [pose_animators, *_built_in("after_setup")], schedule)
+        world._install(self.setup, [pose_animators], schedule)
         return world
 
     def load(self, path: PathLike) -> World:

@@ -6,9 +6,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stepframe.engine.errors import BadTypeError, BadValueError
-from stepframe.engine.maths.matrices import as_matrix, decompose, rotation_of
-from stepframe.engine.maths.orient import facing
-from stepframe.engine.maths.vectors import Quat, Vec3, as_rows, batch_shape, turn, turn_arguments
+from stepframe.engine.kernels.rotations import aim_rotations
+from stepframe.engine.maths.matrices import as_matrix, decompose
+from stepframe.engine.maths.vectors import (
+    Quat,
+    Vec3,
+    as_rows,
+    batch_shape,
+    kernel_rows,
+    turn,
+    turn_arguments,
+)
 from stepframe.engine.storage.pose_columns import LocalPose
 
 _UNSET: Any = object()
@@ -58,9 +66,8 @@ class Transform(LocalPose, fronts=LocalPose):
         point, upward = as_rows(target, 3, "look_at's target"), as_rows(up, 3, "look_at's up")
         given = batch_shape("look_at", point.shape[:-1], upward.shape[:-1])
         self._check_fits("look_at", given, position.shape[:-1])
-        direction = (point.astype(np.float64) - position).reshape(-1, 3)
-        apart = np.abs(direction).max(axis=1, keepdims=True) > 1e-9
-        np.copyto(rotation.reshape(-1, 4), rotation_of(facing(direction, upward)), where=apart)
+        points = kernel_rows(position, 3), kernel_rows(point, 3), kernel_rows(upward, 3)
+        aim_rotations(*points, rotation.reshape(-1, 4))
 
     @property
     def forward(self) -> Vec3:

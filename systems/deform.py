@@ -30,13 +30,8 @@ def deformed_vertices(world: World, root: SupportsIndex, alpha: float = 1.0) -> 
     parts = [np.zeros((0, 3))]
     for i in np.argsort(items.entities):
         mesh = scene.catalog.shared[items.kinds[i]].mesh
-        points = mesh.positions.astype(np.float64)
-        if (start := items.morphs[i]) >= 0:
-            weights = scene.weights[start : start + len(mesh.morph_positions), 0]
-            points += np.tensordot(weights, mesh.morph_positions, 1)
-        if (palette := listed.palette(i)) is not None:
-            blended = np.einsum("vk,vkij->vij", mesh.weights, palette[mesh.joints, :3])
-            points = np.einsum("vij,vj->vi", blended[..., :3], points) + blended[..., 3]
+        weights = scene.weights[items.morphs[i] :, 0] if items.morphs[i] >= 0 else None
+        points = mesh._deformed(weights, listed.palette(i))
         matrix = listed.world_matrices[i]
         parts.append(points @ matrix[:3, :3].T + matrix[:3, 3])
     return np.concatenate(parts, dtype=np.float32)

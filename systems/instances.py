@@ -154,9 +154,10 @@ class Instances:
     def _add(self, extra: Extra) -> Batch:
         count = len(extra.instances)
         rows = slice(self._take(count), self._count)
-        self._words[: _WORDS * rows.stop].view(INSTANCE)[rows] = extra.instances
+        # As words, since numpy copies records field by field.
+        self._words[_WORDS * rows.start : _WORDS * rows.stop] = extra.instances.view(np.int32)
         self._styles, self._styled = grown(self._styles, rows.stop), rows.stop
-        self._styles.view(STYLE)[rows, 0] = extra.styles
+        self._styles[rows] = extra.styles.view(np.uint32).reshape(-1, 4)
         if self._motion:  # It was where it is, with no skin.
             self._previous, self._moving = grown(self._previous, rows.stop), rows.stop
             previous: Array = self._previous[rows]

@@ -1,7 +1,7 @@
 """Plans one world's layers: each camera's blocks, passes and batches."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -34,12 +34,13 @@ from stepframe.systems.debug_lines import debug_lines
 from stepframe.systems.instances import Instances
 from stepframe.systems.lights import PlacedLights
 from stepframe.systems.motion import MotionHistory
+from stepframe.systems.quads import particle_quads, sprite_quads
 from stepframe.systems.scene import Scene
 from stepframe.systems.shadows import ShadowPlanner
 
 T = TypeVar("T", Sky, Fog)
 
-SOURCES: list[Callable[[World, Scene, Shot], Iterable[Extra]]] = [debug_lines]
+SOURCES = debug_lines, sprite_quads, particle_quads
 """Each is asked, once for each camera, for instances that are no entity's."""
 
 _LIGHT_BYTES, _VIEW_BYTES = LIGHT_UNIFORMS.itemsize, VIEW_UNIFORMS.itemsize

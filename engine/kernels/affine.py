@@ -40,7 +40,8 @@ def single(value: Any) -> Any:
 
 @helper
 def load_matrix(array: Floats, row: Any) -> Parts:
-    return load4(array, row, 0) + load4(array, row, 4) + load4(array, row, 8)
+    matrix: Parts = load4(array, row, 0) + load4(array, row, 4) + load4(array, row, 8)
+    return matrix
 
 
 @helper

@@ -8,11 +8,13 @@ exactly the result that a number would: nothing is fused or reordered.
 LLVM splits the vectors to fit whatever the CPU has. No index is checked, or wrapped if negative.
 """
 
+# mypy: allow-untyped-calls
+
 import operator
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import ir  # type: ignore[import-untyped]
 from numba.core import cgutils, types
 from numba.core.datamodel import models
 from numba.core.extending import intrinsic, lower_builtin, register_model, type_callable
@@ -225,8 +227,10 @@ def _transposed(builder: Any, vectors: list[Any]) -> list[Any]:
     """Four vectors of eight, taken as two 4 x 4 matrices side by side."""
     low, high = (0, 8, 1, 9, 4, 12, 5, 13), (2, 10, 3, 11, 6, 14, 7, 15)
     front, back = (0, 1, 8, 9, 4, 5, 12, 13), (2, 3, 10, 11, 6, 7, 14, 15)
-    mixed = [[_shuffle(builder, *vectors[i : i + 2], way) for i in (0, 2)] for way in (low, high)]
-    return [_shuffle(builder, *pair, way) for pair in mixed for way in (front, back)]
+    mixed = [
+        [_shuffle(builder, vectors[i], vectors[i + 1], way) for i in (0, 2)] for way in (low, high)
+    ]
+    return [_shuffle(builder, one, other, way) for one, other in mixed for way in (front, back)]
 
 
 def _loader(count: int) -> Any:

@@ -68,3 +68,63 @@ def turn_rotations(axes: Floats, angles: Floats, rotations: Floats) -> int:
         turned = affine.quaternion_product(turn, lanes.load4(rotations, rows, 0))
         lanes.store(rotations, rows, 0, affine.unit4(turned))
     return 0
+
+
+@kernel
+def rotate_vectors(rotations: Floats, vectors: Floats, out: Floats) -> bool:
+    """Returns False if a rotation is zero."""
+    for i in range(len(out)):
+        q = affine.load4(rotations, min(i, len(rotations) - 1), 0)
+        if affine.dot4(q, q) == ZERO:
+            return False
+        matrix = affine.trs((ZERO, ZERO, ZERO), q, (ONE, ONE, ONE))
+        vector = affine.load3(vectors, min(i, len(vectors) - 1), 0)
+        affine.store3(out, i, 0, affine.apply_to_vector(matrix, vector))
+    return True
+
+
+@helper
+def _cross(a: Parts, b: Parts) -> Parts:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@helper
+def _unit_or(x: float, y: float, z: float, fallback: Parts) -> Parts:
+    length = np.sqrt(x * x + y * y + z * z)
+    return (x / length, y / length, z / length) if length > 1e-9 else fallback
+
+
+@kernel
+def aim_rotations(positions: Floats, targets: Floats, ups: Floats, out: Floats) -> None:
+    """Point -Z from each position at its target, with +Y towards up. Leave one that is on it.
+
+    Along `up`, the result is what pitching there from the default pose would give.
+    """
+    for i in range(len(out)):
+        px, py, pz = affine.load3(positions, i, 0)
+        tx, ty, tz = affine.load3(targets, min(i, len(targets) - 1), 0)
+        back = _unit_or(
+            np.float64(px) - tx, np.float64(py) - ty, np.float64(pz) - tz, (0.0, 0.0, 0.0)
+        )
+        if back == (0.0, 0.0, 0.0):
+            continue
+        ux, uy, uz = affine.load3(ups, min(i, len(ups) - 1), 0)
+        x, y, z = _cross(
+            back, _cross((1.0, 0.0, 0.0) if abs(back[0]) < 0.9 else (0.0, 0.0, -1.0), back)
+        )
+        spare = _unit_or(x, y, z, back)
+        up = _unit_or(np.float64(ux), np.float64(uy), np.float64(uz), (0.0, 1.0, 0.0))
+        x, y, z = _cross(up, back)
+        xx, yx, zx = right = _unit_or(x, y, z, spare)
+        (xy, yy, zy), (xz, yz, zz) = _cross(back, right), back
+        # Each is the quaternion times one of its own parts. The longest is the most exact.
+        if xx + yy + zz > 0:
+            x, y, z, w = zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz
+        elif xx >= max(yy, zz):
+            x, y, z, w = 1 + xx - yy - zz, xy + yx, xz + zx, zy - yz
+        elif yy >= zz:
+            x, y, z, w = xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx
+        else:
+            x, y, z, w = xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy
+        length = np.sqrt(x * x + y * y + z * z + w * w)
+        affine.store4(out, i, 0, (x / length, y / length, z / length, w / length))

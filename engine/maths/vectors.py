@@ -1,5 +1,6 @@
 """`Vec3` and `Quat`: float32 arrays with named parts, for one value or for a batch."""
 
+import math
 from typing import TYPE_CHECKING, Any, ClassVar, Self, overload
 
 import numpy as np
@@ -8,7 +9,16 @@ from numpy.typing import ArrayLike
 from stepframe.engine import checks
 from stepframe.engine.arrays import Array, Floats
 from stepframe.engine.errors import BadTypeError, BadValueError, describe
-from stepframe.engine.kernels.rotations import NO_AXIS, TOO_FAR, compose_rotations, turn_rotations
+from stepframe.engine.kernels.rotations import (
+    NO_AXIS,
+    TOO_FAR,
+    compose_rotations,
+    rotate_vectors,
+    turn_rotations,
+)
+
+_ZERO = "(0, 0, 0, 0) is not a rotation. Quat.identity() is (0, 0, 0, 1)."
+_NUMBERS = frozenset({float, int})
 
 
 def as_rows(value: Any, width: int, what: str) -> Floats:
@@ -25,6 +35,8 @@ def as_rows(value: Any, width: int, what: str) -> Floats:
 
 def batch_shape(what: str, *shapes: tuple[int, ...]) -> tuple[int, ...]:
     """() or (n,): how many results some arguments give together."""
+    if len(shapes[0]) < 2 and shapes.count(shapes[0]) == len(shapes):
+        return shapes[0]
     lengths = {shape for shape in shapes if shape not in ((), (1,))}
     if len(lengths) > 1 or any(len(shape) > 1 for shape in lengths):
         raise BadValueError(f"{what} got batches of shapes {shapes}. Give one value or n values.")
@@ -48,7 +60,7 @@ class _Part:
         try:
             if value is None or type(value) is str:  # numpy would make NaN or a number of them.
                 raise TypeError
-            vector[..., self.index] = value
+            vector[self.index if vector.ndim == 1 else (..., self.index)] = value
         except (TypeError, ValueError):
             name = f"{type(vector).__name__}.{'xyzw'[self.index]}"
             if not vector.flags.writeable:
@@ -71,7 +83,7 @@ class _Vector(np.ndarray[Any, np.dtype[np.float32]]):
             return as_rows(parts[0], cls._width, f"{name}'s one argument").copy().view(cls)
         if len(parts) != cls._width:
             raise BadTypeError(f"{name} takes {cls._width} parts or one array, not {len(parts)}.")
-        if all(type(part) in (float, int) for part in parts):
+        if _NUMBERS.issuperset(map(type, parts)):
             return np.array(parts, np.float32).view(cls)
         columns = [checks.numbers(part, f"Each part of a {name}") for part in parts]
         out = np.empty((*batch_shape(name, *(c.shape for c in columns)), cls._width), np.float32)
@@ -111,12 +123,17 @@ class Vec3(_Vector):
 
     def length(self) -> Any:
         """The length: a number, or one for each row."""
-        return np.linalg.norm(self, axis=-1)
+        if self.shape == (3,):
+            return math.hypot(*self.tolist())
+        x, y, z = np.moveaxis(np.asarray(self), -1, 0)
+        return np.sqrt(x * x + y * y + z * z)
 
     def normalized(self) -> "Vec3":
         """The same direction with length one. A zero vector stays zero."""
-        length = np.linalg.norm(self, axis=-1, keepdims=True)
-        return Vec3(self / np.where(length > 0, length, 1))
+        length = self.length()
+        divisor = length or 1 if self.ndim == 1 else np.where(length > 0, length, 1)[..., None]
+        unit: Vec3 = (np.asarray(self) / divisor).view(Vec3)
+        return unit
 
     if TYPE_CHECKING:
 
@@ -154,6 +171,17 @@ class Quat(_Vector):
     @staticmethod
     def from_euler(x: ArrayLike = 0, y: ArrayLike = 0, z: ArrayLike = 0) -> "Quat":
         """Roll `z` about Z, then pitch `x` about X, then yaw `y` about Y, all on fixed axes."""
+        if (
+            isinstance(x, (float, int))
+            and isinstance(y, (float, int))
+            and isinstance(z, (float, int))
+        ):
+            halves = [angle / 2 if math.isfinite(angle) else math.nan for angle in (x, y, z)]
+            (sx, sy, sz), (cx, cy, cz) = map(math.sin, halves), map(math.cos, halves)
+            return Quat(
+                sx * cy * cz + cx * sy * sz, cx * sy * cz - sx * cy * sz,
+                cx * cy * sz - sx * sy * cz, cx * cy * cz + sx * sy * sz,
+            )  # fmt: skip
         about = Quat.from_axis_angle
         return about((0, 1, 0), y) @ about((1, 0, 0), x) @ about((0, 0, 1), z)
 
@@ -177,15 +205,16 @@ class Quat(_Vector):
     @overload
     def __matmul__(self, other: ArrayLike) -> Vec3: ...
     def __matmul__(self, other: Any) -> "Quat | Vec3":
-        if checks.numbers(other, "What a Quat rotates").shape[-1:] == (4,):
-            right = as_rows(other, 4, "The other rotation")
-            out = np.empty((*batch_shape("@", self.shape[:-1], right.shape[:-1]), 4), np.float32)
-            compose_rotations(kernel_rows(self), kernel_rows(right), out.reshape(-1, 4))
+        width = 4 if checks.numbers(other, "What a Quat rotates").shape[-1:] == (4,) else 3
+        right = as_rows(other, width, "What a Quat rotates")
+        out = np.empty((*batch_shape("@", self.shape[:-1], right.shape[:-1]), width), np.float32)
+        rows = kernel_rows(self), kernel_rows(right, width), out.reshape(-1, width)
+        if width == 4:
+            compose_rotations(*rows)
             return out.view(Quat)
-        vectors, q = as_rows(other, 3, "What a Quat rotates"), _unit(self)
-        batch_shape("@", q.shape[:-1], vectors.shape[:-1])
-        twice = 2 * _cross(q, vectors)
-        return Vec3(vectors + q[..., 3:] * twice + _cross(q, twice))
+        if not rotate_vectors(*rows):
+            raise BadValueError(_ZERO)
+        return out.view(Vec3)
 
     def __imatmul__(self, other: "Quat") -> "Quat":  # type: ignore[override, misc]
         self[...] = self @ Quat(other)
@@ -234,13 +263,6 @@ def _unit(quaternions: Array) -> Array:
     plain = np.asarray(quaternions, np.float64)
     length = np.sqrt(np.einsum("...i,...i", plain, plain))[..., None]
     if not length.all():
-        raise BadValueError("(0, 0, 0, 0) is not a rotation. Quat.identity() is (0, 0, 0, 1).")
+        raise BadValueError(_ZERO)
     unit: Array = plain / length
     return unit
-
-
-def _cross(a: Array, b: Array) -> Array:
-    """Of the first three parts. np.cross takes five times as long on one vector."""
-    ahead, behind = [1, 2, 0], [2, 0, 1]
-    crossed: Array = a[..., ahead] * b[..., behind] - a[..., behind] * b[..., ahead]
-    return crossed

@@ -16,7 +16,7 @@ class Composer:
         self.store = store
         self.arrays = Composed(
             np.eye(3, 4, dtype=np.float32).reshape(1, 12),
-            *(np.zeros(1, dtype) for dtype in ("i8", "i8", "u1", "i8", "i4", "i4")),  # type: ignore[arg-type]
+            *(np.zeros(1, dtype) for dtype in ("i8", "i8", "u1", "i8", "i4", "i4")),
         )
         self.history: History
         self.alpha, self.stamp = 1.0, 0

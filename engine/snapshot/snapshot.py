@@ -1,6 +1,8 @@
 """`Snapshot`: one world's simulation state in memory, and putting it back into that world."""
 
 from collections import deque
+from itertools import compress, filterfalse
+from operator import is_not
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -163,8 +165,8 @@ def _forget_entities(world: "World") -> None:
 def _let_go(world: "World", census: Census) -> list[int]:
     """Take out the entities that are not as in the census. Returns those to be put in."""
     store, saved, present = world._store, census.records, world._records.get
-    changed = [entity for entity, record in saved.items() if present(entity) is not record]
-    gone = [entity for entity in world._records if entity not in saved]
+    changed = list(compress(saved, map(is_not, map(present, saved), saved.values())))
+    gone = list(filterfalse(saved.__contains__, world._records))
     for entity in gone + [entity for entity in changed if entity in world._records]:
         row = store.row_of[store.slot_of[entity]]
         record = world._esper.delete(entity)

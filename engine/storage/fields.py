@@ -17,6 +17,7 @@ from stepframe.engine.maths.vectors import Quat, Vec3, as_rows
 from stepframe.engine.storage.reserve import Column
 
 REQUIRED: Any = object()
+_NUMBERS = frozenset({float, int, np.float32, np.float64})
 
 
 class Family:
@@ -181,8 +182,50 @@ class VectorField(Field):
     shape: tuple[int, ...] = (3,)
     view: ClassVar[type[Any]] = Vec3
 
+    def __init__(self, default: Any = REQUIRED) -> None:
+        super().__init__(default)
+        self.is_plain = type(self) in (VectorField, RotationField, ScaleField)
+        """Whether any numbers of the right shape will do."""
+
     def parse(self, value: Any) -> Array:
         return as_rows(value, self.shape[0], self.label)
+
+    def own(self, value: Any) -> Any:
+        if self._is_short_list(value) or (isinstance(value, np.ndarray) and self._fits(value)):
+            return np.array(value, np.float32).view(self.view)
+        return super().own(value)
+
+    def convert(self, value: Any, count: int | None = None) -> Any:
+        return value if self._is_short_list(value) else super().convert(value, count)
+
+    def _is_short_list(self, value: Any) -> bool:
+        is_sized = type(value) in (tuple, list) and len(value) == self.shape[0]
+        return is_sized and self.is_plain and _NUMBERS.issuperset(map(type, value))
+
+    def _fits(self, array: Array) -> bool:
+        return array.shape == self.shape and array.dtype.kind == "f" and self.is_plain
+
+    # A loop over entities spends most of its time in these two, so they call nothing for a handle.
+
+    def __get__(self, component: Any, owner: object = None) -> Any:
+        if component is not None and type(slot := component._at) is int:
+            family = component._family
+            if row := family.row_of[slot]:
+                if family.touch is not None:
+                    family.touch[row] = 1
+                return family.views[self.index][row]
+        return Field.__get__(self, component)
+
+    def __set__(self, component: Any, value: Any) -> None:
+        if type(value) is self.view and self.is_plain and component._family is not None:
+            family = component._family
+            at = family.locate(component)
+            if value.shape == (
+                self.shape if type(at) is int else (at.stop - at.start, *self.shape)
+            ):
+                family.arrays[self.index][at] = value
+                return
+        Field.__set__(self, component, value)
 
 
 class RotationField(VectorField):

@@ -253,7 +253,8 @@ class Loop(Queries):
                 turn.system.process(dt)
             else:
                 turn.system(self)
-            self._settle()
+            if self._changes or self._store.untidy:
+                self._settle()
         except Exception as error:
             error.add_note(f"Raised in the system {turn.name}, at tick {self.time.tick}.")
             raise

@@ -74,11 +74,10 @@ class Selection:
 
 
 def _as_tuple(types: Types) -> tuple[Any, ...]:
-    return (
-        tuple(types)
-        if isinstance(types, Iterable) and not isinstance(types, (type, str))
-        else (types,)
-    )
+    if type(types) is tuple:
+        return types
+    is_several = isinstance(types, Iterable) and not isinstance(types, (type, str))
+    return tuple(types) if is_several else (types,)  # type: ignore[arg-type]
 
 
 class Queries(Hierarchy):
@@ -215,10 +214,9 @@ class Queries(Hierarchy):
                     (*run, store.version) for run in selection.runs_within(start, stop)[::-1]
                 ]
                 continue
-            batches = tuple(object.__new__(kind) for kind in types)
+            batches, rows = tuple(map(object.__new__, types)), slice(start, stop)
             for batch in batches:
-                batch._family, batch._at = store.family(type(batch)), slice(start, stop)
-                batch._entity = 0
+                batch._family, batch._at, batch._entity = store.families[batch._storage], rows, 0
             yield batches
 
     def _select(self, types: tuple[type, ...], without: tuple[type, ...] = ()) -> Selection:

@@ -93,3 +93,15 @@ def test_from_matrix_undoes_world_matrix(world):
 def test_a_bad_field_is_named(arguments):
     with pytest.raises(sf.Error, match=f"Transform.{next(iter(arguments))}"):
         sf.Transform(**arguments)
+
+
+def test_a_batch_looks_at_its_targets_with_up_upward(world, rng):
+    positions, targets, ups = rng.normal(size=(3, 200, 3))
+    world.spawn_many(200, sf.Transform.many(position=positions))
+    ((batch,),) = world.columns(sf.Transform)
+
+    batch.look_at(targets, ups)
+
+    forward = sf.Vec3(targets - positions).normalized()
+    np.testing.assert_allclose(batch.forward, forward, atol=1e-5)
+    np.testing.assert_allclose(batch.right, sf.Vec3(np.cross(forward, ups)).normalized(), atol=1e-4)

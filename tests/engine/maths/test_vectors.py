@@ -30,7 +30,7 @@ def test_composing_inverting_and_rotating_agree_with_scipy(turns, rng):
     np.testing.assert_allclose(q[3] @ (1, 2, 3), a[3].apply((1, 2, 3)), atol=1e-5)
 
 
-@pytest.mark.parametrize("most", [1e-3, 0.5, 7, 500])
+@pytest.mark.parametrize("most", [1e-3, 0.5, 7, 500, 9999, 1e7])
 def test_axis_and_angle_agree_with_scipy(rng, most):
     axes = rng.normal(size=(200, 3))
     angles = rng.uniform(-most, most, 200).astype(np.float32)
@@ -45,6 +45,12 @@ def test_euler_angles_are_roll_then_pitch_then_yaw():
     assert (
         apart(sf.Quat.from_euler(0.3, 0.5, 0.7), Rotation.from_euler("zxy", (0.7, 0.3, 0.5))) < 1e-6
     )
+
+
+def test_a_batch_of_euler_angles_agrees_with_scipy(rng):
+    x, y, z = rng.uniform(-4, 4, (3, 20))
+
+    assert apart(sf.Quat.from_euler(x, y, z), Rotation.from_euler("zxy", np.c_[z, x, y])) < 1e-6
 
 
 def test_slerp_takes_the_short_arc(turns):

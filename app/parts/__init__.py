@@ -1,1 +1,0 @@
-"""The public names and built-in systems of each part of the engine."""

@@ -1,0 +1,83 @@
+"""Far more of everything than a game has. benchmarks/soak.py runs the churn for longer."""
+
+import gc
+import tracemalloc
+import weakref
+
+import numpy as np
+import pytest
+
+import stepframe as sf
+from support import busy_game
+from support.kinds import Health, Velocity
+from support.scenes import QUAD, RED, at, drawn, flat, front_camera, quad, skinned_quad
+
+
+def test_a_million_entities_move_and_the_few_in_view_are_drawn(renderer):
+    def move(world):
+        for transform, velocity in world.columns(sf.Transform, Velocity):
+            transform.position += velocity.linear
+
+    world = sf.Game(front_camera, fixed=[move]).start()
+    places = sf.Transform.many(position=sf.Vec3(-10 * np.arange(1_000_000), 0, 0))
+    made = world.spawn_many(1_000_000, places, Velocity(linear=(5, 0, 0)), flat("red"))
+    world.step(2)
+
+    assert at(drawn(renderer, world), 0, 0) == RED
+    assert renderer.stats.instances == 1
+    assert world.get(made[-1], sf.Transform).position.x == -9_999_980
+    with pytest.raises(sf.Error, match="2,097,152 entities at most"):
+        world.spawn_many(1_100_000)
+
+
+def test_five_thousand_lights_light_the_view_and_the_rest_are_counted(world, renderer):
+    front_camera(world)
+    world.spawn(sf.Transform(), sf.Renderable(QUAD, sf.Material(roughness=1)))
+    places = sf.Transform.many(position=sf.Vec3(np.arange(5000)[::-1] * 3, 0, 1))
+    world.spawn_many(5000, places, sf.PointLight("red", 20, range=2))
+
+    assert at(drawn(renderer, world), 0, 0) == RED
+    assert renderer.stats.lights_dropped == 5000 - sf.MAX_PUNCTUAL_LIGHTS
+
+
+def test_a_thousand_worlds_are_made_and_freed():
+    stores = []
+    for seed in range(1000):
+        world = sf.Game(lambda world: world.spawn(sf.Transform(), Health())).start(seed)
+        world.step()
+        stores.append(weakref.ref(world._store))
+
+    assert sum(store() is not None for store in stores) <= 2
+
+
+def test_churn_leaves_memory_rows_and_gl_objects_flat(renderer):
+    world, extras = busy_game.game.start(), []
+
+    def run(frames):
+        for _ in range(frames):
+            colour = sf.Material(
+                world.rng.random(3), texture=sf.Texture(np.zeros((2, 2), np.uint8))
+            )
+            extras.append(world.spawn(sf.Renderable(quad(), colour), name=f"{world.time.tick}"))
+            extras.append(skinned_quad(world)[0])
+            while len(extras) > 6:
+                world.despawn(extras.pop(0))
+            world.advance(1 / 64)
+            renderer.draw(world)
+        world.resource(busy_game.Score).seen.clear()
+        gc.collect()
+        renderer.draw(world)
+        return np.array(
+            [tracemalloc.get_traced_memory()[0], renderer.stats.gl_objects, world._store.top]
+        )
+
+    renderer.size = 8, 8
+    run(50)
+    tracemalloc.start()
+    try:
+        before, after = run(150), run(400)
+    finally:
+        tracemalloc.stop()
+
+    memory, objects, rows = after - before
+    assert (memory < 60_000, objects, rows < 200) == (True, 0, True), after - before
