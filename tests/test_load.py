@@ -1,16 +1,15 @@
 """Far more of everything than a game has. benchmarks/soak.py runs the churn for longer."""
 
 import gc
-import tracemalloc
+import sys
 import weakref
 
 import numpy as np
 import pytest
 
 import stepframe as sf
-from support import busy_game
 from support.kinds import Health, Velocity
-from support.scenes import QUAD, RED, at, drawn, flat, front_camera, quad, skinned_quad
+from support.scenes import QUAD, RED, at, drawn, flat, front_camera, skinned_quad
 
 
 def test_a_million_entities_move_and_the_few_in_view_are_drawn(renderer):
@@ -50,34 +49,24 @@ def test_a_thousand_worlds_are_made_and_freed():
     assert sum(store() is not None for store in stores) <= 2
 
 
-def test_churn_leaves_memory_rows_and_gl_objects_flat(renderer):
-    world, extras = busy_game.game.start(), []
+def test_churn_leaves_memory_rows_and_gl_objects_flat(world, renderer, rng):
+    front_camera(world)
+    world.spawn(sf.DirectionalLight())
+    renderer.size = 8, 8
 
     def run(frames):
         for _ in range(frames):
-            colour = sf.Material(
-                world.rng.random(3), texture=sf.Texture(np.zeros((2, 2), np.uint8))
-            )
-            extras.append(world.spawn(sf.Renderable(quad(), colour), name=f"{world.time.tick}"))
-            extras.append(skinned_quad(world)[0])
-            while len(extras) > 6:
-                world.despawn(extras.pop(0))
-            world.advance(1 / 64)
+            paint = sf.Material(rng.random(3), texture=sf.Texture(np.zeros((2, 2), np.uint8)))
+            root = skinned_quad(world, material=paint)[0]
+            world.add(root, sf.Timer(steps=5, despawn=True))
+            world.spawn(sf.PointLight(), sf.Morph([1]), parent=root, name=f"{world.time.tick}")
+            world.advance(1 / 60)
             renderer.draw(world)
-        world.resource(busy_game.Score).seen.clear()
         gc.collect()
-        renderer.draw(world)
-        return np.array(
-            [tracemalloc.get_traced_memory()[0], renderer.stats.gl_objects, world._store.top]
-        )
+        return np.array([sys.getallocatedblocks(), renderer.stats.gl_objects, world._store.top])
 
-    renderer.size = 8, 8
-    run(50)
-    tracemalloc.start()
-    try:
-        before, after = run(150), run(400)
-    finally:
-        tracemalloc.stop()
+    before = run(200)
+    blocks, objects, rows = run(500) - before
 
-    memory, objects, rows = after - before
-    assert (memory < 60_000, objects, rows < 200) == (True, 0, True), after - before
+    assert blocks < 250
+    assert (objects, rows) == (0, 0)
