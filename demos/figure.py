@@ -79,14 +79,14 @@ def gait(name: str, seconds: float, swing: float, lean: float) -> sf.Clip:
 CLIPS = (gait("idle", 2.4, 0.02, 0), gait("walk", 1.05, 0.42, 0.04), gait("run", 0.65, 0.8, 0.25))
 
 
-def spawn_figure(world: sf.World, *components: object) -> int:
+def spawn_figure(world: sf.World, *components: object, name: str | None = None) -> int:
     """Returns the root, which has `components` and an `Animator`."""
-    root = world.spawn(sf.Animator(CLIPS), *components)
+    root = world.spawn(sf.Animator(CLIPS), *components, name=name)
     joints: dict[str, int] = {}
-    for name, (parent, start, *_) in BONES.items():
+    for bone, (parent, start, *_) in BONES.items():
         offset = sf.Vec3(start) - (BONES[parent][1] if parent else (0, 0, 0))
         above = joints[parent] if parent else root
-        joints[name] = world.spawn(sf.Transform(offset), parent=above, name=name)
+        joints[bone] = world.spawn(sf.Transform(offset), parent=above, name=bone)
     inverse_bind = np.tile(np.eye(4), (len(BONES), 1, 1))
     inverse_bind[:, :3, 3] -= [start for _, start, *_ in BONES.values()]
     world.spawn(body(), sf.Skin(joints.values(), inverse_bind), parent=root)

@@ -1,0 +1,4 @@
+from stepframe.demos.arena import game
+
+if __name__ == "__main__":
+    game.run()

@@ -1,0 +1,121 @@
+"""What each state shows. A state owns what it spawns, so nothing here cleans up."""
+
+import stepframe as sf
+from stepframe.demos.arena import art, level, rules, sounds
+
+GOLD, INK = "#ffd45e", "#141a2b"
+CONTROLS = """\
+Move\tWASD or left stick
+Look\tMouse, arrows or right stick
+Slash\tClick, F or X
+Jump\tSpace or A
+Pause\tEscape or Start"""
+
+
+def show_menu(world: sf.World) -> None:
+    rules.spawn_hero(world, sf.Transform((0, 0, 0), sf.Quat.from_euler(y=2.75)))
+    level.stack_crates(world)
+    for rank, place in enumerate([(1.3, 0, -0.7), (-0.6, 0, -4.2), (3.6, 0, -6.5)]):
+        rules.spawn_slime(world, rank, place)
+    for pose, _ in world.columns(sf.Transform, rules.Slime):
+        pose.rotate((0, 1, 0), 2.8)
+    eye = sf.Transform((-0.9, 1.35, 3.9))
+    eye.look_at((-0.75, 1.15, 0))
+    world.spawn(eye, sf.Camera(0.8, bloom=0.3))
+    panel = menu(world, "ARENA", "Three waves of slimes. One sword.", "Play", "Quit")
+    place = world.get(panel, sf.Hud)
+    place.anchor, place.offset = "left", (64, 0)
+    table = world.spawn(sf.Hud("top", stack="row", gap=14, padding=(0, 8)), parent=panel)
+    names, keys = zip(*(line.split("\t") for line in CONTROLS.splitlines()), strict=True)
+    world.spawn(sf.Text("\n".join(names), 17, GOLD, align="right"), parent=table)
+    world.spawn(sf.Text("\n".join(keys), 17, "#c9d2e6"), parent=table)
+
+
+def begin_round(world: sf.World) -> None:
+    world.set_resource(rules.Round())
+    hero = rules.spawn_hero(world, sf.Transform((0, 0, 3)))
+    level.stack_crates(world)
+    rig = sf.Orbit(hero, 7, offset=(0, 1.6, 0), pitch=-0.33, min_pitch=-1.2, max_pitch=0, walls=0)
+    world.spawn(sf.Camera(0.95, bloom=0.3), rig, name="camera")
+    health = sf.Bar(1, "#e5484d", back_color=INK, radius=11), sf.Text("", 16)
+    world.spawn(sf.Hud("top_left", (24, 24), size=(260, 22)), *health, name="health")
+    world.spawn(sf.Hud("top", (0, 16)), label("", 26), name="wave")
+    world.spawn(sf.Hud("top_right", (-24, 8)), label("", 40, GOLD), name="score")
+
+
+def show_pause(world: sf.World) -> None:
+    menu(world, "Paused", "The slimes will wait.", "Resume", "Restart", "Main menu")
+
+
+def show_victory(world: sf.World) -> None:
+    end_round(world, "Victory!", art.CHEER, sounds.FANFARE)
+    confetti = sf.Emitter(
+        rate=160, lifetime=2.5, speed=(5, 9), spread=0.7, gravity=(0, -6, 0), drag=0.8,
+        size=(0.2, 0.15, 0), color=((4, 3, 0.5), (3, 0.3, 0.6), (0.3, 1, 4)),
+    )  # fmt: skip
+    world.spawn(sf.Transform((0, 2.5, 0)), confetti, parent=world.find("hero"))
+
+
+def show_defeat(world: sf.World) -> None:
+    end_round(world, "Slimed!", art.FALL, sounds.LAMENT)
+
+
+def end_round(world: sf.World, title: str, clip: sf.Clip, sound: sf.Sound) -> None:
+    animator = world.get(world.find("hero"), sf.Animator)
+    animator.stop(fade=0.2)
+    animator.play(clip, fade=0.2, loop=clip is art.CHEER)
+    sf.play_sound(world, sound)
+    world.get(world.find("camera"), sf.Orbit).sensitivity = 0
+    update_hud(world)
+    panel = menu(world, title, f"{world.resource(rules.Round).score:,} points", "Play again", "Main menu")
+    place = world.get(panel, sf.Hud)
+    place.anchor, place.offset = "left", (64, 0)
+
+
+def label(text: str, size: float, color: str = "white") -> sf.Text:
+    return sf.Text(text, size, color, outline=size / 14, outline_color=INK)
+
+
+def menu(world: sf.World, title: str, remark: str, *choices: str) -> int:
+    place = sf.Hud("center", stack="column", gap=12, padding=(44, 28))
+    panel = world.spawn(place, sf.Panel(f"{INK}f4", radius=18))
+    world.spawn(sf.Hud("top"), sf.Text(title, 72, GOLD, line_spacing=0.85), parent=panel)
+    world.spawn(sf.Hud("top", padding=(0, 6)), sf.Text(remark, 20), parent=panel)
+    for choice in choices:
+        button = sf.Button("#34456e", radius=10, focused=choice == choices[0])
+        box = sf.Hud("top", size=(280, 50))
+        world.spawn(box, button, sf.Text(choice, 24), parent=panel, name=choice)
+    return panel
+
+
+def use_menus(world: sf.World) -> None:
+    chosen = {click.name for click in world.events(sf.Clicked)}
+    if chosen:
+        sf.play_sound(world, sounds.CHIME, pitch=0.5)
+    if chosen & {"Play", "Play again", "Restart"}:
+        world.set_state("playing")
+    elif "Main menu" in chosen:
+        world.set_state("menu")
+    elif "Quit" in chosen:
+        world.emit(sf.Quit())
+    elif world.state == "paused" and ("Resume" in chosen or world.input.pressed("pause")):
+        world.pop_state()
+
+
+def announce(world: sf.World) -> None:
+    for wave in world.events(rules.WaveBegan):
+        words = "Final wave" if wave.number == len(rules.WAVES) else f"Wave {wave.number}"
+        world.spawn(sf.Hud((0.5, 0.22)), label(words, 64, GOLD), sf.Timer(2, despawn=True))
+
+
+def update_hud(world: sf.World) -> None:
+    state, health = world.resource(rules.Round), world.find("health")
+    world.get(health, sf.Bar).value = state.health / rules.HEALTH
+    world.get(health, sf.Text).text = str(max(state.health, 0))
+    world.get(world.find("score"), sf.Text).text = f"{state.score:,}"
+    wave = f"Wave {max(state.wave, 1)} of {len(rules.WAVES)}  ·  {world.count(rules.Slime)} left"
+    world.get(world.find("wave"), sf.Text).text = wave
+
+
+def capture_mouse(world: sf.World) -> None:
+    world.input.capture_mouse = world.state == "playing"
