@@ -253,7 +253,8 @@ class Button(_Element):
     """Emits `Clicked` when the left mouse button goes down on it and comes up on it.
 
     A `Text` on the same entity is its label. Its hover and press colours default to a lighter and
-    a darker `color`.
+    a darker `color`. While one is `focused`, arrow keys and gamepads move the focus from button to
+    button, and Enter or A clicks it.
     """
 
     color: ColorLike = "#35507a"
@@ -262,16 +263,17 @@ class Button(_Element):
     press_color: ColorLike | None = None
     radius: float = 6
     enabled: bool = True
+    focused: bool = False
     _armed: bool = field(default=False, init=False, repr=False)
     """Whether a step saw the mouse go down on it, and none has seen it come up."""
 
-    _look = frozenset({"radius", "enabled", "_armed"})
+    _look = frozenset({"radius", "enabled", "focused", "_armed"})
     _is_for_show: ClassVar[bool] = False
     _checks: ClassVar[dict[str, Check]] = {
         "color": _color,
         "radius": _length,
         **dict.fromkeys(("hover_color", "press_color"), _optional(_color)),
-        **dict.fromkeys(("enabled", "_armed"), checks.flag),
+        **dict.fromkeys(("enabled", "focused", "_armed"), checks.flag),
     }
 
     def __post_init__(self) -> None:

@@ -2,11 +2,12 @@
 
 from typing import SupportsIndex
 
-from stepframe.components.hud import Button, Clicked, Panel
+from stepframe.components.hud import Button, Clicked
 from stepframe.engine.errors import StateError
 from stepframe.engine.input.levels import ANY
 from stepframe.engine.world.world import World
-from stepframe.systems.hud_layout import Element, element_of, layout_of
+from stepframe.systems.hud_focus import move_focus, move_focus_while_paused
+from stepframe.systems.hud_layout import button_at, element_of, layout_of
 
 _KEY = "mouse_left"
 _SLOT = _KEY, ANY
@@ -22,21 +23,10 @@ class Pointer:
         """Whether a step has had a release that frames have yet to see."""
 
 
-def button_at(shown: list[Element], point: tuple[float, float]) -> int:
-    """The entity of the enabled button that a click at `point` reaches, or 0."""
-    for element in reversed(shown):
-        parts = element.parts
-        solid = Button in parts or (Panel in parts and parts[Panel].color[3] > 0)
-        if solid and element.rect.contains(point):
-            owner: Element | None = element
-            while owner and Button not in owner.parts:
-                owner = owner.parent
-            return owner.entity if owner and owner.parts[Button].enabled else 0
-    return 0
-
-
 def press_buttons(world: World) -> None:
     edges = world.input._shown
+    if edges.pressed or edges.mouse != (0, 0):
+        move_focus(world)
     if _SLOT not in edges.pressed and _SLOT not in edges.released:
         return
     if _SLOT in edges.released and _SLOT in world.input._for_frame.released:
@@ -51,6 +41,8 @@ def press_buttons(world: World) -> None:
 
 def press_buttons_while_paused(world: World) -> None:
     edges = world.input._shown
+    if edges.pressed or edges.mouse != (0, 0):
+        move_focus_while_paused(world)
     if _SLOT not in edges.pressed and _SLOT not in edges.released:
         return
     pointer = world._cached(Pointer)

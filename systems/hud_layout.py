@@ -214,3 +214,16 @@ def _place_children(parent: Element) -> None:
         _place(child, inner, along, at)
         if not child.hidden:
             at += child.size[along or 0] + hud.gap
+
+
+def button_at(shown: list[Element], point: tuple[float, float]) -> int:
+    """The entity of the enabled button that a click at `point` reaches, or 0."""
+    for element in reversed(shown):
+        parts = element.parts
+        solid = Button in parts or (Panel in parts and parts[Panel].color[3] > 0)
+        if solid and element.rect.contains(point):
+            owner: Element | None = element
+            while owner and Button not in owner.parts:
+                owner = owner.parent
+            return owner.entity if owner and owner.parts[Button].enabled else 0
+    return 0

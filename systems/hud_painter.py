@@ -9,14 +9,16 @@ from stepframe.engine.maths.color import Rgba
 from stepframe.engine.text.atlas import Atlas
 from stepframe.engine.text.canvas import Canvas, Rect
 from stepframe.engine.world.world import World
-from stepframe.systems.hud_buttons import Pointer, button_at
-from stepframe.systems.hud_layout import Element, layout_of
+from stepframe.systems.hud_buttons import Pointer
+from stepframe.systems.hud_focus import focus_of
+from stepframe.systems.hud_layout import Element, button_at, layout_of
 
 if TYPE_CHECKING:
     from stepframe.engine.gl.backend import Backend
     from stepframe.engine.gl.hud import QuadDrawer
 
 _DEFAULT_WINDOW = 1280, 720
+_WHITE = 1.0, 1.0, 1.0, 1.0
 
 
 class OnTop:
@@ -54,10 +56,11 @@ class HudPainter:
             self._buttons = [each for each in shown if Button in each.parts or Panel in each.parts]
         hovered = button_at(self._buttons, world.input.mouse_position)
         pressed = hovered != 0 and _is_pressed(world, hovered)
-        if self._painted_for != (state := (Edits.to_look, ratio, hovered, pressed)):
+        focus = focus_of(world, self._buttons)
+        if self._painted_for != (state := (Edits.to_look, ratio, hovered, pressed, focus)):
             canvas.begin(points, ratio)
             for element in shown:
-                _paint(canvas, element, element.entity == hovered, pressed)
+                _paint(canvas, element, element.entity == hovered, pressed, element is focus)
             drawer.load(0, canvas.batches)
             self._painted_for = state
         canvas.begin(points, ratio)
@@ -90,13 +93,14 @@ def _is_pressed(world: World, entity: int) -> bool:
     return bool(armed and world.input.held("mouse_left"))
 
 
-def _paint(canvas: Canvas, element: Element, hovered: bool, pressed: bool) -> None:
+def _paint(canvas: Canvas, element: Element, hovered: bool, pressed: bool, focused: bool) -> None:
     parts, rect = element.parts, element.rect
     if panel := parts.get(Panel):
         edge = {"border": panel.border, "border_color": panel.border_color}
         canvas.box(rect, panel.color, radius=panel.radius, **edge)
     if button := parts.get(Button):
-        canvas.box(rect, _button_color(button, hovered, pressed), radius=button.radius)
+        color = _button_color(button, hovered or focused, hovered and pressed)
+        canvas.box(rect, color, radius=button.radius, border=2 * focused, border_color=_WHITE)
     if bar := parts.get(Bar):
         inner = element.inner()
         canvas.box(inner, bar.back_color, radius=bar.radius)

@@ -71,14 +71,14 @@ CRYSTAL = sf.Mesh(
     [(0, 1, 2), (2, 1, 3), (3, 1, 5), (5, 1, 0), (2, 4, 0), (3, 4, 2), (5, 4, 3), (0, 4, 5)],
 )
 MATTE, GLOSSY = sf.Material(roughness=0.9), sf.Material(roughness=0.22)
-METAL = sf.Material(metallic=0.75, roughness=0.35)
+METAL = sf.Material(metallic=0.6, roughness=0.35)
 STONE, WOOD, DARK = (0.5, 0.44, 0.37), (0.48, 0.25, 0.09), (0.02, 0.02, 0.03)
 STEEL, GOLD, RED, WHITE = (0.75, 0.8, 0.86), (1, 0.62, 0.12), (0.8, 0.03, 0.04), (1, 1, 1)
 HERE, SIDES = (0, 0, 0), (-1, 1)
 
 FLOOR, SKY = paving(), sky()
 MEADOW = sf.Renderable(sf.Mesh.plane(900), sf.Material("#6d9448", roughness=1), cast_shadows=False)
-MOUNTAIN = model(MATTE, (CONE, 1, (0, 0.5, 0), (0.13, 0.19, 0.26)), flat=True)
+MOUNTAIN = model(MATTE, (CONE, 1, (0, 0.5, 0), (0.07, 0.13, 0.19)), flat=True)
 PINE = model(
     MATTE,
     (ROD, (0.4, 1.4, 0.4), (0, 0.7, 0), (0.16, 0.08, 0.04)),
@@ -193,20 +193,20 @@ def sparks(color: tuple[float, ...], count: int, speed: float) -> sf.Emitter:
     """A burst that despawns its entity once it is over."""
     return sf.Emitter(
         burst=count, lifetime=(0.3, 0.7), speed=(speed / 3, speed), gravity=(0, -9, 0), drag=2,
-        radius=0.2, size=(0.28, 0), color=color, despawn=True,
+        radius=0.2, size=(0.36, 0), color=color, despawn=True,
     )  # fmt: skip
 
 
 def flame() -> sf.Emitter:
     return sf.Emitter(
         rate=45, lifetime=(0.5, 0.9), speed=(0.6, 1.4), spread=0.3, radius=0.22, gravity=(0, 1, 0),
-        size=(0.55, 0.6, 0.1), color=((3, 1.6, 0.3, 1), (2, 0.35, 0.03, 0.8), (0.4, 0.03, 0, 0)),
+        size=(0.55, 0.6, 0.1), color=((1.6, 0.9, 0.12, 1), (1.3, 0.2, 0.02, 0.8), (0.4, 0.03, 0, 0)),
     )  # fmt: skip
 
 
 def trail() -> sf.Emitter:
     """It runs while the game gives it a `duration`."""
     return sf.Emitter(
-        rate=900, duration=0, lifetime=0.2, speed=0.2, size=(0.3, 0),
-        color=((0.8, 1.3, 2, 0.8), (0.2, 0.5, 1.5, 0)), additive=True,
+        rate=900, duration=0, lifetime=0.22, speed=0.1, size=(0.26, 0),
+        color=((0.3, 0.6, 1, 0.6), (0.1, 0.3, 1, 0)), additive=True,
     )  # fmt: skip

@@ -16,9 +16,9 @@ def around(angle: float, radius: float, height: float = 0) -> sf.Transform:
 
 
 def build(world: sf.World) -> None:
-    sun = sf.DirectionalLight("#ffe2b8", 3.6, shadows=True, shadow_distance=45)
+    sun = sf.DirectionalLight("#ffe2b8", 4.2, shadows=True, shadow_distance=45)
     world.spawn(sf.Transform(rotation=art.SUN), sun, name="sun")
-    world.spawn(sf.Sky(art.SKY, intensity=0.8), sf.Fog("#e6d6c8", 0.005, start=25))
+    world.spawn(sf.Sky(art.SKY, intensity=0.8), sf.Fog("#c3cfe6", 0.0022, start=25))
     world.spawn(sf.SoundSource(sounds.MUSIC, loop=True, volume=0.35, group="music"))
     world.spawn(sf.Transform((0, -0.5, 0)), art.FLOOR, sf.Collider.box((40, 1, 40)))
     barrier = sf.Collider.box((4, 40, 2), offset=(0, 19, 0.6), friction=0)  # Far above the wall.

@@ -47,7 +47,8 @@ def spawn_hero(world: sf.World, pose: sf.Transform) -> int:
     for joint, gear in art.GEAR.items():
         world.spawn(sf.Transform(), gear, parent=world.find(joint))
     arm = world.find("right_forearm")
-    sword = world.spawn(sf.Transform((0, -0.28, 0)), art.SWORD, parent=arm, name="sword")
+    grip = sf.Transform((0, -0.28, 0), sf.Quat.from_euler(x=0.45))
+    sword = world.spawn(grip, art.SWORD, parent=arm, name="sword")
     world.spawn(sf.Transform((0, 0, -1)), art.trail(), parent=sword, name="trail")
     world.get(hero, sf.Animator).blend({0: "idle", 2: "walk", SPEED: "run"})
     return hero
@@ -119,9 +120,9 @@ def hit(world: sf.World, target: int, away: sf.Vec3) -> None:
     body, centre = world.get(target, sf.RigidBody), position_of(world, target) + (0, 0.5, 0)
     body.velocity = (away * 8 + (0, 4, 0)) * min((6 / body.mass) ** 0.3, 1.2)
     sf.play_sound(world, sounds.HIT, at=centre, radius=10, pitch=world.rng.uniform(0.85, 1.15))
-    world.spawn(sf.Transform(centre), art.sparks((4, 3, 1.2), 14, 7))
+    world.spawn(sf.Transform(centre), art.sparks((1.5, 1.1, 0.3), 14, 7))
     if world.has(target, Slime):
-        world.get(target, sf.Tint).color = 6, 6, 6
+        world.get(target, sf.Tint).color = 9, 5, 9
         world.get(target, Slime).lives -= 1
         if not world.get(target, Slime).lives:
             burst(world, target, centre)
@@ -191,7 +192,7 @@ def collect(world: sf.World) -> None:
             state.health = min(state.health + 15 * heals, HEALTH)
             state.score += 50
             sf.play_sound(world, sounds.CHIME, pitch=0.75 if heals else 1)
-            glitter = art.sparks((3, 0.2, 0.3) if heals else (3, 2, 0.3), 16, 4)
+            glitter = art.sparks(art.RED if heals else art.GOLD, 16, 4)
             world.spawn(sf.Transform(position_of(world, event.trigger)), glitter)
             world.despawn(event.trigger)
 
@@ -211,6 +212,6 @@ def judge(world: sf.World) -> None:
         ranks = WAVES[state.wave]
         for index, rank in enumerate(ranks):
             angle = math.pi + (index / (len(ranks) - 1) - 0.5) * (2.2 + state.wave)
-            spawn_slime(world, rank, level.around(angle, 11.2, 9 + 3 * index).position)
+            spawn_slime(world, rank, level.around(angle, 11.2, 4 + 3 * index).position)
         state.wave += 1
         world.emit(WaveBegan(state.wave))

@@ -4,39 +4,37 @@ import stepframe as sf
 from stepframe.demos.arena import art, level, rules, sounds
 
 GOLD, INK = "#ffd45e", "#141a2b"
-CONTROLS = """\
-Move\tWASD or left stick
-Look\tMouse, arrows or right stick
-Slash\tClick, F or X
-Jump\tSpace or A
-Pause\tEscape or Start"""
+CONTROLS = {
+    "Move": "WASD or left stick",
+    "Look": "Mouse, arrows or right stick",
+    "Slash": "Click, F or X",
+    "Jump": "Space or A",
+    "Pause": "Escape or Start",
+}
 
 
 def show_menu(world: sf.World) -> None:
-    rules.spawn_hero(world, sf.Transform((0, 0, 0), sf.Quat.from_euler(y=2.75)))
+    rules.spawn_hero(world, sf.Transform((0, 0, 0), sf.Quat.from_euler(y=3.55)))
     level.stack_crates(world)
-    for rank, place in enumerate([(1.3, 0, -0.7), (-0.6, 0, -4.2), (3.6, 0, -6.5)]):
+    for rank, place in enumerate([(1.45, 0, -0.5), (-0.3, 0, -4.2), (4.3, 0, -5.5)]):
         rules.spawn_slime(world, rank, place)
     for pose, _ in world.columns(sf.Transform, rules.Slime):
         pose.rotate((0, 1, 0), 2.8)
     eye = sf.Transform((-0.9, 1.35, 3.9))
     eye.look_at((-0.75, 1.15, 0))
-    world.spawn(eye, sf.Camera(0.8, bloom=0.3))
+    world.spawn(eye, sf.Camera(0.8))
     panel = menu(world, "ARENA", "Three waves of slimes. One sword.", "Play", "Quit")
-    place = world.get(panel, sf.Hud)
-    place.anchor, place.offset = "left", (64, 0)
     table = world.spawn(sf.Hud("top", stack="row", gap=14, padding=(0, 8)), parent=panel)
-    names, keys = zip(*(line.split("\t") for line in CONTROLS.splitlines()), strict=True)
-    world.spawn(sf.Text("\n".join(names), 17, GOLD, align="right"), parent=table)
-    world.spawn(sf.Text("\n".join(keys), 17, "#c9d2e6"), parent=table)
+    world.spawn(sf.Text("\n".join(CONTROLS), 17, GOLD, align="right"), parent=table)
+    world.spawn(sf.Text("\n".join(CONTROLS.values()), 17, "#c9d2e6"), parent=table)
 
 
 def begin_round(world: sf.World) -> None:
     world.set_resource(rules.Round())
     hero = rules.spawn_hero(world, sf.Transform((0, 0, 3)))
     level.stack_crates(world)
-    rig = sf.Orbit(hero, 7, offset=(0, 1.6, 0), pitch=-0.33, min_pitch=-1.2, max_pitch=0, walls=0)
-    world.spawn(sf.Camera(0.95, bloom=0.3), rig, name="camera")
+    rig = sf.Orbit(hero, 8, offset=(0, 1.8, 0), pitch=-0.38, min_pitch=-1.2, max_pitch=0, walls=0)
+    world.spawn(sf.Camera(0.95), rig, name="camera")
     health = sf.Bar(1, "#e5484d", back_color=INK, radius=11), sf.Text("", 16)
     world.spawn(sf.Hud("top_left", (24, 24), size=(260, 22)), *health, name="health")
     world.spawn(sf.Hud("top", (0, 16)), label("", 26), name="wave")
@@ -50,8 +48,8 @@ def show_pause(world: sf.World) -> None:
 def show_victory(world: sf.World) -> None:
     end_round(world, "Victory!", art.CHEER, sounds.FANFARE)
     confetti = sf.Emitter(
-        rate=160, lifetime=2.5, speed=(5, 9), spread=0.7, gravity=(0, -6, 0), drag=0.8,
-        size=(0.2, 0.15, 0), color=((4, 3, 0.5), (3, 0.3, 0.6), (0.3, 1, 4)),
+        rate=90, lifetime=2.5, speed=(5, 9), spread=0.7, gravity=(0, -6, 0), drag=0.8,
+        size=(0.2, 0.15, 0), color=("gold", "hotpink", "deepskyblue"),
     )  # fmt: skip
     world.spawn(sf.Transform((0, 2.5, 0)), confetti, parent=world.find("hero"))
 
@@ -67,9 +65,7 @@ def end_round(world: sf.World, title: str, clip: sf.Clip, sound: sf.Sound) -> No
     sf.play_sound(world, sound)
     world.get(world.find("camera"), sf.Orbit).sensitivity = 0
     update_hud(world)
-    panel = menu(world, title, f"{world.resource(rules.Round).score:,} points", "Play again", "Main menu")
-    place = world.get(panel, sf.Hud)
-    place.anchor, place.offset = "left", (64, 0)
+    menu(world, title, f"{world.resource(rules.Round).score:,} points", "Play again", "Main menu")
 
 
 def label(text: str, size: float, color: str = "white") -> sf.Text:
@@ -77,8 +73,8 @@ def label(text: str, size: float, color: str = "white") -> sf.Text:
 
 
 def menu(world: sf.World, title: str, remark: str, *choices: str) -> int:
-    place = sf.Hud("center", stack="column", gap=12, padding=(44, 28))
-    panel = world.spawn(place, sf.Panel(f"{INK}f4", radius=18))
+    place = sf.Hud("left", (64, 0), stack="column", gap=12, padding=(44, 28))
+    panel = world.spawn(place, sf.Panel(f"{INK}f8", radius=18))
     world.spawn(sf.Hud("top"), sf.Text(title, 72, GOLD, line_spacing=0.85), parent=panel)
     world.spawn(sf.Hud("top", padding=(0, 6)), sf.Text(remark, 20), parent=panel)
     for choice in choices:

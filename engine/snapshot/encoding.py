@@ -8,6 +8,7 @@ import enum
 import hashlib
 import json
 import math
+from functools import lru_cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -28,9 +29,12 @@ def digest(data: Any) -> str:
     return hashlib.sha256(json.dumps(data, default=_digest_array).encode()).hexdigest()[:32]
 
 
+_name_of_dtype = lru_cache(maxsize=256)(str)  # numpy takes longer over this than over the hash.
+
+
 def _digest_array(array: Any) -> list[Any]:
     content = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
-    return [str(array.dtype), array.shape, hashlib.sha256(content.data).hexdigest()]
+    return [_name_of_dtype(array.dtype), array.shape, hashlib.sha256(content.data).hexdigest()]
 
 
 class Encoder:
