@@ -5,6 +5,7 @@ from typing import Any, Literal, final
 import numpy as np
 from numpy.typing import ArrayLike
 
+from stepframe.components.effect_fields import index_among
 from stepframe.components.transform import Transform
 from stepframe.engine import checks
 from stepframe.engine.arrays import Array
@@ -59,7 +60,7 @@ class _KindField(Field):
         return names
 
     def write(self, family: Family, at: Any, value: Any) -> None:
-        super().write(family, at, KINDS.index(value) if isinstance(value, str) else value)
+        super().write(family, at, index_among(KINDS, value, self.label))
 
 
 def vectors_for(own: Array, value: ArrayLike, what: str) -> Array:
@@ -157,6 +158,12 @@ class RigidBody(ColumnComponent):
 
     def _check_beside(self, others: dict[type, Any]) -> None:
         need_transform(RigidBody, others)
+
+    def _check_loaded(self) -> None:
+        """A step checks the other fields, since a game can write those through views."""
+        # A moment is a point times a push, and pushes add up.
+        if not np.abs(self._pushes).max() <= LARGEST**3:
+            raise BadValueError("A RigidBody's pushes are out of range. Use another copy.")
 
 
 class Gravity(Value):

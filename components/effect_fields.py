@@ -1,4 +1,4 @@
-"""Kinds of column that particles and sprites have."""
+"""Kinds of column that particles, sprites and bodies have."""
 
 import math
 from typing import Any
@@ -19,6 +19,13 @@ def _within(array: Array, what: str, low: float, high: float = LARGE) -> Array:
     for extreme in (array.min(), array.max()) if array.size else ():
         checks.number(extreme, what, low, high)
     return array
+
+
+def index_among(names: tuple[str, ...], value: Any, what: str) -> Any:
+    """For a column that holds a choice. `value` is a name, or indices, as a save has them."""
+    if isinstance(value, str):
+        return names.index(value)
+    return _within(np.asarray(value), f"The index of {what}", 0, len(names) - 1)
 
 
 class DoubleField(FloatField):
@@ -114,6 +121,8 @@ class GradientField(CurveField):
         return super().read(family, at).reshape(-1, 4)
 
     def _write_row(self, family: Family, row: int, value: Any) -> None:
+        if value.size % 4:
+            raise BadValueError(f"{self.label} has part of a colour. Give four numbers for each.")
         super()._write_row(family, row, value.ravel())
 
 

@@ -47,6 +47,11 @@ class Joint(ColumnComponent):
         if RigidBody not in others:
             raise BadValueError(f"A {type(self).__name__} holds a RigidBody. Add one first.")
 
+    def _check_loaded(self) -> None:
+        is_turn = abs(math.hypot(*self._rest[3:]) - 1) < 1e-3
+        if self._bound.any() and not (is_turn and np.abs(self._rest).max() <= 4 * LARGEST):
+            raise BadValueError(f"A {type(self).__name__}'s pose is not one. Use another copy.")
+
 
 @final
 class FixedJoint(Joint):

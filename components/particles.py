@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 
 from stepframe.components import effect_fields as kinds
 from stepframe.engine.assets.texture import Texture
+from stepframe.engine.errors import BadValueError
+from stepframe.engine.kernels.particles import WIDTH
 from stepframe.engine.maths.color import ColorLike
 from stepframe.engine.storage.component import ColumnComponent
 from stepframe.engine.storage.fields import BoolField, FloatField
@@ -89,3 +91,11 @@ class Emitter(ColumnComponent):
     def count(self) -> Any:
         """How many of its particles are alive at the end of the latest step."""
         return self._alive + 0  # For a batch, a copy.
+
+    def _check_loaded(self) -> None:
+        """Kernels find their way through the pools by these."""
+        room, spare = divmod(len(self._particles), WIDTH)
+        fits = not spare and 0 <= self._alive <= self._kept <= room
+        is_bounded = max(abs(self.burst), abs(self.limit)) < 2**31 and abs(self._owed) < 1
+        if not (fits and is_bounded and self.size.size and self.color.size):
+            raise BadValueError("An Emitter's counts do not fit its particles. Use another copy.")

@@ -62,7 +62,7 @@ class _FacingField(Field):
         return np.array(FACINGS)[indices] if type(at) is slice else FACINGS[indices]
 
     def write(self, family: Family, at: Any, value: Any) -> None:
-        super().write(family, at, FACINGS.index(value))
+        super().write(family, at, kinds.index_among(FACINGS, value, self.label))
 
 
 class Sprite(ColumnComponent):
@@ -136,6 +136,10 @@ class Sprite(ColumnComponent):
         self._played, self.frame = self._played * same, np.where(same, self.frame, frames.start)
         self._first, self._stride, self._length = clip
         self.fps, self._loop, self.playing = fps, loop, True
+
+    def _check_loaded(self) -> None:
+        if not (abs(self._played) < 2**53 and 0 <= self._length < 2**31):
+            raise BadValueError("A Sprite's playback is out of range. Use another copy.")
 
     def _fewest_frames(self) -> int:
         if self._family is None or type(self._at) is not slice:

@@ -18,6 +18,7 @@ from stepframe.engine.kernels.particles import (
 from stepframe.engine.poses.composer import Composer
 from stepframe.engine.storage.reserve import MAX_ROWS
 from stepframe.engine.world.world import World
+from stepframe.systems.physics.system import is_frozen
 
 
 class EmitterColumns:
@@ -83,6 +84,11 @@ def _provide(world: World, entity: int, needed: int) -> None:
     emitter._particles = particles
 
 
+def shown_alpha(world: World, alpha: float) -> float:
+    """In a frozen state steps go by and particles stay, so they must not replay their last one."""
+    return 1.0 if is_frozen(world) else alpha
+
+
 def read_particles(
     world: World, entity: SupportsIndex, out: Floats | None = None, *, alpha: float = 1.0
 ) -> Floats:
@@ -91,7 +97,7 @@ def read_particles(
     Each row is a world position, a size and a linear RGBA colour. With `out`, a float32 array of
     shape (n, 8), the result is a slice of that.
     """
-    kept, blend = world.get(entity, Emitter)._kept, checks.alpha(alpha)
+    kept, blend = world.get(entity, Emitter)._kept, shown_alpha(world, checks.alpha(alpha))
     if out is None:
         out = np.empty((kept, 8), np.float32)
     checks.instance(out, np.ndarray, "out")

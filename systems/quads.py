@@ -26,7 +26,7 @@ from stepframe.engine.render.extras import Extra
 from stepframe.engine.render.frame import INSTANCE, STYLE
 from stepframe.engine.world.world import World
 from stepframe.systems.cameras import Shot
-from stepframe.systems.particles import EmitterColumns, pool_of
+from stepframe.systems.particles import EmitterColumns, pool_of, shown_alpha
 from stepframe.systems.scene import Scene, report_unusable_poses
 
 _materials: WeakKeyDictionary[Texture, dict[str, Material]] = WeakKeyDictionary()
@@ -72,8 +72,9 @@ def particle_quads(world: World, scene: Scene, _: Shot) -> list[Extra]:
     composer.compose(rows)
     memory = packed.rows = packed.rows.holding(int(named["kept"][rows].sum()))
     ends, centres = np.zeros(len(rows), np.int64), np.zeros((len(rows), 3))
+    alpha = shown_alpha(world, composer.alpha)
     pack_particles(
-        columns.looks, rows, composer.arrays.matrices, seen.masks, composer.alpha, world.time.dt,
+        columns.looks, rows, composer.arrays.matrices, seen.masks, alpha, world.time.dt,
         memory.out, ends, centres,
     )  # fmt: skip
     if not np.isfinite(centres).all():

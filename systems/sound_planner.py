@@ -18,6 +18,7 @@ from stepframe.engine.poses.composer import Composer
 from stepframe.engine.render import lens
 from stepframe.engine.render.commands import Command, RenderOp
 from stepframe.engine.world.world import World
+from stepframe.systems.physics.system import is_frozen
 from stepframe.systems.rigs import camera_pose
 from stepframe.systems.sound import MASTER, MAX_ONE_SHOTS, OneShot, SoundDesk
 
@@ -73,7 +74,7 @@ class SoundPlanner:
             tracks = [*self._sources.values(), *self._shots]
             frame.ended = {track.id for track in tracks if _run_on(track, passed)}
             self._shots = [track for track in self._shots if track.id not in frame.ended]
-            self._take_shots(desk, world.time.paused)
+            self._take_shots(desk, _is_paused(world))
             self._voice(world, desk.volumes, frame)
         return frame
 
@@ -118,7 +119,7 @@ class SoundPlanner:
         tracks = [*self._sources.values(), *self._shots]
         if any(track.entity or track.position for track in tracks):
             frame.listener = self._place(world, tracks)
-        paused, master, ranked = world.time.paused, volumes.get(MASTER, 1.0), []
+        paused, master, ranked = _is_paused(world), volumes.get(MASTER, 1.0), []
         for index, track in enumerate(tracks):
             source, position = track.source, track.position
             held = source.paused or (paused and track.heeds_pause and position is not None)
@@ -156,6 +157,10 @@ class SoundPlanner:
                     vectors = pose[:3, 3], -view[2, :3], view[1, :3]
                     return Ears(*(tuple(vector.tolist()) for vector in vectors))
         return Ears()
+
+
+def _is_paused(world: World) -> bool:
+    return world.time.paused or is_frozen(world)
 
 
 def _run_on(track: _Track, seconds: float) -> bool:

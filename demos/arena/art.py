@@ -134,7 +134,11 @@ SWORD = model(
     (CRYSTAL, (0.03, 0.1, 0.3), (0, 0, -0.945), WHITE),
     (BOX, (0.06, 0.28, 0.05), (0, 0, -0.09), GOLD),
 )
-GEM = model(sf.Material(roughness=0.2, emissive="#b07800"), (CRYSTAL, (0.4, 0.6, 0.4), HERE, GOLD), flat=True)
+GEM = model(
+    sf.Material(roughness=0.2, emissive="#b07800"),
+    (CRYSTAL, (0.4, 0.6, 0.4), HERE, GOLD),
+    flat=True,
+)
 HEART = model(
     sf.Material(roughness=0.2, emissive="#b01020"),
     *((BALL, (0.32, 0.32, 0.2), (0.12 * x, 0.09, 0), RED) for x in SIDES),
@@ -150,7 +154,9 @@ def slime(color: ArrayLike, *more: Part) -> sf.Renderable:
     return model(GLOSSY, (BALL, (2.1, 1.8, 2.1), (0, 0.85, 0), color), *eyes, *pupils, mouth, *more)
 
 
-CROWN = [(CONE, 0.42, (0.36 * np.cos(a), 1.88, 0.36 * np.sin(a)), GOLD) for a in np.arange(6) * 1.05]
+CROWN = [
+    (CONE, 0.42, (0.36 * np.cos(a), 1.88, 0.36 * np.sin(a)), GOLD) for a in np.arange(6) * 1.05
+]
 SLIME_COLORS = (0.14, 0.7, 0.06), (0.05, 0.35, 0.9), (0.5, 0.07, 0.7)
 SLIMES = slime(SLIME_COLORS[0]), slime(SLIME_COLORS[1]), slime(SLIME_COLORS[2], *CROWN)
 
@@ -200,7 +206,7 @@ def sparks(color: tuple[float, ...], count: int, speed: float) -> sf.Emitter:
 def flame() -> sf.Emitter:
     return sf.Emitter(
         rate=45, lifetime=(0.5, 0.9), speed=(0.6, 1.4), spread=0.3, radius=0.22, gravity=(0, 1, 0),
-        size=(0.55, 0.6, 0.1), color=((1.6, 0.9, 0.12, 1), (1.3, 0.2, 0.02, 0.8), (0.4, 0.03, 0, 0)),
+        size=(0.55, 0.6, 0.1), color=((1.6, 0.9, 0.1, 1), (1.3, 0.2, 0, 0.8), (0.4, 0.03, 0, 0)),
     )  # fmt: skip
 
 

@@ -106,10 +106,14 @@ def strike(world: sf.World) -> None:
     for event in world.events(sf.ClipEvent):
         if event.name == "swish":
             world.get(world.find("trail"), sf.Emitter).duration = 0.16
-            sf.play_sound(world, sounds.SWISH, at=hero, radius=10, pitch=world.rng.uniform(0.9, 1.2))
+            sf.play_sound(
+                world, sounds.SWISH, at=hero, radius=10, pitch=world.rng.uniform(0.9, 1.2)
+            )
         elif event.name == "strike":
             pose = world.get(hero, sf.Transform)
-            for target in sf.overlapping(world, REACH, pose.position + pose.rotation @ (0, 0.8, -1)):
+            for target in sf.overlapping(
+                world, REACH, pose.position + pose.rotation @ (0, 0.8, -1)
+            ):
                 if world.has(target, sf.RigidBody):
                     hit(world, target, level_direction(pose.position, position_of(world, target)))
     if any(event.entity == hero for event in world.events(sf.ClipEnded)):

@@ -152,7 +152,7 @@ class _Group:
                 self._fill_columns(kind, self.table.families[kind], data["columns"])
                 continue
             if kind in self.table.shared:
-                values, shared = self._shared(kind, data), self.table.shared[kind]
+                values, shared = self._shared(data, kind), self.table.shared[kind]
                 shared.ids[self.rows] = [shared.acquire(value) for value in values]
             else:
                 for entity, each in zip(self.entities, data["each"], strict=True):
@@ -163,9 +163,10 @@ class _Group:
                 record[kind] = value
         self._fill_history()
 
-    def _shared(self, kind: type, data: dict[str, Any]) -> list[Any]:
+    def _shared(self, data: dict[str, Any], kind: type, field: Field | None = None) -> list[Any]:
         values: list[Any] = [
-            checks.instance(each, kind, "A value") for each in self.decoder.value(data["values"])
+            field.convert(each) if field else checks.instance(each, kind, "A value")
+            for each in self.decoder.value(data["values"])
         ]
         index = _numbers(data["index"], f"The index of {kind.__name__}", np.int32, self.count)
         return [values[i] for i in _within(index, kind.__name__, 0, len(values) - 1).tolist()]
@@ -185,7 +186,7 @@ class _Group:
     def _fill_column(self, family: Family, field: Field, data: Any, what: str) -> None:
         rows = range(self.rows.start, self.rows.stop)
         if isinstance(field, SharedField):
-            for row, value in zip(rows, self._shared(field.kind, data), strict=True):
+            for row, value in zip(rows, self._shared(data, field.kind, field), strict=True):
                 field.write(family, row, value)
         elif isinstance(field, RaggedField):
             lengths = _within(_numbers(data["lengths"], what, np.int64, self.count), what, 0, 2**23)

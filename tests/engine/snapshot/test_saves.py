@@ -1,6 +1,5 @@
 import datetime
 import enum
-import json
 import math
 import os
 import random
@@ -8,7 +7,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import zipfile
 from collections import Counter, defaultdict, deque
 from dataclasses import dataclass, field, make_dataclass
 from fractions import Fraction
@@ -22,6 +20,7 @@ import stepframe as sf
 from support.busy_game import CUBE, game
 from support.gltf_builder import GltfBuilder, image_bytes
 from support.kinds import Health, Note
+from support.saves import edit_save
 from support.scenes import drawn, flat
 
 TESTS = Path(__file__).parents[2]
@@ -40,18 +39,6 @@ def saved(tmp_path):
     world.step(80)
     world.save(tmp_path / "busy.save")
     return world, tmp_path / "busy.save"
-
-
-def rewrite(path, edit):
-    with zipfile.ZipFile(path) as archive:
-        document, arrays = (
-            json.loads(archive.read("state.json")),
-            bytearray(archive.read("arrays.bin")),
-        )
-    edit(document, arrays)
-    with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("state.json", json.dumps(document))
-        archive.writestr("arrays.bin", bytes(arrays))
 
 
 def test_a_fresh_process_goes_on_from_a_save_as_the_first_did(saved):
@@ -260,7 +247,7 @@ def test_wrong_content_in_a_sound_archive_loads_or_leaves_the_world_as_it_was(sa
     refused = 0
     for _ in range(150):
         path.write_bytes(whole)
-        rewrite(path, mutate)
+        edit_save(path, mutate)
         try:
             world.load(path)
         except sf.AssetError:
@@ -292,7 +279,7 @@ def test_wrong_content_in_a_sound_archive_loads_or_leaves_the_world_as_it_was(sa
 def test_a_newer_or_foreign_file_is_explained_and_nothing_that_it_names_is_imported(
     saved, edit, words
 ):
-    rewrite(saved[1], edit)
+    edit_save(saved[1], edit)
 
     with pytest.raises(sf.AssetError, match=words):
         game.load(saved[1])
