@@ -1,5 +1,7 @@
 """The meshes, textures and clips. A game of your own would load most of these from files."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -9,7 +11,7 @@ RADIUS = 14
 """Of the arena's floor, in metres."""
 SUN = sf.Quat.from_euler(-0.55, -0.9)
 
-Part = tuple[sf.Mesh, ArrayLike, ArrayLike, ArrayLike]
+Part = tuple[sf.Mesh, Any, Any, ArrayLike]
 """A shape, its scale, its place and its linear colour."""
 
 

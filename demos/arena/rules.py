@@ -15,7 +15,7 @@ WAVES = (0, 0, 0, 0, 0), (0, 0, 0, 0, 0, 1, 1), (0, 0, 0, 0, 1, 1, 2)
 """The rank of each slime. One above rank 0 bursts into three of the rank below."""
 RADII, LIVES, BITES = (0.45, 0.75, 1.3), (2, 3, 9), (8, 12, 20)
 """By rank."""
-REACH = sf.Collider.sphere(1.35)
+REACH, UP = sf.Collider.sphere(1.35), sf.Vec3(0, 1, 0)
 
 
 @dataclass
@@ -121,8 +121,8 @@ def strike(world: sf.World) -> None:
 
 
 def hit(world: sf.World, target: int, away: sf.Vec3) -> None:
-    body, centre = world.get(target, sf.RigidBody), position_of(world, target) + (0, 0.5, 0)
-    body.velocity = (away * 8 + (0, 4, 0)) * min((6 / body.mass) ** 0.3, 1.2)
+    body, centre = world.get(target, sf.RigidBody), position_of(world, target) + UP * 0.5
+    body.velocity = (away * 8 + UP * 4) * min((6 / body.mass) ** 0.3, 1.2)
     sf.play_sound(world, sounds.HIT, at=centre, radius=10, pitch=world.rng.uniform(0.85, 1.15))
     world.spawn(sf.Transform(centre), art.sparks((1.5, 1.1, 0.3), 14, 7))
     if world.has(target, Slime):
@@ -155,7 +155,7 @@ def hop(world: sf.World) -> None:
             pose = world.get(event.entity, sf.Transform)
             ahead = level_direction(pose.position, goal + world.rng.normal(0, 0.6, 3))
             pose.rotation = facing(ahead)
-            world.get(event.entity, sf.RigidBody).velocity = ahead * 4.6 + (0, 4.6, 0)
+            world.get(event.entity, sf.RigidBody).velocity = ahead * 4.6 + UP * 4.6
             sf.play_sound(world, sounds.BOING, at=event.entity, pitch=0.5 / pose.scale.x)
 
 
@@ -167,7 +167,7 @@ def bite(world: sf.World) -> None:
             state.health -= BITES[world.get(other, Slime).rank]
             state.safe_for = 0.8
             away = level_direction(position_of(world, hero), position_of(world, other))
-            world.get(other, sf.RigidBody).velocity = away * 4 + (0, 3, 0)
+            world.get(other, sf.RigidBody).velocity = away * 4 + UP * 3
             world.get(hero, sf.Tint).color = 5, 0.1, 0.1
             sf.play_sound(world, sounds.HURT)
 
@@ -179,13 +179,13 @@ def fade_flashes(world: sf.World) -> None:
 
 def attract_pickups(world: sf.World) -> None:
     """Those that are near fly to the hero, and so do all once the wave is beaten."""
-    goal = position_of(world, world.find("hero")) + (0, 0.7, 0)
+    goal = position_of(world, world.find("hero")) + UP * 0.7
     near = 2.5 if world.count(Slime) else math.inf
     for (pose,) in world.columns(sf.Transform, having=[Pickup]):
         offset = goal - pose.position
         speed = np.where(offset.length() < near, 9, 0)
         pose.position += offset.normalized() * speed[:, None] * world.time.dt
-        pose.rotate((0, 1, 0), 3 * world.time.dt)
+        pose.rotate(UP, 3 * world.time.dt)
 
 
 def collect(world: sf.World) -> None:
