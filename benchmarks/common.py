@@ -14,6 +14,7 @@ FOV_DEGREES = 54
 DT = 1 / 60
 WARM_UP, FRAMES = 30, 200
 CHAIN = 10
+EYE = (0, 0, 140)
 FOX_SCALE = 0.02
 PAN = 0.5  # Radians a second, of the camera in `static`.
 
@@ -54,23 +55,44 @@ def model_path(name):
     return next(Path(os.environ["STEPFRAME_MODELS"]).resolve().rglob(name))
 
 
+def by_name(*functions):
+    return {function.__name__: function for function in functions}
+
+
+def time_frames(frame, count, seconds, at_least):
+    """Milliseconds for each of `count` frames, or for as many as fit in `seconds`."""
+    times, end = [], time.perf_counter() + seconds
+    while len(times) < count and (len(times) < at_least or time.perf_counter() < end):
+        began = time.perf_counter()
+        own = frame()
+        times.append(1000 * (own if isinstance(own, float) else time.perf_counter() - began))
+    return times
+
+
+def resident_bytes():
+    """This process's memory. Like the null driver, it needs Linux."""
+    statm = Path("/proc/self/statm")
+    return int(statm.read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") if statm.exists() else 0
+
+
 def main(workloads):
     """Time the workload that the command line names, and print one line of JSON.
 
-    `workloads[name](n)` returns a function that runs a frame, and one that takes a picture's path,
-    or None, and returns further figures.
+    `workloads[name](n)` returns `frame` and `finish`. `frame()` is what is timed; if only a
+    part of it counts, it returns that part's seconds, as a float. `finish(picture)` saves the
+    last frame if it is given a path, and returns further figures.
     """
     parser = argparse.ArgumentParser()
     parser.add_argument("workload", choices=workloads)
     parser.add_argument("n", type=int)
-    parser.add_argument("--picture")
+    parser.add_argument("--frames", type=int, default=FRAMES)
+    parser.add_argument("--seconds", type=float, default=np.inf, help="stop early after this long")
+    parser.add_argument("--picture", help="run two frames, and save the second here")
     flags = parser.parse_args()
     frame, finish = workloads[flags.workload](flags.n)
-    warm_up, frames = (1, 5) if flags.picture or flags.workload == "load" else (WARM_UP, FRAMES)
-    times = []
-    for _ in range(warm_up + frames):
-        began = time.perf_counter()
-        frame()
-        times.append(1000 * (time.perf_counter() - began))
-    median, p99 = np.percentile(times[warm_up:], [50, 99])
-    print(json.dumps({"median": median, "p99": p99, **finish(flags.picture)}))
+    frames = 2 if flags.picture else flags.frames
+    time_frames(frame, min(WARM_UP, frames // 5), flags.seconds / 4, 1)
+    times = time_frames(frame, frames, flags.seconds, 5)
+    median, p99 = np.percentile(times, [50, 99])
+    figures = {"median": median, "p99": p99, "frames": len(times), "resident": resident_bytes()}
+    print(json.dumps(figures | finish(flags.picture)))

@@ -6,76 +6,180 @@
 import argparse
 import json
 import os
+import platform
+import re
+import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
+from targets import GROUPS, NEED_MODELS, UNITS, milliseconds
+
 HERE = Path(__file__).resolve().parent
 NULL_DRIVER = {"GALLIUM_NOOP": "1", "GALLIUM_THREAD": "0"}
-NEED_MODELS = ("crowd", "fade", "load")
-
-# Our workload and its size, then each script and workload that it is compared to.
-COMPARISONS = {
-    "swarm": ("swarm", 10_000, [("panda", "swarm_by_hand"), ("panda", "swarm_nodes")]),
-    "swarm-large": ("swarm", 100_000, [("panda", "swarm_by_hand")]),
-    "hierarchy": (
-        "hierarchy",
-        10_000,
-        [("panda", "hierarchy_by_hand"), ("panda", "hierarchy_nodes")],
-    ),
-    "crowd": ("crowd", 200, [("panda", "crowd_nodes")]),
-    "fade": ("fade", 200, [("ours", "crowd")]),
-    "views": ("views", 10_000, [("ours", "swarm")]),
-    "load": ("load", 1, [("panda", "load")]),
-}
+PEER_SCRIPTS = "panda", "ray"
+PEER_SECONDS = 1.5  # Only a peer's median is shown, and that of a slow one needs few frames.
+HEADINGS = "Workload", "Ours", "p99", "Against", "Theirs", "Ratio", "Target", "Met"
+VERSIONS = """import sys, importlib.metadata as m
+print(", ".join(f"{name} {m.version(name)}" for name in sys.argv[1:]))"""
+DRIVER = """import stepframe
+info = stepframe.Renderer.offscreen((1, 1)).ctx.info
+print(info["GL_RENDERER"] + ", OpenGL", info["GL_VERSION"])"""
 
 
-def measure(flags, script, workload, n, picture=None):
-    python = flags.peer_python if script == "panda" else sys.executable
-    command = [python, str(HERE / f"{script}.py"), workload, str(n)]
-    command += ["--picture", str(picture)] if picture else []
-    driver = {} if picture else NULL_DRIVER
-    done = subprocess.run(command, env=os.environ | driver, capture_output=True, text=True)
+class RunError(Exception):
+    pass
+
+
+def output(command, **settings):
+    inherited = {name: value for name, value in os.environ.items() if name not in NULL_DRIVER}
+    done = subprocess.run(command, env=inherited | settings, capture_output=True, text=True)
     if done.returncode:
-        sys.exit(f"{' '.join(command)} failed:\n{done.stderr}")
-    return json.loads(done.stdout.splitlines()[-1])
+        raise RunError(f"{' '.join(command)} exited with {done.returncode}:\n{done.stderr}")
+    return done.stdout.splitlines()[-1]
 
 
-def compare(flags, name):
-    workload, n, others = COMPARISONS[name]
-    if workload in NEED_MODELS and not os.environ.get("STEPFRAME_MODELS"):
-        print(f"| {name} | skipped: set STEPFRAME_MODELS to a folder with Fox.glb and Knight.glb |")
+def measure(flags, run, *more, real_driver=False):
+    python = flags.peer_python if run.script in PEER_SCRIPTS else sys.executable
+    command = [python, str(HERE / f"{run.script}.py"), run.workload, str(run.n), *more]
+    command += ["--frames", str(run.frames)]
+    if run.script in (*PEER_SCRIPTS, "bare"):
+        command += ["--seconds", str(PEER_SECONDS)]
+    return json.loads(output(command, **({} if real_driver or run.real_driver else NULL_DRIVER)))
+
+
+def run_in_turn(flags, rows, pictured):
+    """Each round's results, by run. Pictures come first, which also fills the kernel cache."""
+    runs = list(dict.fromkeys(run for row in rows for run in row.runs))
+    for run in runs:
+        if run.draws and run not in pictured:
+            pictured.add(run)
+            picture = flags.pictures / f"{run.workload}-{run.n}-{run.script}.png"
+            measure(flags, run, "--picture", str(picture), real_driver=True)
+    return [{run: measure(flags, run) for run in runs} for _ in range(flags.rounds)]
+
+
+def number(value):
+    return f"{value:,.0f}" if value >= 100 else f"{value:#.3g}"
+
+
+def spread(row, rounds):
+    """The p99, its ratio to the median, and a mark if that is over 2. It takes 100 frames."""
+    results = [each[row.ours] for each in rounds]
+    if row.figure is not milliseconds or results[0]["frames"] < 100:
+        return ""
+    ratio = median(each["p99"] / each["median"] for each in results)
+    mark = "ok" if ratio <= 2 else "**over**"
+    return f"{number(median(each['p99'] for each in results))} ({ratio:.1f} x, {mark})"
+
+
+def cells(row, rounds):
+    """Each figure is the median over the rounds, and a ratio is taken within each round."""
+    unit, mine = UNITS[row.figure], [row.figure(each, row.ours) for each in rounds]
+    judged, compared = median(mine), ["", "", ""]
+    if row.other:
+        theirs = [row.figure(each, row.other) for each in rounds]
+        judged = median(a / b for a, b in zip(mine, theirs, strict=True))
+        compared = [row.against, f"{number(median(theirs))} {unit}", number(judged)]
+    verdict = ["", ""]
+    if row.limit is not None:
+        target = f"{row.limit:,g} {'x' if row.other else unit}"
+        verdict = [target, "yes" if judged <= row.limit else "**no**"]
+    return [row.title, f"{number(median(mine))} {unit}", spread(row, rounds), *compared, *verdict]
+
+
+def show(*row):
+    print("| " + " | ".join([*row, *[""] * (len(HEADINGS) - len(row))]) + " |", flush=True)
+
+
+def machine(flags):
+    info = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    packages = "stepframe", "numpy", "numba", "moderngl", "rapier3d"
+    versions = output([sys.executable, "-c", VERSIONS, *packages])
+    return "; ".join([
+        f"{named[1] if named else platform.machine()}, {os.cpu_count()} cores",
+        output([sys.executable, "-c", DRIVER]),
+        f"Python {platform.python_version()}, {versions}",
+        output([flags.peer_python, "-c", VERSIONS, "panda3d", "panda3d-gltf", "raylib"]),
+    ])  # fmt: skip
+
+
+@contextmanager
+def display():
+    """raylib and a launch need a window. Where there is no display, this is an Xvfb's."""
+    if os.environ.get("DISPLAY") or not shutil.which("Xvfb"):
+        yield
         return
-    sides = [("ours", workload), *others]
-    rounds = [[measure(flags, *side, n) for side in sides] for _ in range(flags.rounds)]
-    for side in sides if workload != "load" else ():
-        measure(flags, *side, n, flags.pictures / f"{name}-{'-'.join(side)}.png")
-    ours = [results[0] for results in rounds]
-    time, p99 = (median(result[key] for result in ours) for key in ("median", "p99"))
-    drawn = " | ".join(f"{ours[0].get(key, 0):,}" for key in ("draw_calls", "uploaded_bytes"))
-    for index, side in enumerate(others, 1):
-        theirs = median(results[index]["median"] for results in rounds)
-        ratio = median(results[0]["median"] / results[index]["median"] for results in rounds)
-        against = f"{' '.join(side)} | {theirs:.2f} | {ratio:.2f}"
-        print(f"| {workload} {n:,} | {time:.2f} | {p99:.2f} | {drawn} | {against} |", flush=True)
+    command = [
+        "Xvfb",
+        "-displayfd",
+        "1",
+        "-screen",
+        "0",
+        "640x480x24",
+        "-nolisten",
+        "tcp",
+        "-noreset",
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        try:
+            if not (screen := server.stdout.readline().decode().strip()):
+                sys.exit(f"This did not start: {' '.join(command)}")
+            os.environ["DISPLAY"] = f":{screen}"
+            yield
+        finally:
+            server.terminate()
 
 
-def main():
+def skipped(name):
+    """Why a group cannot run here, if it cannot."""
+    if name in NEED_MODELS and not os.environ.get("STEPFRAME_MODELS"):
+        return "set STEPFRAME_MODELS to a folder with Fox.glb and Knight.glb"
+    runs = [run for row in GROUPS[name] for run in row.runs]
+    windowed = any(run.script == "ray" or run.workload.startswith("launch") for run in runs)
+    if windowed and not os.environ.get("DISPLAY"):
+        return "it needs a display, or Xvfb"
+    return None
+
+
+def parse():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="WORKLOAD", help=", ".join(COMPARISONS))
+    parser.add_argument("names", nargs="*", metavar="WORKLOAD", help=", ".join(GROUPS))
     parser.add_argument("--peer-python", required=True)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--pictures", type=Path, default=HERE.parent / "out" / "benchmarks")
     flags = parser.parse_args()
-    if unknown := set(flags.names) - set(COMPARISONS):
-        parser.error(f"no workload named {unknown.pop()}; there are: {', '.join(COMPARISONS)}")
+    if unknown := set(flags.names) - set(GROUPS):
+        parser.error(f"no workload named {unknown.pop()}; there are: {', '.join(GROUPS)}")
+    if flags.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    return flags
+
+
+def main():
+    flags, pictured, failures = parse(), set(), []
     flags.pictures.mkdir(parents=True, exist_ok=True)
-    print("| Workload | ms | p99 | Draws | Bytes up | Against | Its ms | Ratio |")
-    print("|---" * 8 + "|")
-    for name in flags.names or COMPARISONS:
-        compare(flags, name)
-    print(f"Pictures from the real driver are in {flags.pictures}")
+    print(machine(flags), end="\n\n")
+    show(*HEADINGS)
+    show(*["---"] * len(HEADINGS))
+    with display():
+        for name in flags.names or GROUPS:
+            if reason := skipped(name):
+                show(name, f"skipped: {reason}")
+                continue
+            try:
+                rounds = run_in_turn(flags, GROUPS[name], pictured)
+            except RunError as error:
+                failures.append(str(error))
+                show(name, "**failed**: see below")
+                continue
+            for row in GROUPS[name]:
+                show(*cells(row, rounds))
+    print(f"\nA p99 should be within twice its median. Pictures are in {flags.pictures}")
+    sys.exit("\n".join(failures) or None)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,6 @@
-"""Panda3D's side of the benchmarks: a node for each object, and instancing by hand.
+"""Panda3D's side of the benchmarks: a node for each object, flattened cells, and by hand."""
 
-By hand means numpy matrices and one instanced draw, with no entities, culling or interpolation.
-"""
-
+import by_hand
 import common
 import numpy as np
 from panda3d import core as p3d
@@ -30,33 +28,31 @@ uniform samplerBuffer rows;
 uniform mat4 p3d_TransformTable[32];
 in vec4 p3d_Vertex;
 in vec3 p3d_Normal;
+in vec2 p3d_MultiTexCoord0;
 in vec4 transform_weight;
 in uvec4 transform_index;
 out vec3 normal;
+out vec2 uv;
 void main() {
     int at = 3 * gl_InstanceID;
     mat4 model = %s;
     gl_Position = p3d_ModelViewProjectionMatrix * (model * p3d_Vertex);
     normal = mat3(model) * p3d_Normal;
+    uv = p3d_MultiTexCoord0;
 }"""
 FROM_ROWS = """transpose(mat4(texelFetch(rows, at), texelFetch(rows, at + 1),
                               texelFetch(rows, at + 2), vec4(0, 0, 0, 1)))"""
 FROM_JOINTS = " + ".join(
     f"p3d_TransformTable[transform_index.{part}] * transform_weight.{part}" for part in "xyzw"
 )
-FRAGMENT = """#version 330
-in vec3 normal;
-out vec4 color;
-void main() {
-    color = vec4(vec3(1, 0.6, 0) * max(dot(normalize(normal), vec3(0.32, 0.56, 0.76)), 0.1), 1);
-}"""
+CELL = 50  # Metres.
 
 
-def shader(model):
-    return p3d.Shader.make(p3d.Shader.SL_GLSL, VERTEX % model, FRAGMENT)
+def shader(model, albedo):
+    return p3d.Shader.make(p3d.Shader.SL_GLSL, VERTEX % model, by_hand.FRAGMENT % albedo)
 
 
-def stage(eye=(0, 0, 140)):
+def stage(eye=common.EYE):
     from direct.showbase.ShowBase import ShowBase
 
     base = ShowBase()
@@ -64,7 +60,8 @@ def stage(eye=(0, 0, 140)):
     base.camLens.set_min_fov(common.FOV_DEGREES)
     base.camLens.set_near_far(0.1, 1000)
     base.cam.set_pos(*eye)
-    base.cam.look_at(0, 0, 0)
+    if any(eye):
+        base.cam.look_at(0, 0, 0)
     sun = base.render.attach_new_node(p3d.DirectionalLight("sun"))
     sun.look_at(-0.32, -0.56, -0.76)
     base.render.set_light(sun)
@@ -84,78 +81,55 @@ def timed(base, update):
     return frame, finish
 
 
-def cube():
-    data = p3d.GeomVertexData("cube", p3d.GeomVertexFormat.get_v3n3(), p3d.Geom.UH_static)
-    points, normals = p3d.GeomVertexWriter(data, "vertex"), p3d.GeomVertexWriter(data, "normal")
+def cubes(positions):
+    """One Geom with a cube at each position, as `flatten_strong` would leave them."""
+    vertices, indices = by_hand.cube()
+    moved = np.tile(vertices, (len(positions), 1, 1))
+    moved[:, :, :3] += np.asarray(positions)[:, None]
+    data = p3d.GeomVertexData("cubes", p3d.GeomVertexFormat.get_v3n3(), p3d.Geom.UH_static)
+    data.modify_array_handle(0).copy_data_from(moved)
     triangles = p3d.GeomTriangles(p3d.Geom.UH_static)
-    for face, normal in enumerate(np.vstack([np.eye(3), -np.eye(3)])):
-        across = np.roll(normal, 1)
-        for u, v in ((-1, -1), (1, -1), (1, 1), (-1, 1)):
-            points.add_data3(*(normal + u * across + v * np.cross(normal, across)) / 2)
-            normals.add_data3(*normal)
-        for corner in (0, 1, 2, 0, 2, 3):
-            triangles.add_vertex(4 * face + corner)
-    geom, node = p3d.Geom(data), p3d.GeomNode("cube")
+    triangles.set_index_type(p3d.Geom.NT_uint32)
+    firsts = len(vertices) * np.arange(len(positions), dtype=np.uint32)
+    triangles.modify_vertices().modify_handle().copy_data_from(firsts[:, None] + indices)
+    geom, node = p3d.Geom(data), p3d.GeomNode("cubes")
     geom.add_primitive(triangles)
-    node.add_geom(geom)
+    node.add_geom(geom, p3d.RenderState.make(p3d.ColorAttrib.make_flat((1, 0.6, 0, 1))))
     return p3d.NodePath(node)
 
 
-def instanced(base, n):
-    """Returns a function that gives the (n, 3, 4) matrices that the next frame uploads."""
+def cube():
+    return cubes([(0, 0, 0)])
+
+
+def instanced(n, write):
+    """One draw of `n` cubes, whose matrices `write` puts straight into a buffer texture."""
+    base = stage()
     rows, node = p3d.Texture(), cube()
     rows.setup_buffer_texture(3 * n, p3d.Texture.T_float, p3d.Texture.F_rgba32, p3d.Geom.UH_dynamic)
     node.reparent_to(base.render)
-    node.set_shader(shader(FROM_ROWS))
+    node.set_shader(shader(FROM_ROWS, by_hand.ORANGE))
     node.set_shader_input("rows", rows)
     node.set_instance_count(n)
     node.node().set_bounds(p3d.OmniBoundingVolume())
     node.node().set_final(True)
-    return lambda: np.frombuffer(rows.modify_ram_image(), np.float32).reshape(n, 3, 4)
-
-
-def write_rotations(axes, angle, out):
-    """Rodrigues' formula, a column at a time: `axes` is (3, n)."""
-    x, y, z = axes
-    cos, sin = np.cos(angle), np.sin(angle)
-    (tx, ty, tz), (sx, sy, sz) = axes * (1 - cos), axes * sin
-    xy, xz, yz = tx * y, tx * z, ty * z
-    out[:, 0, 0], out[:, 0, 1], out[:, 0, 2] = tx * x + cos, xy - sz, xz + sy
-    out[:, 1, 0], out[:, 1, 1], out[:, 1, 2] = xy + sz, ty * y + cos, yz - sx
-    out[:, 2, 0], out[:, 2, 1], out[:, 2, 2] = xz - sy, yz + sx, tz * z + cos
+    return timed(base, lambda: write(np.frombuffer(rows.modify_ram_image(), "f4").reshape(n, 3, 4)))
 
 
 def swarm_by_hand(n):
-    base, (position, velocity, axis, rate) = stage(), common.swarm(n)
-    matrices, axes, angle = instanced(base, n), axis.T.copy(), np.zeros(n, np.float32)
+    return instanced(n, by_hand.swarm(n, by_hand.quaternions))
 
-    def update():
-        position[:] += velocity * common.DT
-        angle[:] += rate * common.DT
-        out = matrices()
-        write_rotations(axes, angle, out)
-        out[:, :, 3] = position
 
-    return timed(base, update)
+def swarm_closed_form(n):
+    return instanced(n, by_hand.swarm(n, by_hand.closed_form))
 
 
 def hierarchy_by_hand(n):
-    base, (position, _, axis, rate) = stage(), common.swarm(n)
-    by_level = np.arange(n).reshape(-1, common.CHAIN).T.ravel()
-    axes, rate, angle = axis[by_level].T.copy(), rate[by_level], np.zeros(n, np.float32)
-    matrices, local = instanced(base, n), np.tile(np.eye(4, dtype=np.float32), (n, 1, 1))
-    levels = local.reshape(common.CHAIN, -1, 4, 4)
-    levels[0, :, :3, 3], levels[1:, :, 1, 3] = position[:: common.CHAIN] * 0.8, 1.2
+    return instanced(n, by_hand.hierarchy(n, by_hand.quaternions))
 
-    def update():
-        angle[:] += rate * common.DT
-        write_rotations(axes, angle, local)
-        out = matrices().reshape(common.CHAIN, -1, 3, 4)
-        out[0] = levels[0, :, :3]
-        for level in range(1, common.CHAIN):
-            np.matmul(out[level - 1], levels[level], out=out[level])
 
-    return timed(base, update)
+def hierarchy_closed_form(n):
+    return instanced(n, by_hand.hierarchy(n, by_hand.closed_form))
 
 
 def turning_nodes(n, place):
@@ -197,6 +171,77 @@ def hierarchy_nodes(n):
     return timed(base, update)
 
 
+def placed(parent, model, position):
+    node = model.copy_to(parent)
+    node.set_pos(*position)
+    return node
+
+
+def panning(base):
+    turn = np.degrees(common.PAN * common.DT)
+    return timed(base, lambda: base.cam.set_h(base.cam.get_h() + turn))
+
+
+def cells_of(positions):
+    _, cell = np.unique(positions // CELL, axis=0, return_inverse=True)
+    return [positions[cell.ravel() == i] for i in range(cell.max() + 1)]
+
+
+def static_cells(n):
+    """Each cell is one Geom, so that it is culled as a whole and no cube in it can move."""
+    base = stage((0, 0, 0))
+    for positions in cells_of(common.shell(n)):
+        cubes(positions).reparent_to(base.render)
+    return panning(base)
+
+
+def static_nodes(n):
+    """Grouped under a node for each cell, so that most are culled without a visit."""
+    base, model = stage((0, 0, 0)), cube()
+    for positions in cells_of(common.shell(n)):
+        cell = base.render.attach_new_node("cell")
+        for position in positions.tolist():
+            placed(cell, model, position)
+    return panning(base)
+
+
+def churn_nodes(n):
+    base, model, steps = stage(), cube(), common.turnover(n, n // 100)
+    nodes = [placed(base.render, model, position) for position in common.swarm(n)[0].tolist()]
+
+    def update():
+        for i, position in next(steps):
+            nodes[i].remove_node()
+            nodes[i] = placed(base.render, model, position)
+
+    return timed(base, update)
+
+
+def loose_nodes(n):
+    root, model = p3d.NodePath("root"), cube()
+    return [placed(root, model, position) for position in common.swarm(n)[0].tolist()]
+
+
+def loop_x(n):
+    nodes, d = loose_nodes(n), common.DT
+
+    def frame():
+        for node in nodes:
+            node.set_x(node.get_x() + d)
+
+    return frame, lambda _: {}
+
+
+def loop_vector(n):
+    nodes, v = loose_nodes(n), p3d.Vec3(common.DT, 0, 0)
+
+    def frame():
+        for node in nodes:
+            node.set_pos(node.get_pos() + v)
+
+    return frame, lambda _: {}
+
+
 def load_gltf(name):
     import gltf
 
@@ -210,7 +255,7 @@ def crowd_nodes(n):
 
     positions, phases, eye = common.crowd(n)
     base, model, actors = stage(eye), load_gltf("Fox.glb"), []
-    skinning = p3d.ShaderAttrib.make(shader(FROM_JOINTS))
+    skinning = p3d.ShaderAttrib.make(shader(FROM_JOINTS, by_hand.TEXTURED))
     base.render.set_attrib(skinning.set_flag(p3d.ShaderAttrib.F_hardware_skinning, True))
     clock = p3d.ClockObject.get_global_clock()
     clock.set_mode(p3d.ClockObject.M_non_real_time)
@@ -231,5 +276,9 @@ def load(_):
 
 
 if __name__ == "__main__":
-    every = swarm_nodes, swarm_by_hand, hierarchy_nodes, hierarchy_by_hand, crowd_nodes, load
-    common.main({f.__name__: f for f in every})
+    every = common.by_name(
+        swarm_nodes, swarm_by_hand, swarm_closed_form,
+        hierarchy_nodes, hierarchy_by_hand, hierarchy_closed_form,
+        static_cells, static_nodes, churn_nodes, crowd_nodes, loop_x, loop_vector, load,
+    )  # fmt: skip
+    common.main(every)

@@ -1,12 +1,8 @@
-"""Particles, sprites and a HUD, timed as ours.py times the swarm that particles are set against.
-
-GALLIUM_NOOP=1 GALLIUM_THREAD=0 python benchmarks/particles.py particles 100000
-GALLIUM_NOOP=1 GALLIUM_THREAD=0 python benchmarks/ours.py swarm 50000
-"""
+"""Our workloads of particles, sprites and a HUD."""
 
 import common
 import numpy as np
-from ours import Drift, drift, staged
+from scenes import Drift, drift, staged
 
 import stepframe as sf
 
@@ -60,7 +56,3 @@ def hud(n, changing=False):
 
 def counter(n):
     return hud(n, changing=True)
-
-
-if __name__ == "__main__":
-    common.main({f.__name__: f for f in (particles, emitters, sprites, hud, counter)})

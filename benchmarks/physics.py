@@ -1,21 +1,15 @@
-"""A step with 1,000 awake boxes, in Stepframe and in bare rapier3d in turn.
-
-    python benchmarks/physics.py [--boxes N] [--steps N]
+"""A step with awake boxes, in Stepframe and in bare rapier3d.
 
 The boxes tumble into a pile and never sleep. Bare rapier only steps: it reads no pose and reports
 no contact. Stepframe also writes every pose and velocity to its columns, captures the poses, and
-emits contact events. The target is a ratio of at most 1.5.
+emits contact events. A step's cost grows with the pile, so both must run the same number.
 """
 
-import argparse
-import time
-
+import common
 import numpy as np
 import rapier3d as rp
 
 import stepframe as sf
-
-WARM_UP = 30
 
 
 def scene(count):
@@ -26,15 +20,22 @@ def scene(count):
     return positions + np.array([-8, 1, -8]), rotations / np.linalg.norm(rotations, axis=1)[:, None]
 
 
-def ours(positions, rotations):
+def boxes(n):
+    positions, rotations = scene(n)
     world = sf.Game().start()
     world.spawn(sf.Transform((0, -0.5, 0)), sf.Collider.box((200, 1, 200)))
     poses = sf.Transform.many(position=positions, rotation=rotations)
     world.spawn_many(len(positions), poses, sf.Collider.box(), sf.RigidBody(can_sleep=False))
-    return world.step
+
+    def finish(_):
+        bodies = world.query(sf.Transform, sf.RigidBody)
+        return {"height": float(np.mean([pose.position.y for _, pose, _ in bodies]))}
+
+    return world.step, finish
 
 
-def bare(positions, rotations):
+def bare_boxes(n):
+    positions, rotations = scene(n)
     world = rp.PhysicsWorld(gravity=(0, -9.81, 0))
     world.set_num_threads(1)  # As Stepframe does.
     world.add_collider(rp.Collider.cuboid(100, 0.5, 100, translation=(0, -0.5, 0)))
@@ -42,25 +43,8 @@ def bare(positions, rotations):
         pose = rp.Isometry3(tuple(position), tuple(rotation))
         body = rp.RigidBody.dynamic().position(pose).angular_damping(0.05).can_sleep(False)
         world.add_body(body, [rp.Collider.cuboid(0.5, 0.5, 0.5)])
-    return world.step
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--boxes", type=int, default=1000)
-    parser.add_argument("--steps", type=int, default=300)
-    flags = parser.parse_args()
-    steps = [make(*scene(flags.boxes)) for make in (ours, bare)]
-    times = np.zeros((WARM_UP + flags.steps, 2))
-    for row in times:
-        for index, step in enumerate(steps):
-            began = time.perf_counter()
-            step()
-            row[index] = 1000 * (time.perf_counter() - began)
-    for name, average in (("median", np.median), ("mean", np.mean)):
-        a, b = average(times[WARM_UP:], axis=0)
-        print(f"{name:6}  Stepframe {a:.2f} ms  rapier3d {b:.2f} ms  ratio {a / b:.2f}")
+    return world.step, lambda _: {}
 
 
 if __name__ == "__main__":
-    main()
+    common.main(common.by_name(boxes, bare_boxes))

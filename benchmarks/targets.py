@@ -1,0 +1,203 @@
+"""Every speed target: which runs it compares, by what figure, and the most that is allowed."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+
+class Run(NamedTuple):
+    """A workload of a script in this folder, at a size."""
+
+    script: str
+    workload: str
+    n: int
+    real_driver: bool = False
+    frames: int = 200
+    draws: bool = True
+
+
+def milliseconds(results, run):
+    return results[run]["median"]
+
+
+def megabytes(results, run):
+    """Over those of the same program with ten cubes."""
+    return (results[run]["resident"] - results[TINY]["resident"]) / 1e6
+
+
+def bytes_held(results, run):
+    return 1e6 * megabytes(results, run) / run.n
+
+
+def bytes_uploaded(results, run):
+    return results[run]["uploaded_bytes"] / results[run]["instances"]
+
+
+UNITS = {milliseconds: "ms", megabytes: "MB", bytes_held: "B", bytes_uploaded: "B"}
+
+
+class Row(NamedTuple):
+    """`limit` is on the ratio of `ours` to `other`, or with no other, on the figure itself."""
+
+    title: str
+    ours: Run
+    limit: float | None = None
+    against: str = ""
+    other: Run | None = None
+    figure: Callable = milliseconds
+
+    @property
+    def runs(self):
+        base = TINY if self.figure in (megabytes, bytes_held) else None
+        return [run for run in (self.ours, self.other, base) if run]
+
+
+PEERS = {
+    ("panda", "nodes"): "Panda3D nodes",
+    ("panda", "by_hand"): "Panda3D by hand, quaternions",
+    ("panda", "closed_form"): "Panda3D by hand, angles in closed form",
+    ("panda", "cells"): "Panda3D flattened into cells",
+    ("ray", "by_hand"): "raylib by hand, quaternions",
+    ("ray", "closed_form"): "raylib by hand, angles in closed form",
+    ("ray", "skinned"): "raylib, skinned on the GPU",
+}
+
+
+def ours(workload, n, **options):
+    return Run("ours", workload, n, **options)
+
+
+def unseen(workload, n, script="ours", **options):
+    return Run(script, workload, n, draws=False, **options)
+
+
+def against_peers(workload, n, limit, *peers):
+    """The target is set against the first peer. The others are there to be seen."""
+    rows = []
+    for script, way in peers:
+        other, title = Run(script, f"{workload}_{way}", n), f"{workload} {n:,}"
+        rows.append(
+            Row(title, ours(workload, n), None if rows else limit, PEERS[script, way], other)
+        )
+    return rows
+
+
+def uploads(workload, n):
+    return Row(
+        f"{workload} {n:,}, uploaded for each cube", ours(workload, n), 80, figure=bytes_uploaded
+    )
+
+
+def tenfold(n):
+    large, small = ours("swarm", n, draws=False), ours("swarm", n // 10, draws=False)
+    return [
+        Row(f"swarm {n:,}", large, 12, f"swarm {n // 10:,}", small),
+        Row(f"swarm {n:,}, memory", large, 12, f"swarm {n // 10:,}", small, megabytes),
+        Row(f"swarm {n:,}, memory for each entity", large, 1500, figure=bytes_held),
+    ]
+
+
+def python_loop(title, workload, against):
+    runs = unseen(workload, 1000), unseen(workload, 1000, "panda")
+    return Row(f"1,000 x `{title}`", runs[0], 3, f"Panda3D `{against}`", runs[1])
+
+
+TINY, SWARM = ours("swarm", 10, draws=False), ours("swarm", 10_000)
+NODES, BY_HAND, CLOSED = (("panda", way) for way in ("nodes", "by_hand", "closed_form"))
+RAYLIB, RAYLIB_CLOSED, SKINNED = (("ray", way) for way in ("by_hand", "closed_form", "skinned"))
+
+# The runs of a group take turns.
+GROUPS = {
+    "swarm": [
+        *against_peers("swarm", 10_000, 1.0, BY_HAND, RAYLIB, CLOSED, NODES),
+        uploads("swarm", 10_000),
+    ],
+    "swarm-large": against_peers("swarm", 100_000, 0.6, BY_HAND, RAYLIB, CLOSED, NODES),
+    "hierarchy": against_peers(
+        "hierarchy", 10_000, 0.6, RAYLIB, BY_HAND, RAYLIB_CLOSED, CLOSED, NODES
+    ),
+    "crowd": against_peers("crowd", 200, 1.0, SKINNED, NODES),
+    "crowd-large": against_peers("crowd", 2000, 0.7, SKINNED),
+    "static": [
+        *against_peers("static", 100_000, 1.5, ("panda", "cells"), NODES),
+        uploads("static", 100_000),
+    ],
+    "churn": against_peers("churn", 10_000, 0.08, NODES),
+    "replaced": [
+        Row(
+            "swarm 10,000, in mixed order and half replaced",
+            ours("replaced", 10_000),
+            1.3,
+            "the plain swarm",
+            SWARM,
+        )
+    ],
+    "scale": [*tenfold(100_000), *tenfold(1_000_000)],
+    "real-driver": [
+        Row(
+            "unlit swarm 10,000, real driver",
+            ours("unlit", 10_000, real_driver=True),
+            1.3,
+            "one bare instanced draw",
+            Run("bare", "unlit", 10_000, real_driver=True),
+        )
+    ],
+    "small": [
+        Row("start and one step, 10 entities", unseen("start", 10), 3),
+        Row("a further step", unseen("step", 10), 0.05),
+    ],
+    "launch": [Row("launch to first frame", ours("launch", 1, real_driver=True, frames=1), 1500)],
+    "launch-cold": [
+        Row(
+            "launch to first frame, nothing cached",
+            unseen("launch_cold", 1, real_driver=True, frames=1),
+            15_000,
+        )
+    ],
+    "mixed": [Row("mixed 20,000", ours("mixed", 20_000), 8)],
+    "loop": [
+        python_loop("position.x += d", "loop_x", "set_x(get_x() + d)"),
+        python_loop("position += v", "loop_vector", "set_pos(get_pos() + v)"),
+    ],
+    "load": [
+        Row(
+            "load the Knight",
+            unseen("load", 1, frames=5),
+            1.0,
+            "panda3d-gltf",
+            unseen("load", 1, "panda", frames=5),
+        )
+    ],
+    "fade": [
+        Row("crowd 200 in a cross-fade", ours("fade", 200), 2, "one clip", ours("crowd", 200))
+    ],
+    "views": [Row("swarm 10,000 in four views", ours("views", 10_000), 2.5, "one view", SWARM)],
+    "physics": [
+        Row(
+            "a step with 1,000 boxes",
+            unseen("boxes", 1000),
+            1.5,
+            "bare rapier3d",
+            unseen("bare_boxes", 1000, "physics"),
+        )
+    ],
+    "particles": [
+        Row(
+            "particles 100,000",
+            ours("particles", 100_000),
+            1.0,
+            "swarm 50,000",
+            ours("swarm", 50_000),
+        )
+    ],
+    "snapshot": [
+        Row("snapshot and restore 10,000, a step between", unseen("rollback", 10_000), 3),
+        Row(
+            "snapshot and restore 10,000, 100 replaced between", unseen("rollback_churn", 10_000), 3
+        ),
+    ],
+    "arena": [
+        Row("arena, wave 3", Run("arena", "frame", 3), 4),
+        Row("arena, snapshot and restore", unseen("rollback", 3, "arena"), 5),
+    ],
+}
+NEED_MODELS = "crowd", "crowd-large", "mixed", "load", "fade"
