@@ -55,7 +55,7 @@ def set_up() -> Path:
         path
         for folder in SOURCES
         for path in (ROOT / folder).rglob("*")
-        if path.suffix in (".py", ".glsl", ".typed")
+        if path.suffix in (".py", ".glsl", ".in", ".typed")
     )
     state = [(ROOT / "pyproject.toml").read_text("utf-8"), *map(str, files)]
     if os.name == "nt":  # There the links may be hard ones, which an editor's save breaks.

@@ -1,26 +1,32 @@
 """The `stepframe` command."""
 
 import argparse
+import os
 import runpy
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
+from stepframe.doctor import compile_kernels, report
 from stepframe.engine.assets.loading import load_model
 from stepframe.engine.errors import BadValueError, NotFoundError, suggest
 from stepframe.reporting import one_line_errors
+from stepframe.scaffold import write_game
 from stepframe.viewer import KEYS_HELP, viewer
 
-DEMOS = ("swarm", "crowd", "judder", "lights", "splitscreen", "multipass")
+DEMOS = ("swarm", "crowd", "judder", "rewind", "lights", "splitscreen", "multipass")
 """The first is the default."""
 
 _USAGE = f"""\
-usage: stepframe demo [NAME] [FLAGS]            Run a demo: {", ".join(DEMOS)}.
+usage: stepframe demo [NAME] [FLAGS]            Run a demo.
        stepframe view FILE [--clip C] [FLAGS]   Show a model and play its clips.
+       stepframe new DIR                        Write a small game with its tests.
+       stepframe doctor [--compile]             Check OpenGL, sound and the kernel cache.
        stepframe --version
 
-`stepframe demo --help` lists the flags. With no display, both draw offscreen and save a picture."""
+The demos are {", ".join(DEMOS)}.
+`stepframe demo --help` lists the flags. With no display, a picture is drawn offscreen and saved."""
 
 
 def main(args: Sequence[str] | None = None) -> None:
@@ -62,6 +68,29 @@ def _view(args: list[str]) -> None:
     game.run(_offscreen_if_needed(rest[1:], model.path.stem))
 
 
+def _new(args: list[str]) -> None:
+    if {"-h", "--help"} & set(args):
+        print(_USAGE)
+    elif len(args) != 1 or not args[0] or args[0].startswith("-"):
+        raise BadValueError("Name one folder for the game: stepframe new DIR.")
+    else:
+        folder = Path(os.path.expanduser(args[0]))
+        write_game(folder)
+        print(f"Wrote a game in {folder}. There, run `python game.py` or `python -m pytest`.")
+
+
+def _doctor(args: list[str]) -> None:
+    if {"-h", "--help"} & set(args):
+        print(_USAGE)
+        return
+    if args not in ([], ["--compile"]):
+        raise BadValueError(f"doctor takes only --compile, not {' '.join(args)}.")
+    if args:
+        compile_kernels(DEMOS)
+    if not report():
+        raise SystemExit(1)
+
+
 def _offscreen_if_needed(flags: list[str], name: str) -> list[str]:
     """With no display and no choice of window, draw a second offscreen and save the picture."""
     from stepframe.host.flags import parse_flags
@@ -77,4 +106,4 @@ def _offscreen_if_needed(flags: list[str], name: str) -> list[str]:
     return ["--window", "headless", "--frames", "60", "--screenshot", f"{name}.png", *flags]
 
 
-_COMMANDS = {"demo": _demo, "view": _view}
+_COMMANDS = {"demo": _demo, "view": _view, "new": _new, "doctor": _doctor}

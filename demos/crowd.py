@@ -3,6 +3,7 @@
 import numpy as np
 
 import stepframe as sf
+from stepframe.demos.common import quit_on_escape, spawn_caption
 from stepframe.demos.figure import spawn_figure
 
 FIGURES = 300
@@ -32,6 +33,7 @@ def setup(world: sf.World) -> None:
     world.spawn(camera, sf.Camera(0.8, viewport=sf.Viewport(clear_color="#a9c6e8")))
     world.spawn(sf.Transform(rotation=sf.Quat.from_euler(-0.8, 0.7)), sf.DirectionalLight())
     world.spawn(sf.AmbientLight("#cfe0ff", 0.4))
+    spawn_caption(world, f"{FIGURES} skinned figures, each at its own gait, in one draw call.")
 
 
 def run(world: sf.World) -> None:
@@ -43,7 +45,7 @@ def run(world: sf.World) -> None:
         transform.position = transform.right * runner.radius[:, None]
 
 
-game = sf.Game(setup, fixed=[run], title="Stepframe: crowd")
+game = sf.Game(setup, fixed=[run], frame=[quit_on_escape], title="Stepframe: crowd")
 
 if __name__ == "__main__":
     game.run()

@@ -6,6 +6,7 @@ The only difference between the two is `world.poses.untrack`.
 import numpy as np
 
 import stepframe as sf
+from stepframe.demos.common import quit_on_escape, spawn_caption
 
 TURN_RATE = 1.6
 """Radians a second."""
@@ -22,6 +23,7 @@ def setup(world: sf.World) -> None:
     world.spawn(sf.Transform(position=(0, 0, 12)), sf.Camera(0.65, viewport=backdrop))
     world.spawn(sf.Transform(rotation=sf.Quat.from_euler(-0.5, 0.4)), sf.DirectionalLight())
     world.spawn(sf.AmbientLight(intensity=0.25))
+    spawn_caption(world, "One simulation at 10 steps a second: interpolated in green, raw in red.")
 
 
 def spawn_wheel(world: sf.World, name: str, x: float, color: str) -> int:
@@ -40,7 +42,13 @@ def turn(world: sf.World) -> None:
         transform.rotate((0, 0, -1), TURN_RATE * world.time.dt)
 
 
-game = sf.Game(setup, fixed=[turn], hz=10, title="Stepframe: 10 Hz, interpolated and raw")
+game = sf.Game(
+    setup,
+    fixed=[turn],
+    frame=[quit_on_escape],
+    hz=10,
+    title="Stepframe: 10 Hz, interpolated and raw",
+)
 
 if __name__ == "__main__":
     game.run()

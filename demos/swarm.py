@@ -6,6 +6,7 @@ Space pauses. Up and down change how fast time passes.
 import numpy as np
 
 import stepframe as sf
+from stepframe.demos.common import pause_on_space, quit_on_escape, spawn_caption
 
 CUBES = 10_000
 COLORS = ("#ffb02e", "#f2545b", "#3fa7d6")
@@ -27,6 +28,8 @@ def setup(world: sf.World) -> None:
     world.spawn(camera, sf.Camera(viewport=sf.Viewport(clear_color="#10141c")))
     world.spawn(sf.Transform(rotation=sf.Quat.from_euler(-0.8, 0.6)), sf.DirectionalLight())
     world.spawn(sf.AmbientLight("#b0c4ff", 0.25))
+    shows = f"{CUBES:,} entities, each moved in every step and interpolated in every frame."
+    spawn_caption(world, shows, "Space: pause. Up, down: faster, slower.")
 
 
 def spawn_ring(world: sf.World, n: int, radius: float, tilt: float, color: str) -> None:
@@ -51,13 +54,16 @@ def fly(world: sf.World) -> None:
 
 
 def control_time(world: sf.World) -> None:
-    if world.input.pressed("space"):
-        world.time.paused = not world.time.paused
     doublings = world.input.pressed("up") - world.input.pressed("down")
     world.time.scale = min(max(world.time.scale * 2**doublings, 1 / 64), 4)
 
 
-game = sf.Game(setup, fixed=[fly], frame=[control_time], title="Stepframe: swarm")
+game = sf.Game(
+    setup,
+    fixed=[fly],
+    frame=[pause_on_space, control_time, quit_on_escape],
+    title="Stepframe: swarm",
+)
 
 if __name__ == "__main__":
     game.run()
