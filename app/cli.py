@@ -1,8 +1,8 @@
 """The `stepframe` command."""
 
 import argparse
+import importlib
 import os
-import runpy
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -46,11 +46,8 @@ def _demo(args: list[str]) -> None:
     name, *flags = args if args and not args[0].startswith("-") else [DEMOS[0], *args]
     if name not in DEMOS:
         raise NotFoundError(f"There is no demo named {name!r}. {suggest(name, DEMOS)}")
-    before, sys.argv = sys.argv, [f"stepframe demo {name}", *_offscreen_if_needed(flags, name)]
-    try:
-        runpy.run_module(f"stepframe.demos.{name}", run_name="__main__")
-    finally:
-        sys.argv = before
+    game = importlib.import_module(f"stepframe.demos.{name}").game
+    game.run(_offscreen_if_needed(flags, name))
 
 
 def _view(args: list[str]) -> None:
@@ -64,7 +61,7 @@ def _view(args: list[str]) -> None:
         raise BadValueError("Name the model first: stepframe view FILE [FLAGS].")
     model = load_model(Path(rest[0]).absolute())
     game = viewer(model, own.clip)
-    print(f"{model.path.name}: {len(model.nodes)} nodes, {len(model.clips)} clips. {KEYS_HELP}")
+    print(f"{model.path.name}: {len(model.nodes)} nodes, {len(model.clips)} clips.")
     game.run(_offscreen_if_needed(rest[1:], model.path.stem))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from stepframe.components.animator import Animator
 from stepframe.components.atmosphere import Fog, Sky
 from stepframe.components.camera import Camera
+from stepframe.components.hud import Hud, Panel, Text
 from stepframe.components.lights import DirectionalLight
 from stepframe.components.renderable import Renderable
 from stepframe.components.transform import Transform
@@ -15,13 +16,14 @@ from stepframe.engine.assets.material import Material
 from stepframe.engine.assets.mesh import Mesh
 from stepframe.engine.assets.model import Model
 from stepframe.engine.assets.panorama import Panorama
+from stepframe.engine.input.state import Quit
 from stepframe.engine.maths.vectors import Quat
 from stepframe.engine.world.world import World
 from stepframe.game import Game
 from stepframe.systems.deform import deformed_vertices
 from stepframe.systems.models import spawn_model
 
-KEYS_HELP = "Drag to orbit, up and down to zoom, left and right to change clip, space to pause."
+KEYS_HELP = "Drag: orbit. Up, down: zoom. Left, right: change clip. Space: pause. Esc: quit."
 _FOV = math.radians(35)
 _SHORTEST_TURN = 3.0
 """Seconds that a short clip loops for before the next one plays."""
@@ -57,8 +59,17 @@ def viewer(model: Model, clip: str | None = None) -> Game:
         camera = Camera(_FOV, near=radius / 50, far=radius * 200, bloom=0.15)
         world.spawn(Transform(), camera, parent=pivot, name="camera")
         _build_studio(world, (centre[0], lowest - radius / 200, centre[2]), radius)
+        place = Hud("bottom", (0, -12), padding=(16, 6))
+        world.spawn(place, Panel("#10141ce8", radius=8), Text("", 18, align="center"), name="help")
 
-    return Game(setup, frame=[_orbit, _choose_clip], title=f"{model.path.name} - Stepframe")
+    def caption(world: World) -> None:
+        shows, index = model.path.name, world.resource(_Viewing).clip
+        if model.clips:
+            shows += f", playing {model.clips[index].name} ({index + 1} of {len(model.clips)})"
+        world.get(world.find("help"), Text).text = f"{shows}\n{KEYS_HELP}"
+
+    frame = _orbit, _choose_clip, caption, _quit_on_escape
+    return Game(setup, frame=frame, title=f"{model.path.name} - Stepframe")
 
 
 def _build_studio(world: World, floor: tuple[float, float, float], radius: float) -> None:
@@ -123,4 +134,8 @@ def _choose_clip(world: World) -> None:
     if move:
         view.clip, view.clip_began = (view.clip + move) % len(animator.clips), world.time.elapsed
         animator.play(view.clip, fade=0.2)
-        print(f"Clip {view.clip}: {animator.clips[view.clip].name}", flush=True)
+
+
+def _quit_on_escape(world: World) -> None:
+    if world.input.pressed("escape"):
+        world.emit(Quit())

@@ -8,6 +8,7 @@ import colorsys
 import numpy as np
 
 import stepframe as sf
+from stepframe.demos.common import pause_on_space, quit_on_escape, spawn_caption
 
 FIREFLIES = 100
 
@@ -29,6 +30,8 @@ def setup(world: sf.World) -> None:
     world.spawn(sf.Transform(rotation=sf.Quat.from_euler(-0.6, 2.4)), moon)
     build_court(world)
     spawn_lights(world)
+    shows = f"{FIREFLIES} moving lights, with shadows from the moon, a lamp and a torch."
+    spawn_caption(world, shows, "Space: pause.")
 
 
 def build_court(world: sf.World) -> None:
@@ -78,12 +81,9 @@ def move(world: sf.World) -> None:
     world.get(world.find("torch"), sf.Transform).look_at(aim)
 
 
-def pause(world: sf.World) -> None:
-    if world.input.pressed("space"):
-        world.time.paused = not world.time.paused
-
-
-game = sf.Game(setup, fixed=[move], frame=[pause], title="Stepframe: lights")
+game = sf.Game(
+    setup, fixed=[move], frame=[pause_on_space, quit_on_escape], title="Stepframe: lights"
+)
 
 if __name__ == "__main__":
     game.run()

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 import stepframe as sf
+from stepframe.demos.common import quit_on_escape, spawn_caption
 
 SCENE, GLASS, HERO, FRAME = (sf.Layers.of(layer) for layer in range(4))
 SOLID = sf.Layers.of(0, 2, 3)
@@ -75,6 +76,7 @@ def setup(world: sf.World) -> None:
         viewport = sf.Viewport((index * 0.335, 0, 0.33, 1))
         seen = sf.Layers.of(0, 2) if index else sf.ALL_LAYERS  # Only the first has the mirror.
         world.spawn(pose, sf.Camera(0.95, viewport=viewport, passes=passes, layer_mask=seen))
+    spawn_caption(world, "Three lists of passes: a stencil mirror, an outline, and depth of field.")
 
 
 def build_scene(world: sf.World) -> None:
@@ -106,7 +108,7 @@ def circle(world: sf.World) -> None:
         transform.position = transform.right * 1.15 + (0, 0.25, 0)
 
 
-game = sf.Game(setup, fixed=[circle], title="Stepframe: multipass")
+game = sf.Game(setup, fixed=[circle], frame=[quit_on_escape], title="Stepframe: multipass")
 
 if __name__ == "__main__":
     game.run()

@@ -87,7 +87,7 @@ def strike_sparks(world: sf.World) -> None:
         if any(world.exists(each) and world.has(each, Ball) for each in (contact.a, contact.b)):
             sparks = sf.Emitter(
                 burst=90, lifetime=(0.5, 1.3), speed=(2, 7), gravity=(0, -6, 0), drag=1,
-                size=(0.16, 0), color=[(6, 5, 3), "gold", "red"], additive=True, despawn=True,
+                size=(0.16, 0), color=((6, 5, 3), "gold", "red"), additive=True, despawn=True,
             )  # fmt: skip
             world.spawn(sf.Transform(contact.point), sparks)
 

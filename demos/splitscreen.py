@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import stepframe as sf
+from stepframe.demos.common import quit_on_escape, spawn_caption
 
 FIELD, SPEED = 18, 6
 WORLD, MAP = 0, 3
@@ -40,6 +41,7 @@ def setup(world: sf.World) -> None:
     world.spawn(
         above, sf.Camera(orthographic_height=2.2 * FIELD, far=30, layer_mask=seen, viewport=corner)
     )
+    spawn_caption(world, "Each player sees only their own coins.", "WASD: red. Arrows: blue.")
 
 
 def build_field(world: sf.World) -> None:
@@ -97,6 +99,7 @@ def play(world: sf.World) -> None:
 game = sf.Game(
     setup,
     fixed=[play],
+    frame=[quit_on_escape],
     actions={"move1": sf.WASD, "move2": sf.ARROWS},
     title="Stepframe: split screen",
 )

@@ -36,8 +36,6 @@ def obey(world):
         world.emit(sf.Quit())
     elif fate == "raise":
         raise LookupError("the game's own fault")
-    elif fate == "misuse":
-        world.input.held("spaec")
 
 
 def report(world):

@@ -1,7 +1,5 @@
 """Flags, headless runs and the ways that a run ends."""
 
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -9,15 +7,9 @@ import pytest
 from PIL import Image
 
 import stepframe as sf
-from support.display import without_display
+from support.scenes import front_camera
 
 HEADLESS = "--window", "headless", "--size", "64x48"
-
-
-@pytest.fixture
-def no_display(monkeypatch):
-    for name in ("DISPLAY", "WAYLAND_DISPLAY", "MODERNGL_WINDOW"):
-        monkeypatch.delenv(name, raising=False)
 
 
 @pytest.mark.usefixtures("offscreen")
@@ -47,14 +39,31 @@ def test_a_module_run_with_only_the_headless_flag_goes_on_until_a_system_quits(l
     assert [frame["tick"] for frame in game.frames()] == [1, 2, 3]
 
 
-@pytest.mark.usefixtures("offscreen")
-def test_misuse_in_a_system_is_one_line_with_the_place_in_the_game(launch):
-    game = launch(*HEADLESS, AT_TICK_3="misuse")
+@pytest.mark.usefixtures("offscreen", "no_display")
+def test_misuse_in_a_system_is_one_line_with_the_place_in_the_game(capsys):
+    def misuse(world):
+        world.input.held("spaec" if world.time.tick == 3 else "space")
 
-    assert game.wait() == 1
-    (line,) = game.stderr.splitlines()
+    with pytest.raises(SystemExit, match="1"):
+        sf.Game(front_camera, fixed=[misuse]).run(HEADLESS)
+
+    (line,) = (line for line in capsys.readouterr().err.splitlines() if "compiling" not in line)
     assert line.startswith("stepframe: error: There is no action or key named 'spaec'. Did you")
-    assert "system obey, at tick 3. (probe.py, line " in line
+    assert "misuse, at tick 3. (test_launch.py, line " in line
+
+
+@pytest.mark.usefixtures("offscreen", "no_display")
+def test_a_headless_run_with_no_end_stops_and_says_so(capsys, monkeypatch):
+    monkeypatch.setattr("stepframe.host.window.HEADLESS_FRAMES", 5)
+    ticks = []
+    game = sf.Game(front_camera, frame=[lambda world: ticks.append(world.time.tick)])
+
+    game.run(HEADLESS)
+    assert ticks[-1] == 5
+    assert "stops after 5 frames" in capsys.readouterr().err
+
+    game.run([*HEADLESS, "--frames", "7"])
+    assert (ticks[-1], capsys.readouterr().err) == (7, "")
 
 
 @pytest.mark.usefixtures("no_display")
@@ -68,6 +77,14 @@ def test_misuse_in_a_system_is_one_line_with_the_place_in_the_game(launch):
         ("--hz nan", "above 0"),
         ("--screenshot a.txt", ".png"),
         ("--screenshot nowhere/a.png", "there is no folder"),
+        ("--video a.mp4", ".gif, .webp"),
+        ("--record .", "is a folder"),
+        ("--video a.webp --screenshot ./a.webp", "both name"),
+        ("--replay absent.rec", "No such file"),
+        ("--replay a --record b", "Leave out --record"),
+        ("--replay a --seed 0", "Leave out --seed"),
+        ("--replay a --hz 60", "Leave out --hz"),
+        ("--replay a --size 64x48", "Leave out --size"),
         ("--window paper", "invalid choice"),
         ("--colour", "unrecognized arguments: --colour"),
         ("--size 12", "--size"),
@@ -98,13 +115,3 @@ def test_quitting_is_harmless_without_a_window():
     world.step(2)
 
     assert (world.events(sf.Quit), world.time.tick) == ([sf.Quit(), sf.Quit()], 2)
-
-
-def test_the_example_passes_mypy_strict(pytestconfig):
-    example = Path(__file__).with_name("test_example.py")
-    command = [sys.executable, "-m", "mypy", "--strict", str(example)]
-    options = {"cwd": pytestconfig.rootpath, "env": without_display()}
-
-    done = subprocess.run(command, capture_output=True, text=True, **options)
-
-    assert done.returncode == 0, done.stdout

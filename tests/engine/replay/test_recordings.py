@@ -108,3 +108,27 @@ def test_only_a_fresh_world_can_be_recorded(world, tmp_path):
 
     with pytest.raises(sf.Error, match="fresh from"):
         testing.record(world, tmp_path / "a")
+
+
+def test_a_pause_by_a_system_that_is_undone_from_outside_is_undone_in_the_replay(tmp_path):
+    pausing = sf.Game(frame=[lambda world: setattr(world.time, "paused", True)])
+    with testing.record(world := pausing.start(), tmp_path / "a"):
+        for _ in range(3):
+            world.time.paused = False
+            world.advance(1 / 60)
+
+    assert testing.replay(pausing, tmp_path / "a").time.tick == 3
+
+
+def test_the_end_is_checked_even_if_no_step_of_a_large_world_was(tmp_path):
+    def version(points):
+        return sf.Game(
+            lambda world: world.spawn_many(2500, Health()),
+            fixed=[lambda world: world.add(1, Health(points=points))],
+        )
+
+    with testing.record(world := version(1).start(), tmp_path / "a"):
+        world.step(2)
+
+    with pytest.raises(AssertionError, match="between steps 1 and 2"):
+        testing.replay(version(2), tmp_path / "a")

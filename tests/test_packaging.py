@@ -1,0 +1,100 @@
+"""Installs made as a user makes them, but with this environment's dependencies and no network."""
+
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from stepframe.doctor import compile_kernels
+from stepframe.engine import kernels
+from support.display import without_display
+from support.needs import lacking
+
+ROOT = Path(__file__).parent.parent
+FOLDERS = {"app": "", **{name: f"{name}/" for name in ("engine", "components", "systems", "demos")}}
+OFFLINE = "--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--no-cache-dir"
+
+
+def run(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def pip(*words):
+    run(sys.executable, "-m", "pip", "--disable-pip-version-check", *words, *OFFLINE)
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """A copy of the sources as they are now, committed."""
+    if not shutil.which("git"):
+        lacking("git")
+    copy = tmp_path_factory.mktemp("repository")
+    for folder in FOLDERS:
+        shutil.copytree(ROOT / folder, copy / folder, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
+        shutil.copy(ROOT / name, copy)
+    git = "git", "-c", "user.name=Test", "-c", "user.email=test@example.invalid"
+    env = os.environ | {"GIT_CONFIG_GLOBAL": os.devnull}
+    for words in (["init"], ["add", "."], ["commit", "-m", "Sources"]):
+        run(*git, *words, cwd=copy, env=env)
+    return copy
+
+
+def lend_compiled_kernels(target):
+    """numba takes them if the sources have the same size and time. If not, it only takes longer."""
+    compile_kernels(["judder"])
+    ours, theirs = Path(kernels.__file__).parent, target / "stepframe" / "engine" / "kernels"
+    (theirs / "__pycache__").mkdir(exist_ok=True)
+    for cached in ours.glob("__pycache__/*.nb[ic]"):
+        shutil.copy(cached, theirs / "__pycache__")
+    for source in theirs.glob("*.py"):
+        shutil.copystat(ours / source.name, source)
+
+
+def assert_runs_a_demo(target, folder):
+    lend_compiled_kernels(target)
+    script = (
+        "import stepframe.cli as cli; print(cli.__file__); cli.main(['new', 'game']);"
+        "cli.main(['demo', 'judder', '--size', '320x240', '--frames', '2'])"
+    )
+
+    said = run(
+        sys.executable, "-c", script, cwd=folder, env=without_display(PYTHONPATH=str(target))
+    )
+
+    assert said.startswith(str(target / "stepframe"))
+    assert len(Image.open(folder / "judder.png").getcolors(320 * 240)) > 20
+    assert (folder / "game" / "test_game.py").exists()
+
+
+@pytest.mark.usefixtures("offscreen")
+def test_a_wheel_has_every_file_under_one_name_and_runs_a_demo(repository, tmp_path):
+    pip("wheel", repository, "--wheel-dir", tmp_path)
+    (wheel,) = tmp_path.glob("*.whl")
+
+    with zipfile.ZipFile(wheel) as archive:
+        packed = {name for name in archive.namelist() if ".dist-info/" not in name}
+        archive.extractall(tmp_path / "site")
+
+    assert packed == {
+        f"stepframe/{prefix}{path.relative_to(repository / folder).as_posix()}"
+        for folder, prefix in FOLDERS.items()
+        for path in (repository / folder).rglob("*")
+        if path.is_file() and not path.name.startswith(".")
+    }
+    assert_runs_a_demo(tmp_path / "site", tmp_path)
+
+
+@pytest.mark.usefixtures("offscreen")
+def test_an_install_from_a_git_url_has_the_command_and_runs_a_demo(repository, tmp_path):
+    pip("install", f"git+{repository.as_uri()}", "--no-compile", "--target", tmp_path / "site")
+
+    assert list((tmp_path / "site").glob("bin/stepframe*"))
+    assert_runs_a_demo(tmp_path / "site", tmp_path)
