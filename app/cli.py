@@ -15,7 +15,7 @@ from stepframe.reporting import one_line_errors
 from stepframe.scaffold import write_game
 from stepframe.viewer import KEYS_HELP, viewer
 
-DEMOS = ("swarm", "crowd", "judder", "rewind", "lights", "splitscreen", "multipass")
+DEMOS = ("arena", "swarm", "crowd", "judder", "rewind", "lights", "splitscreen", "multipass")
 """The first is the default."""
 
 _USAGE = f"""\

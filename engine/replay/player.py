@@ -1,6 +1,7 @@
 """Reading a recording, and feeding it to a world."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from importlib.metadata import version
 from itertools import takewhile
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from stepframe.engine import checks
+from stepframe.engine.assets.reading import decode_text
 from stepframe.engine.errors import AssetError, Error, warn
 from stepframe.engine.input.events import check_event
 from stepframe.engine.replay.recorder import FORMAT, VERSION
@@ -40,7 +42,7 @@ def is_recording(path: Path) -> bool:
     """By its first line, whatever its version."""
     try:
         with open(path, "rb") as file:
-            return FORMAT.encode() in file.readline(1000)
+            return FORMAT in decode_text(file.read(1000)).strip().partition("\n")[0]
     except OSError:
         return False
 
@@ -52,11 +54,14 @@ class Recording:
         self.path = path
         self.entries: list[tuple[str, Any]] = []
         try:
-            lines = path.read_bytes().decode("utf-8-sig", "replace").rstrip().splitlines()
+            text = decode_text(path.read_bytes()).strip()
         except OSError as error:
             raise AssetError(f"{path}: {error.strerror}. Check its name and place.") from None
+        if not text:
+            raise AssetError(f"{path}: the file is empty. Record it again.")
+        lines = re.split(r"\r\n?|\n", text)  # `splitlines` would also split typed text.
         try:
-            self._read_header(lines[0] if lines else "")
+            self._read_header(lines[0])
             for number, line in enumerate(lines[1:], 2):
                 self._read_entry(line, number, is_last=number == len(lines))
         except Error as error:
@@ -77,6 +82,7 @@ class Recording:
         try:
             if line.strip():
                 kind, *values = json.loads(line)
+                checks.choice(kind, "Its first word", tuple(_ENTRIES))
                 self.entries.append((kind, _ENTRIES[kind](*values)))
         except (KeyError, TypeError, ValueError, RecursionError) as error:
             if not (is_last and isinstance(error, json.JSONDecodeError)):

@@ -91,7 +91,7 @@ def test_input_that_a_system_feeds_is_not_fed_twice(tmp_path):
         (0, {"format": "stepframe recording", "version": 1}, "its seed"),
         (5, ["frame", -1], "line 6 is damaged"),
         (5, ["input", "press", "nokey", 0], "line 6 is damaged"),
-        (5, ["dance"], "line 6 is damaged"),
+        (5, ["dance"], "line 6 is damaged.*frame.*dance"),
     ],
 )
 def test_a_damaged_or_newer_file_is_explained(played, line, text, words):
@@ -101,6 +101,21 @@ def test_a_damaged_or_newer_file_is_explained(played, line, text, words):
 
     with pytest.raises(sf.AssetError, match=words):
         testing.replay(game, played[1])
+
+
+@pytest.mark.parametrize(
+    ("encoding", "newline"), [("utf-8", "\n\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")]
+)
+def test_a_recording_that_an_editor_saved_again_plays_the_same(tmp_path, encoding, newline):
+    with testing.record(world := game.start(), path := tmp_path / "a"):
+        world.input.type_text("\xe9\u2028\x85")
+        world.step()
+    lines = [
+        json.dumps(json.loads(each), ensure_ascii=False) for each in path.read_text().splitlines()
+    ]
+    path.write_bytes(newline.join(["", *lines]).encode(encoding))
+
+    assert testing.replay(game, path).input.text == "\xe9\u2028\x85"
 
 
 def test_only_a_fresh_world_can_be_recorded(world, tmp_path):
