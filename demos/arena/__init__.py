@@ -25,8 +25,8 @@ STATES = [
         frame=[screens.update_hud],
     ),
     sf.State("paused", enter=screens.show_pause, frozen=True),
-    sf.State("won", enter=screens.show_victory),
-    sf.State("lost", enter=screens.show_defeat),
+    sf.State("won", enter=screens.celebrate, fixed=[screens.show_result]),
+    sf.State("lost", enter=screens.collapse, fixed=[screens.show_result]),
 ]
 
 game = sf.Game(

@@ -215,6 +215,6 @@ def flame() -> sf.Emitter:
 def trail() -> sf.Emitter:
     """It runs while the game gives it a `duration`."""
     return sf.Emitter(
-        rate=900, duration=0, lifetime=0.22, speed=0.1, size=(0.26, 0),
-        color=((0.3, 0.6, 1, 0.6), (0.1, 0.3, 1, 0)), additive=True,
+        rate=900, duration=0, lifetime=0.28, speed=0.1, size=(0.42, 0),
+        color=((0.25, 0.55, 1, 0.35), (0.1, 0.3, 1, 0)), additive=True,
     )  # fmt: skip

@@ -55,7 +55,7 @@ def stack_crates(world: sf.World) -> None:
         for row in range(3):
             for across in np.arange(3 - row) - (2 - row) / 2:
                 place = base.position + base.rotation @ (across, 0.45 + 0.9 * row, 0)
-                body = sf.RigidBody(mass=4)
+                body = sf.RigidBody(mass=3)
                 world.spawn(
                     sf.Transform(place, base.rotation), art.CRATE, body, sf.Collider.box(0.9)
                 )

@@ -15,7 +15,7 @@ WAVES = (0, 0, 0, 0, 0), (0, 0, 0, 0, 0, 1, 1), (0, 0, 0, 0, 1, 1, 2)
 """The rank of each slime. One above rank 0 bursts into three of the rank below."""
 RADII, LIVES, BITES = (0.45, 0.75, 1.3), (2, 3, 9), (8, 12, 20)
 """By rank."""
-REACH, UP = sf.Collider.sphere(1.35), sf.Vec3(0, 1, 0)
+REACH, UP = sf.Collider.sphere(1.45), sf.Vec3(0, 1, 0)
 
 
 @dataclass
@@ -47,7 +47,7 @@ def spawn_hero(world: sf.World, pose: sf.Transform) -> int:
     for joint, gear in art.GEAR.items():
         world.spawn(sf.Transform(), gear, parent=world.find(joint))
     arm = world.find("right_forearm")
-    grip = sf.Transform((0, -0.28, 0), sf.Quat.from_euler(x=0.45))
+    grip = sf.Transform((0, -0.28, 0), sf.Quat.from_euler(x=0.45), 1.2)
     sword = world.spawn(grip, art.SWORD, parent=arm, name="sword")
     world.spawn(sf.Transform((0, 0, -1)), art.trail(), parent=sword, name="trail")
     world.get(hero, sf.Animator).blend({0: "idle", 2: "walk", SPEED: "run"})
@@ -65,7 +65,7 @@ def spawn_slime(world: sf.World, rank: int, at: ArrayLike, velocity: ArrayLike =
         sf.Tint(),
     )
     world.spawn(sf.Transform(), art.SLIMES[rank], parent=slime, name="jelly")
-    pace = world.rng.uniform(0.9, 1.25) - 0.12 * rank
+    pace = world.rng.uniform(1, 1.4) - 0.12 * rank
     world.get(slime, sf.Animator).play(art.HOP, speed=pace, time=world.rng.random())
 
 
@@ -112,7 +112,7 @@ def strike(world: sf.World) -> None:
         elif event.name == "strike":
             pose = world.get(hero, sf.Transform)
             for target in sf.overlapping(
-                world, REACH, pose.position + pose.rotation @ (0, 0.8, -1)
+                world, REACH, pose.position + pose.rotation @ (0, 0.8, -0.8)
             ):
                 if world.has(target, sf.RigidBody):
                     hit(world, target, level_direction(pose.position, position_of(world, target)))
@@ -155,7 +155,7 @@ def hop(world: sf.World) -> None:
             pose = world.get(event.entity, sf.Transform)
             ahead = level_direction(pose.position, goal + world.rng.normal(0, 0.6, 3))
             pose.rotation = facing(ahead)
-            world.get(event.entity, sf.RigidBody).velocity = ahead * 4.6 + UP * 4.6
+            world.get(event.entity, sf.RigidBody).velocity = ahead * 5.6 + UP * 4.6
             sf.play_sound(world, sounds.BOING, at=event.entity, pitch=0.5 / pose.scale.x)
 
 

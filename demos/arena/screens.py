@@ -16,7 +16,7 @@ CONTROLS = {
 def show_menu(world: sf.World) -> None:
     rules.spawn_hero(world, sf.Transform((0, 0, 0), sf.Quat.from_euler(y=3.55)))
     level.stack_crates(world)
-    for rank, place in enumerate([(1.45, 0, -0.5), (-0.3, 0, -4.2), (4.3, 0, -5.5)]):
+    for rank, place in enumerate([(1.5, 0, 0.3), (-0.6, 0, -4.2), (3.6, 0, -6)]):
         rules.spawn_slime(world, rank, place)
     for pose, _ in world.columns(sf.Transform, rules.Slime):
         pose.rotate((0, 1, 0), 2.8)
@@ -33,7 +33,7 @@ def begin_round(world: sf.World) -> None:
     world.set_resource(rules.Round())
     hero = rules.spawn_hero(world, sf.Transform((0, 0, 3)))
     level.stack_crates(world)
-    rig = sf.Orbit(hero, 8, offset=(0, 1.8, 0), pitch=-0.38, min_pitch=-1.2, max_pitch=0, walls=0)
+    rig = sf.Orbit(hero, 7.5, offset=(0, 1.8, 0), pitch=-0.38, min_pitch=-1.2, max_pitch=0, walls=0)
     world.spawn(sf.Camera(0.95), rig, name="camera")
     health = sf.Bar(1, "#e5484d", back_color=INK, radius=11), sf.Text("", 16)
     world.spawn(sf.Hud("top_left", (24, 24), size=(260, 22)), *health, name="health")
@@ -45,8 +45,8 @@ def show_pause(world: sf.World) -> None:
     menu(world, "Paused", "The slimes will wait.", "Resume", "Restart", "Main menu")
 
 
-def show_victory(world: sf.World) -> None:
-    end_round(world, "Victory!", art.CHEER, sounds.FANFARE)
+def celebrate(world: sf.World) -> None:
+    end_round(world, art.CHEER, sounds.FANFARE)
     confetti = sf.Emitter(
         rate=90, lifetime=2.5, speed=(5, 9), spread=0.7, gravity=(0, -6, 0), drag=0.8,
         size=(0.2, 0.15, 0), color=("gold", "hotpink", "deepskyblue"),
@@ -54,18 +54,26 @@ def show_victory(world: sf.World) -> None:
     world.spawn(sf.Transform((0, 2.5, 0)), confetti, parent=world.find("hero"))
 
 
-def show_defeat(world: sf.World) -> None:
-    end_round(world, "Slimed!", art.FALL, sounds.LAMENT)
+def collapse(world: sf.World) -> None:
+    end_round(world, art.FALL, sounds.LAMENT)
 
 
-def end_round(world: sf.World, title: str, clip: sf.Clip, sound: sf.Sound) -> None:
+def end_round(world: sf.World, clip: sf.Clip, sound: sf.Sound) -> None:
     animator = world.get(world.find("hero"), sf.Animator)
     animator.stop(fade=0.2)
     animator.play(clip, fade=0.2, loop=clip is art.CHEER)
     sf.play_sound(world, sound)
     world.get(world.find("camera"), sf.Orbit).sensitivity = 0
     update_hud(world)
-    menu(world, title, f"{world.resource(rules.Round).score:,} points", "Play again", "Main menu")
+    world.spawn(sf.Timer(1.2), name="breather")
+
+
+def show_result(world: sf.World) -> None:
+    """After a breather, or the click of a last slash would land on a button."""
+    if world.get(world.find("breather"), sf.Timer).fired:
+        title = "Victory!" if world.state == "won" else "Slimed!"
+        points = f"{world.resource(rules.Round).score:,} points"
+        menu(world, title, points, "Play again", "Main menu")
 
 
 def label(text: str, size: float, color: str = "white") -> sf.Text:

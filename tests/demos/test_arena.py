@@ -31,7 +31,8 @@ def played():
     fight, checksum = world.snapshot(), bot.run(world, 600).checksum()
     bot.run_until(world, lambda w: w.resource(rules.Round).wave == 3 and w.count(rules.Slime) == 3)
     last_wave = world.snapshot()
-    return Played(fight, checksum, last_wave, bot.run_until(world, bot.is_over).snapshot(), world)
+    bot.run_until(world, lambda world: world.count(sf.Button))
+    return Played(fight, checksum, last_wave, world.snapshot(), world)
 
 
 def at(snapshot):
