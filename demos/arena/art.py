@@ -115,7 +115,7 @@ GEAR = {
     "head": model(
         METAL,
         (BALL, (0.32, 0.36, 0.33), (0, 0.06, 0), STEEL),
-        (BOX, (0.2, 0.04, 0.1), (0, 0.06, -0.12), DARK),
+        (BALL, (0.28, 0.09, 0.24), (0, 0.06, -0.055), DARK),
         (BALL, (0.07, 0.24, 0.38), (0, 0.22, 0.06), RED),
     ),
     "spine": model(
@@ -132,8 +132,8 @@ GEAR = {
 """By the joint that wears it."""
 SWORD = model(
     METAL,
-    (BOX, (0.03, 0.1, 0.85), (0, 0, -0.52), WHITE),
-    (CRYSTAL, (0.03, 0.1, 0.3), (0, 0, -0.945), WHITE),
+    (BOX, (0.02, 0.08, 0.85), (0, 0, -0.52), STEEL),
+    (CRYSTAL, (0.02, 0.08, 0.2), (0, 0, -0.945), STEEL),
     (BOX, (0.06, 0.28, 0.05), (0, 0, -0.09), GOLD),
 )
 GEM = model(
@@ -174,11 +174,11 @@ SLASH = sf.Clip(
     "slash",
     [
         turns("spine", _SWING, (-0.1, -0.1, -0.35, -0.2), (-0.3, -0.8, 0.7, 0.5)),
-        turns("right_arm", _SWING, (1.2, 1.6, 1.4, 1), (-0.7, -1.2, 0.8, 0.6)),
+        turns("right_arm", _SWING, (1.1, 1.4, 1.35, 1), (-0.7, -1.2, 0.8, 0.6)),
         turns("right_forearm", _SWING, (0.6, 0.5, 0.1, 0.4)),
         turns("sword", _SWING, (-0.9, -1.5, -1.5, -0.9)),
     ],
-    events=[(0.07, "swish"), (0.14, "strike")],
+    events=[(0.08, "swish"), (0.14, "strike")],
 )
 CHEER = sf.Clip(
     "cheer",

@@ -13,8 +13,9 @@ from stepframe.demos.arena import art, level, sounds
 HEALTH, SPEED = 100, 6.0
 WAVES = (0, 0, 0, 0, 0), (0, 0, 0, 0, 0, 1, 1), (0, 0, 0, 0, 1, 1, 2)
 """The rank of each slime. One above rank 0 bursts into three of the rank below."""
-RADII, LIVES, BITES = (0.45, 0.75, 1.3), (2, 3, 9), (8, 12, 20)
+RADII, LIVES, BITES = (0.45, 0.75, 1.3), (2, 3, 9), (7, 10, 16)
 """By rank."""
+UPPER_BODY = "spine", "right_arm", "right_forearm", "sword"
 REACH, UP = sf.Collider.sphere(1.45), sf.Vec3(0, 1, 0)
 
 
@@ -97,7 +98,7 @@ def steer(world: sf.World) -> None:
     if keys.pressed("jump"):
         body.jump(1.4)
     if animator.playing(layer=1) is None and (keys.held("attack") or keys.pressed("attack")):
-        animator.play(art.SLASH, loop=False, fade=0.05, layer=1, mask="spine")  # The legs run on.
+        animator.play(art.SLASH, loop=False, fade=0.05, layer=1, mask=UPPER_BODY)
 
 
 def strike(world: sf.World) -> None:
@@ -105,7 +106,7 @@ def strike(world: sf.World) -> None:
     hero = world.find("hero")
     for event in world.events(sf.ClipEvent):
         if event.name == "swish":
-            world.get(world.find("trail"), sf.Emitter).duration = 0.16
+            world.get(world.find("trail"), sf.Emitter).duration = 0.12
             sf.play_sound(
                 world, sounds.SWISH, at=hero, radius=10, pitch=world.rng.uniform(0.9, 1.2)
             )
@@ -193,7 +194,7 @@ def collect(world: sf.World) -> None:
     for event in world.events(sf.TriggerEntered):
         if event.other == hero:
             heals = world.get(event.trigger, Pickup).heals
-            state.health = min(state.health + 15 * heals, HEALTH)
+            state.health = min(state.health + 20 * heals, HEALTH)
             state.score += 50
             sf.play_sound(world, sounds.CHIME, pitch=0.75 if heals else 1)
             glitter = art.sparks(art.RED if heals else art.GOLD, 16, 4)

@@ -16,7 +16,7 @@ CONTROLS = {
 def show_menu(world: sf.World) -> None:
     rules.spawn_hero(world, sf.Transform((0, 0, 0), sf.Quat.from_euler(y=3.55)))
     level.stack_crates(world)
-    for rank, place in enumerate([(1.5, 0, 0.3), (-0.6, 0, -4.2), (3.6, 0, -6)]):
+    for rank, place in enumerate([(1.3, 0, -0.3), (-0.6, 0, -4.2), (3.6, 0, -6)]):
         rules.spawn_slime(world, rank, place)
     for pose, _ in world.columns(sf.Transform, rules.Slime):
         pose.rotate((0, 1, 0), 2.8)

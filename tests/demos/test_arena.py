@@ -62,6 +62,23 @@ def test_a_bot_plays_from_the_menu_to_a_win(played):
     assert f"{state.score:,} points" in [text.text for _, text in world.query(sf.Text)]
 
 
+def test_the_sword_sweeps_from_right_to_left_while_the_legs_run_on():
+    running, slashing = tap(game.start(), "enter"), tap(game.start(), "enter")
+    running.input.press("w")
+    slashing.input.press("w")
+    slashing.input.press("f")
+    sideways = []
+    for _ in range(15):
+        running.step()
+        slashing.step()
+        sideways.append(slashing.world_matrix(slashing.find("trail"))[0, 3])
+
+    feet = [world.world_matrix(world.find("left_foot")) for world in (running, slashing)]
+    np.testing.assert_array_equal(*feet)
+    assert sideways[5] > 1
+    assert sideways[-1] < -1
+
+
 def test_standing_still_loses():
     world = game.start()
     testing.click_button(world, "Play")
