@@ -9,6 +9,7 @@ import os
 import platform
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -58,7 +59,10 @@ def run_in_turn(flags, rows, pictured):
             pictured.add(run)
             picture = flags.pictures / f"{run.workload}-{run.n}-{run.script}.png"
             measure(flags, run, "--picture", str(picture), real_driver=True)
-    return [{run: measure(flags, run) for run in runs} for _ in range(flags.rounds)]
+    rounds = [{run: measure(flags, run) for run in runs}]
+    while len(rounds) < flags.rounds:
+        rounds.append(rounds[0] | {run: measure(flags, run) for run in runs if not run.once})
+    return rounds
 
 
 def number(value):
@@ -161,6 +165,7 @@ def parse():
 
 def main():
     flags, pictured, failures = parse(), set(), []
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that Xvfb is ended too.
     flags.pictures.mkdir(parents=True, exist_ok=True)
     print(machine(flags), end="\n\n")
     show(*HEADINGS)

@@ -56,3 +56,7 @@ def hud(n, changing=False):
 
 def counter(n):
     return hud(n, changing=True)
+
+
+if __name__ == "__main__":
+    common.main(common.by_name(particles, emitters, sprites, hud, counter))

@@ -70,13 +70,6 @@ def timed(draw, eye=common.EYE):
     return frame, finish
 
 
-def attribute(location, data, size, kind):
-    """Give the vertex array that is in use a further attribute, from a cffi array."""
-    rl.rlLoadVertexBuffer(data, len(ffi.buffer(data)), False)
-    rl.rlSetVertexAttribute(location, size, kind, False, 0, 0)
-    rl.rlEnableVertexAttribute(location)
-
-
 def instanced(n, write):
     """Through rlgl: `DrawMeshInstanced` converts every matrix and makes a buffer each time."""
     open_window()
@@ -116,30 +109,16 @@ def hierarchy_closed_form(n):
     return instanced(n, by_hand.hierarchy(n, by_hand.closed_form))
 
 
-def skin_on_the_gpu(mesh):
-    """PyPI's build skins on the CPU, but passes over a mesh that has nowhere to put the result."""
-    mesh.animVertices = mesh.animNormals = ffi.NULL
-    count = mesh.vertexCount
-    corners = np.frombuffer(ffi.buffer(mesh.vertices, 12 * count), np.float32).reshape(-1, 3, 3)
-    faces = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    normals = ffi.from_buffer(faces.repeat(3, axis=0))  # The fox has no normals, and no indices.
+def add_normals(mesh):
+    """The fox has none, and raylib makes none. Nor has it indices, so each face has its own."""
+    positions = np.frombuffer(ffi.buffer(mesh.vertices, 12 * mesh.vertexCount), np.float32)
+    a, b, c = positions.reshape(-1, 3, 3).swapaxes(0, 1)
+    normals = np.cross(b - a, c - a).repeat(3, axis=0)
+    location = rl.RL_DEFAULT_SHADER_ATTRIB_LOCATION_NORMAL
     rl.rlEnableVertexArray(mesh.vaoId)
-    for location, data, size, kind in (
-        (rl.RL_DEFAULT_SHADER_ATTRIB_LOCATION_NORMAL, normals, 3, rl.RL_FLOAT),
-        (
-            rl.RL_DEFAULT_SHADER_ATTRIB_LOCATION_BONEINDICES,
-            mesh.boneIndices[0 : 4 * count],
-            4,
-            rl.RL_UNSIGNED_BYTE,
-        ),
-        (
-            rl.RL_DEFAULT_SHADER_ATTRIB_LOCATION_BONEWEIGHTS,
-            mesh.boneWeights[0 : 4 * count],
-            4,
-            rl.RL_FLOAT,
-        ),
-    ):
-        attribute(location, data, size, kind)
+    rl.rlLoadVertexBuffer(ffi.from_buffer(normals), normals.nbytes, False)
+    rl.rlSetVertexAttribute(location, 3, rl.RL_FLOAT, False, 0, 0)
+    rl.rlEnableVertexAttribute(location)
     rl.rlDisableVertexArray()
 
 
@@ -150,7 +129,9 @@ def crowd_skinned(n):
     path, count = bytes(common.model_path("Fox.glb")), ffi.new("int *")
     fox, clips = rl.LoadModel(path), rl.LoadModelAnimations(path, count)
     run = next(clips[i] for i in range(count[0]) if ffi.string(clips[i].name) == b"Run")
-    skin_on_the_gpu(fox.meshes[0])
+    if fox.meshes[0].animVertices:
+        raise SystemExit("This build of raylib skins on the CPU, which would not be a fair match.")
+    add_normals(fox.meshes[0])
     fox.materials[fox.meshMaterial[0]].shader = shader(SKINNED, by_hand.TEXTURED)
     places = [ffi.new("Vector3 *", position)[0] for position in positions.tolist()]
     white, last = ffi.new("Color *", rl.WHITE)[0], run.keyframeCount - 1

@@ -13,6 +13,7 @@ class Run(NamedTuple):
     real_driver: bool = False
     frames: int = 200
     draws: bool = True
+    once: bool = False  # For what takes many seconds: its first round stands for them all.
 
 
 def milliseconds(results, run):
@@ -74,7 +75,8 @@ def against_peers(workload, n, limit, *peers):
     """The target is set against the first peer. The others are there to be seen."""
     rows = []
     for script, way in peers:
-        other, title = Run(script, f"{workload}_{way}", n), f"{workload} {n:,}"
+        other = Run(script, f"{workload}_{way}", n, once=way == "nodes" and n >= 100_000)
+        title = f"{workload} {n:,}"
         rows.append(
             Row(title, ours(workload, n), None if rows else limit, PEERS[script, way], other)
         )
@@ -88,7 +90,8 @@ def uploads(workload, n):
 
 
 def tenfold(n):
-    large, small = ours("swarm", n, draws=False), ours("swarm", n // 10, draws=False)
+    large = ours("swarm", n, draws=False, once=n >= 1_000_000)
+    small = ours("swarm", n // 10, draws=False)
     return [
         Row(f"swarm {n:,}", large, 12, f"swarm {n // 10:,}", small),
         Row(f"swarm {n:,}, memory", large, 12, f"swarm {n // 10:,}", small, megabytes),
@@ -149,7 +152,7 @@ GROUPS = {
     "launch-cold": [
         Row(
             "launch to first frame, nothing cached",
-            unseen("launch_cold", 1, real_driver=True, frames=1),
+            unseen("launch_cold", 1, real_driver=True, frames=1, once=True),
             15_000,
         )
     ],
