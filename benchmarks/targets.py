@@ -89,13 +89,17 @@ def uploads(workload, n):
     )
 
 
+def memory_each(run):
+    return Row(f"swarm {run.n:,}, memory for each entity", run, 1500, figure=bytes_held)
+
+
 def tenfold(n):
     large = ours("swarm", n, draws=False, once=n >= 1_000_000)
     small = ours("swarm", n // 10, draws=False)
     return [
         Row(f"swarm {n:,}", large, 12, f"swarm {n // 10:,}", small),
         Row(f"swarm {n:,}, memory", large, 12, f"swarm {n // 10:,}", small, megabytes),
-        Row(f"swarm {n:,}, memory for each entity", large, 1500, figure=bytes_held),
+        memory_each(large),
     ]
 
 
@@ -134,7 +138,7 @@ GROUPS = {
             SWARM,
         )
     ],
-    "scale": [*tenfold(100_000), *tenfold(1_000_000)],
+    "scale": [memory_each(SWARM._replace(draws=False)), *tenfold(100_000), *tenfold(1_000_000)],
     "real-driver": [
         Row(
             "unlit swarm 10,000, real driver",
