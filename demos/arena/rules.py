@@ -175,7 +175,7 @@ def bite(world: sf.World) -> None:
 
 def fade_flashes(world: sf.World) -> None:
     for (tint,) in world.columns(sf.Tint):
-        tint.color += (1 - tint.color) * min(9 * world.time.dt, 1)
+        tint.color[:] += (1 - tint.color) * min(9 * world.time.dt, 1)
 
 
 def attract_pickups(world: sf.World) -> None:
