@@ -32,16 +32,16 @@ def paving(size: int = 1024) -> sf.Renderable:
     """A disc of flagstones, laid in rings."""
     rng, across = np.random.default_rng(1), np.linspace(-RADIUS, RADIUS, size, dtype=np.float32)
     metres = np.hypot(across, across[:, None])
-    ring, outwards = np.divmod(metres / 1.08, 1)
+    outwards, ring = np.modf(metres / 1.08)
     stones = np.maximum(5 * ring, 1)
-    stone, around = np.divmod((np.arctan2(across, across[:, None]) / np.pi + 1) / 2 * stones, 1)
+    around, stone = np.modf((np.arctan2(across, across[:, None]) / np.pi + 1) / 2 * stones)
     sideways = np.minimum(around, 1 - around) * 6 * metres / stones + (ring == 0)
     to_joint = np.minimum(np.minimum(outwards, 1 - outwards), sideways)
     colors = np.full((20, 100, 3), (205, 186, 156), np.float32)
     colors[[0, 3, 11]], colors[1] = (92, 132, 150), (226, 205, 160)
     colors *= rng.uniform(0.86, 1.06, (20, 100, 1))
     shade = np.minimum(0.58 + 11 * to_joint, 0.95) + 0.05 * rng.random(metres.shape, np.float32)
-    pixels = colors[ring.astype(int), stone.astype(int)] * shade[..., None]
+    pixels = colors.reshape(-1, 3).take((100 * ring + stone).astype(int), axis=0) * shade[..., None]
     disc = sf.Mesh.cylinder(RADIUS, 1, segments=48)
     uvs = disc.positions[:, ::2] / (2 * RADIUS) + 0.5
     mesh = sf.Mesh(disc.positions, disc.indices, normals=disc.normals, uvs=uvs)
@@ -135,6 +135,7 @@ SWORD = model(
     (BOX, (0.02, 0.08, 0.85), (0, 0, -0.52), STEEL),
     (CRYSTAL, (0.02, 0.08, 0.2), (0, 0, -0.945), STEEL),
     (BOX, (0.06, 0.28, 0.05), (0, 0, -0.09), GOLD),
+    flat=True,
 )
 GEM = model(
     sf.Material(roughness=0.2, emissive="#b07800"),
