@@ -25,13 +25,13 @@ class Desktop:
         width, height = self._window.size if self._window.headless else self._window.buffer_size
         return width, height
 
-    def poll(self) -> None:
+    def poll(self, may_capture: bool) -> None:
         """Before each frame. A minimised window may have no pixels, and keeps its last size."""
         (width, height), (own_width, scale) = self.pixels(), self._measure()
         if width and height and own_width:
             self._input.window_size = max(round(width / scale), 1), max(round(height / scale), 1)
             self._points_per_unit = width / scale / own_width
-        wanted = self._input.capture_mouse and self._focused
+        wanted = self._input.capture_mouse and self._focused and may_capture
         if wanted != self._captured:
             self._captured = wanted
             self._capture(wanted)
@@ -106,8 +106,8 @@ class GlfwDesktop(Desktop):
         width, height = self._glfw.get_framebuffer_size(self._handle)
         return width, height
 
-    def poll(self) -> None:
-        super().poll()
+    def poll(self, may_capture: bool) -> None:
+        super().poll(may_capture)
         self._pads.poll(self._focused)
 
     def on_scroll(self, dx: float, dy: float) -> None:

@@ -24,7 +24,7 @@ class Live:
         self.overlay: Overlay | None = Overlay(world)
         self.is_over = False
         self._world, self._headless, self._path = world, headless, record
-        self._recorder = Recorder(world, record, title) if record else None
+        self._recorder = Recorder(world, record, title, live=not headless) if record else None
         self._then: float | None = None
 
     def advance(self) -> None:

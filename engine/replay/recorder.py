@@ -3,6 +3,7 @@
 import json
 from importlib.metadata import version
 from pathlib import Path
+from time import perf_counter
 from typing import Any, Self
 
 from stepframe.engine.errors import AssetError, StateError, warn
@@ -12,12 +13,14 @@ FORMAT, VERSION = "stepframe recording", 1
 
 # A checksum takes time by the entity, so larger worlds are checked less often.
 _ENTITIES_A_STEP, _LONGEST_GAP = 500, 600
+_SHARE_WHEN_LIVE = 0.25
+"""Of a step's real time, the most that checksums may take on average while someone plays."""
 
 
 class Recorder:
     """Each frame is in the file before it runs, so the file has whatever led to a crash."""
 
-    def __init__(self, world: World, path: Path, title: str = "") -> None:
+    def __init__(self, world: World, path: Path, title: str = "", *, live: bool = False) -> None:
         if world.time.tick or world._observer is not None:
             raise StateError("A recording begins with its world. Record one fresh from game.start.")
         first = world.checksum()
@@ -29,6 +32,8 @@ class Recorder:
             ) from None
         self._world, self._path = world, path
         self.steps = self._checked = 0
+        self._live, self._costs = live, (0.0, 0.0)
+        """Seconds that the last two checksums took. One alone may have met a stall."""
         self._clock = False, 1.0
         header = {"format": FORMAT, "version": VERSION, "stepframe": version("stepframe")}
         rates = {"seed": world._seed, "hz": world.time._hz, "max_steps": world.time._max_steps}
@@ -43,9 +48,13 @@ class Recorder:
 
     def after_step(self, world: World) -> None:
         self.steps += 1
-        if self.steps - self._checked > min(len(world._records) // _ENTITIES_A_STEP, _LONGEST_GAP):
-            self._checked = self.steps
+        gap = len(world._records) // _ENTITIES_A_STEP
+        if self._live:
+            gap = max(gap, int(min(self._costs) / (world.time.dt * _SHARE_WHEN_LIVE)))
+        if self.steps - self._checked > min(gap, _LONGEST_GAP):
+            self._checked, began = self.steps, perf_counter()
             self._write(["check", self.steps, world.checksum()])
+            self._costs = self._costs[1], perf_counter() - began
 
     def close(self, *, whole: bool) -> None:
         """`whole` is false if a step may have been left half run, which no replay would match."""

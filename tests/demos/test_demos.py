@@ -23,9 +23,11 @@ def game_of(name):
 
 
 def played(name, frames):
-    """The checksum after frames that add up to a second. Enter gets past a menu."""
+    """The checksum after frames that add up to a second."""
     world = game_of(name).start(3)
-    for key in ("enter", "w", "left"):
+    if world.state == "menu":
+        world.set_state("playing")
+    for key in ("w", "left"):
         world.input.press(key)
     for seconds in frames:
         world.advance(seconds)

@@ -137,6 +137,15 @@ def check_capture_and_focus(game, display, window):
     frames = game.settle()
     assert (total(frames, "mouse_delta"), every(frames, "released")) == ([0, 0], [])
 
+    display.xdotool("key", "F3")  # The overlay frees it.
+    game.until(released=["f3"])
+    game.settle()
+    display.xdotool("mousemove", 799, 599)
+    game.settle()
+    assert not pointer_is_over_the_window()
+    display.xdotool("key", "F3")
+    game.until(released=["f3"])
+
 
 @pytest.mark.parametrize("library", ["glfw", "pyglet"])
 def test_a_player_can_type_point_resize_minimise_leave_and_quit(launch, display, library, tmp_path):

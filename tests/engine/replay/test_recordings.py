@@ -1,9 +1,11 @@
 import json
+from itertools import count
 
 import pytest
 
 import stepframe as sf
 from stepframe import testing
+from stepframe.engine.replay import recorder
 from support.busy_game import game
 from support.kinds import Health, Note
 
@@ -116,6 +118,22 @@ def test_a_recording_that_an_editor_saved_again_plays_the_same(tmp_path, encodin
     path.write_bytes(newline.join(["", *lines]).encode(encoding))
 
     assert testing.replay(game, path).input.text == "\xe9\u2028\x85"
+
+
+@pytest.mark.parametrize(
+    ("live", "cost", "checked"),
+    [(True, 0.001, range(12)), (True, 0.011, [0, 1, 2, 5, 8, 11]), (False, 0.011, range(12))],
+)
+def test_slow_checksums_are_thinned_only_while_someone_plays(
+    world, tmp_path, monkeypatch, live, cost, checked
+):
+    monkeypatch.setattr(recorder, "perf_counter", count(0, cost).__next__)
+
+    with recorder.Recorder(world, tmp_path / "a", live=live):
+        world.step(11)
+
+    lines = map(json.loads, (tmp_path / "a").read_text().splitlines()[1:])
+    assert [line[1] for line in lines if line[0] == "check"] == list(checked)
 
 
 def test_only_a_fresh_world_can_be_recorded(world, tmp_path):
