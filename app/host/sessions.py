@@ -49,7 +49,8 @@ class Live:
         recorder, self._recorder = self._recorder, None
         if recorder is not None:
             recorder.close(whole=normally)
-            print(f"Saved a recording of {recorder.steps} steps to {self._path}")
+            if not recorder.has_failed:
+                print(f"Saved a recording of {recorder.steps} steps to {self._path}")
 
 
 class Replay:

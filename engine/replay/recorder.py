@@ -35,10 +35,11 @@ class Recorder:
         self._live, self._costs = live, (0.0, 0.0)
         """Seconds that the last two checksums took. One alone may have met a stall."""
         self._clock = False, 1.0
+        self.has_failed = False
         header = {"format": FORMAT, "version": VERSION, "stepframe": version("stepframe")}
         rates = {"seed": world._seed, "hz": world.time._hz, "max_steps": world.time._max_steps}
-        self._write(header | {"title": title} | rates, ["check", 0, first])
         world._observer, world.input._tap = self, lambda event: self._write(["input", *event])
+        self._write(header | {"title": title} | rates, ["check", 0, first])
 
     def before_frame(self, world: World, seconds: float) -> None:
         self._write(*self._clock_changes(), ["frame", seconds])
@@ -82,5 +83,6 @@ class Recorder:
             self._file.write("".join(f"{json.dumps(line)}\n" for line in lines))
             self._file.flush()
         except OSError as error:
+            self.has_failed = True
             self.close(whole=False)
             warn(f"{self._path} cannot be written ({error.strerror}), so the recording ends here.")

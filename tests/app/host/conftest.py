@@ -21,7 +21,8 @@ class Launched:
 
     def __init__(self, process, out, err):
         self.process, self._out, self._err = process, out, err
-        self._seen = 0
+        self._seen = self._parsed = 0
+        self._lines = []
 
     @property
     def stdout(self):
@@ -33,7 +34,11 @@ class Launched:
         return "".join(line for line in lines if "compiling kernels" not in line)
 
     def lines(self):
-        return [json.loads(line) for line in self.stdout.split("\n")[:-1] if line.startswith("{")]
+        """Only what is new is parsed, since tests poll this a hundred times a second."""
+        new = self.stdout[self._parsed :].split("\n")[:-1]
+        self._parsed += sum(len(line) + 1 for line in new)
+        self._lines += (json.loads(line) for line in new if line.startswith("{"))
+        return self._lines
 
     def frames(self):
         return self.lines()[1:]

@@ -92,6 +92,14 @@ def test_a_crash_leaves_a_recording_that_crashes_again_and_a_whole_video(capsys)
         assert video.n_frames == 4
 
 
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_ends_the_recording_but_not_the_game(capsys):
+    with pytest.warns(sf.StepframeWarning, match="recording ends here"):
+        sliding().run([*HEADLESS, "--size=64x64", "--frames=3", "--record=/dev/full"])
+
+    assert capsys.readouterr().out == ""
+
+
 def test_a_killed_game_leaves_a_recording_of_every_frame_that_ran(launch, capsys):
     game = launch(*HEADLESS, "--size", "32x32", "--frames", 10**9, "--record", "a.rec")
     wait_for(lambda: len(game.frames()) > 10, "some frames")
