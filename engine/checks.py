@@ -13,6 +13,7 @@ from stepframe.engine.errors import BadTypeError, BadValueError, describe
 T = TypeVar("T")
 
 ALL_LAYERS = 0xFFFFFFFF
+"""The mask with all 32 layers."""
 
 
 def number(

@@ -74,7 +74,9 @@ class _Part:
 class _Vector(np.ndarray[Any, np.dtype[np.float32]]):
     __slots__ = ()
     _width: ClassVar[int]
-    x, y, z = _Part(0), _Part(1), _Part(2)
+    x = _Part(0)
+    y = _Part(1)
+    z = _Part(2)
 
     @classmethod
     def _of(cls, parts: tuple[Any, ...]) -> Self:

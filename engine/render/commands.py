@@ -38,6 +38,8 @@ class RenderOp(Enum):
 
 
 class Command(NamedTuple):
+    """One entry of a command list."""
+
     op: RenderOp
     data: Any = None
     """An `Area`, a `View` (layers and shadows), a buffer's state, a `PlannedPass` or a `Batch`."""

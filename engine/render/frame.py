@@ -52,10 +52,12 @@ class View:
 
     @property
     def view_matrix(self) -> Floats:
+        """(4, 4), from the world to the camera's space."""
         return self._view.astype(np.float32)
 
     @property
     def projection_matrix(self) -> Floats:
+        """(4, 4), from the camera's space to GL's clip space."""
         return self._projection.astype(np.float32)
 
 

@@ -10,6 +10,7 @@ from stepframe.engine.errors import BadTypeError, BadValueError
 from stepframe.engine.kernels import lights as kernels
 
 MAX_PUNCTUAL_LIGHTS = 128
+"""The most lights in one view, besides ambient light and the sun."""
 
 LIGHT_UNIFORMS = np.dtype(
     [(name, "f4", 4) for name in ("ambient", "sun_direction", "sun_color", "eye", "counts")]

@@ -14,8 +14,11 @@ from stepframe.engine.storage.fields import REQUIRED, Family, Field
 
 # Each is a number on one entity and a column on a batch, which only Any can describe.
 Float = Annotated[Any, float]
+"""The type of a column component's float32 field."""
 Int = Annotated[Any, int]
+"""The type of a column component's int64 field."""
 Bool = Annotated[Any, bool]
+"""The type of a column component's True or False field."""
 
 _KINDS: dict[object, type[Field]] = {
     float: fields.FloatField,

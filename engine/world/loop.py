@@ -42,10 +42,13 @@ class Observer(Protocol):
 
 class Loop(Queries):
     time: Clock
+    """The tick, the length of a step, and how time passes."""
     input: Input
+    """Keys, the mouse and gamepads."""
     rng: np.random.Generator
     """The only source of chance that a repeatable game may use."""
     poses: PoseBuffer
+    """What frames are interpolated from."""
 
     def __init__(
         self, *, seed: int = 0, hz: float = 60, max_steps: int = 8, actions: Actions | None = None

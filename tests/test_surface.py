@@ -1,0 +1,46 @@
+"""What is exported is kept for good.
+
+After adding to it, run docs/make_api.py. A line of surface.txt may gain optional parameters at its
+end, and may never go.
+"""
+
+import runpy
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+import stepframe as sf
+from stepframe import testing
+
+
+@pytest.fixture(scope="module")
+def api():
+    return SimpleNamespace(
+        **runpy.run_path(str(Path(__file__).parents[1] / "docs" / "make_api.py"))
+    )
+
+
+def test_no_exported_signature_has_changed(api):
+    assert api.signatures().splitlines() == api.SURFACE.read_text("utf-8").splitlines()
+
+
+def test_the_reference_is_up_to_date(api):
+    assert api.reference() == api.REFERENCE.read_text("utf-8")
+
+
+def test_every_public_name_and_method_has_a_docstring(api):
+    bare = [label for label, (target, _) in api.public().items() if not api.prose(target)]
+    for label, (target, _) in api.public().items():
+        for name, member in api.members(target) if target.is_class else ():
+            if (member.is_function or "property" in member.labels) and not api.prose(member):
+                bare.append(f"{label}.{name}")
+
+    assert bare == []
+
+
+@pytest.mark.parametrize("module", [sf, testing])
+def test_nothing_is_importable_that_is_not_exported(module):
+    names = {name for name, value in vars(module).items() if not isinstance(value, type(sf))}
+
+    assert {name for name in names if not name.startswith(("_", "@"))} == set(module.__all__)
