@@ -1,7 +1,7 @@
 """Churn for 100,000 frames, and print the memory and the GL objects as it goes.
 
 Each frame makes and drops meshes, textures, materials, skins, lights, bodies, emitters and text.
-Run it under the null driver: GALLIUM_NOOP=1 GALLIUM_THREAD=0 python benchmarks/soak.py [FRAMES]
+Run it on Linux with a real driver, since Mesa's null one leaks: python benchmarks/soak.py [FRAMES]
 """
 
 import sys
@@ -15,7 +15,7 @@ CORNERS = [(0, 0, 0), (1, 0, 0), (0, 1, 0)]
 
 
 def setup(world):
-    world.spawn(sf.Transform((0, 0, 20)), sf.Camera(), sf.DirectionalLight(shadows=True))
+    world.spawn(sf.Transform((0, 0, 20)), sf.Camera(), sf.DirectionalLight())
     world.spawn(sf.Hud(), sf.Text(""), name="counter")
 
 
@@ -34,10 +34,11 @@ def churn(world):
 
 def main(frames):
     world = sf.Game(setup, fixed=[churn]).start()
-    with sf.Renderer.offscreen((320, 180)) as renderer:
+    with sf.Renderer.offscreen((64, 36)) as renderer:
         for frame in range(1, frames + 1):
             world.advance(1 / 60)
             renderer.draw(world)
+            renderer.ctx.finish()
             if frame % (frames // 10) == 0:
                 pages = int(Path("/proc/self/statm").read_text().split()[1])
                 megabytes, objects = pages * 4096 / 1e6, renderer.stats.gl_objects
