@@ -60,7 +60,7 @@ class Catalog:
             self._rank()
 
     def follow_meshes(self, scene: "Scene") -> None:
-        """Have the scene's next build bound again the items whose dynamic mesh was updated."""
+        """Have the scene's next build bound its items again if a dynamic mesh was updated."""
         if not self._dynamic:
             return
         self.refresh()
@@ -69,8 +69,7 @@ class Catalog:
                 self._bound(number, self.shared[number])
         known = self._followed.get(scene, {})
         if known != self._dynamic:
-            stale = [n for n, version in self._dynamic.items() if known.get(n) != version]
-            scene.items.bounded[np.isin(scene.items.kinds, stale)] = -1
+            scene.all_stale = True
             self._followed[scene] = self._dynamic.copy()
 
     def stage(self, number: int) -> list[int]:

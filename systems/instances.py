@@ -136,10 +136,11 @@ class Instances:
         items = scene.items
         if len(self._runs) < len(picked):
             self._runs = grown(self._runs, len(picked))
+        words = self._words[_WORDS * first : _WORDS * self._count].reshape(-1, _WORDS)
         count = kernels.pack_instances(
-            scene.composer.arrays.matrices.ravel().view(np.int32), items.anchors, items.masks,
+            scene.composer.arrays.matrices, items.anchors, items.masks,
             items.kinds, items.skins, items.morphs, states, self._first_joints, batch_of, picked,
-            self._words[_WORDS * first :], self._runs,
+            words.view(np.float32), words, self._runs,
         )  # fmt: skip
         runs, kinds, new = self._runs[:count], scene.catalog.shared.values, tuple.__new__
         if self._tint:

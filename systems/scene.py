@@ -9,7 +9,7 @@ from stepframe.engine.kernels import layout
 from stepframe.engine.kernels.capture import blend_weights
 from stepframe.engine.kernels.items import (
     bound_deformed_items,
-    bound_items,
+    bound_rigid_items,
     describe_items,
     sort_rows,
 )
@@ -43,7 +43,11 @@ class Scene:
         self._weights = self.weights
         self._skin_watcher: Watcher[Skin] = Watcher(self.skins)
         self._wanted_palettes: Ints = np.zeros(0, np.int32)
-        self._deformed = self._scratch = self._wanted_palettes
+        self._deformed = self._scratch = self._item_of = self._wanted_palettes
+        self._anchors = self._wanted_palettes
+        """The rows that place the items, mostly ascending."""
+        self.all_stale = True
+        """Whether the next build must bound the items that have not moved, too."""
         self._listed_for = (-1, 0, 0)
 
     def build(
@@ -53,23 +57,29 @@ class Scene:
             self._list(root_row, layer_mask)
             self._listed_for = self.store.version, root_row, layer_mask
         self.composer.begin(history, alpha)
-        self.composer.compose(self.items.anchors)
+        moved = self.composer.compose(self._anchors)
         frame, failures = self.palettes.latest_frame + 1, 0
         self.palettes.latest_frame = frame
         if len(self._wanted_palettes):
             failures = self.palettes.prepare(self._wanted_palettes, history, alpha, frame)
         self._blend_weights(alpha)
-        composed, shapes, items = self.composer.arrays, self.catalog.shapes, self.items
-        if len(self._deformed):
-            palettes = self.palettes.arrays
-            bound_deformed_items(
-                composed.version, shapes, palettes, self.weights, items, self._deformed
-            )
-        arrays = composed.matrices, composed.version, shapes.spheres
-        if not bound_items(*arrays, self.store.stamp(), items, self._scratch) or failures:
+        if not self._bound(self._anchors if self.all_stale else moved) or failures:
             report_unusable_poses(world)
         if failures:
             self._report_lost_joints(world)
+
+    def _bound(self, rows: Ints) -> bool:
+        """The rigid items in these rows, and the deformed ones. Returns whether all are finite."""
+        composed, shapes, items = self.composer.arrays, self.catalog.shapes, self.items
+        self.all_stale = False
+        finite = not len(rows) or bound_rigid_items(
+            composed.matrices, shapes.spheres, self.catalog.shared.ids, self._item_of, rows,
+            items.spheres, items.states, self._scratch,
+        )  # fmt: skip
+        if len(self._deformed):
+            arrays = composed, shapes, self.palettes.arrays, self.weights
+            finite &= bound_deformed_items(*arrays, items, self._deformed)
+        return finite
 
     def refresh_palettes(self) -> None:
         for number, skin in self._skin_watcher.changes():
@@ -92,12 +102,18 @@ class Scene:
             kinds, catalog.rank_of, seen.flags, seen.masks, layer_mask, self.ends, rows
         )
         self.items = layout.Items(*(each[:count] for each in self._memory))  # type: ignore[arg-type]
-        self._scratch = grown(self._scratch, count)
+        self._scratch, self._item_of = (
+            grown(self._scratch, store.top + count),
+            grown(self._item_of, store.top),
+        )
+        item_of, self.all_stale = self._item_of[: store.top], True
         deformed = describe_items(
             store.tree, kinds, seen.masks, self.skins.ids, store.morphs.arrays[0],
-            catalog.shapes, self.palettes.arrays, self.items, self._scratch,
+            catalog.shapes, self.palettes.arrays, self.items, item_of, self._scratch,
         )  # fmt: skip
         self._deformed = self._scratch[:deformed].copy()
+        parts = np.flatnonzero(item_of >= 0), self.items.anchors[self._deformed]
+        self._anchors = np.concatenate(parts, dtype=np.int32)
         skins = self.items.skins[self._deformed]
         self._wanted_palettes = np.unique(skins[skins != 0]) if deformed else skins
 

@@ -90,14 +90,13 @@ def local_matrix(poses: Poses, history: History, row: Any, alpha: Any) -> Parts:
 
 @kernel
 def write_local_matrices(
-    poses: Poses, history: History, blend: float, rows: Ints, places: Ints, out: Floats
+    poses: Poses, history: History, blend: float, rows: Ints, out: Floats
 ) -> None:
-    """`out[places]` gets the local render poses of `rows`."""
+    """`out[rows]` gets their local render poses."""
     alpha = affine.single(blend)
     for start in range(0, len(rows), lanes.WIDTH):
-        some = lanes.rows_from(start, len(rows))
-        matrix = local_matrix(poses, history, lanes.rows_at(rows, some), alpha)
-        lanes.store(out, lanes.rows_at(places, some), 0, matrix)
+        some = lanes.rows_at(rows, lanes.rows_from(start, len(rows)))
+        lanes.store(out, some, 0, local_matrix(poses, history, some, alpha))
 
 
 # The rest works on one row at a time, with a pose as lanes: position, rotation and scale.

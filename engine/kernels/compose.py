@@ -6,11 +6,15 @@ down, so a pass visits a row once, at any depth, and only rows that something as
 
 from typing import Any
 
+import numpy as np
+
 from stepframe.engine.arrays import Bytes, Floats, Ints, Masks
 from stepframe.engine.kernels import affine, layout
 from stepframe.engine.kernels.capture import is_blended, live_matrix
 from stepframe.engine.kernels.jit import helper, kernel
 from stepframe.engine.kernels.layout import Composed, History, Poses, Tree
+
+_BLOCK = 256
 
 
 @helper
@@ -31,37 +35,88 @@ def has_changed(poses: Poses, history: History, row: Any, alpha: Any, since: Any
     return written | is_blended(history, row, alpha)
 
 
+@helper
+def _is_stale(poses: Poses, history: History, out: Composed, row: Any, alpha: Any) -> Any:
+    """By its own pose, whatever its ancestors did."""
+    return (out.blended[row] != 0) | has_changed(poses, history, row, alpha, out.version[row])
+
+
+@helper
+def _are_adjacent_roots(tree: Tree, rows: Ints, start: int, stop: int) -> Any:
+    first, odd = rows[start], np.int32(rows[start] == 0)
+    for i in range(np.uint64(start), np.uint64(stop)):
+        odd = np.int32(odd | rows[i] ^ np.int32(first + (np.int64(i) - start)))
+    for row in range(np.uint64(first), np.uint64(first if odd else first + stop - start)):
+        odd = np.int32(odd | tree.parent[row])
+    return odd == 0
+
+
+@helper
+def _list_with_ancestors(
+    tree: Tree,
+    poses: Poses,
+    history: History,
+    alpha: Any,
+    stamp: int,
+    row: Any,
+    out: Composed,
+    count: int,
+) -> Any:
+    """Returns the new count, and whether it listed a row that has a parent."""
+    above, depth, nested = affine.index(0), 0, False
+    while tree.parent[row] and out.checked[row] != stamp:
+        out.stack[affine.index(depth)] = row
+        depth += 1
+        row = affine.index(parent_row(tree, row))
+    settled = tree.parent[row] != 0 or not row
+    while True:
+        version = out.version[row]
+        stale = _is_stale(poses, history, out, row, alpha) | (out.version[above] > version)
+        if stale and version != stamp and not settled:
+            out.stale[affine.index(count)], out.version[row] = row, stamp
+            out.blended[row] = is_blended(history, row, alpha)
+            out.snapped[row] = max(history.snapped[row], out.snapped[above])
+            count += 1
+            nested |= above != 0
+        if not depth:
+            return count, nested
+        depth -= 1
+        above, row, settled = row, affine.index(out.stack[affine.index(depth)]), False
+        out.checked[row] = stamp
+
+
 @kernel
 def list_stale_rows(
     tree: Tree, poses: Poses, history: History, blend: float, stamp: int, rows: Ints, out: Composed
 ) -> int:
     """Put in `out.stale` those of `rows` and their ancestors whose matrix the pass must write.
 
-    Returns how many there are, negated if none has a parent.
+    Returns how many there are, negated if none has a parent. It is fastest if `rows` ascend.
     """
     alpha, count, nested = affine.single(blend), 0, False
-    for given in rows:
-        row, above, depth = affine.index(given), affine.index(0), 0
-        while tree.parent[row] and out.checked[row] != stamp:
-            out.stack[affine.index(depth)] = row
-            depth += 1
-            row = affine.index(parent_row(tree, row))
-        settled = tree.parent[row] != 0 or not row
-        while True:
-            version = out.version[row]
-            stale = (out.blended[row] != 0) | (out.version[above] > version)
-            stale |= has_changed(poses, history, row, alpha, version)
-            if stale and version != stamp and not settled:
-                out.stale[affine.index(count)], out.version[row] = row, stamp
+    for start in range(0, len(rows), _BLOCK):
+        stop, stale = min(start + _BLOCK, len(rows)), -1
+        first, end = np.uint64(rows[start]), np.uint64(rows[start] + stop - start)
+        # Most blocks are roots that all stand still or all move, and these loops vectorise.
+        if _are_adjacent_roots(tree, rows, start, stop):
+            stale = 0
+            for row in range(first, end):
+                stale += _is_stale(poses, history, out, row, alpha) & (out.version[row] != stamp)
+        if stale == stop - start:
+            for row in range(first, end):
+                out.version[row], out.snapped[row] = stamp, history.snapped[row]
+            for row in range(first, end):
                 out.blended[row] = is_blended(history, row, alpha)
-                out.snapped[row] = max(history.snapped[row], out.snapped[above])
-                count += 1
-                nested |= above != 0
-            if not depth:
-                break
-            depth -= 1
-            above, row, settled = row, affine.index(out.stack[affine.index(depth)]), False
-            out.checked[row] = stamp
+            for i in range(np.uint64(stale)):
+                out.stale[np.uint64(count) + i] = first + i
+            count += stale
+        elif stale:
+            for i in range(np.uint64(start), np.uint64(stop)):
+                one = affine.index(rows[i])
+                count, under = _list_with_ancestors(
+                    tree, poses, history, alpha, stamp, one, out, count
+                )
+                nested |= under
     return count if nested else -count
 
 

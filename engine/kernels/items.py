@@ -13,8 +13,6 @@ from stepframe.engine.kernels.layout import Composed, Items, Palettes, Shapes, T
 
 _HALF, _HUGE = np.float32(0.5), np.float32(np.inf)
 _DROPPED, _UPRIGHT, _MIRRORED = map(np.float32, (layout.DROPPED, layout.UPRIGHT, layout.MIRRORED))
-_DEFORMED, _FAILED = -2, -3
-"""In `Items.bounded`: the bounds are in the item's own space, or its palette has failed."""
 
 
 @kernel
@@ -53,10 +51,16 @@ def describe_items(
     shapes: Shapes,
     palettes: Palettes,
     items: Items,
+    item_of: Ints,
     deformed: Ints,
 ) -> int:
-    """Fill in what does not depend on poses. Lists skinned and morphed items; returns how many."""
+    """Fill in what does not depend on poses. Lists skinned and morphed items; returns how many.
+
+    `item_of[row]` becomes the index of the row's item if that is neither, or else -1.
+    """
     count = 0
+    for i in range(len(item_of)):
+        item_of[i] = -1
     for i in range(len(items.rows)):
         row = affine.index(items.rows[i])
         kind = affine.index(kinds[row])
@@ -72,6 +76,8 @@ def describe_items(
         if items.skins[i] or items.morphs[i] >= 0:
             deformed[count] = i
             count += 1
+        else:
+            item_of[row] = i
     return count
 
 
@@ -84,73 +90,109 @@ def _moved_sphere(matrix: Parts, sphere: Parts, margin: Any) -> Parts:
 @helper
 def _skinned_sphere(shapes: Shapes, kind: Any, palette: Floats, first: Any, margin: Any) -> Parts:
     """A skinned vertex is a blend of points in its joints' spheres, so it is in their box."""
-    low, high, turn = (_HUGE, _HUGE, _HUGE), (-_HUGE, -_HUGE, -_HUGE), ZERO
-    for joint in range(shapes.spans[kind, 1]):
-        sphere = affine.load4(shapes.details, shapes.spans[kind, 0] + joint, 0)
-        if sphere[3] >= ZERO:
-            matrix = affine.load_matrix(palette, first + joint)
-            x, y, z, radius = _moved_sphere(matrix, sphere, margin)
-            low = min(low[0], x - radius), min(low[1], y - radius), min(low[2], z - radius)
-            high = max(high[0], x + radius), max(high[1], y + radius), max(high[2], z + radius)
-            if turn == ZERO:
-                turn = affine.determinant(matrix)
-    x, y, z = (high[0] - low[0]) * _HALF, (high[1] - low[1]) * _HALF, (high[2] - low[2]) * _HALF
-    return (low[0] + x, low[1] + y, low[2] + z, np.sqrt(x * x + y * y + z * z)), turn
+    start, count = np.int64(shapes.spans[kind, 0]), np.int64(shapes.spans[kind, 1])
+    far = lanes.spread(_HUGE)
+    low, high = (far, far, far), (-far, -far, -far)
+    for joint in range(0, count, lanes.WIDTH):
+        own = affine.load4(shapes.details, lanes.rows_from(start + joint, start + count), 0)
+        matrix = affine.load_matrix(palette, lanes.rows_from(first + joint, first + count))
+        x, y, z, radius = _moved_sphere(matrix, own, margin)
+        radius = lanes.pick(own[3] < ZERO, -far, radius)  # No vertex follows that joint.
+        low = _least(low[0], x - radius), _least(low[1], y - radius), _least(low[2], z - radius)
+        high = _most(high[0], x + radius), _most(high[1], y + radius), _most(high[2], z + radius)
+    turn, joint = ZERO, 0
+    while turn == ZERO and joint < count:
+        if shapes.details[start + joint, 3] >= ZERO:
+            turn = affine.determinant(affine.load_matrix(palette, first + joint))
+        joint += 1
+    left, bottom, back = lanes.least(low[0]), lanes.least(low[1]), lanes.least(low[2])
+    across = (-lanes.least(-high[0]) - left) * _HALF
+    up, deep = (-lanes.least(-high[1]) - bottom) * _HALF, (-lanes.least(-high[2]) - back) * _HALF
+    size = np.sqrt(across * across + up * up + deep * deep)
+    return (left + across, bottom + up, back + deep, size), turn
+
+
+@helper
+def _least(a: Any, b: Any) -> Any:
+    return lanes.pick(b < a, b, a)
+
+
+@helper
+def _most(a: Any, b: Any) -> Any:
+    return lanes.pick(b > a, b, a)
+
+
+@helper
+def _place(matrix: Parts, sphere: Parts, flipped: Any) -> Parts:
+    """An item's sphere in the world, and its state as a float."""
+    finite = affine.is_finite(matrix) & (sphere[3] * ZERO == ZERO)
+    state = lanes.pick((affine.determinant(matrix) < ZERO) ^ flipped, _MIRRORED, _UPRIGHT)
+    return _moved_sphere(matrix, sphere, ZERO), lanes.pick(finite, state, _DROPPED)
+
+
+@kernel
+def bound_rigid_items(
+    matrices: Floats,
+    shapes: Floats,
+    kinds: Ints,
+    item_of: Ints,
+    rows: Ints,
+    spheres: Floats,
+    states: Bytes,
+    kept: Ints,
+) -> bool:
+    """Update the items that are in `rows`. Returns whether all are finite. `kinds` is by row."""
+    count, all_finite = 0, True
+    for row in rows:
+        kept[affine.index(count)] = row
+        count += item_of[affine.index(row)] >= 0
+    for start in range(0, count, lanes.WIDTH):
+        some = lanes.rows_at(kept, lanes.rows_from(start, count))
+        own = affine.load4(shapes, lanes.rows_at(kinds, some), 0)
+        sphere, state = _place(affine.load_matrix(matrices, some), own, False)
+        items = lanes.rows_at(item_of, some)
+        lanes.store(spheres, items, 0, sphere)
+        lanes.put_bytes(states, items, state)
+        all_finite &= not lanes.any_of(state == _DROPPED)
+    return all_finite
 
 
 @kernel
 def bound_deformed_items(
-    versions: Longs, shapes: Shapes, palettes: Palettes, weights: Floats, items: Items, which: Ints
-) -> None:
-    """Write skinned and morphed items' bounds and states in their own space, for `bound_items`."""
+    composed: Composed,
+    shapes: Shapes,
+    palettes: Palettes,
+    weights: Floats,
+    items: Items,
+    which: Ints,
+) -> bool:
+    """Update the skinned and morphed items whose pose changed. Returns whether all are finite."""
+    all_finite = True
     for i in which:
         kind, skin, morph = items.kinds[i], items.skins[i], items.morphs[i]
-        version, margin, turn = versions[items.anchors[i]], ZERO, affine.ONE
+        version, margin, turn = composed.version[items.anchors[i]], ZERO, affine.ONE
         if skin:
             record = palettes.records[skin]
             if record.status != layout.OK or record.count < shapes.spans[kind, 1]:
-                items.states[i], items.bounded[i] = layout.DROPPED, _FAILED
+                items.states[i], items.bounded[i] = layout.DROPPED, -1
                 continue
-            if morph < 0 and items.bounded[i] >= max(version, record.written):
-                continue
+            version = max(version, record.written)
+        if morph < 0 and items.bounded[i] == version:
+            continue
         if morph >= 0:
             reach = shapes.spans[kind, 0] + shapes.spans[kind, 1]
             for target in range(shapes.spans[kind, 2]):
                 margin += abs(weights[morph + target, 0]) * shapes.details[reach + target, 0]
         x, y, z, radius = affine.load4(shapes.spheres, kind, 0)
-        sphere = x, y, z, radius + margin
+        own = x, y, z, radius + margin
         if skin and margin * ZERO == ZERO:
             first = palettes.records[skin].first
-            sphere, turn = _skinned_sphere(shapes, kind, palettes.matrices, first, margin)
+            own, turn = _skinned_sphere(shapes, kind, palettes.matrices, first, margin)
+        matrix = affine.load_matrix(composed.matrices, items.anchors[i])
+        sphere, state = _place(matrix, own, turn < ZERO)
         affine.store4(items.spheres, i, 0, sphere)
-        items.states[i] = layout.MIRRORED if turn < ZERO else layout.UPRIGHT
-        items.bounded[i] = _DEFORMED
-
-
-@kernel
-def bound_items(
-    matrices: Floats, versions: Longs, spheres: Floats, stamp: int, items: Items, stale: Ints
-) -> bool:
-    """Update the bounds and states of items whose pose changed. Returns whether all are finite."""
-    count, all_finite = 0, True
-    for i in range(len(items.rows)):
-        bounded = items.bounded[i]
-        if bounded < versions[affine.index(items.anchors[i])] and bounded != _FAILED:
-            if bounded != _DEFORMED:
-                lanes.store_across(items.spheres, i, 0, lanes.across4(spheres, items.kinds[i], 0))
-                items.states[i] = layout.UPRIGHT
-            stale[affine.index(count)], items.bounded[i] = i, stamp
-            count += 1
-    for start in range(0, count, lanes.WIDTH):
-        some = lanes.rows_at(stale, lanes.rows_from(start, count))
-        matrix = affine.load_matrix(matrices, lanes.rows_at(items.anchors, some))
-        sphere = affine.load4(items.spheres, some, 0)
-        lanes.store(items.spheres, some, 0, _moved_sphere(matrix, sphere, ZERO))
-        finite = affine.is_finite(matrix) & (sphere[3] * ZERO == ZERO)
-        flips = lanes.has_bits(items.states, some, layout.MIRRORED)
-        state = lanes.pick((affine.determinant(matrix) < ZERO) ^ flips, _MIRRORED, _UPRIGHT)
-        lanes.put_bytes(items.states, some, lanes.pick(finite, state, _DROPPED))
-        all_finite &= not lanes.any_of(~finite)
+        items.states[i], items.bounded[i] = state, version
+        all_finite &= state != _DROPPED
     return all_finite
 
 

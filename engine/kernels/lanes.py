@@ -125,6 +125,26 @@ def any_of(_: Any, mask: Any) -> Any:
 
 
 @_intrinsic
+def spread(_: Any, value: Any) -> Any:
+    """A number in every lane."""
+    return Lanes(WIDTH)(types.float32), lambda _, builder, __, given: _spread(
+        builder, given[0], WIDTH
+    )
+
+
+@_intrinsic
+def least(_: Any, lanes: Any) -> Any:
+    def lower(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        vector = values[0]
+        for step in (4, 2, 1):
+            other = _shuffle(builder, vector, vector, (lane ^ step for lane in range(WIDTH)))
+            vector = builder.select(builder.fcmp_ordered("<", other, vector), other, vector)
+        return builder.extract_element(vector, _INT(0))
+
+    return types.float32(Lanes(WIDTH)), lower
+
+
+@_intrinsic
 def pick(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
     """`chosen` where the mask is set. Both may be tuples."""
     is_tuple, is_wide = isinstance(chosen, types.BaseTuple), isinstance(mask, Mask)
@@ -153,6 +173,19 @@ def rows_from(_: Any, start: Any, stop: Any) -> Any:
 
     def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
         return context.make_tuple(builder, _ROWS, _clamped(builder, *values))
+
+    return _ROWS(types.intp, types.intp), lower
+
+
+@_intrinsic
+def rows_apart(_: Any, start: Any, step: Any) -> Any:
+    """The rows `start`, `start + step`, and so on. Cheaper than `rows_from`."""
+
+    def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        offsets = (builder.mul(values[1], values[1].type(lane)) for lane in range(WIDTH))
+        return context.make_tuple(
+            builder, _ROWS, [builder.add(values[0], each) for each in offsets]
+        )
 
     return _ROWS(types.intp, types.intp), lower
 

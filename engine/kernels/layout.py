@@ -169,4 +169,4 @@ class Items(NamedTuple):
     """World-space bounds."""
     states: Bytes
     bounded: Longs
-    """The stamp at which `spheres` and `states` were worked out, or below 0."""
+    """For a skinned item, the stamp of the pose that `spheres` and `states` are for, or -1."""

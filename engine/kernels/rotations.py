@@ -51,22 +51,25 @@ def compose_rotations(left: Floats, right: Floats, out: Floats) -> None:
 @kernel
 def turn_rotations(axes: Floats, angles: Floats, rotations: Floats) -> int:
     """Turn `rotations` in place by `angles`, (n, 1), about `axes` of any length. Returns 0."""
-    for start in range(0, max(len(axes), len(angles)), lanes.WIDTH):
-        x, y, z = lanes.load3(axes, lanes.rows_from(start, len(axes)), 0)
-        size = abs(lanes.load1(angles, lanes.rows_from(start, len(angles)), 0)[0])
-        if lanes.any_of((x * x + y * y + z * z == ZERO) & (size > ZERO)):
-            return NO_AXIS
-        if lanes.any_of(size > _MOST_ANGLE):
-            return TOO_FAR
-    for start in range(0, len(rotations), lanes.WIDTH):
-        x, y, z = lanes.load3(axes, lanes.rows_from(start, len(axes)), 0)
-        (angle,) = lanes.load1(angles, lanes.rows_from(start, len(angles)), 0)
-        sine, cosine = _sine_and_cosine(angle * _HALF)
-        share = pick(angle == ZERO, ZERO, sine / lanes.root(x * x + y * y + z * z))
-        rows = lanes.rows_from(start, len(rotations))
-        turn = x * share, y * share, z * share, cosine
-        turned = affine.quaternion_product(turn, lanes.load4(rotations, rows, 0))
-        lanes.store(rotations, rows, 0, affine.unit4(turned))
+    axis_step, angle_step = int(len(axes) > 1), int(len(angles) > 1)
+    for turning in range(2):  # First only look, so that a refusal changes nothing.
+        at, stop = 0, len(rotations) if turning else max(len(axes), len(angles))
+        while at < stop:
+            step = int(at + lanes.WIDTH <= stop)  # The last few go one by one, in every lane.
+            x, y, z = lanes.load3(axes, lanes.rows_apart(at * axis_step, step * axis_step), 0)
+            (angle,) = lanes.load1(angles, lanes.rows_apart(at * angle_step, step * angle_step), 0)
+            square = x * x + y * y + z * z
+            if turning:
+                sine, cosine = _sine_and_cosine(angle * _HALF)
+                share = pick(angle == ZERO, ZERO, sine / lanes.root(square))
+                turn, rows = (x * share, y * share, z * share, cosine), lanes.rows_apart(at, step)
+                turned = affine.quaternion_product(turn, lanes.load4(rotations, rows, 0))
+                lanes.store(rotations, rows, 0, affine.unit4(turned))
+            elif lanes.any_of((square == ZERO) & (abs(angle) > ZERO)):
+                return NO_AXIS
+            elif lanes.any_of(abs(angle) > _MOST_ANGLE):
+                return TOO_FAR
+            at += lanes.WIDTH if step else 1
     return 0
 
 

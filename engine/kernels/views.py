@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from stepframe.engine.arrays import Array, Bools, Bytes, Doubles, Floats, Ints, Masks
-from stepframe.engine.kernels import affine, layout
+from stepframe.engine.kernels import affine, lanes, layout
 from stepframe.engine.kernels.affine import ONE, ZERO, Parts
 from stepframe.engine.kernels.jit import helper, kernel
 
@@ -119,7 +119,7 @@ def cull_items(
 
 @kernel
 def pack_instances(
-    matrices: Ints,
+    matrices: Floats,
     anchors: Ints,
     masks: Masks,
     kinds: Ints,
@@ -129,22 +129,21 @@ def pack_instances(
     first_joints: Ints,
     batch_of: Ints,
     picked: Ints,
-    out: Ints,
+    out: Floats,
+    words: Ints,
     runs: Ints,
 ) -> int:
-    """Write the `picked` items as `render.frame.INSTANCE`s. `matrices` and `out` are flat bits.
+    """Write the `picked` items as `render.frame.INSTANCE`s. `out` and `words` are one memory.
 
     Each run of one `batch_of[kind]` and one winding gets a row of `runs`: that batch, whether it
     is mirrored, its start, its length and 0. Returns the number of runs.
     """
     count, kind, state = 0, -1, -1
     for n in range(len(picked)):
-        i, to = _index(picked[n]), _index(15 * n)
-        at = _index(12 * np.int64(anchors[i]))
-        for part in range(12):
-            out[to + _index(part)] = matrices[at + _index(part)]
-        out[15 * n + 12], out[15 * n + 14] = masks[i], morphs[i]
-        out[15 * n + 13] = first_joints[_index(skins[i])]
+        i = affine.index(picked[n])
+        for at in range(0, 12, 4):
+            lanes.store_across(out, n, at, lanes.across4(matrices, anchors[i], at))
+        affine.store3(words, n, 12, (masks[i], first_joints[affine.index(skins[i])], morphs[i]))
         if kinds[i] != kind or states[i] != state:
             batch, mirrored = batch_of[kinds[i]], states[i] == layout.MIRRORED
             if not count or runs[count - 1, 0] != batch or states[i] != state:

@@ -8,6 +8,8 @@ from stepframe.engine.kernels.compose import list_stale_rows, put_under_parents
 from stepframe.engine.kernels.layout import Composed, History
 from stepframe.engine.storage.store import Store
 
+_IDENTITY = np.eye(4, dtype=np.float32)
+
 
 class Composer:
     """A pass is `begin`, then any number of `compose` calls. It writes no column."""
@@ -27,22 +29,20 @@ class Composer:
         if len(self.arrays.version) < self.store.top:
             self.arrays = Composed(*(grown(each, self.store.top) for each in self.arrays))  # type: ignore[arg-type]
 
-    def compose(self, rows: Ints) -> None:
-        store, arrays = self.store, self.arrays
-        count = list_stale_rows(
-            store.tree, store.poses, self.history, self.alpha, self.stamp, rows, arrays
-        )
+    def compose(self, rows: Ints) -> Ints:
+        """Bring the matrices of `rows` up to date. Returns those written, until the next call."""
+        tree, poses, arrays = self.store.tree, self.store.poses, self.arrays
+        count = list_stale_rows(tree, poses, self.history, self.alpha, self.stamp, rows, arrays)
+        stale = arrays.stale[: abs(count)]
         if count:
-            stale = arrays.stale[: abs(count)]
-            write_local_matrices(
-                store.poses, self.history, self.alpha, stale, stale, arrays.matrices
-            )
-            if count > 0:
-                put_under_parents(store.tree.parent, store.tree.row_of, stale, arrays.matrices)
+            write_local_matrices(poses, self.history, self.alpha, stale, arrays.matrices)
+        if count > 0:
+            put_under_parents(tree.parent, tree.row_of, stale, arrays.matrices)
+        return stale
 
     def matrix(self, row: int) -> Floats:
         """A new (4, 4) world matrix of one row."""
         self.compose(np.array([row], np.int32))
-        matrix = np.eye(4, dtype=np.float32)
+        matrix = _IDENTITY.copy()
         matrix[:3] = self.arrays.matrices[row].reshape(3, 4)
         return matrix
