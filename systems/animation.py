@@ -68,9 +68,11 @@ def _play_batch(
         baked.event_starts, baked.event_times, dt, arrays.tracks, notices,
     )  # fmt: skip
     layer, pose = np.zeros((2, baked.pose_length), np.float32)
+    # Only the world knows which of the targets that are named entities lie below which.
+    inside = np.zeros(len(baked.targets) * repertoire.masks_names, np.bool_)
     sample_tracks(
         store.tree, store.poses, store.morphs.arrays[0], store.morphs.pools[0].array,
-        baked.keys, repertoire.mask_table, rows, arrays, layer, pose,
+        baked.keys, repertoire.mask_table, rows, arrays, layer, pose, inside,
     )  # fmt: skip
     extract_root_motion(store.tree, store.poses, baked.keys, rows, arrays)
     return [

@@ -4,6 +4,8 @@ import weakref
 from typing import SupportsIndex
 
 from stepframe.components.camera import Camera
+from stepframe.components.hud import Hud
+from stepframe.components.renderable import Renderable
 from stepframe.engine import checks
 from stepframe.engine.errors import StateError
 from stepframe.engine.render.commands import Command, RenderOp
@@ -49,7 +51,8 @@ class FramePlanner:
         if self._listed_at != world._store.version:
             self._cameras, self._listed_at = list(world.query(Camera)), world._store.version
         planner = self._layers
-        if not self._cameras:
+        # A menu needs no camera.
+        if not self._cameras and (world.count(Renderable) or not world.count(Hud)):
             planner.warn_once(
                 "There is no camera. Add one: world.spawn(sf.Transform(), sf.Camera())."
             )

@@ -15,7 +15,6 @@ WAVES = (0, 0, 0, 0, 0), (0, 0, 0, 0, 0, 1, 1), (0, 0, 0, 0, 1, 1, 2)
 """The rank of each slime. One above rank 0 bursts into three of the rank below."""
 RADII, LIVES, BITES = (0.45, 0.75, 1.3), (2, 3, 9), (7, 10, 16)
 """By rank."""
-UPPER_BODY = "spine", "right_arm", "right_forearm", "sword"
 REACH, UP = sf.Collider.sphere(1.45), sf.Vec3(0, 1, 0)
 
 
@@ -98,7 +97,7 @@ def steer(world: sf.World) -> None:
     if keys.pressed("jump"):
         body.jump(1.4)
     if animator.playing(layer=1) is None and (keys.held("attack") or keys.pressed("attack")):
-        animator.play(art.SLASH, loop=False, fade=0.05, layer=1, mask=UPPER_BODY)
+        animator.play(art.SLASH, loop=False, fade=0.05, layer=1, mask="spine")
 
 
 def strike(world: sf.World) -> None:

@@ -225,6 +225,13 @@ class Repertoire(Value):
         self._freeze(library=library, masks=masks)
 
     @cached_property
+    def masks_names(self) -> bool:
+        """Whether it has masks, and targets that are named entities rather than a model's nodes."""
+        return bool(self.masks) and any(
+            isinstance(each, str) for each in self.library.baked.targets
+        )
+
+    @cached_property
     def mask_table(self) -> Bools:
         """(masks + 1, targets)."""
         targets, outline = self.library.baked.targets, self.library.outline

@@ -115,13 +115,13 @@ def _mix(pose: Floats, at: Any, value: Any, share: Any) -> None:
 
 
 @helper
-def _add_track(keys: Keys, masks: Bools, tracks: Doubles, track: Any, layer: Floats) -> None:
+def _add_track(keys: Keys, inside: Bools, tracks: Doubles, track: Any, layer: Floats) -> None:
     weight = affine.single(tracks[track, playback.WEIGHT] * tracks[track, playback.SHARE])
-    clip, mask = int(tracks[track, playback.CLIP]), int(tracks[track, playback.MASK])
+    clip = int(tracks[track, playback.CLIP])
     timeline, key = -1, (0, ZERO, ZERO)
     for channel in range(keys.channel_starts[clip], keys.channel_starts[clip + 1] if weight else 0):
         prop = keys.channels[channel, 0]
-        if not masks[mask, keys.properties[prop, 0]]:
+        if not inside[keys.properties[prop, 0]]:
             continue
         if keys.channels[channel, 2] != timeline:
             timeline = keys.channels[channel, 2]
@@ -160,6 +160,17 @@ def _target_row(tree: Tree, animators: Animators, row: Any, target: Any) -> Any:
     return found if is_alive(tree, found, animators.targets[at + 1]) else 0
 
 
+@helper
+def _find_inside(tree: Tree, animators: Animators, row: Any, roots: Bools, out: Bools) -> None:
+    """Which targets are one of a mask's `roots`, or below one."""
+    for target in range(len(out)):
+        out[target], above = roots[target], _target_row(tree, animators, row, target)
+        while above and above != row and not out[target]:
+            above = parent_row(tree, above)
+            for other in range(len(out)):
+                out[target] |= roots[other] and _target_row(tree, animators, row, other) == above
+
+
 @kernel
 def sample_tracks(
     tree: Tree,
@@ -172,10 +183,12 @@ def sample_tracks(
     animators: Animators,
     layer: Floats,
     pose: Floats,
+    inside: Bools,
 ) -> None:
     """Write what the tracks drive. What they have just let go of returns to its rest value.
 
     `layer` and `pose` are scratch pose vectors, and `layer` holds no weights before or after.
+    `inside` is scratch for each target, or empty if `masks` already hold all descendants.
     """
     tracks, rests = animators.tracks, animators.rests
     for row in rows:
@@ -186,7 +199,11 @@ def sample_tracks(
             pose[keys.properties[prop, 2]] = ZERO
         end = playback.end_track(animators.track_spans, row)
         for track in range(playback.first_track(animators.track_spans, row), end):
-            _add_track(keys, masks, tracks, track, layer)
+            mask = masks[int(tracks[track, playback.MASK])]
+            if len(inside) and tracks[track, playback.MASK] and tracks[track, playback.WEIGHT]:
+                _find_inside(tree, animators, row, mask, inside)
+                mask = inside
+            _add_track(keys, mask, tracks, track, layer)
             if (
                 track + 1 == end
                 or tracks[track + 1, playback.LAYER] != tracks[track, playback.LAYER]

@@ -36,6 +36,7 @@ class Rect(NamedTuple):
 
     @property
     def center(self) -> tuple[float, float]:
+        """Its middle."""
         return self.x + self.width / 2, self.y + self.height / 2
 
     def contains(self, point: tuple[float, float]) -> bool:

@@ -148,7 +148,7 @@ def test_blended_clips_of_different_lengths_keep_in_phase():
     assert actor.xs(25) == [tick / 20 % 1 for tick in range(1, 26)]
 
 
-def test_a_masked_layer_covers_only_its_nodes_by_its_weight():
+def test_a_masked_layer_covers_only_its_subtree_by_its_weight():
     def both(name, x):
         return sf.Clip(
             name, [along_x("", x, x, target=node).channels[0] for node in ("hip", "arm")]
@@ -159,6 +159,9 @@ def test_a_masked_layer_covers_only_its_nodes_by_its_weight():
 
     actor.play("attack", layer=1, mask="arm", weight=0.5)
     assert (actor.xs(1, actor.hip), actor.xs(1, actor.arm)) == ([1], [6])
+
+    actor.play("attack", layer=1, mask="hip")
+    assert (actor.xs(1, actor.hip), actor.xs(1, actor.arm)) == ([11], [11])
 
     actor.animator.stop(layer=1)
     assert actor.xs(1, actor.arm) == [1]

@@ -240,3 +240,9 @@ def test_every_value_is_rebuilt_from_its_fields():
         *textures,
     ):
         assert type(value)(**value._fields) == value
+
+
+def test_a_menu_needs_no_camera(world):
+    world.spawn(sf.Hud(), sf.Panel())
+
+    assert sf.FramePlanner().plan(world, (8, 8)).commands == []
