@@ -31,6 +31,7 @@ STICK_KEYS = {side: tuple(f"pad_{side}_stick_{way}" for way in _WAYS) for side i
 TRIGGER_KEYS = {side: f"pad_{side}_trigger" for side in SIDES}
 GAMEPAD = (*PAD_BUTTONS, *TRIGGER_KEYS.values(), *STICK_KEYS["left"], *STICK_KEYS["right"])
 KEYS = KEYBOARD + MOUSE + GAMEPAD
+"""The name of every key, mouse button and gamepad button."""
 MAX_PADS = 16
 _KNOWN = frozenset(KEYS)
 
@@ -59,13 +60,19 @@ class Axis2:
 
 
 WASD = Axis2("a", "d", "s", "w")
+"""The keys W, A, S and D, as a direction."""
 ARROWS = Axis2("left", "right", "down", "up")
+"""The arrow keys, as a direction."""
 DPAD = Axis2("pad_left", "pad_right", "pad_down", "pad_up")
+"""A gamepad's direction pad."""
 LEFT_STICK = Axis2(*STICK_KEYS["left"])
+"""A gamepad's left stick."""
 RIGHT_STICK = Axis2(*STICK_KEYS["right"])
+"""A gamepad's right stick."""
 
 Binding = str | Axis2
 Actions = Mapping[str, Binding | Iterable[Binding]]
+"""The type of `Game`'s `actions`: for each name, a key, a direction or a list of them."""
 
 
 def parse_actions(actions: Actions | None) -> dict[str, tuple[Binding, ...]]:
