@@ -46,7 +46,7 @@ def parse_flags(args: Sequence[str]) -> argparse.Namespace:
         refuse(f"argument --samples: give a whole number from 0 up, not {flags.samples}")
     flags.window = os.environ.get("MODERNGL_WINDOW") or flags.window
     # The renderer multisamples its own target, so the window's need not be.
-    flags.multisamples = flags.samples or 0
+    flags.multisamples = flags.samples
     return flags
 
 

@@ -14,6 +14,7 @@ from moderngl_window.context.base import WindowConfig
 from PIL import Image
 
 from stepframe.engine.errors import BadValueError, StateError
+from stepframe.engine.gl.context import is_software
 from stepframe.engine.input.keys import keys_of
 from stepframe.host.desktop import desktop_for
 from stepframe.host.flags import add_flags, parse_flags, reconcile
@@ -57,7 +58,10 @@ class GameWindow(WindowConfig):
         self._minimised = self._drawn = False
         self._replayed_size = self.wnd.size
         self.world = world = self.game.start(flags.seed or 0, hz=flags.hz)
-        self.renderer = Renderer(self.ctx, samples=getattr(flags, "multisamples", self.wnd.samples))
+        samples = getattr(flags, "multisamples", self.wnd.samples)
+        if samples is None:
+            samples = 0 if is_software(self.ctx) else min(4, self.ctx.max_samples)
+        self.renderer = Renderer(self.ctx, samples=samples)
         self.mixer = Mixer()
         self._session = (
             Replay(world, headless, flags.recording, drawn=bool(flags.screenshot))

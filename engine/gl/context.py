@@ -38,3 +38,10 @@ def offscreen_context() -> moderngl.Context:
         return moderngl.create_context(require=330, standalone=True, **settings)
     except Exception as error:  # glcontext raises the base class.
         raise no_opengl("draw offscreen", error) from error
+
+
+def is_software(ctx: moderngl.Context) -> bool:
+    """Whether the CPU does the drawing, so that costly filtering should not be the default."""
+    return any(
+        name in ctx.info["GL_RENDERER"].lower() for name in ("llvmpipe", "softpipe", "swrast")
+    )

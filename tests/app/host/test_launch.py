@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 import stepframe as sf
-from support.scenes import front_camera
+from support.scenes import flat, front_camera
 
 HEADLESS = "--window", "headless", "--size", "64x48"
 
@@ -115,3 +115,19 @@ def test_quitting_is_harmless_without_a_window():
     world.step(2)
 
     assert (world.events(sf.Quit), world.time.tick) == ([sf.Quit(), sf.Quit()], 2)
+
+
+@pytest.mark.usefixtures("offscreen")
+@pytest.mark.parametrize("software", [True, False])
+def test_edges_are_smoothed_by_default_except_on_a_software_rasteriser(
+    software, tmp_path, monkeypatch
+):
+    def setup(world):
+        front_camera(world)
+        world.spawn(sf.Transform(rotation=sf.Quat.from_euler(z=0.3), scale=3), flat("red"))
+
+    monkeypatch.setattr("stepframe.host.window.is_software", lambda _: software)
+
+    sf.Game(setup).run([*HEADLESS, "--screenshot", str(tmp_path / "a.png")])
+
+    assert (len(Image.open(tmp_path / "a.png").getcolors()) == 2) == software
