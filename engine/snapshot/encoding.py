@@ -124,7 +124,11 @@ class Encoder:
         return [self.value(each, place) for each in values]
 
     def _fields(self, kind: type, fields: dict[str, Any], place: Place) -> dict[str, Any]:
-        return {name: self.value(fields[name], (kind, name, place[2])) for name in sorted(fields)}
+        return {
+            name: self.value(fields[name], (kind, name, place[2]))
+            for name in sorted(fields)
+            if name != "__orig_class__"  # What `typing` notes on a `Queue[int]()` is not state.
+        }
 
     def _in_order(self, members: Any) -> list[Any]:
         """A set's own order depends on addresses and on PYTHONHASHSEED."""

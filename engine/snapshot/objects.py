@@ -51,6 +51,8 @@ class Objects:
 
     def add(self, root: object, entity: int = 0) -> None:
         """Capture everything that can be reached from `root`."""
+        if type(root) in ATOMS:  # An event may be just a string.
+            return
         kept = self.kept
         waiting: list[tuple[Any, Place]] = [(root, (type(root), None, entity))]
         while waiting:

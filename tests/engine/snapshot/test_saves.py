@@ -11,7 +11,7 @@ from collections import Counter, defaultdict, deque
 from dataclasses import dataclass, field, make_dataclass
 from fractions import Fraction
 from pathlib import Path
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 import pytest
@@ -326,3 +326,34 @@ def test_a_place_that_cannot_be_written_or_read_is_named(world, tmp_path):
         world.save(tmp_path / "missing" / "a")
     with pytest.raises(sf.AssetError, match="no such file"):
         sf.Game().load(tmp_path / "a")
+
+
+def test_a_bare_string_or_number_is_an_event_a_resource_or_a_component(tmp_path):
+    world = sf.Game().start()
+    entity = world.spawn("player")
+    world.set_resource(2.5)
+    world.emit("jump")
+
+    world.restore(world.snapshot())
+    world.save(tmp_path / "save")
+    loaded = sf.Game().load(tmp_path / "save")
+
+    assert (loaded.get(entity, str), loaded.resource(float)) == ("player", 2.5)
+    assert loaded.checksum() == world.checksum()
+
+
+def test_an_instance_of_a_subscripted_generic_class_is_saved(tmp_path):
+    Item = TypeVar("Item")
+
+    @dataclass
+    class Stack(Generic[Item]):
+        items: list[Item]
+
+    typed = sf.Game(types=[Stack])
+    world = typed.start()
+    world.set_resource(Stack[int]([3]))
+
+    world.save(tmp_path / "save")
+    loaded = typed.load(tmp_path / "save")
+
+    assert (loaded.resource(Stack).items, loaded.checksum()) == ([3], world.checksum())
