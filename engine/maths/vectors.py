@@ -207,6 +207,8 @@ class Quat(_Vector):
     @overload
     def __matmul__(self, other: ArrayLike) -> Vec3: ...
     def __matmul__(self, other: Any) -> "Quat | Vec3":
+        if self.shape[-1:] != (4,):  # A slice, such as q[:3], is only numbers.
+            return np.asarray(self) @ other  # type: ignore[no-any-return]
         width = 4 if checks.numbers(other, "What a Quat rotates").shape[-1:] == (4,) else 3
         right = as_rows(other, width, "What a Quat rotates")
         out = np.empty((*batch_shape("@", self.shape[:-1], right.shape[:-1]), width), np.float32)

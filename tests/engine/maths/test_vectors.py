@@ -106,3 +106,10 @@ def test_names_are_srgb_and_tuples_are_linear():
     assert linear_rgba((0.5, 0.5, 0.5), "c") == (0.5, 0.5, 0.5, 1)
     with pytest.raises(sf.Error, match="'glod', which is no colour"):
         linear_rgba("glod", "c")
+
+
+def test_a_slice_of_quaternions_multiplies_as_plain_numbers():
+    batch = sf.Quat(np.arange(16).reshape(4, 4))
+
+    assert batch[1, :3] @ (1, 0, 1) == 10
+    assert (batch[:, :3] @ (1, 0, 1)).tolist() == [2, 10, 18, 26]
