@@ -11,7 +11,7 @@ import numpy as np
 
 from stepframe.engine import checks
 from stepframe.engine.arrays import Array, Bytes, Ints
-from stepframe.engine.errors import BadValueError, NotFoundError
+from stepframe.engine.errors import BadTypeError, BadValueError, NotFoundError
 from stepframe.engine.maths.color import linear_rgba
 from stepframe.engine.maths.vectors import Quat, Vec3, as_rows
 from stepframe.engine.storage.reserve import Column
@@ -126,7 +126,10 @@ class Field:
         return value
 
     def __set__(self, component: Any, value: Any) -> None:
-        family = component._family
+        try:
+            family = component._family
+        except AttributeError:
+            raise _never_initialised(component) from None
         if family is None:
             component._at[self.index] = self.own(value)
             return
@@ -134,6 +137,13 @@ class Field:
         self.write(
             family, at, self.convert(value, at.stop - at.start if type(at) is slice else None)
         )
+
+
+def _never_initialised(component: object) -> BadTypeError:
+    return BadTypeError(
+        f"{type(component).__name__} is a ColumnComponent, which has its own __init__. Drop any "
+        "@dataclass, or in your __init__ pass the fields on: super().__init__(name=value)."
+    )
 
 
 class FloatField(Field):
@@ -217,8 +227,11 @@ class VectorField(Field):
         return Field.__get__(self, component)
 
     def __set__(self, component: Any, value: Any) -> None:
-        if type(value) is self.view and self.is_plain and component._family is not None:
+        try:
             family = component._family
+        except AttributeError:
+            raise _never_initialised(component) from None
+        if type(value) is self.view and self.is_plain and family is not None:
             at = family.locate(component)
             if value.shape == (
                 self.shape if type(at) is int else (at.stop - at.start, *self.shape)

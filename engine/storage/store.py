@@ -37,6 +37,8 @@ class Store:
         self.untidy: dict[Table, None] = {}
         self.dead: list[tuple[int, Iterable[Family], Iterable[Any]]] = []
         """The slot, families and handles of each entity whose row is yet to be freed."""
+        self.unposed: list[int] = []
+        """Rows that have lost their pose since the last `tidy`. A view may still write to them."""
         self.slot_of: dict[int, int] = {}
         self.free_slots: list[int] = []
         self.slots_used = 1
@@ -226,6 +228,8 @@ class Store:
             self.row_of[slot] = 0
             self.free_slots.append(slot)
         self.dead.clear()
+        if self.unposed:
+            self._reset_poses()
         tables = list(self.untidy)
         for table in tables:  # First, since guests sit in the holes of other tables.
             if table.guests:
@@ -238,6 +242,14 @@ class Store:
             table.holes.clear()
             self.changed(table)
         self.untidy.clear()
+
+    def _reset_poses(self) -> None:
+        pose = self.families[LocalPose]
+        for row in self.unposed:
+            if pose not in self.tables[self.table_of[row]].families.values():
+                for column in pose.columns:
+                    column.array[row] = column.fill
+        self.unposed.clear()
 
     def _close_up(self, table: Table) -> None:
         if not table.extents:

@@ -227,6 +227,8 @@ class Entities(Opaque):
         table = store.tables[store.table_of[row]]
         self._release(self._esper.take(alive, kind), kind, table, row)
         self._regroup(row, store.table(table.types - {kind}), kind)
+        if issubclass(kind, LocalPose):
+            store.unposed.append(row)
         return component
 
     def _release(self, component: object, kind: type, table: Table, row: int) -> None:

@@ -1,6 +1,7 @@
 import copy
 import gc
 import weakref
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
@@ -162,3 +163,30 @@ def test_a_dropped_world_is_freed_without_the_collector():
         assert alive() is None
     finally:
         gc.enable()
+
+
+def test_a_view_of_a_removed_transform_cannot_move_its_entity_for_good(world):
+    entity = world.spawn(sf.Transform())
+    kept = world.get(entity, sf.Transform).position
+
+    world.remove(entity, sf.Transform)
+    kept.x = 7
+    world.step()
+
+    np.testing.assert_array_equal(world.world_matrix(entity), np.eye(4))
+
+
+def test_a_column_component_whose_init_was_replaced_says_what_to_do():
+    @dataclass
+    class Decorated(sf.ColumnComponent):
+        speed: float = 0
+
+    class Own(sf.ColumnComponent):
+        heading: sf.Vec3
+
+        def __init__(self):
+            self.heading = sf.Vec3()
+
+    for kind in (Decorated, Own):
+        with pytest.raises(sf.Error, match=rf"{kind.__name__} .* @dataclass.*super\(\)"):
+            kind()
