@@ -71,7 +71,8 @@ class Loop(Queries):
         self._deferred: list[Callable[[], object]] = []
         """For the end of the running step or frame system."""
         self._observer: Observer | None = None
-        self._starting = False
+        self._is_midway = False
+        """In `setup` or a change of state, where, as in a step, a snapshot must wait."""
         self._running: Turn | None = None
         self._events = EventLog()
         self._offered = (0, 0)
@@ -110,6 +111,9 @@ class Loop(Queries):
             self.time._stepped_by_hand |= count > 0
             for _ in range(count):
                 self._step()
+        except BaseException:
+            self._drop_requests()
+            raise
         finally:
             self._leave()
 
@@ -133,8 +137,11 @@ class Loop(Queries):
                 turn.cursor = max(turn.cursor, self._step_ends[0])
                 self._run(turn, time.frame_dt)
                 if self._changes_of_state:
-                    self._change_state()
+                    self._change_state_now()
                 self._do_deferred()
+        except BaseException:
+            self._drop_requests()
+            raise
         finally:
             self._leave()
         return steps
@@ -189,12 +196,26 @@ class Loop(Queries):
         """Take on a game's systems and start it. `after_setup` also follows a change of state."""
         self._schedule, self._after_setup = schedule, after_setup
         self._changes_of_state = [(0, name) for name in list(schedule.states)[:1]]
+        self._change_state_now(setup)
+
+    def _change_state_now(self, setup: SystemLike | None = None) -> None:
+        """Outside a step, with whatever `setup`, `enter` and `exit` put off until their end."""
         with self.activate():
-            self._starting = True
-            self._run_once(setup)
-            self._change_state()
-            self._starting = False
-            self._do_deferred()
+            self._is_midway = True
+            try:
+                self._run_once(setup)
+                self._change_state()
+                self._is_midway = False
+                self._do_deferred()
+            except BaseException:
+                self._drop_requests()
+                raise
+
+    def _drop_requests(self) -> None:
+        """After an error. The end that they waited for never came, and a later one is not it."""
+        self._is_midway = False
+        self._changes_of_state.clear()
+        self._deferred.clear()
 
     def _enter(self) -> None:
         self._esper.enter()

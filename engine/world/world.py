@@ -64,8 +64,12 @@ class World(Loop):
         self._ask_for_state(len(stack) - 1, None)
 
     def disown(self, entity: SupportsIndex) -> None:
-        """Let an entity outlive the state that spawned it."""
-        self._store.owner[self._row(entity)] = 0
+        """Let an entity and its descendants outlive the state that spawned them."""
+        waiting = [self._alive(entity)]
+        while waiting:
+            each = waiting.pop()
+            self._store.owner[self._row(each)] = 0
+            waiting += self._children.get(each, ())
 
     def _coming_stack(self) -> tuple[str, ...]:
         stack = self._schedule.stack
@@ -76,8 +80,7 @@ class World(Loop):
     def _ask_for_state(self, keep: int, name: str | None) -> None:
         self._changes_of_state.append((keep, name))
         if not self._running:
-            with self.activate():
-                self._change_state()
+            self._change_state_now()
 
     def snapshot(self) -> Snapshot:
         """All simulation state. In a step, or in `setup`, that is the state at its end."""
@@ -124,7 +127,7 @@ class World(Loop):
         self._replace_state(lambda: transfer.load(self, file, document))
 
     def _between_steps(self, action: Callable[[], object]) -> None:
-        if self._in_step or self._starting:
+        if self._in_step or self._is_midway:
             self._deferred.append(action)
         else:
             action()
@@ -142,6 +145,4 @@ class World(Loop):
         if self._running:
             self._deferred.append(keeping_the_frame)
         else:
-            self._changes_of_state.clear()
-            self._deferred.clear()
             replace()

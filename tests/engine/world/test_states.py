@@ -118,3 +118,61 @@ def test_bad_changes_are_refused():
         sf.Game(states=[sf.State("a"), sf.State("a")])
     with pytest.raises(sf.Error, match="go on switching"):
         sf.Game(states=[sf.State("a", enter=lambda world: world.set_state("a"))]).start()
+
+
+def test_a_disowned_entity_keeps_its_descendants():
+    def build(world):
+        root = world.spawn(Note("root"))
+        world.spawn(Note("tip"), parent=world.spawn(Note("limb"), parent=root))
+        world.spawn(Note("other"))
+        world.disown(root)
+
+    world = sf.Game(states=[sf.State("a", enter=build), sf.State("b")]).start()
+    world.set_state("b")
+
+    assert owned(world) == ["root", "limb", "tip"]
+
+
+@pytest.mark.parametrize("from_a_frame", [False, True])
+def test_what_enter_asks_for_comes_once_the_change_is_complete(from_a_frame):
+    kept = []
+
+    def checkpoint(world):
+        kept.append(world.snapshot())
+        world.spawn(Note("level"))
+
+    def go(world, name):
+        if from_a_frame:
+            world.emit(Note(name))
+            world.advance(0)
+        else:
+            world.set_state(name)
+
+    retry = sf.State("retry", enter=lambda world: world.restore(kept[0]))
+    world = sf.Game(
+        frame=[lambda world: [world.set_state(each.value) for each in world.events(Note)]],
+        states=[sf.State("menu"), sf.State("play", enter=checkpoint), retry],
+    ).start()
+
+    go(world, "play")
+    go(world, "retry")
+
+    assert (world.state, owned(world)) == ("play", ["level"])
+
+
+@pytest.mark.parametrize("stage", ["fixed", "frame"])
+def test_a_system_that_raises_leaves_no_request_for_a_later_step(stage):
+    def fail_once(world):
+        if world.time.tick == 1:
+            world.set_state("play")
+            world.restore(start)
+            raise ZeroDivisionError
+
+    world = logging_game([], **{stage: [fail_once]}).start()
+    start = world.snapshot()
+    with pytest.raises(ZeroDivisionError):
+        world.advance(1 / 60)
+
+    world.step()
+
+    assert (world.state, world.time.tick) == ("menu", 2)
