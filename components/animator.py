@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, SupportsIndex
+from typing import Any, Self, SupportsIndex
 
 import numpy as np
 
@@ -63,6 +63,12 @@ class Animator(ColumnComponent):
         library = Library(NO_MODEL, clips)
         library.baked  # noqa: B018 (a clip that does not fit is refused now, not in a step)
         super().__init__(_repertoire=Repertoire(library))
+
+    def __copy__(self) -> Self:
+        """It plays the same, on the nodes of whichever entity it is given to."""
+        other = super().__copy__()
+        other._targets, other._rests = np.zeros(0, np.int64), np.zeros(0)
+        return other
 
     @property
     def clips(self) -> Clips:

@@ -114,7 +114,13 @@ def _find_target(world: World, entity: int, target: Target) -> int:
     if target is None:
         return entity
     if isinstance(target, int):
-        return world.get(entity, ModelInstance).nodes[target]
+        nodes = world.get(entity, ModelInstance).nodes
+        if target >= len(nodes):
+            raise BadValueError(
+                f"The Animator on {world._label(entity)} is another model's. Keep the one that "
+                "spawn_model made."
+            )
+        return nodes[target]
     for candidate in world._named.get(target, ()):
         above = candidate
         while above and above != entity:

@@ -1,3 +1,4 @@
+import copy
 import math
 
 import numpy as np
@@ -268,3 +269,17 @@ def test_a_refused_play_leaves_the_clip_playing(options, words):
         actor.play(**options)
 
     assert actor.xs(2) == [1, 2]
+
+
+@pytest.mark.parametrize("moved", [False, True])
+def test_an_animator_given_to_another_entity_moves_that_ones_nodes(moved):
+    actor = Actor(along_x("go", 0, 10, target="hip"))
+    actor.play("go")
+    world = actor.world
+    world.step(2)
+
+    taken = world.remove(actor.entity, sf.Animator) if moved else copy.copy(actor.animator)
+    hip = world.spawn(sf.Transform(), parent=world.spawn(sf.Transform(), taken), name="hip")
+
+    assert actor.xs(2, hip) == [3, 4]
+    assert position(world, actor.hip).x == pytest.approx(2 if moved else 4)
