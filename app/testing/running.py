@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 
 from stepframe.engine import checks
 from stepframe.engine.assets.paths import PathLike, locate
-from stepframe.engine.errors import BadTypeError, describe
+from stepframe.engine.errors import BadTypeError, StateError, describe
 from stepframe.engine.replay.player import Player, Recording
 from stepframe.engine.replay.recorder import Recorder
 from stepframe.engine.snapshot.archive import as_path
@@ -51,7 +51,10 @@ def step_until(world: World, condition: Callable[[World], object], *, limit: int
 
 def record(world: World, path: PathLike) -> AbstractContextManager[object]:
     """A context in which a fresh world's time and input go to a file, as with `--record`."""
-    return Recorder(checks.instance(world, World, "world"), as_path(path, "a recording"))
+    checks.instance(world, World, "world")
+    if not world.time.tick and world.input._capture() != world._first_input:
+        raise StateError("This world has had input that a replay would lack. Record first.")
+    return Recorder(world, as_path(path, "a recording"))
 
 
 def replay(game: Game, path: PathLike, *, check: bool = True) -> World:

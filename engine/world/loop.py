@@ -58,6 +58,8 @@ class Loop(Queries):
         self.time = Clock(hz, max_steps)
         self.input = Input(actions)
         self.input._world = weakref.ref(self._whole)
+        self._first_input = self.input._capture()
+        """As `setup` left it, which is how a replay begins."""
         self.poses = PoseBuffer(self)
         self._resources: dict[type, Any] = {}
         self._derived: dict[Callable[..., Any], Any] = {}
@@ -197,6 +199,7 @@ class Loop(Queries):
         self._schedule, self._after_setup = schedule, after_setup
         self._changes_of_state = [(0, name) for name in list(schedule.states)[:1]]
         self._change_state_now(setup)
+        self._first_input = self.input._capture()
 
     def _change_state_now(self, setup: SystemLike | None = None) -> None:
         """Outside a step, with whatever `setup`, `enter` and `exit` put off until their end."""

@@ -165,3 +165,16 @@ def test_the_end_is_checked_even_if_no_step_of_a_large_world_was(tmp_path):
 
     with pytest.raises(AssertionError, match="between steps 1 and 2"):
         testing.replay(version(2), tmp_path / "a")
+
+
+def test_input_from_before_a_recording_is_refused_unless_setup_fed_it(tmp_path):
+    eager = sf.Game(lambda world: world.input.press("a"))
+    world = eager.start()
+    with testing.record(world, tmp_path / "run.rec"):
+        world.step()
+    assert testing.replay(eager, tmp_path / "run.rec").input.held("a")
+
+    world = eager.start()
+    world.input.press("b")
+    with pytest.raises(sf.Error, match="Record first"):
+        testing.record(world, tmp_path / "other.rec")
