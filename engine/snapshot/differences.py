@@ -36,6 +36,8 @@ class _Comparison:
         yield from self._entities()
         for key in ("resources", "processors", "events"):
             yield from self._between(f"the {key}", one[key], other[key])
+        added = (each.get("added_processors", []) for each in self.documents)
+        yield from self._between("esper's processors", *added)
         orders = ([group["entities"].tolist() for group in each["groups"]] for each in (one, other))
         if next(orders) != next(orders):
             yield "the entities are the same, but their rows come in another order"

@@ -60,6 +60,8 @@ def describe(snapshot: Snapshot, encoder: Encoder) -> dict[str, Any]:
             if whole or state
         },
     }
+    if snapshot._added:
+        document["added_processors"] = [root(each) for each in snapshot._added]
     return document | {"objects": encoder.objects()}
 
 

@@ -1,8 +1,10 @@
 """Filling a world from a document. Every index is checked here, before a kernel can see it."""
 
 from collections import deque
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
+import esper
 import numpy as np
 
 from stepframe.engine import checks
@@ -67,6 +69,12 @@ def _rebuild_the_rest(world: "World", document: dict[str, Any], decoder: Decoder
     }
     for name, data in saved.items():
         decoder.reuse(data, schedule.processors[name])
+    added = document.get("added_processors", [])
+    for data, present in product(added, world._esper.added):
+        decoder.reuse(data, present)
+    world._esper.use_added(
+        [checks.instance(each, esper.Processor, "A processor") for each in decoder.value(added)]
+    )
     schedule.use_processors(schedule.processors | {k: decoder.value(v) for k, v in saved.items()})
     for data in document["resources"]:
         for present in world._resources.values():

@@ -10,6 +10,7 @@ import numpy as np
 from stepframe.engine.kernels import layout
 from stepframe.engine.snapshot.objects import Objects, Sealed, Transient
 from stepframe.engine.storage.image import StoreImage, family_tree
+from stepframe.engine.storage.pose_columns import LocalPose
 from stepframe.engine.storage.store import Store
 from stepframe.engine.world import attach
 from stepframe.engine.world.esper_context import Record
@@ -53,12 +54,14 @@ class Snapshot(Sealed):
         }
         self._events = {kind: log.copy() for kind, log in world._events.by_type.items()}
         self._processors = world._schedule.processors.copy()
+        self._added = world._esper.added.copy()
         self._rng = world.rng
         self._objects = objects = Objects(self._parts)
         for component, entity in self._census.plain:
             objects.add(component, entity)
         events = (event for log in self._events.values() for _, event in log)
-        for root in (self._rng, *self._resources.values(), *self._processors.values(), *events):
+        processors = *self._processors.values(), *self._added
+        for root in (self._rng, *self._resources.values(), *processors, *events):
             objects.add(root)
         self._image = StoreImage(world._store, borrow=for_checksum)
         self._history = world._history
@@ -83,6 +86,7 @@ class Snapshot(Sealed):
         self._objects.put_back()
         world._esper.counter.next, world.rng = self._next_entity, self._rng
         replace_resources(world, self._resources)
+        world._esper.use_added(self._added)
         world._schedule.use_processors(self._processors)
         world._schedule.use_stack(self._states)
         world._events.by_type = {kind: log.copy() for kind, log in self._events.items()}
@@ -209,12 +213,17 @@ class ShownPoses:
         store, history = world._store, world._history.arrays
         rows = np.flatnonzero(store.tree.table[: store.top])
         self.slots, self.entities = store.slot[rows], store.tree.entity[rows]
-        self.poses = history.previous[rows]
+        live = np.hstack([column[rows] for column in store.poses[:3]])
+        moving = history.flags[rows, None] & layout.MOVING
+        self.poses = np.where(moving, history.previous[rows], live)
 
     def lead_from(self, world: "World") -> None:
-        tree, history = world._store.tree, world._history.arrays
+        store, history = world._store, world._history.arrays
+        tree, pose = store.tree, store.families[LocalPose]
         rows = tree.row_of[self.slots]
-        follows = (tree.entity[rows] == self.entities) & np.isfinite(self.poses).all(axis=1)
+        has_pose = np.array([pose in table.families.values() for table in store.tables])
+        follows = (tree.entity[rows] == self.entities) & has_pose[tree.table[rows]]
+        follows &= np.isfinite(self.poses).all(axis=1) & self.poses[:, 3:7].any(axis=1)
         follows &= history.flags[rows] & (layout.KNOWN | layout.OPTED_OUT) == layout.KNOWN
         history.previous[rows[follows]] = self.poses[follows]
         history.flags[rows[follows]] |= layout.MOVING

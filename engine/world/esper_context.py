@@ -104,10 +104,12 @@ class EsperContext:
         self.index.records = self.doomed.records = self.records
         self.processors: dict[type, esper.Processor] = {}
         """What `esper.get_processor` finds."""
+        self.added: list[esper.Processor] = []
+        """What `esper.add_processor` was given, in the order that `esper.process` runs them."""
         self._caches: tuple[dict[Any, Any], dict[Any, Any]] = {}, {}
         self._saved: tuple[Any, ...] = (
             *(self.counter, self.index, self.records, self.doomed, *self._caches),
-            *([], self.processors, False, {}, {}),
+            *(self.added, self.processors, False, {}, {}),
         )
         self._outer: list[str] = []
 
@@ -121,6 +123,12 @@ class EsperContext:
         esper.switch_world(self._outer.pop())
         if not self._outer:
             self._saved = _private._context_map.pop(self.name)
+
+    def use_added(self, processors: list[esper.Processor]) -> None:
+        for processor in self.added:
+            self.processors.pop(type(processor), None)
+        self.added[:] = processors
+        self.processors.update((type(processor), processor) for processor in processors)
 
     def create(self, entity: int, record: Record) -> None:
         dict.__setitem__(self.records, entity, record)

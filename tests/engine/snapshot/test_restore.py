@@ -254,3 +254,20 @@ def test_the_hud_is_drawn_as_it_was(world, renderer):
     world.restore(snapshot)
 
     assert np.array_equal(drawn(renderer, world), before)
+
+
+def test_a_smooth_restore_glides_from_a_pose_that_no_step_has_seen(world):
+    entity = world.spawn(sf.Transform(), flat("red"))
+    bare = world.spawn(flat("red"))
+    world.step()
+    start = world.snapshot()
+    position(world, entity).x = 8
+    world.add(bare, sf.Transform(position=(0, 4, 0)))
+
+    world.restore(start, smooth=True)
+
+    listed = sf.build_interpolated_render_list(world, world.poses, 0.5)
+    shown = dict(
+        zip(listed.entities.tolist(), listed.world_matrices[:, :2, 3].tolist(), strict=True)
+    )
+    assert shown == {entity: [4, 0], bare: [0, 0]}

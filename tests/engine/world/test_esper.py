@@ -125,3 +125,29 @@ def test_worlds_leave_no_trace_in_esper(world):
 
     assert (esper.list_worlds(), esper.current_world) == before
     assert esper.get_component(Tag) == []
+
+
+def test_processors_given_to_esper_itself_are_simulation_state(tmp_path):
+    def steps_seen(world):
+        with world.activate():
+            return len(esper.get_processor(Mover).seconds)
+
+    game = sf.Game(
+        lambda _: esper.add_processor(Mover()), fixed=[lambda _: esper.process(1)], types=[Mover]
+    )
+    world = game.start()
+    world.step(2)
+    kept, before = world.snapshot(), world.checksum()
+    world.save(tmp_path / "save")
+    with world.activate():
+        esper.process(1)
+        assert world.checksum() != before
+        esper.remove_processor(Mover)
+
+    world.restore(kept)
+    loaded = game.load(tmp_path / "save")
+
+    assert world.checksum() == loaded.checksum() == before
+    for each in (world, loaded):
+        each.step()
+        assert steps_seen(each) == 3
