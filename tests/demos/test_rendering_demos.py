@@ -85,6 +85,8 @@ def test_the_viewer_frames_a_model_of_any_size_over_its_shadow(offscreen, path):
     x, y, _ = sf.world_to_screen(world, world.find("camera"), points, SIZE).T
     assert 0 < x.min() < x.max() < SIZE[0]
     assert 0 < y.min() < y.max() - 25 < SIZE[1] - 25
+    for caption, _ in world.query(sf.Hud):  # It covers the floor of so small a picture.
+        world.add(caption, sf.Hidden())
     shaded = drawn(renderer, world).astype(int)
     world.get(world.find("sun"), sf.DirectionalLight).shadows = False
     assert np.count_nonzero((drawn(renderer, world) - shaded)[..., 0] > 20) > 30
