@@ -40,7 +40,7 @@ class Decoder:
             entry = self._entries[data["ref"]]
             kind: type = type(present)
             is_plain = shapes.shape_of(kind) is shapes.PLAIN and not _is_frozen(kind)
-            is_alike = "fields" in entry and self.kind(entry["type"]) is kind
+            is_alike = entry.keys() <= {"type", "fields"} and self.kind(entry["type"]) is kind
             if is_plain and is_alike and id(present) not in self._reused:
                 self._reused.add(id(present))
                 self._made[data["ref"]] = present

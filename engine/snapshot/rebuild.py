@@ -149,7 +149,8 @@ class _Group:
         self.rows = store.insert_many(self.entities, self.table)
         for kind, family in self.table.families.items():
             for entity, record in self.records.items():
-                handle = record[kind] = before.get(entity, {}).get(kind) or object.__new__(kind)
+                held = before.get(entity, {})
+                handle = record[kind] = held[kind] if kind in held else object.__new__(kind)
                 handle._family, handle._at, handle._entity = family, store.slot_of[entity], entity
         # The records are filled in later, and no snapshot sees them before that.
         world._esper.create_many(self.entities, list(self.records.values()), self.table.types)

@@ -357,3 +357,23 @@ def test_an_instance_of_a_subscripted_generic_class_is_saved(tmp_path):
     loaded = typed.load(tmp_path / "save")
 
     assert (loaded.resource(Stack).items, loaded.checksum()) == ([3], world.checksum())
+
+
+def test_a_load_keeps_held_components_that_are_false_or_have_no_fields(tmp_path):
+    class Ammo(sf.ColumnComponent):
+        rounds: int = 0
+
+        def __bool__(self):
+            return False
+
+    class Marker:
+        pass
+
+    world = sf.Game(types=[Ammo, Marker]).start()
+    held = Ammo(), Marker()
+    entity = world.spawn(*held)
+
+    world.save(tmp_path / "save")
+    world.load(tmp_path / "save")
+
+    assert all(world.get(entity, type(each)) is each for each in held)
