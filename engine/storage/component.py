@@ -1,5 +1,6 @@
 """`ColumnComponent`: a component whose fields live in a world's numpy columns."""
 
+import copy
 import inspect
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Self, dataclass_transform, get_args, get_origin
@@ -155,4 +156,8 @@ def _declared_fields(cls: type[ColumnComponent]) -> dict[str, Field]:
         if hasattr(ColumnComponent, name):
             raise BadValueError(f"{cls.__name__}.{name} hides ColumnComponent.{name}. Rename it.")
         declared[name] = _KINDS[annotation](vars(cls).get(name, REQUIRED))
+    for inherited in cls._fields:
+        if inherited.name in vars(cls) and inherited.name not in declared:  # Only a new default.
+            declared[inherited.name] = field = copy.copy(inherited)
+            field.default = vars(cls)[inherited.name]
     return declared

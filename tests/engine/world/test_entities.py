@@ -190,3 +190,11 @@ def test_a_column_component_whose_init_was_replaced_says_what_to_do():
     for kind in (Decorated, Own):
         with pytest.raises(sf.Error, match=rf"{kind.__name__} .* @dataclass.*super\(\)"):
             kind()
+
+
+def test_a_subclass_can_give_an_inherited_field_another_default(world):
+    class Tough(Health):
+        points = 500
+
+    assert world.get(world.spawn(Tough()), Tough).points == 500
+    assert Health().points != 500
