@@ -254,3 +254,17 @@ def test_a_real_sky_lights_a_matte_floor_with_its_irradiance(world, renderer, pa
     weights = np.maximum(np.cos(down), 0) * np.sin(down)
     expected = weights @ panorama.pixels.mean(axis=1) / weights.sum()
     assert at(drawn(renderer, world), 0, 0) == pytest.approx(srgb(0.25 * expected), abs=3)
+
+
+def test_with_no_sky_metal_mirrors_a_share_of_the_sun_that_reaches_it(world, renderer):
+    camera = world.get(front_camera(world), sf.Camera)
+    world.spawn(looking((0, 0, -1), (0, 0, 0)), sf.DirectionalLight(layer_mask=1))  # From behind.
+    mirror = sf.Material(metallic=1, roughness=0)
+    put(world, mirror, -2)
+    put(world, sf.Material(roughness=0), 0)
+    world.add(put(world, mirror, 2), sf.Layers(2))
+    # Level, it is halfway from 0.12 to 0.6, and the neutral map takes 0.04 off.
+    for camera.tonemap, level in (("neutral", 0.32), ("none", 0)):
+        picture = drawn(renderer, world)
+        assert shows(at(picture, -2, 0), level)
+        assert at(picture, 0, 0) == at(picture, 2, 0) == BLACK

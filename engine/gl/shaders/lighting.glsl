@@ -101,13 +101,24 @@ vec3 light_of_sky(Surface s) {
     vec3 around = sky_blurred(sky_place(s.normal), float(SKY_LEVELS - 1)) * view.sky_intensity;
     return once * sky_light(peak, s.roughness, length(fwidth(peak)) * 0.5) + (again + diffuse) * around;
 }
+#else
+// Metal is black with nothing to mirror. So it gets a grey sky in proportion to the sun that
+// reaches it, less what ambient light gives. With no tone map, values stay exactly glTF's.
+vec3 light_of_sky(Surface s) {
+    if (s.metallic <= 0.0 || view.tonemap < 0.5 || (lights.sun_mask.x & s.mask) == 0u) {
+        return vec3(0.0);
+    }
+    float blur = s.roughness * s.roughness;
+    float height = mix(reflect(-s.to_eye, s.normal), s.normal, blur).y;
+    float share = mix(0.12, 0.6, smoothstep(-0.1 - blur, 0.1 + blur, height));
+    // A rough metal already spreads the sun's own light over itself.
+    vec3 sky = share * (1.0 - 0.75 * blur) * lights.sun_color.rgb / SF_PI;
+    return s.metallic * s.color * max(sky - lights.ambient.rgb, 0.0);
+}
 #endif
 
 // The light that a surface sends to the eye, before exposure.
 vec3 shade(Surface s) {
-    vec3 indirect = lights.ambient.rgb * s.color;
-#if SKY
-    indirect += light_of_sky(s);
-#endif
+    vec3 indirect = lights.ambient.rgb * s.color + light_of_sky(s);
     return direct_light(s) + indirect * s.occlusion + s.emission;
 }
