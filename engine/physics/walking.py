@@ -53,9 +53,15 @@ class _Hit(NamedTuple):
 
 
 class Walker:
-    """One character, for one step. `feet` follows it."""
+    """One character, for one step. `feet` follows it.
 
-    def __init__(self, simulation: Simulation, entity: int, piece: Piece, gait: Gait) -> None:
+    `below` are the entities of its descendant bodies' colliders. Those that are not dynamic move
+    with it, so it passes through them: or it would flee from them for ever.
+    """
+
+    def __init__(
+        self, simulation: Simulation, entity: int, piece: Piece, gait: Gait, below: Sequence[int]
+    ) -> None:
         self._simulation, self._gait = simulation, gait
         self._queries, self._colliders = simulation.world.query_pipeline, simulation.world.colliders
         self._body = simulation.bodies.item(entity)
@@ -64,7 +70,10 @@ class Walker:
         self._radius = piece.size[0] / 2 + SKIN
         self._half = (piece.size[1] - piece.size[0]) / 2
         self._padded = rp.SharedShape.capsule_y(self._half, self._radius - SKIN / 2)
-        self._others = rp.QueryFilter(_SOLID, building.groups(piece), None, self._capsule.parent)
+        self._carried = below and {each for each in below if not self._is_loose(each)}
+        self._others = self._without_carried(
+            rp.QueryFilter(_SOLID, building.groups(piece), None, self._capsule.parent)
+        )
         self._level = math.cos(gait.max_slope) - 1e-4
         self._dt = simulation.world.integration_parameters.dt
         self._walls: list[_Hit] = []
@@ -98,6 +107,14 @@ class Walker:
         under = self._colliders[ground.handle]
         pose = building.numbers(under.position)
         return Footing(under.user_data, pose, drift.to_tuple(), (own.x, 0.0, own.z))
+
+    def _is_loose(self, entity: int) -> bool:
+        body = self._simulation.colliders.item(entity).parent
+        return bool(self._simulation.world.rigid_bodies[body].is_dynamic)
+
+    def _without_carried(self, wanted: rp.QueryFilter) -> rp.QueryFilter:
+        carried = self._carried
+        return wanted.predicate(lambda _, it: it.user_data not in carried) if carried else wanted
 
     def _cast(self, way: Vec3, length: float, wanted: rp.QueryFilter | None = None) -> _Hit | None:
         """What stops a move of `length` along the unit vector `way`, a skin short of it."""
@@ -142,9 +159,9 @@ class Walker:
             return _STILL
         carried = (ground.position * building.isometry(was).inverse()).transform_point(self.feet)
         move = carried.coords - self.feet
-        entity, body = before.ground, ground.parent
+        skipped, body = {before.ground, *self._carried}, ground.parent
         rest = self._others.predicate(
-            lambda _, other: other.user_data != entity and (body is None or other.parent != body)
+            lambda _, it: it.user_data not in skipped and (body is None or it.parent != body)
         )
         hit, left = self._go(move, rest)
         if hit:
@@ -155,7 +172,8 @@ class Walker:
         """Get out of whatever has moved into it. Last come fixed things, so they never give way."""
         if self._leave(self._others):
             flags = _SOLID | rp.QueryFilterFlags.ONLY_FIXED
-            self._leave(rp.QueryFilter(flags, self._others.interaction_groups))
+            fixed = rp.QueryFilter(flags, self._others.interaction_groups)
+            self._leave(self._without_carried(fixed))
 
     def _leave(self, wanted: rp.QueryFilter) -> bool:
         for attempt in range(6):

@@ -56,7 +56,8 @@ def walk(world: World, roster: Roster, simulation: Simulation, orders: list[Orde
     footings, moved = [], []
     for index, order in zip(roster.walkers.tolist(), orders, strict=True):
         entity = roster.bodies.item(index)
-        walker = Walker(simulation, entity, roster.piece(entity), order.gait)
+        below = roster.carried.get(entity, ())
+        walker = Walker(simulation, entity, roster.piece(entity), order.gait, below)
         footings.append(walker.advance(order.footing, order.walk, order.gravity))
         if walker.moved:
             simulation.bodies.solved[index, :3] = walker.feet.to_tuple()

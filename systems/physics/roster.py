@@ -102,6 +102,19 @@ class Roster:
         """Of each collider's body, or -1."""
         self.owner_rows: Ints = np.append(self.body_rows, np.int32(0))[self.owner_indices]
         self.owners: Longs = np.append(self.bodies, 0)[self.owner_indices]
+        self.carried: dict[int, list[int]] = {}
+        """By character: the colliders of the bodies below it."""
+        if len(self.walkers) and len(self.rigid):
+            self._list_carried(world)
+
+    def _list_carried(self, world: World) -> None:
+        rows, walker_at = self.collider_rows, np.full_like(self._body_at, -1)
+        walker_at[self.walker_rows] = self.walkers
+        carriers, depths = np.empty_like(rows), np.empty_like(rows)
+        find_owners(world._store.tree, walker_at, rows, carriers, depths)
+        for index in np.flatnonzero((carriers >= 0) & (carriers != self.owner_indices)).tolist():
+            carrier = self.bodies.item(carriers[index])
+            self.carried.setdefault(carrier, []).append(self.colliders.item(index))
 
     def _owners(self, world: World, rows: Ints) -> tuple[Ints, Ints]:
         owners, depths = np.empty_like(rows), np.empty_like(rows)

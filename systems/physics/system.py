@@ -1,6 +1,7 @@
 """The built-in systems. Until a world has something physical, they load and make nothing."""
 
 from stepframe.components.bodies import RigidBody
+from stepframe.components.character import Character
 from stepframe.components.colliders import Touches
 from stepframe.engine.world.world import World
 from stepframe.systems.physics.native import Physics
@@ -25,7 +26,11 @@ def is_frozen(world: World) -> bool:
 
 
 def drop_unspent_forces(world: World) -> None:
-    """Systems that run in a frozen state would pile up a force for each step, to land at once."""
-    if RigidBody in world._store.families and is_frozen(world):
+    """Systems that run in a frozen state would leave forces and jumps waiting, to land at once."""
+    families = world._store.families
+    if RigidBody in families and is_frozen(world):
         for (bodies,) in world.columns(RigidBody):
             bodies._pushes[:, 0] = 0
+    if Character in families and is_frozen(world):
+        for (characters,) in world.columns(Character):
+            characters._walk[...] = characters._jump[...] = 0

@@ -302,3 +302,36 @@ def test_a_crowd_in_a_cluttered_room_never_ends_up_in_the_scenery(world, rng):
         for each in crowd:
             assert sf.overlapping(world, core, where(world, each), layer_mask=2) == []
     assert all(np.abs(where(world, each) - where(world, room)).max() < 4.001 for each in crowd)
+
+
+@pytest.mark.parametrize("kind", ["kinematic", "fixed"])
+@pytest.mark.parametrize("ahead", [0.6, 0.82])
+@pytest.mark.parametrize("belt", [0, 2])
+def test_a_body_that_it_carries_neither_shoves_nor_blocks_it(world, kind, ahead, belt):
+    block(world, (0, -0.5, 0), (100, 1, 100), sf.RigidBody("kinematic", velocity=(belt, 0, 0)))
+    hero, crate = Hero(world), block(world, (ahead, 1, 0), 1, sf.RigidBody(kind))
+    world.set_parent(crate, hero.entity)
+    start = hero.wait(2)[-1]
+    assert hero.walk((3, 0, 0), 20)[-1] - start == approx((1 + belt / 3, 0, 0), abs=1e-3)
+    assert where(world, crate) - hero.at == approx((ahead, 1, 0), abs=1e-4)
+
+
+def test_a_dynamic_child_still_blocks_it(world):
+    floor(world)
+    hero, crate = Hero(world, push_force=0), block(world, (1, 0.5, 0), 1, sf.RigidBody(mass=1e4))
+    world.set_parent(crate, hero.entity)
+    assert hero.walk((3, 0, 0), 20)[-1, 0] < 0.3
+
+
+def test_a_jump_asked_for_in_a_frozen_state_does_not_wait_for_its_end():
+    world = sf.Game(states=[sf.State("playing"), sf.State("menu", frozen=True)]).start()
+    floor(world)
+    hero = Hero(world)
+    hero.wait(2)
+    world.push_state("menu")
+    hero.character.jump(1)
+    hero.character.move((5, 0, 0))
+    world.step(2)
+    world.pop_state()
+    world.step()
+    assert hero.at == approx((0, 0, 0), abs=1e-4)
