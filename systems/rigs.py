@@ -99,10 +99,14 @@ def _room(world: World, rig: Orbit, pose: Doubles, distance: float) -> float:
     """How far back from the pivot the camera can go."""
 
     def is_wall(entity: int, body: int, piece: Piece) -> bool:
-        if piece.trigger or not piece.layers & rig.walls or rig.target in (entity, body):
+        if piece.trigger or not piece.layers & rig.walls:
             return False
         record = world._records[body] if body else {}
-        return not record or (Character not in record and record[RigidBody].kind != "dynamic")
+        if record and (Character in record or record[RigidBody].kind == "dynamic"):
+            return False
+        while entity and entity != rig.target:  # What the target carries is no wall.
+            entity = world._parent_of(entity)
+        return not entity
 
     if not rig.walls or not np.abs(pose[:3, 3]).max() <= LARGEST:
         return distance

@@ -190,3 +190,10 @@ def test_an_orbit_about_a_point_on_the_floor_still_finds_the_wall():
 def test_a_bad_rig_is_refused(world, call, message):
     with pytest.raises(sf.Error, match=message):
         call(world)
+
+
+def test_what_the_target_carries_is_no_wall():
+    world, rig = start(lambda target: sf.Orbit(target, 9, offset=(0, 1, 0), pitch=0))
+    for body in ((), (sf.RigidBody("kinematic"),)):
+        world.spawn(sf.Transform((0, 1, 2)), sf.Collider.box(), *body, parent=rig.target)
+    assert shot(world)[0] == approx((1, 1, 12), abs=2e-3)
