@@ -151,7 +151,9 @@ class SoundPlanner:
             for track, position in zip(moving, positions, strict=True):
                 track.position = tuple(position)
         for kind in (Listener, Camera):
-            for entity, _ in world.query(kind):
+            for entity, found in world.query(kind):
+                if isinstance(found, Camera) and found.target is not None:
+                    continue  # What draws into a texture is not where the player is.
                 pose = camera_pose(world, composer, entity)[0]
                 if (view := lens.view_matrix(pose)) is not None:
                     vectors = pose[:3, 3], -view[2, :3], view[1, :3]

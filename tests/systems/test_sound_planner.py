@@ -243,3 +243,11 @@ def test_misuse_is_named_and_plays_nothing(world, planner, misuse, said):
         misuse(world)
 
     assert planner.plan(world).commands == []
+
+
+def test_a_camera_that_draws_into_a_texture_does_not_listen(world, planner):
+    world.spawn(sf.Transform((50, 0, 0)), sf.Camera(target=sf.Texture.target((8, 8))))
+    world.spawn(sf.Transform((1, 2, 3)), sf.Camera())
+    sf.play_sound(world, BEEP, at=(0, 0, 0))
+
+    assert planner.plan(world).listener.position == (1, 2, 3)
