@@ -4,8 +4,10 @@ import weakref
 from typing import SupportsIndex
 
 from stepframe.components.camera import Camera
-from stepframe.components.hud import Hud
+from stepframe.components.hud import Bar, Button, Hud, HudImage, Panel, Text
+from stepframe.components.particles import Emitter
 from stepframe.components.renderable import Renderable
+from stepframe.components.sprite import Sprite
 from stepframe.engine import checks
 from stepframe.engine.errors import StateError
 from stepframe.engine.render.commands import Command, RenderOp
@@ -51,8 +53,7 @@ class FramePlanner:
         if self._listed_at != world._store.version:
             self._cameras, self._listed_at = list(world.query(Camera)), world._store.version
         planner = self._layers
-        # A menu needs no camera.
-        if not self._cameras and (world.count(Renderable) or not world.count(Hud)):
+        if not self._cameras and not _is_menu(world):
             planner.warn_once(
                 "There is no camera. Add one: world.spawn(sf.Transform(), sf.Camera())."
             )
@@ -86,3 +87,9 @@ class FramePlanner:
         if world is None:
             raise StateError("The planner has no world yet. Call plan(world, size) first.")
         return SkinPalette._of(world, self._layers.scene, entity)
+
+
+def _is_menu(world: World) -> bool:
+    """Whether it has a HUD and nothing else to draw, and so needs no camera."""
+    has_hud = any(map(world.count, (Hud, Text, Panel, Bar, HudImage, Button)))
+    return has_hud and not any(map(world.count, (Renderable, Sprite, Emitter)))

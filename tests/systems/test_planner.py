@@ -242,7 +242,12 @@ def test_every_value_is_rebuilt_from_its_fields():
         assert type(value)(**value._fields) == value
 
 
-def test_a_menu_needs_no_camera(world):
-    world.spawn(sf.Hud(), sf.Panel())
-
+@pytest.mark.parametrize("element", [sf.Hud, sf.Panel, lambda: sf.Text("Play")])
+@pytest.mark.parametrize("unseen", [sf.Emitter, lambda: sf.Sprite(sf.Texture([[0]]))])
+def test_a_menu_needs_no_camera_until_there_is_more_to_draw(world, element, unseen):
+    world.spawn(element())
     assert sf.FramePlanner().plan(world, (8, 8)).commands == []
+
+    world.spawn(sf.Transform(), unseen())
+    with pytest.warns(sf.StepframeWarning, match="no camera"):
+        sf.FramePlanner().plan(world, (8, 8))
