@@ -89,7 +89,7 @@ def _doctor(args: list[str]) -> None:
 
 
 def _offscreen_if_needed(flags: list[str], name: str) -> list[str]:
-    """With no display and no choice of window, draw a second offscreen and save the picture."""
+    """With no display and no choice of window, draw a few frames offscreen and save the picture."""
     from stepframe.host.flags import parse_flags
     from stepframe.host.launch import has_display
 
@@ -100,7 +100,7 @@ def _offscreen_if_needed(flags: list[str], name: str) -> list[str]:
     print("There is no display, so this is drawn offscreen.")
     if parsed.replay or parsed.video:
         return ["--window", "headless", *flags]
-    return ["--window", "headless", "--frames", "60", "--screenshot", f"{name}.png", *flags]
+    return ["--window", "headless", "--frames", "12", "--screenshot", f"{name}.png", *flags]
 
 
 _COMMANDS = {"demo": _demo, "view": _view, "new": _new, "doctor": _doctor}

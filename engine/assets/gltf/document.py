@@ -61,8 +61,8 @@ class Document:
             data = unquote_to_bytes(payload)
             if not header.lower().endswith(";base64"):
                 return data
-            digits = data.translate(None, b" \t\r\n").rstrip(b"=")
-            return base64.b64decode(digits + b"=" * (-len(digits) % 4), b"-_", validate=True)
+            digits = data.translate(bytes.maketrans(b"-_", b"+/"), b" \t\r\n").rstrip(b"=")
+            return base64.b64decode(digits + b"=" * (-len(digits) % 4), validate=True)
         except ValueError:
             raise entry.fault("has a data URI that is not valid base64") from None
 
