@@ -15,7 +15,8 @@ from stepframe.demos.arena import game
 def report(world):
     hero = world.get(world.find("hero"), sf.Character)
     slashes = world.get(world.find("hero"), sf.Animator).playing(layer=1)
-    print(world.state, "running" * bool(hero.velocity.length() > 3), slashes, flush=True)
+    turned = "turned" * any(orbit.yaw for _, orbit in world.query(sf.Orbit))
+    print(world.state, "running" * bool(hero.velocity.length() > 3), slashes, turned, flush=True)
     worlds[:] = [world]
 
 worlds = []
@@ -45,9 +46,11 @@ def test_a_recording_made_in_a_real_window_replays_to_the_same_checksum(tmp_path
         window = display.window(game.title)
         display.xdotool("windowactivate", "--sync", window, "key", "Return")
         until("playing")
-        display.xdotool("keydown", "w", "mousemove_relative", 30, 5, "mousedown", 1)
+        display.xdotool("keydown", "w", "mousedown", 1)
         until("running slash")
-        display.xdotool("mousemove_relative", 30, 5, "keyup", "w", "mouseup", 1, "key", "Escape")
+        display.xdotool("mousemove_relative", 30, 5, "mousemove_relative", 30, 5)
+        until("turned")
+        display.xdotool("keyup", "w", "mouseup", 1, "key", "Escape")
         until("paused")
         display.xdotool("key", "Escape")
         until("playing")
