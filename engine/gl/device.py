@@ -45,10 +45,13 @@ class Device:
         self.uploaded_bytes += data.nbytes
         return self.own(self.ctx.buffer(data.data))
 
-    def fill(self, buffer: moderngl.Buffer, data: Array) -> None:
-        """Replace a buffer's content without waiting for draws that still read the old one."""
+    def fill(self, buffer: moderngl.Buffer, data: Array, *, idle: bool = False) -> None:
+        """Replace a buffer's content: in new memory, unless it is `idle` and no draw reads it."""
         if data.nbytes:
-            buffer.orphan(buffer.size if buffer.size >= data.nbytes else data.nbytes * 3 // 2)
+            if buffer.size < data.nbytes:
+                buffer.orphan(data.nbytes * 3 // 2)
+            elif not idle:
+                buffer.orphan()
             self.write(buffer, data, 0)
 
     def write(self, buffer: moderngl.Buffer, data: Array, offset: int) -> None:

@@ -21,10 +21,10 @@ _STRIDE = INSTANCE.itemsize
 
 
 class _Array:
-    """A vertex array, and the instance that it starts at."""
+    """A vertex array, with direct calls for what each draw does to it."""
 
     def __init__(self, array: moderngl.VertexArray) -> None:
-        self.array, self.first = array, -1
+        self.array = array
         self.bind, self.render = raw.binder(array), raw.renderer(array)
 
 
@@ -91,18 +91,16 @@ class GpuMesh:
 
     def draw(self, program: Program, streams: Streams, batch: Batch) -> None:
         array = self._arrays.get(program) or self._new_array(program, batch.mesh)
-        first = batch.first
-        if array.first != first:  # OpenGL 3.3 has no base instance.
-            array.first, bind, rows = first, array.bind, streams.instances.mglo
-            at = first * _STRIDE
-            bind(_INSTANCE, "f", rows, "4f", at, _STRIDE, 1, False)
-            bind(_INSTANCE + 1, "f", rows, "4f", at + 16, _STRIDE, 1, False)
-            bind(_INSTANCE + 2, "f", rows, "4f", at + 32, _STRIDE, 1, False)
-            bind(_INSTANCE + 3, "i", rows, "3i", at + 48, _STRIDE, 1, False)
-            if program.bits & features.STYLED:
-                at, rows = first * STYLE.itemsize, streams.styles.mglo
-                bind(_STYLE, "f", rows, "4f2", at, STYLE.itemsize, 1, False)
-                bind(_STYLE + 1, "f", rows, "4u2", at + 8, STYLE.itemsize, 1, False)
+        first, bind, rows = batch.first, array.bind, streams.instances.mglo
+        at = first * _STRIDE  # OpenGL 3.3 has no base instance.
+        bind(_INSTANCE, "f", rows, "4f", at, _STRIDE, 1, False)
+        bind(_INSTANCE + 1, "f", rows, "4f", at + 16, _STRIDE, 1, False)
+        bind(_INSTANCE + 2, "f", rows, "4f", at + 32, _STRIDE, 1, False)
+        bind(_INSTANCE + 3, "i", rows, "3i", at + 48, _STRIDE, 1, False)
+        if program.bits & features.STYLED:
+            at, rows = first * STYLE.itemsize, streams.styles.mglo
+            bind(_STYLE, "f", rows, "4f2", at, STYLE.itemsize, 1, False)
+            bind(_STYLE + 1, "f", rows, "4u2", at + 8, STYLE.itemsize, 1, False)
         if program.bits & features.MOTION:
             program.set("first_instance", first)
         if self._morphs is not None:

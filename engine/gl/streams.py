@@ -1,5 +1,6 @@
 """The buffers that are written each frame."""
 
+from itertools import cycle
 from weakref import ref
 
 from stepframe.engine.gl import raw
@@ -11,11 +12,15 @@ from stepframe.engine.render.palettes import PalettePool
 from stepframe.engine.render.shadows import SHADOW_UNIFORMS
 from stepframe.engine.render.uniforms import VIEW_UNIFORMS
 
+_FRAMES_IN_FLIGHT = 3
+"""What every frame writes goes to buffers that take turns, so the driver allocates nothing."""
+
 
 class Streams:
     def __init__(self, device: Device) -> None:
         self._device = device
-        self.instances, self.styles, self._uniforms = (device.buffer() for _ in range(3))
+        self._turns = cycle([[device.buffer() for _ in range(3)] for _ in range(_FRAMES_IN_FLIGHT)])
+        self.instances, self.styles, self._uniforms = next(self._turns)
         self._joints, self._weights, self._motion = (device.buffer() for _ in range(3))
         self._palettes: ref[PalettePool] | None = None
         self._textures = {
@@ -30,10 +35,11 @@ class Streams:
 
     def upload(self, frame: Frame) -> None:
         device = self._device
-        device.fill(self._uniforms, frame.uniforms)
-        device.fill(self.instances, frame.instances)
+        self.instances, self.styles, self._uniforms = next(self._turns)
+        device.fill(self._uniforms, frame.uniforms, idle=True)
+        device.fill(self.instances, frame.instances, idle=True)
         if frame.styles is not None:
-            device.fill(self.styles, frame.styles)
+            device.fill(self.styles, frame.styles, idle=True)
         reads_buffers = len(frame.weights) > 0
         if reads_buffers:
             device.fill(self._weights, frame.weights)

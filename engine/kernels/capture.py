@@ -1,4 +1,8 @@
-"""Keeping the history of local poses, and reading poses between two steps out of it."""
+"""Keeping the history of local poses, and reading poses between two steps out of it.
+
+Three floats are slower to load than four, so a load may stray one number into a neighbouring row.
+That is safe in a store's columns, whose first and last rows are never an entity's.
+"""
 
 from typing import Any
 
@@ -8,7 +12,7 @@ from stepframe.engine.arrays import Bytes, Floats, Ints
 from stepframe.engine.kernels import affine, lanes, layout
 from stepframe.engine.kernels.affine import ONE, ZERO, Parts, load3, load4
 from stepframe.engine.kernels.jit import helper, kernel
-from stepframe.engine.kernels.lanes import across3, across4, any_of, has_bits, pick
+from stepframe.engine.kernels.lanes import across4, any_of, has_bits, pick
 from stepframe.engine.kernels.layout import History, Poses
 
 _BLOCK = 256
@@ -25,12 +29,13 @@ def _any_bits(array: Bytes, start: int, stop: int, bits: int) -> Any:
 
 @helper
 def _live(poses: Poses, row: Any) -> Parts:
-    return load3(poses.position, row, 0), load4(poses.rotation, row, 0), load3(poses.scale, row, 0)
+    position, scale = load4(poses.position, row, 0)[:3], load4(poses.scale, row, 0)[:3]
+    return position, load4(poses.rotation, row, 0), scale
 
 
 @helper
 def _kept(array: Floats, row: Any) -> Parts:
-    return load3(array, row, 0), load4(array, row, 3), load3(array, row, 7)
+    return load4(array, row, 0)[:3], load4(array, row, 3), load4(array, row, 6)[1:]
 
 
 @helper
@@ -59,7 +64,7 @@ def _between3(previous: Parts, current: Parts, live: Parts, alpha: Any) -> Parts
 
 
 @helper
-def is_blended(history: History, row: Any, alpha: Any) -> Any:
+def is_blended(history: Any, row: Any, alpha: Any) -> Any:
     """Whether the row's render pose is anything but its live one."""
     return has_bits(history.flags, row, layout.MOVING) & (alpha < ONE)
 
@@ -99,40 +104,38 @@ def write_local_matrices(
         lanes.store(out, some, 0, local_matrix(poses, history, some, alpha))
 
 
-# The rest works on one row at a time, with a pose as lanes: position, rotation and scale.
+# The rest works on one row at a time, with a pose as three overlapping fours of its ten numbers:
+# position and the rotation's x; the rotation; its w and scale.
 
 
 @helper
 def _live_across(poses: Poses, row: Any) -> Parts:
-    return (
-        across3(poses.position, row, 0),
-        across4(poses.rotation, row, 0),
-        across3(poses.scale, row, 0),
-    )
+    position, scale = across4(poses.position, row, 0), across4(poses.scale, row, -1)
+    rotation = across4(poses.rotation, row, 0)
+    return lanes.front_of(position, rotation), rotation, lanes.back_of(scale, rotation)
 
 
 @helper
 def _kept_across(array: Floats, row: Any) -> Parts:
-    return across3(array, row, 0), across4(array, row, 3), across3(array, row, 7)
+    return across4(array, row, 0), across4(array, row, 3), across4(array, row, 6)
 
 
 @helper
 def _keep(array: Floats, row: Any, pose: Parts) -> None:
     lanes.store_across(array, row, 0, pose[0])
+    lanes.store_across(array, row, 6, pose[2])
     lanes.store_across(array, row, 3, pose[1])
-    lanes.store_across(array, row, 7, pose[2])
 
 
 @helper
 def _differs(a: Parts, b: Parts) -> Any:
-    return any_of(~((a[0] == b[0]) & (a[2] == b[2]))) | any_of(~(a[1] == b[1]))
+    return any_of(~((a[0] == b[0]) & (a[1] == b[1]) & (a[2] == b[2])))
 
 
 @helper
 def _usable(pose: Parts) -> Any:
     square = pose[1] * pose[1]
-    unbounded = any_of(~((pose[0] + pose[2]) * ZERO == ZERO)) | any_of(~(square * ZERO == ZERO))
-    return any_of(square > ZERO) & ~unbounded
+    return any_of(square > ZERO) & ~any_of(~((pose[0] + pose[2] + square) * ZERO == ZERO))
 
 
 @kernel

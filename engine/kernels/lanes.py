@@ -2,7 +2,7 @@
 
 `Lanes` is a vector of float32 with the usual operators, whose comparisons give a `Mask`. Where a
 function here takes a row, it also takes `WIDTH` of them, from `rows_at` or `rows_from`, and then
-gives lanes in place of numbers. So one helper serves for one entity and for eight. Each lane gets
+gives lanes in place of numbers. So one helper serves for one entity and for many. Each lane gets
 exactly the result that a number would: nothing is fused or reordered.
 
 LLVM splits the vectors to fit whatever the CPU has. No index is checked, or wrapped if negative.
@@ -14,12 +14,20 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import ir  # type: ignore[import-untyped]
+from llvmlite import binding, ir  # type: ignore[import-untyped]
 from numba.core import cgutils, types
 from numba.core.datamodel import models
 from numba.core.extending import intrinsic, lower_builtin, register_model, type_callable
 
-WIDTH = 8
+
+def _has_wide_registers() -> bool:
+    try:
+        return bool(binding.get_host_cpu_features().get("avx512f"))
+    except RuntimeError:  # LLVM cannot tell on every platform.
+        return False
+
+
+WIDTH = 16 if _has_wide_registers() else 8
 
 _FLOAT, _BIT, _INT = ir.FloatType(), ir.IntType(1), ir.IntType(32)
 _ROWS = types.UniTuple(types.intp, WIDTH)
@@ -136,7 +144,7 @@ def spread(_: Any, value: Any) -> Any:
 def least(_: Any, lanes: Any) -> Any:
     def lower(_: Any, builder: Any, __: Any, values: Any) -> Any:
         vector = values[0]
-        for step in (4, 2, 1):
+        for step in (1 << bit for bit in range(WIDTH.bit_length() - 1)):
             other = _shuffle(builder, vector, vector, (lane ^ step for lane in range(WIDTH)))
             vector = builder.select(builder.fcmp_ordered("<", other, vector), other, vector)
         return builder.extract_element(vector, _INT(0))
@@ -257,13 +265,21 @@ def _store_vector(builder: Any, address: Any, vector: Any) -> None:
 
 
 def _transposed(builder: Any, vectors: list[Any]) -> list[Any]:
-    """Four vectors of eight, taken as two 4 x 4 matrices side by side."""
-    low, high = (0, 8, 1, 9, 4, 12, 5, 13), (2, 10, 3, 11, 6, 14, 7, 15)
-    front, back = (0, 1, 8, 9, 4, 5, 12, 13), (2, 3, 10, 11, 6, 7, 14, 15)
+    """Four vectors, taken as 4 x 4 matrices side by side."""
+    w = WIDTH
+    ways = (0, w, 1, w + 1), (2, w + 2, 3, w + 3), (0, 1, w, w + 1), (2, 3, w + 2, w + 3)
+    low, high, front, back = ([at + i for at in range(0, w, 4) for i in way] for way in ways)
     mixed = [
         [_shuffle(builder, vectors[i], vectors[i + 1], way) for i in (0, 2)] for way in (low, high)
     ]
     return [_shuffle(builder, one, other, way) for one, other in mixed for way in (front, back)]
+
+
+def _joined(builder: Any, vectors: list[Any]) -> Any:
+    while len(vectors) > 1:
+        pairs = zip(vectors[::2], vectors[1::2], strict=True)
+        vectors = [_shuffle(builder, a, b, range(2 * a.type.count)) for a, b in pairs]
+    return vectors[0]
 
 
 def _loader(count: int) -> Any:
@@ -276,9 +292,9 @@ def _loader(count: int) -> Any:
                 parts = [builder.load(builder.gep(addresses[0], [_INT(i)])) for i in range(count)]
                 return context.make_tuple(builder, result, parts)
             rows = [_load_vector(builder, each, count) for each in addresses]
-            order = [side * count + min(part, count - 1) for side in (0, 1) for part in range(4)]
-            pairs = [_shuffle(builder, rows[i], rows[i + 4], order) for i in range(4)]
-            return context.make_tuple(builder, result, _transposed(builder, pairs)[:count])
+            rows = [_shuffle(builder, each, each, [*range(count), 0, 0, 0][:4]) for each in rows]
+            joined = [_joined(builder, rows[i::4]) for i in range(4)]
+            return context.make_tuple(builder, result, _transposed(builder, joined)[:count])
 
         return result(array, row, types.intp), lower
 
@@ -311,19 +327,28 @@ def store(_: Any, array: Any, row: Any, at: Any, parts: Any) -> Any:
     return types.none(array, row, types.intp, parts), lower
 
 
-def _row_loader(count: int) -> Any:
-    def load(_: Any, array: Any, row: Any, at: Any) -> Any:
-        def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            (address,) = _addresses(context, builder, signature.args, values, values[2])
-            return _load_vector(builder, address, count)
+@_intrinsic
+def across4(_: Any, array: Any, row: Any, at: Any) -> Any:
+    """`array[row, at : at + 4]` as lanes: the parts of one row this time."""
 
-        return Lanes(count)(array, row, types.intp), lower
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        (address,) = _addresses(context, builder, signature.args, values, values[2])
+        return _load_vector(builder, address, 4)
 
-    return _intrinsic(load)
+    return Lanes(4)(array, row, types.intp), lower
 
 
-across3, across4 = _row_loader(3), _row_loader(4)
-"""`across3(array, row, at)` is `array[row, at : at + 3]` as lanes: parts of one row this time."""
+def _mixer(*order: int) -> Any:
+    def mix(_: Any, one: Any, other: Any) -> Any:
+        return one(one, other), lambda _, builder, __, both: _shuffle(
+            builder, both[0], both[1], order
+        )
+
+    return _intrinsic(mix)
+
+
+front_of, back_of = _mixer(0, 1, 2, 4), _mixer(7, 1, 2, 3)
+"""Four lanes, with the last replaced by the other's first, or the first by the other's last."""
 
 
 @_intrinsic

@@ -28,11 +28,13 @@ class Composer:
         self.history, self.alpha, self.stamp = history, alpha, self.store.stamp()
         if len(self.arrays.version) < self.store.top:
             self.arrays = Composed(*(grown(each, self.store.top) for each in self.arrays))  # type: ignore[arg-type]
+        tree, poses = self.store.tree, self.store.poses
+        self._marks = (*tree[2:], *poses[3:], *history[2:4], *self.arrays[1:])
 
     def compose(self, rows: Ints) -> Ints:
         """Bring the matrices of `rows` up to date. Returns those written, until the next call."""
         tree, poses, arrays = self.store.tree, self.store.poses, self.arrays
-        count = list_stale_rows(tree, poses, self.history, self.alpha, self.stamp, rows, arrays)
+        count = list_stale_rows(self.alpha, self.stamp, rows, *self._marks)
         stale = arrays.stale[: abs(count)]
         if count:
             write_local_matrices(poses, self.history, self.alpha, stale, arrays.matrices)
@@ -44,5 +46,5 @@ class Composer:
         """A new (4, 4) world matrix of one row."""
         self.compose(np.array([row], np.int32))
         matrix = _IDENTITY.copy()
-        matrix[:3] = self.arrays.matrices[row].reshape(3, 4)
+        matrix.ravel()[:12] = self.arrays.matrices[row]
         return matrix

@@ -18,7 +18,7 @@ def blend(quaternions, rows, out, alone):
         lanes.store(alone, row, 1, affine.slerp(a, b, t))
 
 
-@pytest.mark.parametrize("count", [1, 7, 8, 9, 40])
+@pytest.mark.parametrize("count", [1, 7, 8, 9, 16, 17, 40])
 def test_lanes_give_the_bits_that_numbers_do_and_touch_nothing_else(rng, count):
     quaternions = rng.normal(size=(50, 9)).astype(np.float32)
     quaternions[::3, 5:] = quaternions[::3, :4] + 0.01
