@@ -72,7 +72,8 @@ def commands(task: str, rest: list[str]) -> list[list[str]]:
     if task == "demo":
         return [[*module, "stepframe", "demo", *rest]]
     if task == "test":
-        return [[*module, "pytest", *rest]]
+        in_parallel = [] if rest else ["-n", "2", "--dist", "loadfile"]
+        return [[*module, "pytest", *in_parallel, *rest]]
     if task == "check":
         return [
             [*module, "ruff", "check", "."],
