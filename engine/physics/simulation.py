@@ -26,12 +26,12 @@ from stepframe.engine.physics.ledger import (
     Joints,
     as_slice,
 )
+from stepframe.engine.physics.reading import read
 from stepframe.engine.physics.shapes import Piece, Triple
 
 Pair = tuple[int, int]
 _GROUND = rp.RigidBodyHandle(0, 0)  # What a joint to the world holds on to.
 _PATIENCE = rp.RigidBodyActivation.active().time_until_sleep
-_HEADER = 8  # The bytes that start each of rapier's `to_bytes`.
 
 
 class Simulation:
@@ -198,13 +198,13 @@ class Simulation:
         dynamic, slept = table.state[:, 0] == ledger.DYNAMIC, table.state[:, SLEEPING] != 0
         rows = np.flatnonzero(dynamic & (~slept | self._active()) if slept.any() else dynamic)
         if len(rows):
-            bodies, at = table.items[rows].tolist(), as_slice(rows)
-            poses = _read(bodies, "position", rp.Isometry3.to_bytes)  # The rotation comes first.
+            at = as_slice(rows)
+            poses, motions = read(self._body_set, table.items[at], table.handles[at, 0])
             table.solved[at, :3], table.solved[at, 3:] = poses[:, 4:], poses[:, :4]
-            table.state[at, VELOCITY] = _read(bodies, "linvel", rp.Vec3.to_bytes)
-            table.state[at, SPIN] = _read(bodies, "angvel", rp.Vec3.to_bytes)
-            asleep = bytes(map(attrgetter("is_sleeping"), bodies))
-            table.state[at, SLEEPING] = np.frombuffer(asleep, np.uint8)
+            table.state[at, MOTION], table.state[at, SLEEPING] = motions, 0
+            still = rows[motions[:, 1] == 0]  # rapier stops what it puts to sleep.
+            asleep = bytes(map(attrgetter("is_sleeping"), table.items[still].tolist()))
+            table.state[still, SLEEPING] = np.frombuffer(asleep, np.uint8)
         return rows
 
     def _active(self) -> Bools:
@@ -292,9 +292,3 @@ def _set_patience(body: rp.RigidBody, seconds: float) -> None:
 def _find_items(table: ledger.Ledger, find: Callable[[int, int], object]) -> None:
     for index, handle in enumerate(table.handles.tolist()):
         table.items[index] = find(*handle)
-
-
-def _read(bodies: list[rp.RigidBody], name: str, encode: Callable[[Any], bytes]) -> Floats:
-    """rapier has no batch read. Joining bytes is the fastest way, and runs no Python per body."""
-    data = b"".join(map(encode, map(attrgetter(name), bodies)))
-    return np.frombuffer(data, "<f4").reshape(len(bodies), -1)[:, _HEADER // 4 :]
