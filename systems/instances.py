@@ -124,6 +124,26 @@ class Instances:
         self._words[_WORDS * first : _WORDS * self._count].view(INSTANCE)["mask"] = tiles
         return batches
 
+    def room(self, count: int) -> tuple[Array, Array]:
+        """The next `INSTANCE` and `STYLE` rows, for the caller to write and then `keep`."""
+        first, stop = self._count, self._count + count
+        self._words, self._styles = grown(self._words, _WORDS * stop), grown(self._styles, stop)
+        instances = self._words[_WORDS * first : _WORDS * stop].view(INSTANCE)
+        return instances, self._styles[first:stop].view(STYLE)[:, 0]
+
+    def keep(self, count: int) -> int:
+        """Add that many rows of the latest `room` to the frame. Returns the first one's number."""
+        first = self._take(count)
+        self._styled = stop = self._count
+        if self._motion:  # They were where they are, with no skin.
+            self._previous, self._moving = grown(self._previous, stop), stop
+            previous: Array = self._previous[first:stop].view(np.int32)
+            previous[:, :12] = self._words[_WORDS * first : _WORDS * stop].reshape(-1, _WORDS)[
+                :, :12
+            ]
+            previous[:, 12:] = -1, 0, 0, 0
+        return first
+
     def _take(self, count: int) -> int:
         first = self._count
         self._count += count
@@ -153,15 +173,11 @@ class Instances:
         ]
 
     def _add(self, extra: Extra) -> Batch:
-        count = len(extra.instances)
-        rows = slice(self._take(count), self._count)
-        # As words, since numpy copies records field by field.
-        self._words[_WORDS * rows.start : _WORDS * rows.stop] = extra.instances.view(np.int32)
-        self._styles, self._styled = grown(self._styles, rows.stop), rows.stop
-        self._styles[rows] = extra.styles.view(np.uint32).reshape(-1, 4)
-        if self._motion:  # It was where it is, with no skin.
-            self._previous, self._moving = grown(self._previous, rows.stop), rows.stop
-            previous: Array = self._previous[rows]
-            previous[:, :12] = extra.instances["matrix"].reshape(count, 12)
-            previous.view(np.int32)[:, 12:] = -1, 0, 0, 0
-        return Batch(extra.mesh, extra.material, False, rows.start, count, True)
+        count, first = len(extra.instances), extra.first
+        if first is None:
+            instances, styles = self.room(count)
+            # As words, since numpy copies records field by field.
+            instances.view(np.int32)[:] = extra.instances.view(np.int32)
+            styles.view(np.int32)[:] = extra.styles.view(np.int32)
+            first = self.keep(count)
+        return Batch(extra.mesh, extra.material, False, first, count, True)

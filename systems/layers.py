@@ -122,7 +122,8 @@ class LayerPlanner:
         if lights._shadows:
             dropped = self._shadows.request(view, shot, lights, placed.rows, self._planes)
             frame.shadows_dropped += dropped
-        extras = [each for source in SOURCES for each in source(world, self.scene, shot)]
+        given = world, self.scene, shot, self._instances
+        extras = [each for source in SOURCES for each in source(*given)]
         commands = [Command(RenderOp.START_LAYER, view)]
         if camera.passes:
             commands += self._multipass(view, shot, settings, extras)

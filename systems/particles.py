@@ -33,7 +33,7 @@ class EmitterColumns:
             "color_spans": named["color"],
             "particles": pool_of(world, "_particles").array.reshape(-1, WIDTH),
             "sizes": pool_of(world, "size").array.ravel(),
-            "colors": pool_of(world, "color").array.reshape(-1, 4),
+            "colors": pool_of(world, "color").array.ravel(),
         }
         self.named = named
         self.emitters = Emitters(*(named[name] for name in Emitters._fields))

@@ -23,9 +23,9 @@ from stepframe.engine.kernels.quads import (
 )
 from stepframe.engine.kernels.views import write_view
 from stepframe.engine.render.extras import Extra
-from stepframe.engine.render.frame import INSTANCE, STYLE
 from stepframe.engine.world.world import World
 from stepframe.systems.cameras import Shot
+from stepframe.systems.instances import Instances
 from stepframe.systems.particles import EmitterColumns, pool_of, shown_alpha
 from stepframe.systems.scene import Scene, report_unusable_poses
 
@@ -33,30 +33,33 @@ _materials: WeakKeyDictionary[Texture, dict[str, Material]] = WeakKeyDictionary(
 
 
 class _Rows:
-    """Memory for instances and their styles, as kernels and as the planner see it."""
+    """Room among a frame's instances, as kernels and as the planner see it."""
 
-    def __init__(self, count: int = 0) -> None:
-        self.instances, self.styles = np.zeros(count, INSTANCE), np.zeros(count, STYLE)
-        words = self.instances.view(np.uint32).reshape(count, INSTANCE.itemsize // 4)
-        self.out = Quads(words.view(np.float32), words, self.styles.view(np.uint32).reshape(-1, 4))
+    def __init__(self, frame: Instances, count: int) -> None:
+        self._frame = frame
+        self._instances, self._styles = both = frame.room(count)
+        self.out = Quads(*(each.view(np.float32).reshape(count, -1) for each in both))
 
-    def holding(self, count: int) -> "_Rows":
-        return self if len(self.styles) >= count else _Rows(count + count // 2)
+    def keep(self, count: int) -> None:
+        self._first = self._frame.keep(count)
 
     def extra(self, material: Material, rows: slice, mask: int, centre: Any, order: int) -> Extra:
-        instances, styles = self.instances[rows], self.styles[rows]
-        return Extra(_square(), material, instances, styles, mask, centre, 0, order)
+        instances, styles, first = (
+            self._instances[rows],
+            self._styles[rows],
+            self._first + rows.start,
+        )
+        return Extra(_square(), material, instances, styles, mask, centre, 0, order, first)
 
 
 class _Particles:
     def __init__(self, _: World) -> None:
-        self.rows = _Rows()
         self.extras: list[Extra] = []
         self.stamp = 0
         """Of the pass over the poses that `extras` are for. All of a frame's cameras share it."""
 
 
-def particle_quads(world: World, scene: Scene, _: Shot) -> list[Extra]:
+def particle_quads(world: World, scene: Scene, _: Shot, frame: Instances) -> list[Extra]:
     """One for each emitter."""
     if Emitter not in scene.store.families:
         return []
@@ -70,13 +73,14 @@ def particle_quads(world: World, scene: Scene, _: Shot) -> list[Extra]:
     if not len(rows):
         return []
     composer.compose(rows)
-    memory = packed.rows = packed.rows.holding(int(named["kept"][rows].sum()))
+    memory = _Rows(frame, int(named["kept"][rows].sum()))
     ends, centres = np.zeros(len(rows), np.int64), np.zeros((len(rows), 3))
     alpha = shown_alpha(world, composer.alpha)
     pack_particles(
         columns.looks, rows, composer.arrays.matrices, seen.masks, alpha, world.time.dt,
         memory.out, ends, centres,
     )  # fmt: skip
+    memory.keep(int(ends[-1]))
     if not np.isfinite(centres).all():
         report_unusable_poses(world)
         centres = np.nan_to_num(centres)
@@ -97,7 +101,6 @@ class _Sprites:
         family = world._store.family(Sprite)
         self.columns = Sprites(*(family.named[name] for name in Sprites._fields))
         self.order, self._pools = family.named["order"], family.pools
-        self.rows = _Rows()
         self._picked: Ints = np.zeros(0, np.int32)
         self._nearness: Floats = np.zeros(0, np.float32)
         self._scratch = np.zeros((4, 4)), np.zeros((6, 4), np.float32), np.zeros(64, np.float32)
@@ -127,7 +130,7 @@ class _Sprites:
         return picked[ranks], nearness[ranks]
 
 
-def sprite_quads(world: World, scene: Scene, shot: Shot) -> Iterator[Extra]:
+def sprite_quads(world: World, scene: Scene, shot: Shot, frame: Instances) -> Iterator[Extra]:
     """One for each run of sprites that share a sheet, an order and layers, with nothing between."""
     if Sprite not in scene.store.families or not len(rows := world._select((Sprite,)).rows()):
         return
@@ -136,11 +139,13 @@ def sprite_quads(world: World, scene: Scene, shot: Shot) -> Iterator[Extra]:
     rows, nearness = sprites.visible(world, rows, scene, shot, view)
     if not len(rows):
         return
-    memory = sprites.rows = sprites.rows.holding(len(rows))
+    memory = _Rows(frame, len(rows))
     grids = np.array([_grid(sheet) for sheet in sprites.sheets.values], np.float32)
     matrices = scene.composer.arrays.matrices
     pack_sprites(sprites.columns, rows, matrices, masks, view, grids, memory.out)
-    behind = np.searchsorted(_other_depths(world, scene, shot), nearness)
+    memory.keep(len(rows))
+    others = _other_depths(scene, shot, particle_quads(world, scene, shot, frame))
+    behind = np.searchsorted(others, nearness)
     keys: Array = np.stack([sprites.columns.sheet[rows], sprites.order[rows], masks[rows], behind])
     starts = [0, *(np.flatnonzero((keys[:, 1:] != keys[:, :-1]).any(axis=0)) + 1).tolist()]
     for start, stop in zip(starts, [*starts[1:], len(rows)], strict=True):
@@ -150,9 +155,9 @@ def sprite_quads(world: World, scene: Scene, shot: Shot) -> Iterator[Extra]:
         yield memory.extra(material, slice(start, stop), mask, centre, order)
 
 
-def _other_depths(world: World, scene: Scene, shot: Shot) -> Array:
+def _other_depths(scene: Scene, shot: Shot, emitters: list[Extra]) -> Array:
     """The nearness of each emitter and blended mesh, in order."""
-    centres = np.reshape([each.centre for each in particle_quads(world, scene, shot)], (-1, 3))
+    centres = np.reshape([each.centre for each in emitters], (-1, 3))
     if scene.catalog.any_blended:
         blended = scene.catalog.blend_group[scene.items.kinds] != 0
         centres = np.concatenate([centres, scene.items.spheres[blended, :3]])

@@ -140,16 +140,45 @@ def spread(_: Any, value: Any) -> Any:
     )
 
 
-@_intrinsic
-def least(_: Any, lanes: Any) -> Any:
+def _folder(join: Callable[[Any, Any, Any], Any]) -> Any:
     def lower(_: Any, builder: Any, __: Any, values: Any) -> Any:
         vector = values[0]
+        if not isinstance(vector.type, ir.VectorType):
+            return vector
         for step in (1 << bit for bit in range(WIDTH.bit_length() - 1)):
             other = _shuffle(builder, vector, vector, (lane ^ step for lane in range(WIDTH)))
-            vector = builder.select(builder.fcmp_ordered("<", other, vector), other, vector)
+            vector = join(builder, other, vector)
         return builder.extract_element(vector, _INT(0))
 
-    return types.float32(Lanes(WIDTH)), lower
+    def fold(_: Any, lanes: Any) -> Any:
+        return types.float32(lanes), lower
+
+    return _intrinsic(fold)
+
+
+least = _folder(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+total = _folder(ir.IRBuilder.fadd)
+"""Its rounding depends on `WIDTH`, so it is not for simulation state."""
+
+
+@_intrinsic
+def halves(_: Any, low: Any, high: Any) -> Any:
+    """Two 16-bit floats in the bits of one float. What is negative or tiny becomes 0."""
+
+    def lower(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        real = values[0].type
+        whole = ir.VectorType(_INT, real.count) if isinstance(real, ir.VectorType) else _INT
+
+        def half(value: Any) -> Any:
+            kept = builder.select(builder.fcmp_ordered(">", value, real(65504)), real(65504), value)
+            rounded = builder.add(builder.bitcast(kept, whole), whole(0x1000 - (112 << 23)))
+            is_normal = builder.fcmp_ordered(">=", value, real(2**-14))
+            return builder.select(is_normal, builder.lshr(rounded, whole(13)), whole(0))
+
+        word = builder.or_(half(values[0]), builder.shl(half(values[1]), whole(16)))
+        return builder.bitcast(word, real)
+
+    return low(low, low), lower
 
 
 @_intrinsic
@@ -317,6 +346,7 @@ def store(_: Any, array: Any, row: Any, at: Any, parts: Any) -> Any:
                 value = context.cast(builder, value, kind, array.dtype)
                 builder.store(value, builder.gep(addresses[0], [_INT(i)]))
             return
+        given = [_spread(builder, each, WIDTH) for each in given]
         quarters = [_transposed(builder, given[i : i + 4]) for i in range(0, len(given), 4)]
         for lane, address in enumerate(addresses):
             half = range(lane // 4 * 4, lane // 4 * 4 + 4)

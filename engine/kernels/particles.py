@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stepframe.engine.arrays import Bools, Doubles, Floats, Ints, Longs
-from stepframe.engine.kernels import affine, layout
+from stepframe.engine.kernels import affine, lanes, layout
 from stepframe.engine.kernels.affine import ONE, ZERO, Parts, load3, load4, single, store3, store4
 from stepframe.engine.kernels.capture import local_matrix
 from stepframe.engine.kernels.compose import parent_row
@@ -63,7 +63,6 @@ class Looks(NamedTuple):
     sizes: Floats
     color_spans: Ints
     colors: Floats
-    """(n, 4)."""
 
 
 @helper
@@ -103,7 +102,7 @@ def _sum(u: Parts, a: Any, v: Parts, b: Any) -> Parts:
 
 @helper
 def _moved(particles: Floats, i: Any, gravity: Parts, a: Any, b: Any) -> Parts:
-    return _sum(load3(particles, i, 0), ONE, _sum(load3(particles, i, 3), a, gravity, b), ONE)
+    return _sum(load4(particles, i, 0), ONE, _sum(load4(particles, i, 3), a, gravity, b), ONE)
 
 
 @helper
@@ -121,24 +120,37 @@ def _kept(kept: Longs, spans: Ints, row: Any) -> Any:
 
 
 @helper
+def _carry(pool: Floats, i: Any, to: Any, gravity: Parts, way: Parts, age: Any, life: Any) -> None:
+    """Move particles by a `flight`, and from rows `i` to rows `to`."""
+    x, y, z = _moved(pool, i, gravity, way[1], way[2])
+    u, v, w = _sum(load4(pool, i, 3), way[0], gravity, way[1])
+    lanes.store(pool, to, 0, (x, y, z, u, v, w, age, life))
+
+
+@helper
 def _age(e: Emitters, row: Any, dt: float) -> Parts:
     """Bring particles to the start of this step, and close up, oldest first, over the dead.
 
     Returns how many are left, and how many of those outlive the step.
     """
     particles, first, gravity = e.particles, e.spans[row, 0] // WIDTH, load3(e.gravity, row, 0)
-    whole, to, lasting = flight(e.drag[row], dt), np.uint64(first), 0
-    for i in range(np.uint64(first), np.uint64(first + _kept(e.kept, e.spans, row))):
-        age, life = particles[i, AGE] + ONE, particles[i, LIFE]
-        if age < life:
-            keeps, a, b = whole if age >= ONE else flight(e.drag[row], age * dt)
-            velocity = _sum(load3(particles, i, 3), keeps, gravity, a)
-            store3(particles, to, 0, _moved(particles, i, gravity, a, b))
-            store3(particles, to, 3, velocity)
-            particles[to, AGE], particles[to, LIFE] = age, life
-            to += np.uint64(1)
-            lasting += age + ONE < life
-    return np.int64(to) - first, lasting
+    whole, to, lasting = flight(e.drag[row], dt), np.int64(first), 0
+    stop = first + _kept(e.kept, e.spans, row)
+    for start in range(first, stop, lanes.WIDTH):
+        if start + lanes.WIDTH <= stop:
+            some = lanes.rows_apart(start, 1)
+            _, _, age, life = load4(particles, some, AGE - 2)
+            if not lanes.any_of(~((age > ZERO) & (age + ONE + ONE < life))):
+                _carry(particles, some, lanes.rows_apart(to, 1), gravity, whole, age + ONE, life)
+                to, lasting = to + lanes.WIDTH, lasting + lanes.WIDTH
+                continue
+        for i in range(start, min(start + lanes.WIDTH, stop)):
+            one_age, one_life = particles[i, AGE] + ONE, particles[i, LIFE]
+            if one_age < one_life:
+                way = whole if one_age >= ONE else flight(e.drag[row], one_age * dt)
+                _carry(particles, i, to, gravity, way, one_age, one_life)
+                to, lasting = to + 1, lasting + (one_age + ONE < one_life)
+    return to - first, lasting
 
 
 @helper
@@ -239,17 +251,21 @@ def step_emitters(
 
 
 @helper
-def _keys(start: Any, count: Any, share: Any) -> Parts:
-    """The two keys of a curve that `share` of a life lies between, and the weight of the second."""
-    at = share * single(count - 1)
-    low = np.int32(at)
-    return np.uint64(start + low), np.uint64(start + min(low + 1, count - 1)), at - single(low)
+def _along(curve: Floats, start: Any, count: Any, stride: int, share: Any) -> Any:
+    """A curve at `share` of a life. Lanes cannot index, so each stretch overrides the last."""
+    last = single(count - 1)
+    at = value = share * last
+    for key in range(int(lanes.least(share) * last), int(-lanes.least(-share) * last) + 1):
+        low = curve[np.uint64(start + key * stride)]
+        high = curve[np.uint64(start + min(key + 1, count - 1) * stride)]
+        value = lanes.pick(at < single(key), value, low + (high - low) * (at - single(key)))
+    return value
 
 
 @helper
 def shown_span(looks: Looks, row: Any) -> Parts:
     first = looks.spans[row, 0] // WIDTH
-    return np.uint64(first), np.uint64(first + _kept(looks.kept, looks.spans, row))
+    return first, first + _kept(looks.kept, looks.spans, row)
 
 
 @helper
@@ -259,21 +275,32 @@ def is_shown(looks: Looks, i: Any, alpha: Any) -> Any:
 
 
 @helper
-def shown(looks: Looks, row: Any, i: Any, alpha: Any, dt: float, whole: Parts, m: Parts) -> Parts:
-    """A particle's world position, size and colour. `whole` is the `flight` of alpha steps."""
+def are_under_way(looks: Looks, some: Any, alpha: Any) -> Any:
+    """Whether all are shown, and none was born in the latest step."""
+    _, _, age, life = load4(looks.particles, some, AGE - 2)
+    return not lanes.any_of(~((age > ZERO) & (age + alpha < life)))
+
+
+@helper
+def flown(looks: Looks, row: Any, i: Any, alpha: Any, dt: float, whole: Parts) -> Parts:
+    """A particle's `flight` since it was kept. `whole` is that of alpha steps."""
     age = looks.particles[i, AGE] + alpha
-    _, a, b = whole if age >= alpha else flight(looks.drag[row], age * dt)
-    position = _moved(looks.particles, i, load3(looks.gravity, row, 0), a, b)
+    return whole if age >= alpha else flight(looks.drag[row], age * dt)
+
+
+@helper
+def shown(looks: Looks, row: Any, i: Any, alpha: Any, way: Parts, m: Parts) -> Parts:
+    """The world position, size and colour of particles that have `flown` that way."""
+    position = _moved(looks.particles, i, load3(looks.gravity, row, 0), way[1], way[2])
     if looks.local[row]:
         position = affine.apply_to_point(m, position)
-    share = age / looks.particles[i, LIFE]
-    low, high, t = _keys(looks.size_spans[row, 0], looks.size_spans[row, 1], share)
-    size = looks.sizes[low] + (looks.sizes[high] - looks.sizes[low]) * t
-    low, high, t = _keys(looks.color_spans[row, 0] >> 2, looks.color_spans[row, 1] >> 2, share)
-    c, d = load4(looks.colors, low, 0), load4(looks.colors, high, 0)
+    _, _, age, life = load4(looks.particles, i, AGE - 2)
+    share, colors = (age + alpha) / life, looks.colors
+    size = _along(looks.sizes, looks.size_spans[row, 0], looks.size_spans[row, 1], 1, share)
+    at, keys = looks.color_spans[row, 0], looks.color_spans[row, 1] >> 2
     color = (
-        c[0] + (d[0] - c[0]) * t, c[1] + (d[1] - c[1]) * t,
-        c[2] + (d[2] - c[2]) * t, c[3] + (d[3] - c[3]) * t,
+        _along(colors, at, keys, 4, share), _along(colors, at + 1, keys, 4, share),
+        _along(colors, at + 2, keys, 4, share), _along(colors, at + 3, keys, 4, share),
     )  # fmt: skip
     return position, size, color
 
@@ -288,7 +315,8 @@ def write_particles(
     first, stop = shown_span(looks, row)
     for i in range(first, stop):
         if is_shown(looks, i, alpha):
-            position, size, color = shown(looks, row, i, alpha, dt, whole, matrix)
+            way = flown(looks, row, i, alpha, dt, whole)
+            position, size, color = shown(looks, row, i, alpha, way, matrix)
             store4(out, count, 0, (position[0], position[1], position[2], size))
             store4(out, count, 4, color)
             count += 1

@@ -8,13 +8,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stepframe.engine.arrays import Bools, Bytes, Doubles, Floats, Ints, Longs, Masks
-from stepframe.engine.kernels import affine, layout
+from stepframe.engine.kernels import affine, lanes, layout
 from stepframe.engine.kernels.affine import ONE, ZERO, Parts, single, store4
 from stepframe.engine.kernels.jit import helper, kernel
-from stepframe.engine.kernels.particles import Looks, flight, is_shown, shown, shown_span
+from stepframe.engine.kernels.particles import (
+    Looks,
+    are_under_way,
+    flight,
+    flown,
+    is_shown,
+    shown,
+    shown_span,
+)
 
 FIXED, CAMERA, UPRIGHT = range(3)
-_SMALLEST_HALF, _LARGEST_HALF = np.float32(2**-14), np.float32(65504)
 
 
 class Sprites(NamedTuple):
@@ -31,32 +38,37 @@ class Sprites(NamedTuple):
 
 
 class Quads(NamedTuple):
-    floats: Floats
-    words: Masks
-    """The same memory."""
-    styles: Masks
+    """Both as floats, since lanes are. A whole number goes in by its bits."""
+
+    instances: Floats
+    styles: Floats
 
 
 @helper
-def _halves(low: Any, high: Any) -> Any:
-    """Two 16-bit floats in a word. What is negative or tiny becomes 0."""
-    return _half(low) | _half(high) << 16
+def _bits(word: Any) -> Any:
+    return np.uint32(word).view(np.float32)
 
 
 @helper
-def _half(value: Any) -> Any:
-    bits = np.int64(np.float32(min(value, _LARGEST_HALF)).view(np.uint32))
-    return ((bits + 0x1000) >> 13) - (112 << 10) if value >= _SMALLEST_HALF else 0
-
-
-@helper
-def _write(out: Quads, at: Any, x: Parts, y: Parts, p: Parts, mask: Any, color: Parts) -> None:
+def _write(out: Quads, at: Any, x: Parts, y: Parts, p: Parts, mask: Any) -> None:
     """A square with sides `x` and `y` around `p`. It is unlit, so its Z axis is of no account."""
-    store4(out.floats, at, 0, (x[0], y[0], ZERO, p[0]))
-    store4(out.floats, at, 4, (x[1], y[1], ZERO, p[1]))
-    store4(out.floats, at, 8, (x[2], y[2], ZERO, p[2]))
-    out.words[at, 12], out.words[at, 13], out.words[at, 14] = mask, 0xFFFFFFFF, 0xFFFFFFFF
-    out.styles[at, 0], out.styles[at, 1] = _halves(color[0], color[1]), _halves(color[2], color[3])
+    store4(out.instances, at, 0, (x[0], y[0], ZERO, p[0], x[1], y[1], ZERO, p[1]))
+    store4(out.instances, at, 8, (x[2], y[2], ZERO, p[2]))
+    store4(out.instances, at, 11, (p[2], _bits(mask), _bits(0xFFFFFFFF), _bits(0xFFFFFFFF)))
+
+
+@helper
+def _style(out: Quads, at: Any, color: Parts, first_uv: Any, last_uv: Any) -> None:
+    front, back = lanes.halves(color[0], color[1]), lanes.halves(color[2], color[3])
+    store4(out.styles, at, 0, (front, back, _bits(first_uv), _bits(last_uv)))
+
+
+@helper
+def _write_particle(out: Quads, at: Any, particle: Parts, mask: Any) -> Any:
+    position, size, color = particle
+    _write(out, at, (size, ZERO, ZERO), (ZERO, size, ZERO), position, mask)
+    _style(out, at, color, 0, 0xFFFFFFFF)
+    return position
 
 
 @kernel
@@ -72,16 +84,23 @@ def pack_particles(
     centres: Doubles,
 ) -> None:
     """Write each emitter's particles as billboards, where they end, and their mean position."""
-    alpha, at = single(blend), np.uint64(0)
+    alpha, at = single(blend), 0
     for n, row in enumerate(rows):
         whole, matrix = flight(looks.drag[row], alpha * dt), affine.load_matrix(matrices, row)
         (first, stop), began, mask, x, y, z = shown_span(looks, row), at, masks[row], 0.0, 0.0, 0.0
-        for i in range(first, stop):
-            if is_shown(looks, i, alpha):
-                p, size, color = shown(looks, row, i, alpha, dt, whole, matrix)
-                _write(out, at, (size, ZERO, ZERO), (ZERO, size, ZERO), p, mask, color)
-                out.styles[at, 2], out.styles[at, 3] = 0, 0xFFFFFFFF
-                x, y, z, at = x + p[0], y + p[1], z + p[2], at + np.uint64(1)
+        for start in range(first, stop, lanes.WIDTH):
+            some = lanes.rows_apart(start, 1)
+            if start + lanes.WIDTH <= stop and are_under_way(looks, some, alpha):
+                many = shown(looks, row, some, alpha, whole, matrix)
+                xs, ys, zs = _write_particle(out, lanes.rows_apart(at, 1), many, mask)
+                x, y, z = x + lanes.total(xs), y + lanes.total(ys), z + lanes.total(zs)
+                at += lanes.WIDTH
+                continue
+            for i in range(start, min(start + lanes.WIDTH, stop)):
+                if is_shown(looks, i, alpha):
+                    way = flown(looks, row, i, alpha, dt, whole)
+                    p = _write_particle(out, at, shown(looks, row, i, alpha, way, matrix), mask)
+                    x, y, z, at = x + p[0], y + p[1], z + p[2], at + 1
         count = max(np.float64(at - began), 1.0)
         ends[n], centres[n, 0], centres[n, 1], centres[n, 2] = at, x / count, y / count, z / count
 
@@ -166,8 +185,9 @@ def pack_sprites(
     """`grids` has each sheet's columns, rows, and how far in from a frame's edges to sample."""
     for at, row in enumerate(rows):
         x, y, p = _placed(sprites, row, affine.load_matrix(matrices, row), view)
-        _write(out, at, x, y, p, masks[row], affine.load4(sprites.color, row, 0))
+        _write(out, at, x, y, p, masks[row])
         across, down, inset_u, inset_v = affine.load4(grids, sprites.sheet[row], 0)
         line, column = divmod(sprites.frame[row] % np.int64(across * down), np.int64(across))
-        out.styles[at, 2] = _uv(column / across + inset_u, line / down + inset_v)
-        out.styles[at, 3] = _uv((column + 1) / across - inset_u, (line + 1) / down - inset_v)
+        first_uv = _uv(column / across + inset_u, line / down + inset_v)
+        last_uv = _uv((column + 1) / across - inset_u, (line + 1) / down - inset_v)
+        _style(out, at, affine.load4(sprites.color, row, 0), first_uv, last_uv)

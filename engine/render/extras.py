@@ -25,6 +25,8 @@ class Extra(NamedTuple):
     centre: Sequence[float] = (0, 0, 0)
     render_layer: int = 0
     render_order: int = 0
+    first: int | None = None
+    """Its first row among the frame's instances, if it was written there and needs no copy."""
 
 
 def spliced(batches: list[Batch], additions: list[tuple[int, Batch]]) -> list[Batch]:

@@ -257,3 +257,15 @@ def test_particles_are_written_into_the_callers_array(world):
 def test_a_bad_value_is_named(options):
     with pytest.raises(sf.Error, match=rf"Emitter\.{next(iter(options))}"):
         sf.Emitter(**options)
+
+
+def test_each_of_a_dense_stream_is_where_its_age_puts_it(world):
+    entity = spawn(world, rate=6000, lifetime=(0.3, 1), speed=0, gravity=(0, -10, 0), size=1)
+    world.step(45)
+
+    ages = np.sqrt(places(world, entity)[:, 1].astype(float) / -5)
+
+    births = (0.75 - ages) * 6000
+    assert count(world, entity) > 3000
+    np.testing.assert_allclose(births, np.rint(births), atol=0.02)
+    assert (np.diff(births) > 0.9).all()

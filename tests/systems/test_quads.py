@@ -219,3 +219,21 @@ def test_each_camera_of_a_split_screen_shows_them(renderer):
     picture = drawn(renderer, world)
 
     assert [at(picture, x, y) for y in (0, 2) for x in (-2, 2)] == [RED, RED, GREEN, GREEN]
+
+
+@pytest.mark.parametrize(("local", "keys"), [(False, 1), (True, 3), (False, 40)])
+def test_a_frame_holds_the_particles_that_are_read_one_by_one(world, rng, local, keys):
+    colors = [tuple(each) for each in rng.uniform(size=(keys, 4)).tolist()]
+    looks = {"color": colors, "size": rng.uniform(size=keys).tolist(), "local": local}
+    motion = {"speed": (1, 3), "spread": 1, "drag": 0.5, "gravity": (0, -9, 0)}
+    entity = emitter(world, (1, 2, 0), rate=900, lifetime=(0.5, 1), **looks, **motion)
+    world.step(70)
+
+    frame = sf.FramePlanner().plan(world, (64, 64), alpha=0.4)
+
+    expected, matrices = sf.read_particles(world, entity, alpha=0.4), frame.instances["matrix"]
+    assert len(expected) > 600
+    np.testing.assert_array_equal(matrices[:, :, 3], expected[:, :3])
+    np.testing.assert_array_equal(matrices[:, 0, 0], expected[:, 3])
+    np.testing.assert_allclose(frame.styles["color"], expected[:, 4:], rtol=2**-11, atol=2**-14)
+    assert set(frame.instances[["mask", "joint", "morph"]].tolist()) == {(1, -1, -1)}
