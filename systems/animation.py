@@ -73,6 +73,7 @@ def _play_batch(
     sample_tracks(
         store.tree, store.poses, store.morphs.arrays[0], store.morphs.pools[0].array,
         baked.keys, repertoire.mask_table, rows, arrays, layer, pose, inside,
+        np.empty((repertoire.library.most_channels, 12), np.float32),
     )  # fmt: skip
     extract_root_motion(store.tree, store.poses, baked.keys, rows, arrays)
     return [

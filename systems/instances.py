@@ -74,7 +74,7 @@ class Instances:
     def cull(self, planes: Floats, view: Doubles, view_mask: int, pass_mask: int) -> Ints:
         """The items in view, in drawing order."""
         items, catalog = self._scene.items, self._scene.catalog
-        most = len(items.rows) + 1
+        most = len(items.rows) + 64
         if len(self._visible) < self._listed + most or len(self._seen) < most:
             self._visible = grown(self._visible, self._listed + most)
             self._seen = grown(self._seen, most)

@@ -109,6 +109,10 @@ class Library(Value):
         return {clip: index for index, clip in enumerate(self.clips)}
 
     @cached_property
+    def most_channels(self) -> int:
+        return max((len(clip.channels) for clip in self.clips), default=0)
+
+    @cached_property
     def _longer(self) -> dict[Clip, "Library"]:
         return {}
 

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stepframe.engine.arrays import Bools, Doubles, Floats, Ints, Longs
-from stepframe.engine.kernels import affine, layout, playback
-from stepframe.engine.kernels.affine import ONE, ZERO, Parts
+from stepframe.engine.kernels import affine, lanes, layout, playback
+from stepframe.engine.kernels.affine import ONE, ZERO, Parts, index
 from stepframe.engine.kernels.capture import live_matrix
 from stepframe.engine.kernels.compose import is_alive, parent_row
 from stepframe.engine.kernels.jit import helper, kernel
@@ -66,12 +66,12 @@ def _find_key(times: Floats, first: Any, count: Any, time: Any) -> Parts:
 
 @helper
 def _value(keys: Keys, channel: Any, width: Any, key: Parts, part: Any) -> Any:
-    index, u, span = key
+    number, u, span = key
     mode, values = keys.channels[channel, 1], keys.values
     if mode != CUBIC:
-        at = keys.channels[channel, 4] + index * width + part
+        at = keys.channels[channel, 4] + number * width + part
         return values[at] + (values[at + width] - values[at]) * u if u and mode else values[at]
-    at = keys.channels[channel, 4] + (3 * index + 1) * width + part
+    at = keys.channels[channel, 4] + (3 * number + 1) * width + part
     if not u:
         return values[at]
     v, leaving, arriving = ONE - u, values[at + width], values[at + 2 * width]
@@ -88,25 +88,23 @@ def _vector(keys: Keys, channel: Any, width: Any, key: Parts) -> Parts:
 
 @helper
 def _get4(array: Floats, at: Any) -> Parts:
-    return array[at], array[at + 1], array[at + 2], array[at + 3]
+    return array[index(at)], array[index(at + 1)], array[index(at + 2)], array[index(at + 3)]
 
 
 @helper
 def _rotation(keys: Keys, channel: Any, key: Parts) -> Parts:
+    """Of a channel that needs no slerp at this time."""
     if keys.channels[channel, 1] == CUBIC:
         x, y, z = _vector(keys, channel, 4, key)
         return affine.unit4((x, y, z, _value(keys, channel, 4, key, 3)))
-    at = keys.channels[channel, 4] + 4 * key[0]
-    if keys.channels[channel, 1] == STEP or not key[1]:
-        return _get4(keys.values, at)
-    return affine.unit4(affine.slerp(_get4(keys.values, at), _get4(keys.values, at + 4), key[1]))
+    return _get4(keys.values, keys.channels[channel, 4] + 4 * key[0])
 
 
 @helper
 def _mix_rotation(pose: Floats, at: Any, rotation: Parts, share: Any) -> None:
     if share < ONE:
         rotation = affine.unit4(affine.slerp(_get4(pose, at), rotation, share))
-    pose[at], pose[at + 1], pose[at + 2], pose[at + 3] = rotation
+    pose[index(at)], pose[index(at + 1)], pose[index(at + 2)], pose[index(at + 3)] = rotation
 
 
 @helper
@@ -115,34 +113,57 @@ def _mix(pose: Floats, at: Any, value: Any, share: Any) -> None:
 
 
 @helper
-def _add_track(keys: Keys, inside: Bools, tracks: Doubles, track: Any, layer: Floats) -> None:
+def _add_track(
+    keys: Keys, inside: Bools, tracks: Doubles, track: Any, layer: Floats, turns: Floats
+) -> None:
     weight = affine.single(tracks[track, playback.WEIGHT] * tracks[track, playback.SHARE])
     clip = int(tracks[track, playback.CLIP])
-    timeline, key = -1, (0, ZERO, ZERO)
-    for channel in range(keys.channel_starts[clip], keys.channel_starts[clip + 1] if weight else 0):
-        prop = keys.channels[channel, 0]
-        if not inside[keys.properties[prop, 0]]:
+    timeline, key, waiting = -1, (0, ZERO, ZERO), 0
+    stop = keys.channel_starts[clip + 1] if weight else 0
+    for channel in range(index(keys.channel_starts[clip]), index(stop)):
+        prop = index(keys.channels[channel, 0])
+        if not inside[index(keys.properties[prop, 0])]:
             continue
         if keys.channels[channel, 2] != timeline:
             timeline = keys.channels[channel, 2]
             key = _find_key(
                 keys.times, timeline, keys.channels[channel, 3], tracks[track, playback.TIME]
             )
-        at, width = keys.properties[prop, 2], keys.properties[prop, 3]
+        at, width = index(keys.properties[prop, 2]), keys.properties[prop, 3]
         share = weight / (layer[at] + weight) if layer[at] else ONE
         layer[at] += weight
-        if keys.properties[prop, 1] == ROTATION:
-            _mix_rotation(layer, at + 1, _rotation(keys, channel, key), share)
-        else:
+        if keys.properties[prop, 1] != ROTATION:
             for part in range(width):
                 _mix(layer, at + 1 + part, _value(keys, channel, width, key, part), share)
+        elif keys.channels[channel, 1] == LINEAR and key[1]:
+            first = keys.channels[channel, 4] + 4 * key[0]
+            ends = _get4(keys.values, first) + _get4(keys.values, first + 4)
+            lanes.store(turns, waiting, 0, ends)
+            lanes.store(turns, waiting, 8, (key[1], share, np.uint32(at + 1).view(np.float32)))
+            waiting += 1
+        else:
+            _mix_rotation(layer, at + 1, _rotation(keys, channel, key), share)
+    _add_turns(turns, waiting, layer)
+
+
+@helper
+def _add_turns(turns: Floats, count: Any, layer: Floats) -> None:
+    """Slerp many at once. A row is two keys, how far between them, a share, and a place's bits."""
+    for start in range(0, count, lanes.WIDTH):
+        some = lanes.rows_from(start, count)
+        ends = affine.load4(turns, some, 0), affine.load4(turns, some, 4)
+        turned = affine.slerp(ends[0], ends[1], affine.load4(turns, some, 8)[0])
+        lanes.store(turns, some, 0, affine.unit4(turned))
+    for row in range(count):
+        _, share, at = affine.load3(turns, row, 8)
+        _mix_rotation(layer, np.float32(at).view(np.uint32), affine.load4(turns, row, 0), share)
 
 
 @helper
 def _lay_over(keys: Keys, layer: Floats, pose: Floats) -> None:
     """Mix a layer into what is under it, and empty it."""
     for prop in range(len(keys.properties)):
-        at = keys.properties[prop, 2]
+        at = index(keys.properties[prop, 2])
         if layer[at]:
             share = ONE if layer[at] > np.float32(0.999999) else layer[at]
             layer[at], pose[at] = ZERO, ONE
@@ -150,14 +171,14 @@ def _lay_over(keys: Keys, layer: Floats, pose: Floats) -> None:
                 _mix_rotation(pose, at + 1, _get4(layer, at + 1), share)
             else:
                 for part in range(at + 1, at + 1 + keys.properties[prop, 3]):
-                    _mix(pose, part, layer[part], share)
+                    _mix(pose, index(part), layer[index(part)], share)
 
 
 @helper
 def _target_row(tree: Tree, animators: Animators, row: Any, target: Any) -> Any:
-    at = animators.target_spans[row, 0] + 2 * target
-    found = tree.row_of[animators.targets[at]]
-    return found if is_alive(tree, found, animators.targets[at + 1]) else 0
+    at = index(animators.target_spans[index(row), 0] + 2 * target)
+    found = index(tree.row_of[index(animators.targets[at])])
+    return found if is_alive(tree, found, animators.targets[index(at + 1)]) else index(0)
 
 
 @helper
@@ -184,39 +205,38 @@ def sample_tracks(
     layer: Floats,
     pose: Floats,
     inside: Bools,
+    turns: Floats,
 ) -> None:
     """Write what the tracks drive. What they have just let go of returns to its rest value.
 
     `layer` and `pose` are scratch pose vectors, and `layer` holds no weights before or after.
     `inside` is scratch for each target, or empty if `masks` already hold all descendants.
+    `turns` is scratch: a row of 12 for each channel of a clip.
     """
     tracks, rests = animators.tracks, animators.rests
     for row in rows:
         rest = animators.rest_spans[row, 0]
         for at in range(len(pose)):
-            pose[at] = rests[rest + at]
+            pose[at] = rests[np.uint64(rest + at)]
         for prop in range(len(keys.properties)):
-            pose[keys.properties[prop, 2]] = ZERO
+            pose[index(keys.properties[prop, 2])] = ZERO
         end = playback.end_track(animators.track_spans, row)
         for track in range(playback.first_track(animators.track_spans, row), end):
             mask = masks[int(tracks[track, playback.MASK])]
             if len(inside) and tracks[track, playback.MASK] and tracks[track, playback.WEIGHT]:
                 _find_inside(tree, animators, row, mask, inside)
                 mask = inside
-            _add_track(keys, mask, tracks, track, layer)
+            _add_track(keys, mask, tracks, track, layer, turns)
             if (
                 track + 1 == end
                 or tracks[track + 1, playback.LAYER] != tracks[track, playback.LAYER]
             ):
                 _lay_over(keys, layer, pose)
         for prop in range(len(keys.properties)):
-            path, at, width = (
-                keys.properties[prop, 1],
-                keys.properties[prop, 2],
-                keys.properties[prop, 3],
-            )
-            driven, rests[rest + at] = pose[at] + rests[rest + at], pose[at]
-            target = _target_row(tree, animators, row, keys.properties[prop, 0]) if driven else 0
+            number, path, at, width = affine.load4(keys.properties, prop, 0)
+            driven = pose[index(at)] + rests[index(rest + at)]
+            rests[index(rest + at)] = pose[index(at)]
+            target = _target_row(tree, animators, row, number) if driven else index(0)
             if not target:
                 continue
             if path == WEIGHTS:

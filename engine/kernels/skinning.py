@@ -7,7 +7,7 @@ from typing import Any
 
 from stepframe.engine.arrays import Floats, Ints
 from stepframe.engine.kernels import affine, lanes, layout
-from stepframe.engine.kernels.affine import Parts
+from stepframe.engine.kernels.affine import Parts, index
 from stepframe.engine.kernels.capture import is_blended, local_matrix
 from stepframe.engine.kernels.compose import has_changed, is_alive, parent_row
 from stepframe.engine.kernels.jit import helper, kernel
@@ -18,8 +18,8 @@ from stepframe.engine.kernels.layout import History, Palettes, Poses, Tree, Walk
 @helper
 def _joints_alive(tree: Tree, palettes: Palettes, record: Any) -> Any:
     alive = True
-    for joint in range(affine.index(record.start), affine.index(record.start + record.count)):
-        row = affine.index(tree.row_of[affine.index(palettes.slots[joint])])
+    for joint in range(index(record.start), index(record.start + record.count)):
+        row = index(tree.row_of[index(palettes.slots[joint])])
         alive &= is_alive(tree, row, palettes.entities[joint])
     return alive
 
@@ -52,8 +52,8 @@ def _root_row(tree: Tree, palettes: Palettes, record: Any, walk: Walk) -> Any:
 
 @kernel
 def find_roots(tree: Tree, slot_of_row: Ints, which: Ints, palettes: Palettes, walk: Walk) -> None:
-    for index in which:
-        record = palettes.records[index]
+    for number in which:
+        record = palettes.records[number]
         if record.count and _joints_alive(tree, palettes, record):
             root = slot_of_row[_root_row(tree, palettes, record, walk)]
             if root != record.root:  # The earlier half is in another space.
@@ -84,15 +84,15 @@ def _list_joints(
     mark, root = walk.marks[0], tree.row_of[record.root]
     walk.marks[root], walk.places[root] = mark, 0
     count, reusable, snapped = 0, True, record.snapped
-    for joint in range(affine.index(record.start), affine.index(record.start + record.count)):
-        row, depth = affine.index(tree.row_of[affine.index(palettes.slots[joint])]), 0
+    for joint in range(index(record.start), index(record.start + record.count)):
+        row, depth = index(tree.row_of[index(palettes.slots[joint])]), 0
         while walk.marks[row] != mark:
-            walk.stack[affine.index(depth)] = row
+            walk.stack[index(depth)] = row
             depth += 1
-            row = affine.index(parent_row(tree, row))
+            row = index(parent_row(tree, row))
         for level in range(depth - 1, -1, -1):
-            above, row = walk.places[row], affine.index(walk.stack[affine.index(level)])
-            walk.rows[affine.index(count)], walk.above[affine.index(count)] = row, above
+            above, row = walk.places[row], index(walk.stack[index(level)])
+            walk.rows[index(count)], walk.above[index(count)] = row, above
             count += 1
             walk.marks[row], walk.places[row] = mark, count
             snapped = max(snapped, history.snapped[row])
@@ -121,16 +121,13 @@ def _pose_joints(
         lanes.store(matrices, lanes.rows_from(start + 1, count + 1), 0, local)
     for i in range(count):
         affine.multiply_into(matrices, walk.above[i], matrices, i + 1, matrices, i + 1)
-    total = lanes.only_last(affine.ZERO)
-    for joint in range(record.count):
-        row = tree.row_of[affine.index(palettes.slots[affine.index(record.start + joint)])]
-        place = walk.places[affine.index(row)]
-        affine.multiply_into(
-            matrices, place, palettes.inverse_bind, record.start + joint, out, joint
-        )
+    total, first, joints = lanes.only_last(affine.ZERO), record.start, record.count
+    for joint in range(joints):
+        place = walk.places[index(tree.row_of[index(palettes.slots[index(first + joint)])])]
+        affine.multiply_into(matrices, place, palettes.inverse_bind, first + joint, out, joint)
         total = total + (across4(out, joint, 0) + across4(out, joint, 4) + across4(out, joint, 8))
-        if not record.row_major:
-            affine.store_matrix(out, joint, _by_columns(affine.load_matrix(out, joint)))
+    for joint in range(0 if record.row_major else joints):
+        affine.store_matrix(out, joint, _by_columns(affine.load_matrix(out, joint)))
     return not lanes.any_of(~(total * affine.ZERO == affine.ZERO))
 
 
@@ -164,8 +161,8 @@ def prepare_palettes(
 ) -> int:
     """Bring the palettes `which` to `frame`. Returns how many failed that had not before."""
     alpha, failures = affine.single(blend), 0
-    for index in which:
-        record = palettes.records[index]
+    for number in which:
+        record = palettes.records[number]
         valid = record.status == layout.OK and record.row_major == row_major
         if not valid:
             record.shown, record.row_major = -1, row_major
@@ -185,11 +182,11 @@ def prepare_palettes(
             continue
         if not same:
             second = record.shown == 2 * record.start
-            record.first = 2 * record.start + (record.count if second else 0)
+            record.first = first = 2 * record.start + (record.count if second else 0)
             for joint in range(record.count):
                 for at in range(0, 12, 4):
                     part = across4(fresh, joint, at)
-                    lanes.store_across(palettes.matrices, record.first + joint, at, part)
+                    lanes.store_across(palettes.matrices, first + joint, at, part)
             record.unsent |= 2 if second else 1
             record.written = stamp
         record.previous = record.shown if record.shown >= 0 and record.follows else record.first

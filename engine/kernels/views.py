@@ -19,7 +19,8 @@ GRID_COLUMNS, GRID_ROWS = 16, 8
 
 # Covers float32 rounding, here and on the GPU, so that culling never changes a pixel.
 _SLACK = np.float32(1e-5)
-_SMALLEST_HALF, _LARGEST_HALF = np.float32(2**-14), np.float32(65504)
+_AHEAD = 24
+_ALL = np.uint64(2**64 - 1)
 
 
 @helper
@@ -93,7 +94,8 @@ def cull_items(
 ) -> int:
     """List the items in view and on both masks, and return how many. `spheres` is flat.
 
-    Within each rank, which `ends` marks off, upright items come before mirrored ones.
+    Within each rank, which `ends` marks off, upright items come before mirrored ones. `seen` is
+    scratch, 64 longer than `states`.
     """
     a, b, c = affine.load4(planes, 0, 0), affine.load4(planes, 1, 0), affine.load4(planes, 2, 0)
     d, e, f = affine.load4(planes, 3, 0), affine.load4(planes, 4, 0), affine.load4(planes, 5, 0)
@@ -110,9 +112,16 @@ def cull_items(
     count, start = 0, 0
     for stop in ends:
         for wanted in range(layout.UPRIGHT, layout.UPRIGHT + 1 + (every >= layout.MIRRORED)):
-            for i in range(start, stop):
-                out[_index(count)] = i
-                count += seen[_index(i)] == wanted
+            for first_of in range(start, stop, 64):
+                found = lanes.where_equal(seen, first_of, wanted)
+                found &= _ALL >> np.uint64(max(first_of + 64 - stop, 0))
+                if found == _ALL:
+                    for i in range(64):
+                        out[_index(count + i)] = first_of + i
+                    count, found = count + 64, np.uint64(0)
+                while found:
+                    out[_index(count)] = first_of + lanes.lowest_bit(found)
+                    count, found = count + 1, found & (found - np.uint64(1))
         start = stop
     return count
 
@@ -141,6 +150,8 @@ def pack_instances(
     count, kind, state = 0, -1, -1
     for n in range(len(picked)):
         i = affine.index(picked[n])
+        if n + _AHEAD < len(picked):  # What is in view lies scattered, where no CPU foresees it.
+            lanes.prefetch(matrices, anchors[affine.index(picked[_index(n + _AHEAD)])], 6)
         for at in range(0, 12, 4):
             lanes.store_across(out, n, at, lanes.across4(matrices, anchors[i], at))
         affine.store3(words, n, 12, (masks[i], first_joints[affine.index(skins[i])], morphs[i]))
@@ -166,15 +177,6 @@ def find_tints(tree: layout.Tree, tinted_tables: Bools, rows: Ints, out: Ints) -
         out[i] = row
 
 
-@helper
-def _half(value: Any) -> Any:
-    """The bits of a 16-bit float. What is negative, tiny or NaN becomes 0."""
-    if not value >= _SMALLEST_HALF:
-        return 0
-    bits = np.int64(np.float32(min(value, _LARGEST_HALF)).view(np.uint32))
-    return ((bits + 0x1000) >> 13) - (112 << 10)
-
-
 @kernel
 def pack_styles(
     tints: Ints, color: Floats, alpha: Floats, picked: Ints, runs: Ints, out: Masks
@@ -188,7 +190,8 @@ def pack_styles(
                 color_and_alpha = color[row, 0], color[row, 1], color[row, 2], min(alpha[row], ONE)
                 runs[run, 4], needed = 1, True
             red, green, blue, cover = color_and_alpha
-            out[n, 0], out[n, 1] = _half(red) | _half(green) << 16, _half(blue) | _half(cover) << 16
+            out[n, 0] = np.float32(lanes.halves(red, green)).view(np.uint32)
+            out[n, 1] = np.float32(lanes.halves(blue, cover)).view(np.uint32)
             out[n, 2], out[n, 3] = 0, 0xFFFFFFFF  # The whole image.
     return needed
 

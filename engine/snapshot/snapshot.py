@@ -1,7 +1,7 @@
 """`Snapshot`: one world's simulation state in memory, and putting it back into that world."""
 
 from collections import deque
-from itertools import compress, filterfalse
+from itertools import compress, filterfalse, islice
 from operator import is_not
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -170,8 +170,11 @@ def _let_go(world: "World", census: Census) -> list[int]:
     """Take out the entities that are not as in the census. Returns those to be put in."""
     store, saved, present = world._store, census.records, world._records.get
     changed = list(compress(saved, map(is_not, map(present, saved), saved.values())))
-    gone = list(filterfalse(saved.__contains__, world._records))
-    for entity in gone + [entity for entity in changed if entity in world._records]:
+    altered = [entity for entity in changed if entity in world._records]
+    newcomers = len(world._records) - (len(saved) - len(changed) + len(altered))
+    # From the end, where they nearly always are.
+    gone = list(islice(filterfalse(saved.__contains__, reversed(world._records)), newcomers))
+    for entity in gone + altered:
         row = store.row_of[store.slot_of[entity]]
         record = world._esper.delete(entity)
         for kind in store.tables[store.table_of[row]].families:

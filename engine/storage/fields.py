@@ -232,11 +232,14 @@ class VectorField(Field):
         except AttributeError:
             raise _never_initialised(component) from None
         if type(value) is self.view and self.is_plain and family is not None:
-            at = family.locate(component)
-            if value.shape == (
-                self.shape if type(at) is int else (at.stop - at.start, *self.shape)
-            ):
-                family.arrays[self.index][at] = value
+            if type(at := component._at) is not int:
+                if value.shape == (at.stop - at.start, *self.shape):
+                    family.arrays[self.index][family.locate(component)] = value
+                    return
+            elif value.shape == self.shape and (row := family.row_of[at]):
+                if family.touch is not None:
+                    family.touch[row] = 1
+                family.arrays[self.index][row] = value
                 return
         Field.__set__(self, component, value)
 

@@ -283,3 +283,17 @@ def test_an_animator_given_to_another_entity_moves_that_ones_nodes(moved):
 
     assert actor.xs(2, hip) == [3, 4]
     assert position(world, actor.hip).x == pytest.approx(2 if moved else 4)
+
+
+def test_many_rotations_slerp_at_once_and_those_for_one_target_mix(world, rng):
+    ends = [Rotation.random(2, rng) for _ in range(37)]
+    channels = [sf.Channel(f"j{i}", "rotation", [0, 1], e.as_quat()) for i, e in enumerate(ends)]
+    root = world.spawn(sf.Transform(), sf.Animator([sf.Clip("turn", channels * 3)]))
+    joints = [world.spawn(sf.Transform(), parent=root, name=f"j{i}") for i in range(len(ends))]
+
+    world.get(root, sf.Animator).play("turn")
+    world.step(20)
+
+    for joint, each in zip(joints, ends, strict=True):
+        found = Rotation.from_quat(world.get(joint, sf.Transform).rotation)
+        assert (found.inv() * Slerp([0, 1], each)(1 / 3)).magnitude() < 1e-4
