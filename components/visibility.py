@@ -25,6 +25,17 @@ class Layers(SharedComponent):
     def __index__(self) -> int:
         return self.mask
 
+    def __or__(self, other: SupportsIndex) -> "Layers":
+        return Layers(self.mask | checks.layer_mask(other))
+
+    def __and__(self, other: SupportsIndex) -> "Layers":
+        return Layers(self.mask & checks.layer_mask(other))
+
+    def __invert__(self) -> "Layers":
+        return Layers(self.mask ^ 0xFFFFFFFF)
+
+    __ror__, __rand__ = __or__, __and__
+
 
 class Hidden(SharedComponent):
     """Hides the entity, its descendants and their lights. Cameras go on seeing."""

@@ -9,6 +9,8 @@ import sys
 import warnings
 from collections.abc import Iterable
 
+import numpy as np
+
 
 class Error(Exception):
     """Base of Stepframe's errors. The message names the thing at fault and the fix."""
@@ -67,5 +69,7 @@ def suggest(name: object, known: Iterable[str], most: int = 12) -> str:
 
 def describe(value: object) -> str:
     """A short, one-line repr for an error message."""
+    if isinstance(value, np.number):
+        return str(value)
     text = " ".join(repr(os.fspath(value) if isinstance(value, os.PathLike) else value).split())
     return text if len(text) <= 60 else f"{text[:57]}..."

@@ -41,6 +41,7 @@ def _play(world: World, dt: float) -> None:
         column["_targets"], pool["_targets"].array.ravel(),
         column["_rests"], pool["_rests"].array.ravel(),
         column["root_delta"], column["apply_root_motion"],
+        np.array([Transform in table.types for table in world._store.tables]),
     )  # fmt: skip
     # One that has never played has nothing to write, and nothing to put back.
     rows = rows[(arrays.track_spans[rows, 1] | arrays.rest_spans[rows, 1]) != 0]

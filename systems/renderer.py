@@ -1,5 +1,6 @@
 """`Renderer`: plans a world's frame and has the GL back end draw it."""
 
+import gc
 import time
 from typing import TYPE_CHECKING, NamedTuple, Self
 
@@ -91,6 +92,17 @@ class Renderer:
 
     def draw(self, world: World, *, alpha: float | None = None) -> None:
         """Plan and draw a frame. `alpha` defaults to the clock's. With no pixels, do nothing."""
+        # A frame's commands are thousands of tuples that die with it. A collection that met them
+        # would count them as survivors, and soon walk the whole game: a hitch every few seconds.
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            self._draw(world, alpha)
+        finally:
+            if collecting:
+                gc.enable()
+
+    def _draw(self, world: World, alpha: float | None) -> None:
         backend = self._backend
         with backend.current():
             screen, began = None if self._owns_context else self.ctx.fbo, time.perf_counter()

@@ -65,8 +65,24 @@ def test_churn_leaves_memory_rows_and_gl_objects_flat(world, renderer, rng):
         gc.collect()
         return np.array([sys.getallocatedblocks(), renderer.stats.gl_objects, world._store.top])
 
-    before = run(200)
-    blocks, objects, rows = run(500) - before
+    blocks, objects, rows = np.diff([run(200) for _ in range(4)], axis=0).T
 
-    assert blocks < 250
-    assert (objects, rows) == (0, 0)
+    assert blocks.min() < 100  # A leak shows in every stretch. A cache that fills does not.
+    assert not objects.any()
+    assert not rows.any()
+
+
+def test_a_frame_of_many_draw_calls_sets_off_no_garbage_collection(world, renderer):
+    front_camera(world)
+    for shade in np.linspace(0, 1, 300).tolist():
+        world.spawn(sf.Renderable(QUAD, sf.Material((shade, 0, 0), unlit=True)))
+    renderer.size = 8, 8
+    renderer.draw(world)
+    before = gc.get_stats()[0]["collections"]
+
+    for _ in range(20):
+        renderer.draw(world)
+
+    assert renderer.stats.draw_calls == 300
+    assert gc.isenabled()
+    assert gc.get_stats()[0]["collections"] - before <= 2

@@ -48,6 +48,8 @@ class Animators(NamedTuple):
     rests: Floats
     root_delta: Floats
     apply_root_motion: Bools
+    posed: Bools
+    """By table, whether it has Transforms. A pose without one would be state that nothing saves."""
 
 
 @helper
@@ -243,6 +245,8 @@ def sample_tracks(
                 for part in range(width if morph_spans[target, 1] == width else 0):
                     weights[morph_spans[target, 0] + part, layout.LIVE] = pose[at + 1 + part]
                 continue
+            if not animators.posed[index(tree.table[target])]:
+                continue
             poses.touched[target] = 1
             if path == ROTATION:
                 affine.store4(poses.rotation, target, 0, _get4(pose, at + 1))
@@ -279,7 +283,7 @@ def extract_root_motion(
             while above and above != row:
                 m = affine.product(live_matrix(poses, above), m)
                 above = parent_row(tree, above)
-            if not (above and affine.determinant(m)):
+            if not (above and affine.determinant(m) and animators.posed[tree.table[node]]):
                 continue
             now = _travel(keys, channel, tracks[track, playback.TIME])
             was = _travel(keys, channel, tracks[track, playback.BEFORE])
@@ -300,7 +304,7 @@ def extract_root_motion(
         delta = (ZERO, ZERO, ZERO)
         if dx or dz:
             delta = affine.apply_to_vector(live_matrix(poses, row), (dx, ZERO, dz))
-            if animators.apply_root_motion[row]:
+            if animators.apply_root_motion[row] and animators.posed[tree.table[row]]:
                 poses.touched[row] = 1
                 for axis in range(3):
                     poses.position[row, axis] += delta[axis]

@@ -114,6 +114,24 @@ class _Vector(np.ndarray[Any, np.dtype[np.float32]]):
         def __isub__(self, other: ArrayLike) -> Self: ...  # type: ignore[override]
 
 
+def _stepper(general: Any, sign: float) -> Any:
+    """`+=` or `-=`. For one vector Python is twice as fast as numpy, and rounds the same."""
+
+    def step(vector: Any, other: Any) -> Any:
+        if type(other) is Vec3 and vector.shape == other.shape == (3,):
+            parts, (x, y, z) = vector.data, other.tolist()
+            try:
+                parts[0] += sign * x
+            except TypeError:  # It is read-only, or not of floats.
+                return general(vector, other)
+            parts[1] += sign * y
+            parts[2] += sign * z
+            return vector
+        return general(vector, other)
+
+    return step
+
+
 class Vec3(_Vector):
     """`Vec3(x, y, z)` or `Vec3(array)`: one vector of shape (3,), or a batch of shape (n, 3)."""
 
@@ -141,6 +159,8 @@ class Vec3(_Vector):
 
         def __mul__(self, other: ArrayLike) -> Self: ...  # type: ignore[override]
         def __imul__(self, other: ArrayLike) -> Self: ...  # type: ignore[override]
+    else:
+        __iadd__, __isub__ = _stepper(np.ndarray.__iadd__, 1.0), _stepper(np.ndarray.__isub__, -1.0)
 
 
 class Quat(_Vector):

@@ -39,6 +39,8 @@ class Family:
         # A memoryview reads and writes one number several times faster than an array does.
         self.row_of = row_of.data
         self.touch = None if touched is None else touched.data
+        self.lent: tuple[Any, Any, int] = None, None, 0
+        """The view that a vector field last handed out, that field, and the view's row."""
 
     def locate(self, component: Any) -> Any:
         """The row of a handle, or the slice of a batch, marked as touched."""
@@ -223,7 +225,9 @@ class VectorField(Field):
             if row := family.row_of[slot]:
                 if family.touch is not None:
                     family.touch[row] = 1
-                return family.views[self.index][row]
+                view = family.views[self.index][row]
+                family.lent = view, self, row
+                return view
         return Field.__get__(self, component)
 
     def __set__(self, component: Any, value: Any) -> None:
@@ -236,11 +240,15 @@ class VectorField(Field):
                 if value.shape == (at.stop - at.start, *self.shape):
                     family.arrays[self.index][family.locate(component)] = value
                     return
-            elif value.shape == self.shape and (row := family.row_of[at]):
+            elif row := family.row_of[at]:
                 if family.touch is not None:
                     family.touch[row] = 1
-                family.arrays[self.index][row] = value
-                return
+                view, field, lent_row = family.lent
+                if value is view and field is self and row == lent_row:  # As after `+=`.
+                    return
+                if value.shape == self.shape:
+                    family.arrays[self.index][row] = value
+                    return
         Field.__set__(self, component, value)
 
 

@@ -297,3 +297,14 @@ def test_many_rotations_slerp_at_once_and_those_for_one_target_mix(world, rng):
     for joint, each in zip(joints, ends, strict=True):
         found = Rotation.from_quat(world.get(joint, sf.Transform).rotation)
         assert (found.inv() * Slerp([0, 1], each)(1 / 3)).magnitude() < 1e-4
+
+
+def test_a_target_that_has_lost_its_transform_is_not_posed():
+    actor = Actor(along_x("go", 5, 5, target="hip"))
+    actor.play("go")
+    actor.world.step()
+
+    actor.world.remove(actor.hip, sf.Transform)
+    actor.world.step(2)
+
+    assert actor.world.world_matrix(actor.arm)[0, 3] == 0

@@ -113,3 +113,18 @@ def test_a_slice_of_quaternions_multiplies_as_plain_numbers():
 
     assert batch[1, :3] @ (1, 0, 1) == 10
     assert (batch[:, :3] @ (1, 0, 1)).tolist() == [2, 10, 18, 26]
+
+
+def test_adding_to_one_vector_in_place_gives_numpys_bits(rng):
+    rows = (rng.normal(size=(300, 3, 3)) * 10.0 ** rng.integers(-9, 9, (300, 3, 3))).astype("f4")
+    for start, plus, minus in rows:
+        column = np.column_stack([start, start])
+        vector = column[:, 0].view(sf.Vec3)
+
+        vector += sf.Vec3(plus)
+        vector -= sf.Vec3(minus)
+
+        assert column.T.tolist() == [(start + plus - minus).tolist(), start.tolist()]
+    vector.flags.writeable = False
+    with pytest.raises(ValueError, match="read-only"):
+        vector += vector

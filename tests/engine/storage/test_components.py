@@ -78,3 +78,20 @@ def test_a_bad_mask_is_refused_everywhere(world, mask, words):
     ):
         with pytest.raises(sf.Error, match=words):
             use(mask)
+
+
+def test_layers_combine_as_sets_of_bits():
+    assert sf.Layers.of(0) | sf.Layers.of(3) == 1 | sf.Layers.of(3) == sf.Layers(9)
+    assert sf.Layers.of(0, 3) & 3 == sf.Layers.of(0)
+    assert sf.ALL_LAYERS & ~sf.Layers.of(0) == sf.Layers.of(*range(1, 32))
+
+
+def test_only_a_fields_own_view_is_assigned_without_a_copy(world):
+    a, b = (world.get(world.spawn(sf.Transform((x, 2, 3))), sf.Transform) for x in (1, 7))
+
+    a.scale = a.position
+    b.position = a.position
+    a.position += sf.Vec3(1, 0, 0)
+
+    assert [a.scale.tolist(), b.position.tolist()] == [[1, 2, 3]] * 2
+    assert a.position.tolist() == [2, 2, 3]
