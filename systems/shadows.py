@@ -102,8 +102,8 @@ class ShadowPlanner:
         starts = np.zeros(len(catalog.caster_of), np.int32)
         total = mark_casters(
             tiles["to_clip"].copy().reshape(-1, 4), tiles["mask"].copy(), view_mask, catalog.reach,
-            items.spheres, items.states, items.masks, items.kinds, catalog.caster_of, self._planes,
-            self._touched, starts,
+            items.spheres.ravel(), items.states, items.masks, items.kinds, catalog.caster_of,
+            self._planes, self._touched, starts,
         )  # fmt: skip
         self._picked, self._tiles = grown(self._picked, total), grown(self._tiles, total)
         picked, of_each = self._picked[:total], self._tiles[:total]

@@ -272,36 +272,6 @@ def has_bits(_: Any, array: Any, row: Any, bits: Any) -> Any:
 
 
 @_intrinsic
-def where_equal(_: Any, array: Any, start: Any, value: Any) -> Any:
-    """A bit for each of the 64 bytes from `start` on that equals `value`, the first lowest."""
-
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        (address,) = _addresses(context, builder, signature.args, values)
-        kind = ir.VectorType(ir.IntType(8), 64)
-        held = builder.load(builder.bitcast(address, kind.as_pointer()), align=1, typ=kind)
-        wanted = _spread(builder, builder.trunc(values[2], kind.element), 64)
-        return builder.bitcast(builder.icmp_unsigned("==", held, wanted), ir.IntType(64))
-
-    return types.uint64(array, types.intp, types.intp), lower
-
-
-@_intrinsic
-def lowest_bit(_: Any, bits: Any) -> Any:
-    return types.intp(types.uint64), lambda _, builder, __, given: builder.cttz(given[0], _BIT(1))
-
-
-@_intrinsic
-def prefetch(_: Any, array: Any, row: Any, at: Any) -> Any:
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        (address,) = _addresses(context, builder, signature.args, values, values[2])
-        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, _INT(0), _INT(3), _INT(1)])
-
-    return types.none(array, row, types.intp), lower
-
-
-@_intrinsic
 def put_bytes(_: Any, array: Any, row: Any, value: Any) -> Any:
     """`array[row] = value`, for lanes of small whole numbers."""
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from stepframe.engine.arrays import Array, Bools, Bytes, Doubles, Floats, Ints, Masks
-from stepframe.engine.kernels import affine, lanes, layout
+from stepframe.engine.kernels import affine, lanes, layout, machine
 from stepframe.engine.kernels.affine import ONE, ZERO, Parts
 from stepframe.engine.kernels.jit import helper, kernel
 
@@ -36,6 +36,27 @@ def _distance(plane: Parts, sphere: Parts) -> Any:
 @helper
 def _reach(s: Parts) -> Any:
     return -s[3] - (abs(s[0]) + abs(s[1]) + abs(s[2]) + s[3]) * _SLACK
+
+
+@helper
+def _frustum(planes: Floats, which: Any) -> Parts:
+    at, load = 6 * which, affine.load4
+    return (
+        load(planes, at, 0), load(planes, at + 1, 0), load(planes, at + 2, 0),
+        load(planes, at + 3, 0), load(planes, at + 4, 0), load(planes, at + 5, 0),
+    )  # fmt: skip
+
+
+@helper
+def _is_outside(frustum: Parts, spheres: Floats, i: Any) -> Any:
+    """With no branch, so that a loop over the flat `spheres` runs on several at once."""
+    a, b, c, d, e, f = frustum
+    s = spheres[4 * i], spheres[4 * i + 1], spheres[4 * i + 2], spheres[4 * i + 3]
+    reach = _reach(s)
+    outside = (_distance(a, s) < reach) | (_distance(b, s) < reach) | (_distance(c, s) < reach)
+    return (
+        outside | (_distance(d, s) < reach) | (_distance(e, s) < reach) | (_distance(f, s) < reach)
+    )
 
 
 @helper
@@ -97,15 +118,10 @@ def cull_items(
     Within each rank, which `ends` marks off, upright items come before mirrored ones. `seen` is
     scratch, 64 longer than `states`.
     """
-    a, b, c = affine.load4(planes, 0, 0), affine.load4(planes, 1, 0), affine.load4(planes, 2, 0)
-    d, e, f = affine.load4(planes, 3, 0), affine.load4(planes, 4, 0), affine.load4(planes, 5, 0)
     first, second, every = np.uint32(view_mask), np.uint32(pass_mask), np.uint8(0)
-    # With no branch, so that it runs on several items at once.
+    frustum = _frustum(planes, 0)
     for i in range(len(states)):
-        s = spheres[4 * i], spheres[4 * i + 1], spheres[4 * i + 2], spheres[4 * i + 3]
-        reach = _reach(s)
-        outside = (_distance(a, s) < reach) | (_distance(b, s) < reach) | (_distance(c, s) < reach)
-        outside |= (_distance(d, s) < reach) | (_distance(e, s) < reach) | (_distance(f, s) < reach)
+        outside = _is_outside(frustum, spheres, i)
         outside |= (np.uint32(masks[i] & first) == 0) | (np.uint32(masks[i] & second) == 0)
         state = np.uint8(states[i] * (not outside))
         seen[i], every = state, np.uint8(every | state)
@@ -113,14 +129,14 @@ def cull_items(
     for stop in ends:
         for wanted in range(layout.UPRIGHT, layout.UPRIGHT + 1 + (every >= layout.MIRRORED)):
             for first_of in range(start, stop, 64):
-                found = lanes.where_equal(seen, first_of, wanted)
+                found = machine.where_equal(seen, first_of, wanted)
                 found &= _ALL >> np.uint64(max(first_of + 64 - stop, 0))
                 if found == _ALL:
                     for i in range(64):
                         out[_index(count + i)] = first_of + i
                     count, found = count + 64, np.uint64(0)
                 while found:
-                    out[_index(count)] = first_of + lanes.lowest_bit(found)
+                    out[_index(count)] = first_of + machine.lowest_bit(found)
                     count, found = count + 1, found & (found - np.uint64(1))
         start = stop
     return count
@@ -151,7 +167,7 @@ def pack_instances(
     for n in range(len(picked)):
         i = affine.index(picked[n])
         if n + _AHEAD < len(picked):  # What is in view lies scattered, where no CPU foresees it.
-            lanes.prefetch(matrices, anchors[affine.index(picked[_index(n + _AHEAD)])], 6)
+            machine.prefetch(matrices, 12 * anchors[affine.index(picked[_index(n + _AHEAD)])] + 6)
         for at in range(0, 12, 4):
             lanes.store_across(out, n, at, lanes.across4(matrices, anchors[i], at))
         affine.store3(words, n, 12, (masks[i], first_joints[affine.index(skins[i])], morphs[i]))
@@ -213,27 +229,25 @@ def mark_casters(
 ) -> int:
     """Give each item a bit for each shadow tile that it touches. Returns the number of bits.
 
-    `starts[caster_of[kind]]` becomes the start of that caster's instances.
+    `starts[caster_of[kind]]` becomes the start of that caster's instances. `spheres` is flat.
     """
+    for i in range(len(states)):
+        touched[i] = 0
     for tile in range(len(tile_masks)):
         _write_planes(to_clip, tile, margin, planes)
         if affine.load3(to_clip, 4 * tile + 3, 0) == (ZERO, ZERO, ZERO):
             planes[6 * tile + 4, 3] = np.inf  # Whatever is nearer to the sun casts too.
+        frustum, mask = _frustum(planes, tile), tile_masks[tile]
+        for i in range(len(states)):
+            outside = _is_outside(frustum, spheres, i) | (np.uint32(masks[i] & mask) == 0)
+            touched[i] |= np.int64(not outside) << tile
     for caster in range(len(starts)):
         starts[caster] = 0
     for i in range(len(states)):
-        caster, bits = caster_of[kinds[i]], 0
-        if caster and states[i] != layout.DROPPED and masks[i] & view_mask:
-            sphere = affine.load4(spheres, i, 0)
-            reach = _reach(sphere)
-            for tile in range(len(tile_masks)):
-                inside, side = masks[i] & tile_masks[tile] != 0, 0
-                while inside and side < 6:
-                    inside = _distance(affine.load4(planes, 6 * tile + side, 0), sphere) >= reach
-                    side += 1
-                bits |= int(inside) << tile
-                starts[caster] += inside
-        touched[i] = bits
+        caster = affine.index(caster_of[affine.index(kinds[i])])
+        casts = (caster != 0) & (states[i] != layout.DROPPED) & (masks[i] & view_mask != 0)
+        touched[i] *= casts
+        starts[caster] += machine.count_bits(touched[i])
     total = 0
     for caster in range(len(starts)):
         starts[caster], total = total, total + starts[caster]
@@ -246,13 +260,11 @@ def list_casters(
 ) -> None:
     """List each item once for each of its bits, by caster."""
     for i in range(len(kinds)):
-        bits, tile = touched[i], 0
+        bits, caster = touched[i], affine.index(caster_of[affine.index(kinds[i])])
         while bits:
-            if bits & 1:
-                caster = caster_of[kinds[i]]
-                picked[starts[caster]], tiles[starts[caster]] = i, tile
-                starts[caster] += 1
-            bits, tile = bits >> 1, tile + 1
+            at = affine.index(starts[caster])
+            picked[at], tiles[at], starts[caster] = i, machine.lowest_bit(bits), at + 1
+            bits &= bits - 1
 
 
 @helper
