@@ -94,7 +94,7 @@ def memory_each(run):
 
 
 def tenfold(n):
-    large = ours("swarm", n, draws=False, once=n >= 1_000_000)
+    large = ours("swarm", n, draws=False)
     small = ours("swarm", n // 10, draws=False)
     return [
         Row(f"swarm {n:,}", large, 12, f"swarm {n // 10:,}", small),

@@ -1,6 +1,7 @@
 """Draws a world's HUD over the finished picture, and over that whatever a tool has to show."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from stepframe.components.hud import Bar, Button, Edits, HudImage, Panel, Text
@@ -76,6 +77,7 @@ class HudPainter:
         return self._drawer
 
 
+@lru_cache(maxsize=16)
 def fit(window: tuple[int, int], pixels: tuple[int, int]) -> tuple[tuple[float, float], float]:
     """The size in points to lay a target out at, and its pixels to a point."""
     if window == pixels or 0 in window:
