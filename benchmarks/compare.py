@@ -22,7 +22,7 @@ HERE = Path(__file__).resolve().parent
 NULL_DRIVER = {"GALLIUM_NOOP": "1", "GALLIUM_THREAD": "0"}
 PEER_SCRIPTS = "panda", "ray"
 PEER_SECONDS = 1.5  # Only a peer's median is shown, and that of a slow one needs few frames.
-HEADINGS = "Workload", "Ours", "p99", "Against", "Theirs", "Ratio", "Target", "Met"
+HEADINGS = "Workload", "Ours", "p99", "Against", "Theirs", "Ratio", "At best", "Target", "Met"
 VERSIONS = """import sys, importlib.metadata as m
 print(", ".join(f"{name} {m.version(name)}" for name in sys.argv[1:]))"""
 DRIVER = """import stepframe
@@ -80,13 +80,17 @@ def spread(row, rounds):
 
 
 def cells(row, rounds):
-    """Each figure is the median over the rounds, and a ratio is taken within each round."""
+    """Each figure is the median over the rounds, and a ratio is taken within each round.
+
+    "At best" is the same from each side's best round, which other load on the machine sways less.
+    """
     unit, mine = UNITS[row.figure], [row.figure(each, row.ours) for each in rounds]
-    judged, compared = median(mine), ["", "", ""]
+    judged, compared = median(mine), ["", "", "", f"{number(min(mine))} {unit}"]
     if row.other:
         theirs = [row.figure(each, row.other) for each in rounds]
         judged = median(a / b for a, b in zip(mine, theirs, strict=True))
         compared = [row.against, f"{number(median(theirs))} {unit}", number(judged)]
+        compared.append(number(min(mine) / min(theirs)))
     verdict = ["", ""]
     if row.limit is not None:
         target = f"{row.limit:,g} {'x' if row.other else unit}"

@@ -48,7 +48,8 @@ def _play(world: World, dt: float) -> None:
     if not dt:
         rows = rows[arrays.rest_spans[rows, 1] == 0]
     numbers, events = column["_repertoire"][rows], []
-    for number in dict.fromkeys(numbers.tolist()):  # By first entity, as after a load too.
+    firsts = np.concatenate([numbers[:1], numbers[1:][numbers[1:] != numbers[:-1]]])
+    for number in dict.fromkeys(firsts.tolist()):  # By first entity, as after a load too.
         events += _play_batch(
             world, pool["_repertoire"][number], rows[numbers == number], arrays, dt
         )

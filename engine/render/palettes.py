@@ -113,8 +113,9 @@ class PalettePool:
             return []
         start, count, halves = (records[name][changed] for name in ("start", "count", "unsent"))
         records["unsent"] = 0
-        starts = np.sort(2 * start + count * (halves == 2))
-        stops = np.sort(2 * start + count * (1 + (halves > 1)))
+        # They are nearly in order, which a stable sort makes use of.
+        starts = np.sort(2 * start + count * (halves == 2), kind="stable")
+        stops = np.sort(2 * start + count * (1 + (halves > 1)), kind="stable")
         apart = starts[1:] - stops[:-1] > (_SHORT_GAP if len(starts) > _FEW_RANGES else 0)
         opens, closes = np.concatenate([[True], apart]), np.concatenate([apart, [True]])
         return list(zip(starts[opens].tolist(), stops[closes].tolist(), strict=True))
