@@ -197,5 +197,6 @@ def test_a_row_is_judged_by_the_median_of_its_rounds_ratios(limit, met):
         for a, b in ((1, 2), (4, 5), (3, 30), (2, 4), (9, 1))
     ]
     assert compare.cells(targets.Row("A", mine, limit, "B", other), rounds) == [
-        "A", "3.00 ms", "9.00 (3.0 x, **over**)", "B", "4.00 ms", "0.500", "1.00", f"{limit} x", met,
+        "A", "3.00 ms", "9.00 (3.0 x, **over**)", "B", "4.00 ms", "0.500", "1.00",
+        f"{limit} x", met,
     ]  # fmt: skip
