@@ -213,9 +213,9 @@ def test_a_cut_or_corrupt_file_is_an_error_or_the_same_world(saved, rng):
     whole, before, errors = path.read_bytes(), world.checksum(), 0
     cuts = [whole[:length] for length in (0, 3, len(whole) // 2, len(whole) - 1)]
     places = [
-        *rng.integers(len(whole), size=15),
-        *range(0, 60, 4),
-        *range(len(whole) - 140, len(whole), 5),
+        *rng.integers(len(whole), size=40),
+        *range(0, 60, 2),
+        *range(len(whole) - 140, len(whole), 2),
     ]
     flips = [whole[:at] + bytes([whole[at] ^ 1 << at % 8]) + whole[at + 1 :] for at in places]
 
@@ -227,7 +227,7 @@ def test_a_cut_or_corrupt_file_is_an_error_or_the_same_world(saved, rng):
             errors += str(path) in str(error)
         assert world.checksum() == before
 
-    assert errors > 25
+    assert errors > 60
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -245,7 +245,7 @@ def test_wrong_content_in_a_sound_archive_loads_or_leaves_the_world_as_it_was(sa
         holder[key] = [None, -1, 0, 8, 10**9, "x", [], {}, 1.5][rng.integers(9)]
 
     refused = 0
-    for _ in range(80):
+    for _ in range(150):
         path.write_bytes(whole)
         edit_save(path, mutate)
         try:
@@ -257,7 +257,7 @@ def test_wrong_content_in_a_sound_archive_loads_or_leaves_the_world_as_it_was(sa
             sf.build_render_list(world)
             world.restore(snapshot)
 
-    assert refused > 50
+    assert refused > 100
     world.step(10)
     path.write_bytes(whole)
     (fresh := game.load(path)).step(10)
