@@ -32,7 +32,7 @@ class Layers(SharedComponent):
         return Layers(self.mask & checks.layer_mask(other))
 
     def __invert__(self) -> "Layers":
-        return Layers(self.mask ^ 0xFFFFFFFF)
+        return Layers(self.mask ^ checks.ALL_LAYERS)
 
     __ror__, __rand__ = __or__, __and__
 

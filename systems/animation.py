@@ -40,8 +40,7 @@ def _play(world: World, dt: float) -> None:
         column["_tracks"], pool["_tracks"].array.reshape(-1, playback.WIDTH),
         column["_targets"], pool["_targets"].array.ravel(),
         column["_rests"], pool["_rests"].array.ravel(),
-        column["root_delta"], column["apply_root_motion"],
-        np.array([Transform in table.types for table in world._store.tables]),
+        column["root_delta"], column["apply_root_motion"], world._store.posed,
     )  # fmt: skip
     # One that has never played has nothing to write, and nothing to put back.
     rows = rows[(arrays.track_spans[rows, 1] | arrays.rest_spans[rows, 1]) != 0]
@@ -125,10 +124,7 @@ def _find_target(world: World, entity: int, target: Target) -> int:
             )
         return nodes[target]
     for candidate in world._named.get(target, ()):
-        above = candidate
-        while above and above != entity:
-            above = world._parent_of(above)
-        if above:
+        if world._is_within(candidate, entity):
             return candidate
     raise NotFoundError(
         f"A clip of the Animator on {world._label(entity)} moves {target!r}, but nothing below it "

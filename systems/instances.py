@@ -138,10 +138,8 @@ class Instances:
         if self._motion:  # They were where they are, with no skin.
             self._previous, self._moving = grown(self._previous, stop), stop
             previous: Array = self._previous[first:stop].view(np.int32)
-            previous[:, :12] = self._words[_WORDS * first : _WORDS * stop].reshape(-1, _WORDS)[
-                :, :12
-            ]
-            previous[:, 12:] = -1, 0, 0, 0
+            words = self._words[_WORDS * first : _WORDS * stop].reshape(-1, _WORDS)
+            previous[:, :12], previous[:, 12:] = words[:, :12], (-1, 0, 0, 0)
         return first
 
     def _take(self, count: int) -> int:

@@ -44,11 +44,8 @@ class _Rows:
         self._first = self._frame.keep(count)
 
     def extra(self, material: Material, rows: slice, mask: int, centre: Any, order: int) -> Extra:
-        instances, styles, first = (
-            self._instances[rows],
-            self._styles[rows],
-            self._first + rows.start,
-        )
+        instances, styles = self._instances[rows], self._styles[rows]
+        first = self._first + rows.start
         return Extra(_square(), material, instances, styles, mask, centre, 0, order, first)
 
 

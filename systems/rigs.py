@@ -104,9 +104,7 @@ def _room(world: World, rig: Orbit, pose: Doubles, distance: float) -> float:
         record = world._records[body] if body else {}
         if record and (Character in record or record[RigidBody].kind == "dynamic"):
             return False
-        while entity and entity != rig.target:  # What the target carries is no wall.
-            entity = world._parent_of(entity)
-        return not entity
+        return not world._is_within(entity, rig.target)  # What the target carries is no wall.
 
     if not rig.walls or not np.abs(pose[:3, 3]).max() <= LARGEST:
         return distance

@@ -27,7 +27,6 @@ class Run:
     view: View
     program: Program
     mesh: GpuMesh
-    translated: GpuMaterial
 
     def __init__(self, backend: "Backend", frame: Frame, form: Format) -> None:
         self.backend, self.frame, self.form = backend, frame, form
@@ -38,8 +37,6 @@ class Run:
         self.bits = 0
         """The features of what is being drawn into."""
         self.material: GpuMaterial | None = None
-        self.source: object = None
-        """The latest batch's material, which `translated` is the copy of."""
         self.summing = self.atlas_is_clear = False
 
     def execute(self) -> None:
@@ -169,9 +166,7 @@ class Run:
         self.mesh = geometry = self.meshes[mesh]
         if geometry.version != mesh._version:
             geometry.update(mesh)
-        if material is not self.source:
-            self.source, self.translated = material, self.materials[material]
-        translated, bits = self.translated, self.bits | geometry.bits
+        translated, bits = self.materials[material], self.bits | geometry.bits
         if styled:
             bits |= features.STYLED
         program = translated.programs.get(bits)

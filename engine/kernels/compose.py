@@ -4,21 +4,21 @@ No order of rows is needed. Each walk climbs to the first ancestor that is done 
 down, so a pass visits a row once, at any depth, and only rows that something asked for.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from stepframe.engine.arrays import Bytes, Floats, Ints, Longs, Masks
+from stepframe.engine.arrays import Bytes, Floats, Ints, Masks
 from stepframe.engine.kernels import affine, layout
 from stepframe.engine.kernels.capture import is_blended, live_matrix
 from stepframe.engine.kernels.jit import helper, kernel
-from stepframe.engine.kernels.layout import Poses, Tree
+from stepframe.engine.kernels.layout import Composed, History, Poses, Tree
 
 _BLOCK = 256
 
 
 @helper
-def parent_row(tree: Any, row: Any) -> Any:
+def parent_row(tree: Tree, row: Any) -> Any:
     return tree.row_of[affine.index(tree.parent[row])]
 
 
@@ -29,61 +29,53 @@ def is_alive(tree: Tree, row: Any, entity: Any) -> Any:
 
 
 @helper
-def has_changed(poses: Any, history: Any, row: Any, alpha: Any, since: Any) -> Any:
+def has_changed(poses: Poses, history: History, row: Any, alpha: Any, since: Any) -> Any:
     """Whether the local render pose may differ from the live pose at the stamp `since`."""
     written = (poses.touched[row] != 0) | (poses.edited[row] > since)
     return written | is_blended(history, row, alpha)
 
 
-class _Marks(NamedTuple):
-    """What tells whether a matrix is stale: parts of `Tree`, `Poses`, `History` and `Composed`."""
-
-    parent: Ints
-    row_of: Ints
-    touched: Bytes
-    edited: Longs
-    flags: Bytes
-    snaps: Longs
-    version: Longs
-    checked: Longs
-    blended: Bytes
-    snapped: Longs
-    stack: Ints
-    stale: Ints
-
-
 @helper
-def _is_stale(out: _Marks, row: Any, alpha: Any) -> Any:
+def _is_stale(poses: Poses, history: History, out: Composed, row: Any, alpha: Any) -> Any:
     """By its own pose, whatever its ancestors did."""
-    return (out.blended[row] != 0) | has_changed(out, out, row, alpha, out.version[row])
+    return (out.blended[row] != 0) | has_changed(poses, history, row, alpha, out.version[row])
 
 
 @helper
-def _are_adjacent_roots(out: _Marks, rows: Ints, start: int, stop: int) -> Any:
+def _are_adjacent_roots(tree: Tree, rows: Ints, start: int, stop: int) -> Any:
     first, odd = rows[start], np.int32(rows[start] == 0)
     for i in range(np.uint64(start), np.uint64(stop)):
         odd = np.int32(odd | rows[i] ^ np.int32(first + (np.int64(i) - start)))
     for row in range(np.uint64(first), np.uint64(first if odd else first + stop - start)):
-        odd = np.int32(odd | out.parent[row])
+        odd = np.int32(odd | tree.parent[row])
     return odd == 0
 
 
 @helper
-def _list_with_ancestors(out: _Marks, alpha: Any, stamp: int, row: Any, count: int) -> Any:
+def _list_with_ancestors(
+    tree: Tree,
+    poses: Poses,
+    history: History,
+    alpha: Any,
+    stamp: int,
+    row: Any,
+    out: Composed,
+    count: int,
+) -> Any:
     """Returns the new count, and whether it listed a row that has a parent."""
     above, depth, nested = affine.index(0), 0, False
-    while out.parent[row] and out.checked[row] != stamp:
+    while tree.parent[row] and out.checked[row] != stamp:
         out.stack[affine.index(depth)] = row
         depth += 1
-        row = affine.index(parent_row(out, row))
-    settled = out.parent[row] != 0 or not row
+        row = affine.index(parent_row(tree, row))
+    settled = tree.parent[row] != 0 or not row
     while True:
         version = out.version[row]
-        stale = _is_stale(out, row, alpha) | (out.version[above] > version)
+        stale = _is_stale(poses, history, out, row, alpha) | (out.version[above] > version)
         if stale and version != stamp and not settled:
             out.stale[affine.index(count)], out.version[row] = row, stamp
-            out.blended[row] = is_blended(out, row, alpha)
-            out.snapped[row] = max(out.snaps[row], out.snapped[above])
+            out.blended[row] = is_blended(history, row, alpha)
+            out.snapped[row] = max(history.snapped[row], out.snapped[above])
             count += 1
             nested |= above != 0
         if not depth:
@@ -94,33 +86,37 @@ def _list_with_ancestors(out: _Marks, alpha: Any, stamp: int, row: Any, count: i
 
 
 @kernel
-def list_stale_rows(blend: float, stamp: int, rows: Ints, *marks: Any) -> int:
-    """Put in `stale` those of `rows` and their ancestors whose matrix the pass must write.
+def list_stale_rows(blend: float, stamp: int, rows: Ints, *parts: Any) -> int:
+    """Put in `out.stale` those of `rows` and their ancestors whose matrix the pass must write.
 
     Returns how many there are, negated if none has a parent. It is fastest if `rows` ascend.
-    `marks` are a `_Marks` spread out, since numba is slow to recognise a named tuple.
+    `parts` are four bundles spread out, since numba is slow to recognise a named tuple.
     """
-    out, alpha, count, nested = _Marks(*marks), affine.single(blend), 0, False
+    tree, poses = Tree(*parts[:4]), Poses(*parts[4:9])
+    history, out = History(*parts[9:14]), Composed(*parts[14:])
+    alpha, count, nested = affine.single(blend), 0, False
     for start in range(0, len(rows), _BLOCK):
         stop, stale = min(start + _BLOCK, len(rows)), -1
         first, end = np.uint64(rows[start]), np.uint64(rows[start] + stop - start)
         # Most blocks are roots that all stand still or all move, and these loops vectorise.
-        if _are_adjacent_roots(out, rows, start, stop):
+        if _are_adjacent_roots(tree, rows, start, stop):
             stale = 0
             for row in range(first, end):
-                stale += _is_stale(out, row, alpha) & (out.version[row] != stamp)
+                stale += _is_stale(poses, history, out, row, alpha) & (out.version[row] != stamp)
         if stale == stop - start:
             for row in range(first, end):
-                out.version[row], out.snapped[row] = stamp, out.snaps[row]
+                out.version[row], out.snapped[row] = stamp, history.snapped[row]
             for row in range(first, end):
-                out.blended[row] = is_blended(out, row, alpha)
+                out.blended[row] = is_blended(history, row, alpha)
             for i in range(np.uint64(stale)):
                 out.stale[np.uint64(count) + i] = first + i
             count += stale
         elif stale:
             for i in range(np.uint64(start), np.uint64(stop)):
                 one = affine.index(rows[i])
-                count, under = _list_with_ancestors(out, alpha, stamp, one, count)
+                count, under = _list_with_ancestors(
+                    tree, poses, history, alpha, stamp, one, out, count
+                )
                 nested |= under
     return count if nested else -count
 

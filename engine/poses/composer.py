@@ -28,13 +28,12 @@ class Composer:
         self.history, self.alpha, self.stamp = history, alpha, self.store.stamp()
         if len(self.arrays.version) < self.store.top:
             self.arrays = Composed(*(grown(each, self.store.top) for each in self.arrays))  # type: ignore[arg-type]
-        tree, poses = self.store.tree, self.store.poses
-        self._marks = (*tree[2:], *poses[3:], *history[2:4], *self.arrays[1:])
+        self._parts = (*self.store.tree, *self.store.poses, *history, *self.arrays)
 
     def compose(self, rows: Ints) -> Ints:
         """Bring the matrices of `rows` up to date. Returns those written, until the next call."""
         tree, poses, arrays = self.store.tree, self.store.poses, self.arrays
-        count = list_stale_rows(self.alpha, self.stamp, rows, *self._marks)
+        count = list_stale_rows(self.alpha, self.stamp, rows, *self._parts)
         stale = arrays.stale[: abs(count)]
         if count:
             write_local_matrices(poses, self.history, self.alpha, stale, arrays.matrices)

@@ -10,7 +10,6 @@ import numpy as np
 from stepframe.engine.kernels import layout
 from stepframe.engine.snapshot.objects import Objects, Sealed, Transient
 from stepframe.engine.storage.image import StoreImage, family_tree
-from stepframe.engine.storage.pose_columns import LocalPose
 from stepframe.engine.storage.store import Store
 from stepframe.engine.world import attach
 from stepframe.engine.world.esper_context import Record
@@ -222,10 +221,9 @@ class ShownPoses:
 
     def lead_from(self, world: "World") -> None:
         store, history = world._store, world._history.arrays
-        tree, pose = store.tree, store.families[LocalPose]
+        tree = store.tree
         rows = tree.row_of[self.slots]
-        has_pose = np.array([pose in table.families.values() for table in store.tables])
-        follows = (tree.entity[rows] == self.entities) & has_pose[tree.table[rows]]
+        follows = (tree.entity[rows] == self.entities) & store.posed[tree.table[rows]]
         follows &= np.isfinite(self.poses).all(axis=1) & self.poses[:, 3:7].any(axis=1)
         follows &= history.flags[rows] & (layout.KNOWN | layout.OPTED_OUT) == layout.KNOWN
         history.previous[rows[follows]] = self.poses[follows]

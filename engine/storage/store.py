@@ -10,7 +10,7 @@ from weakref import WeakSet
 
 import numpy as np
 
-from stepframe.engine.arrays import Array, Ints
+from stepframe.engine.arrays import Array, Bools, Ints
 from stepframe.engine.errors import StateError
 from stepframe.engine.kernels.layout import Poses, Tree
 from stepframe.engine.storage.component import ColumnComponent
@@ -60,6 +60,8 @@ class Store:
         self.row_of_slot.commit(1)
         self.tree = Tree(entity, table, parent, self.row_of_slot.array)
         self.tables: list[Table] = [Table(0, entity, frozenset(), {}, {})]
+        self.posed: Bools = np.zeros(1, np.bool_)
+        """By table, whether its entities have a pose of their own."""
         self.row_of, self.table_of = self.tree.row_of.data, table.data
         self._entity, self._slot, self._touch = entity.data, self.slot.data, touched.data
         pose = self._add_family(LocalPose, touched)
@@ -110,6 +112,7 @@ class Store:
             shared = {t: self.shared_values(t) for t in types if issubclass(t, SharedComponent)}
             self.tables.append(Table(len(self.tables), self.tree.entity, types, families, shared))
             self._table_of_types[types] = self.tables[-1]
+            self.posed = np.append(self.posed, self.families[LocalPose] in families.values())
         return self._table_of_types[types]
 
     def check_room(self, count: int) -> None:
@@ -246,7 +249,7 @@ class Store:
     def _reset_poses(self) -> None:
         pose = self.families[LocalPose]
         for row in self.unposed:
-            if pose not in self.tables[self.table_of[row]].families.values():
+            if not self.posed[self.table_of[row]]:
                 for column in pose.columns:
                     column.array[row] = column.fill
         self.unposed.clear()

@@ -57,11 +57,14 @@ class Hierarchy(Entities):
         compose_live(store.tree, store.poses, row, matrix[:3].reshape(1, 12))
         return matrix
 
+    def _is_within(self, entity: int, root: int) -> bool:
+        """Whether `entity` is `root` or one of its descendants."""
+        while entity and entity != root and root in self._children:
+            entity = self._parent_of(entity)
+        return entity == root
+
     def _refuse_cycle(self, child: int, parent: int) -> None:
-        ancestor = parent
-        while ancestor and ancestor != child and child in self._children:
-            ancestor = self._parent_of(ancestor)
-        if ancestor == child:
+        if self._is_within(parent, child):
             raise BadValueError(
                 f"Putting {self._label(child)} under {self._label(parent)} would make a cycle. "
                 "Choose a parent outside its own subtree."
