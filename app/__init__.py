@@ -85,7 +85,16 @@ from stepframe.systems.lines.drawing import draw_lines
 from stepframe.systems.models.loading import load_model
 from stepframe.systems.models.spawning import spawn_model
 from stepframe.systems.particles.stepping import read_particles
-from stepframe.systems.physics.queries import Hit, cast_ray, cast_shape, overlapping, touching
+from stepframe.systems.physics.queries import (
+    Hit,
+    Hits,
+    cast_ray,
+    cast_rays,
+    cast_shape,
+    has_room,
+    overlapping,
+    touching,
+)
 from stepframe.systems.render.deformed_vertices import deformed_vertices
 from stepframe.systems.render.drawing import Drawing
 from stepframe.systems.render.lights import collect_scene_lights
@@ -150,6 +159,7 @@ __all__ = [
     "Hidden",
     "HingeJoint",
     "Hit",
+    "Hits",
     "Hud",
     "HudImage",
     "Int",
@@ -213,12 +223,14 @@ __all__ = [
     "build_interpolated_render_list",
     "build_render_list",
     "cast_ray",
+    "cast_rays",
     "cast_shape",
     "collect_scene_lights",
     "deformed_vertices",
     "draw_lines",
     "entity_at",
     "get_volume",
+    "has_room",
     "hud_rect",
     "load_font",
     "load_model",

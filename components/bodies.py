@@ -9,9 +9,10 @@ from stepframe.components.effect_fields import index_among
 from stepframe.components.transform import Transform
 from stepframe.engine import checks
 from stepframe.engine.arrays import Array
+from stepframe.engine.collision.limits import LARGEST, SMALLEST
 from stepframe.engine.errors import BadValueError, describe
 from stepframe.engine.maths.vectors import Vec3
-from stepframe.engine.physics.shapes import LARGEST, SMALLEST, Triple
+from stepframe.engine.physics.shapes import Triple
 from stepframe.engine.storage.component import Bool, ColumnComponent, Float
 from stepframe.engine.storage.fields import ArrayField, Family, Field, FloatField, VectorField
 from stepframe.engine.value import Value

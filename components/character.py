@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from stepframe.components.bodies import FiniteField, RigidBody, need_transform, vectors_for
 from stepframe.components.colliders import Collider
 from stepframe.engine import checks
-from stepframe.engine.errors import BadValueError
+from stepframe.engine.collision.limits import LARGEST
+from stepframe.engine.errors import BadValueError, describe
 from stepframe.engine.maths.vectors import Vec3
-from stepframe.engine.physics.shapes import LARGEST
 from stepframe.engine.storage.component import Bool, ColumnComponent, Float, Int
 from stepframe.engine.storage.fields import ArrayField, FloatField, MaskField
 
@@ -44,6 +44,8 @@ class Character(ColumnComponent):
     _jump: Float = 0.0
     _ground_pose: Any = ArrayField(np.float32, 7)
     _drift: Any = ArrayField(np.float32, 3)
+    _feet: Any = ArrayField(np.float32, 3)
+    """Where the latest step left it. If it is elsewhere at the next, it has been teleported."""
 
     def __init__(
         self,
@@ -77,12 +79,19 @@ class Character(ColumnComponent):
         """Walk at this world velocity for the next step. `y` counts only if it has no gravity."""
         self._walk[...] = vectors_for(self._walk, velocity, "Character.move's velocity")
 
-    def jump(self, height: float, *, in_air: bool = False) -> None:
+    def jump(self, height: ArrayLike, *, in_air: bool = False) -> None:
         """Leave the ground in the next step, fast enough to rise `height` metres.
 
-        Unless `in_air` is true, it does nothing while the character is not grounded.
+        Unless `in_air` is true, it does nothing while the character is not grounded. A batch takes
+        one height, or one for each, where 0 is no jump.
         """
-        metres = checks.number(height, "Character.jump's height", 0, LARGEST)
+        what = "Character.jump's height"
+        metres = checks.numbers(height, what)
+        if metres.shape not in ((), np.shape(self._jump)):
+            each = f", or {len(self._jump)} for one each" if np.ndim(self._jump) else ""
+            raise BadValueError(f"{what} must be one number{each}, not {describe(height)}.")
+        for extreme in (metres.min(initial=0), metres.max(initial=0)):
+            checks.number(extreme, what, 0, LARGEST)
         able = self.grounded | checks.flag(in_air, "Character.jump's in_air")
         self._jump = np.where(able, metres, self._jump)
 

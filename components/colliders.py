@@ -1,6 +1,6 @@
 """`Collider`, and the events of colliders that meet."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import SupportsIndex, TypedDict, Unpack, cast, final, get_args
 
 import numpy as np
@@ -8,18 +8,12 @@ from numpy.typing import ArrayLike
 
 from stepframe.components.bodies import bounded, triple
 from stepframe.engine import checks
+from stepframe.engine.arrays import Longs
 from stepframe.engine.assets.mesh import Mesh
 from stepframe.engine.assets.model import Model
+from stepframe.engine.collision.limits import LARGEST, SMALLEST
 from stepframe.engine.errors import BadTypeError, BadValueError, describe, suggest
-from stepframe.engine.physics.shapes import (
-    LARGEST,
-    SMALLEST,
-    Geometry,
-    Kind,
-    Piece,
-    Triple,
-    geometry_of,
-)
+from stepframe.engine.physics.shapes import Geometry, Kind, Piece, Triple, geometry_of
 from stepframe.engine.storage.interned import SharedComponent
 from stepframe.engine.storage.views import PlainEvent
 
@@ -62,7 +56,7 @@ class Collider(SharedComponent):
         source: Mesh | Model | None = None,
         **options: Unpack[Options],
     ) -> None:
-        """Games call `Collider.box`, `sphere`, `capsule`, `convex` or `mesh`."""
+        """Games call `Collider.box`, `sphere`, `capsule`, `convex`, `mesh` or `heightfield`."""
         kind = cast(Kind, checks.choice(shape, "Collider.shape", get_args(Kind)))
         for name in sorted(options.keys() - Options.__annotations__.keys()):
             hint = suggest(name, Options.__annotations__)
@@ -119,6 +113,13 @@ class Collider(SharedComponent):
         """The triangles of a mesh, or of a model at rest. It is hollow: use it for scenery."""
         return Collider("mesh", source=source, **options)
 
+    @staticmethod
+    def heightfield(heights: ArrayLike, size: ArrayLike, **options: Unpack[Options]) -> "Collider":
+        """Terrain: `heights[z][x]` metres, on a grid of full extents `size`, (x, z), around the
+        origin. It is a mesh collider, whose `source` can be drawn.
+        """
+        return Collider.mesh(_terrain(heights, size), **options)
+
 
 def _extents(size: ArrayLike | None) -> Triple:
     extents = triple(cast(ArrayLike, size), "A collider's size")
@@ -128,6 +129,26 @@ def _extents(size: ArrayLike | None) -> Triple:
             f"least {SMALLEST:g}."
         )
     return extents
+
+
+def _terrain(heights: ArrayLike, size: ArrayLike) -> Mesh:
+    what = "A heightfield's heights"
+    grid = bounded(checks.finite_floats(heights, what, None, None), what)
+    if min(grid.shape) < 2:
+        raise BadValueError(f"{what} have the shape {grid.shape}. Give at least 2 x 2.")
+    given = checks.numbers(size, "A heightfield's size")
+    extents = checks.finite_floats(given if given.ndim else [given] * 2, "A heightfield's size", 2)
+    if not SMALLEST <= extents.min() <= extents.max() <= LARGEST:
+        raise BadValueError(
+            f"A heightfield's size is {describe(size)}. Give its full extents along X and Z, each "
+            f"from {SMALLEST:g} to {LARGEST:g}."
+        )
+    rows, columns = grid.shape
+    u, v = np.meshgrid(np.arange(columns) / (columns - 1), np.arange(rows) / (rows - 1))
+    positions = np.stack([(u - 0.5) * extents[0], grid, (v - 0.5) * extents[1]], axis=-1)
+    first = np.arange(rows * columns).reshape(rows, columns)[:-1, :-1].reshape(-1, 1)
+    corners = first + np.array([0, columns, 1, 1, columns, columns + 1])
+    return Mesh(positions.reshape(-1, 3), corners.ravel(), uvs=np.stack([u, v], -1).reshape(-1, 2))
 
 
 def _geometry(kind: str, source: object) -> Geometry:
@@ -187,5 +208,19 @@ class TriggerExited(PlainEvent):
 class Touches:
     """A resource that physics keeps, so that no event is lost or repeated when rapier restarts."""
 
-    pairs: dict[int, dict[int, int]] = field(default_factory=dict)
-    """For each entity, those that it touches, each with whichever of the two is a trigger, or 0."""
+    pairs: bytes | dict[int, dict[int, int]] = b""
+    """The rows of `table`. As bytes, they are shared by every snapshot in which they are the same.
+
+    A save of format 1 has a dict: for each entity, those that it touches, each with whichever of
+    the two is a trigger, or 0.
+    """
+
+    def table(self) -> Longs:
+        """For each pair that touches, ascending: its lower entity, its higher, whichever of the two
+        is a trigger or 0, and how many contacts rapier has between them.
+        """
+        if isinstance(self.pairs, bytes):
+            return np.frombuffer(self.pairs, "<i8", len(self.pairs) // 32 * 4).reshape(-1, 4)
+        listed = ((a, b, trigger) for a, row in self.pairs.items() for b, trigger in row.items())
+        rows = sorted({(min(a, b), max(a, b), trigger, 0) for a, b, trigger in listed})
+        return np.array(rows, np.int64).reshape(-1, 4)

@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike
 from stepframe.components.bodies import FiniteField, RigidBody
 from stepframe.engine.arrays import Array
 from stepframe.engine.checks import entity_id
+from stepframe.engine.collision.limits import LARGEST, SMALLEST
 from stepframe.engine.errors import BadValueError
 from stepframe.engine.maths.vectors import Vec3
-from stepframe.engine.physics.shapes import LARGEST, SMALLEST
 from stepframe.engine.storage.component import ColumnComponent, Float, Int
 from stepframe.engine.storage.fields import ArrayField, FloatField
 

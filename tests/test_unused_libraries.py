@@ -35,6 +35,12 @@ game.load(sys.argv[1]).step()
 print(json.dumps(list(sys.modules)))
 
 world.spawn(sf.Transform(), sf.Collider.box())
+world.spawn(sf.Transform((0, 0.5, 0)), sf.Character())
+world.step()
+sf.cast_ray(world, (0, 5, 0), (0, -1, 0))
+print(json.dumps(list(sys.modules)))
+
+world.spawn(sf.Transform(), sf.RigidBody())
 world.step()
 print(json.dumps(list(sys.modules)))
 """
@@ -44,8 +50,12 @@ def test_a_game_of_shapes_and_particles_loads_no_library_of_another_feature(tmp_
     command = [sys.executable, "-c", GAME, str(tmp_path / "plain.save")]
     done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
-    plain, with_a_collider = (set(json.loads(line)) for line in done.stdout.splitlines())
+    plain, with_a_character, with_a_body = (
+        set(json.loads(line)) for line in done.stdout.splitlines()
+    )
 
     unused = set().union(*LIBRARIES.values())
     assert plain & unused == set()
-    assert with_a_collider & unused == LIBRARIES["physics"]
+    assert "stepframe.engine.collision.parts" not in plain
+    assert with_a_character & unused == set()
+    assert with_a_body & unused == LIBRARIES["physics"]

@@ -13,18 +13,37 @@ from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import event, types
+
+from stepframe.engine.kernels.linking import CALLEE_COMPILER
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_CALLEE_OPTIONS = {"no_cpython_wrapper": True, "pipeline_class": CALLEE_COMPILER, **_OPTIONS}
 KERNELS: list[Any] = []
 
 
 def helper(function: F) -> F:
     """A function that only kernels call. It is inlined into them."""
-    options = {"forceinline": True, "no_cpython_wrapper": True, **_OPTIONS}
-    return cast(F, numba.njit(**options)(function))
+    return cast(F, numba.njit(forceinline=True, **_CALLEE_OPTIONS)(function))
+
+
+def subroutine(function: F) -> F:
+    """A larger function that only kernels call. It is compiled once, and is not inlined."""
+    compiled: Any = numba.njit(**_CALLEE_OPTIONS)(function)
+    resolve = compiled.get_call_template
+
+    # numba would compile it again for each constant and each width of integer that it is given.
+    def resolve_widened(given: Any, named: Any) -> Any:
+        return resolve(tuple(map(_widened, given)), named)
+
+    compiled.get_call_template = resolve_widened
+    return cast(F, compiled)
+
+
+def _widened(kind: Any) -> Any:
+    return types.int64 if isinstance(kind, types.Integer) else types.unliteral(kind)  # type: ignore[no-untyped-call]
 
 
 def kernel(function: F) -> F:
@@ -41,14 +60,17 @@ def kernel(function: F) -> F:
 
 @cache
 def _digest_of_imports(name: str) -> str:
-    """A digest of the files of its own package that a module takes helpers or constants from."""
-    package = name.rpartition(".")[0]
+    """A digest of the files that a module takes helpers or constants from.
+
+    Those are in its own package, or in this one.
+    """
+    packages = name.rpartition(".")[0], __package__
     found, waiting = {name}, [name]
     while waiting:
         for value in vars(sys.modules[waiting.pop()]).values():
             is_module = isinstance(value, ModuleType)
             home = str(getattr(value, "__name__" if is_module else "__module__", ""))
-            if home.rpartition(".")[0] == package and home in sys.modules and home not in found:
+            if home.rpartition(".")[0] in packages and home in sys.modules and home not in found:
                 found.add(home)
                 waiting.append(home)
     paths = [Path(getattr(sys.modules[each], "__file__", "")) for each in sorted(found - {name})]

@@ -10,25 +10,27 @@ import numpy as np
 import rapier3d as rp
 
 from stepframe.engine.arrays import Floats
+from stepframe.engine.collision import parts
+from stepframe.engine.collision.ledgers import ALL_GROUPS
 from stepframe.engine.physics import ledger
 from stepframe.engine.physics.ledger import POSITION, ROTATION, SCALE
 from stepframe.engine.physics.shapes import Geometry, Piece, Triple
 
 Numbers = Sequence[float]
+ALL = ALL_GROUPS, ALL_GROUPS
+"""The solver groups of a new collider."""
 
 _BODY_TYPES = {
-    ledger.DYNAMIC: rp.RigidBodyType.DYNAMIC,
-    ledger.KINEMATIC: rp.RigidBodyType.KINEMATIC_POSITION_BASED,
-    ledger.FIXED: rp.RigidBodyType.FIXED,
-    ledger.WALKER: rp.RigidBodyType.KINEMATIC_POSITION_BASED,
+    parts.DYNAMIC: rp.RigidBodyType.DYNAMIC,
+    parts.KINEMATIC: rp.RigidBodyType.KINEMATIC_POSITION_BASED,
+    parts.FIXED: rp.RigidBodyType.FIXED,
+    parts.WALKER: rp.RigidBodyType.KINEMATIC_POSITION_BASED,
 }
 _LOCKED = {
     ledger.WELD: rp.JointAxesMask.LOCKED_FIXED_AXES,
     ledger.HINGE: rp.JointAxesMask.LOCKED_REVOLUTE_AXES,
     ledger.BALL: rp.JointAxesMask.LOCKED_SPHERICAL_AXES,
 }
-# By default rapier looks only at pairs with a dynamic body, so nothing else would set off triggers.
-_ANY_THAT_MOVES = rp.ActiveCollisionTypes.all() - rp.ActiveCollisionTypes.FIXED_FIXED
 _SEAMLESS = rp.TriMeshFlags.FIX_INTERNAL_EDGES_TWO_SIDED
 _MOTOR_GAIN = 1e4  # Per second: high enough that only the motor's torque limits it.
 
@@ -52,28 +54,15 @@ def numbers(pose: rp.Isometry3) -> tuple[float, ...]:
     return *pose.translation.to_tuple(), *pose.rotation.to_tuple()
 
 
-def advanced(pose: Numbers, velocity: Numbers, spin: Numbers, dt: float) -> tuple[float, ...]:
-    """Position and rotation after `dt` at a velocity and an angular velocity."""
-    position = (start + speed * dt for start, speed in zip(pose[POSITION], velocity, strict=True))
-    rotation = rp.Rotation3.from_scaled_axis(rp.Vec3(*spin) * dt) * isometry(pose).rotation
-    return *position, *rotation.to_tuple()
+def triangle(second: list[float], third: list[float]) -> rp.SharedShape:
+    """With its first corner at the origin."""
+    return rp.SharedShape.triangle((0, 0, 0), second, third)
 
 
-def scale_of(piece: Piece, pose: Numbers) -> Triple:
+def shape(piece: Piece, pose: Numbers) -> rp.SharedShape:
+    """At the scale of its entity's pose."""
     x, y, z = (1.0, 1.0, 1.0) if piece.walks else pose[SCALE]
-    return x, y, z
-
-
-def placed(piece: Piece, pose: Numbers) -> rp.Isometry3:
-    """Where the piece's shape goes, for its entity at `pose`."""
-    if not any(piece.offset):
-        return isometry(pose)
-    offset = (by * part for by, part in zip(scale_of(piece, pose), piece.offset, strict=True))
-    result: rp.Isometry3 = isometry(pose) * rp.Isometry3.from_translation(*offset)
-    return result
-
-
-def shape(piece: Piece, scale: Triple) -> rp.SharedShape:
+    scale = x, y, z
     if piece.geometry is None:
         return _primitive(piece.kind, piece.extents(scale))
     known = _mesh_shapes.setdefault(piece.geometry, {})
@@ -84,7 +73,7 @@ def shape(piece: Piece, scale: Triple) -> rp.SharedShape:
         if piece.kind == "mesh":
             made = rp.SharedShape.trimesh(points, piece.geometry.triangles, _SEAMLESS)
         else:
-            made = _hull(points)
+            made = hull(points)
         known[piece.kind, scale] = made
     return known[piece.kind, scale]
 
@@ -97,7 +86,7 @@ def _primitive(kind: str, extents: Triple) -> rp.SharedShape:
     return rp.SharedShape.capsule_y(y - x, x) if y > x else rp.SharedShape.ball(x)
 
 
-def _hull(points: Floats) -> rp.SharedShape:
+def hull(points: Floats) -> rp.SharedShape:
     try:
         return rp.SharedShape.convex_hull(points)
     except rp.MeshConversionError:  # A scale has flattened it: take the box around it.
@@ -107,37 +96,33 @@ def _hull(points: Floats) -> rp.SharedShape:
         return rp.SharedShape.compound([(centre, rp.SharedShape.cuboid(*half))])
 
 
-def collider(entity: int, piece: Piece, pose: Numbers) -> rp.Collider:
+def collider(piece: Piece, shape: rp.SharedShape, place: Numbers) -> rp.Collider:
     """The collider has no mass of its own. `weigh` sets the mass of its body."""
     made = rp.Collider.new(
-        shape(piece, scale_of(piece, pose)),
+        shape,
         density=0.0,
         friction=piece.friction,
         restitution=piece.bounce,
-        sensor=piece.trigger,
-        user_data=entity,
         active_events=rp.ActiveEvents.COLLISION_EVENTS,
     ).build()
-    made.position = placed(piece, pose)
-    made.collision_groups = groups(piece)
+    made.position = isometry(place)
+    made.collision_groups = groups(piece.layers, piece.layer_mask)
     made.restitution_combine_rule = rp.CoefficientCombineRule.MAX
-    if piece.trigger or piece.walks:
-        made.active_collision_types = _ANY_THAT_MOVES
     if piece.walks:
         made.friction_combine_rule = rp.CoefficientCombineRule.MIN
     return made
 
 
-def groups(piece: Piece) -> rp.InteractionGroups:
-    return rp.InteractionGroups(rp.Group(piece.layers), rp.Group(piece.layer_mask))
+@lru_cache(maxsize=1024)
+def groups(members: int, meets: int) -> rp.InteractionGroups:
+    return rp.InteractionGroups(rp.Group(members), rp.Group(meets))
 
 
 def configure(body: rp.RigidBody, settings: Numbers) -> None:
-    """Apply the values of `ledger.SETTING_NAMES`, all but the mass."""
-    kind, _, gravity_scale, damping, angular_damping, lock_rotation, ccd, can_sleep = settings
+    """Apply the values of `ledgers.SETTING_NAMES`, all but `mass` and `ccd`."""
+    kind, _, gravity_scale, damping, angular_damping, lock_rotation, _, can_sleep = settings
     body.body_type = _BODY_TYPES[int(kind)]
     body.gravity_scale = gravity_scale
-    body.ccd_enabled = bool(ccd)
     body.linear_damping = damping
     body.angular_damping = angular_damping
     body.locked_axes = rp.LockedAxes.ROTATION_LOCKED if lock_rotation else rp.LockedAxes.empty()
@@ -147,8 +132,7 @@ def configure(body: rp.RigidBody, settings: Numbers) -> None:
 
 def weigh(body: rp.RigidBody, mass: float, colliders: rp.ColliderSet) -> None:
     """Spread `mass` evenly through the body's solid colliders."""
-    parts = [colliders[handle] for handle in body.colliders]
-    spreads = [_unit_density_mass(each) for each in parts if not each.is_sensor]
+    spreads = [_unit_density_mass(colliders[handle]) for handle in body.colliders]
     total = sum(spreads[1:], spreads[0]) if spreads else rp.MassProperties.zero()
     if not (0 < total.mass < math.inf and 0 < total.principal_inertia.norm() < math.inf):
         total = rp.MassProperties.from_ball(1.0, 0.5)

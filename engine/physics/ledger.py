@@ -1,13 +1,12 @@
-"""What rapier was last told about each entity, in columns, by ascending entity."""
+"""What rapier was last told about each body, collider or joint, by ascending id."""
 
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from stepframe.engine.arrays import Array, Bools, Doubles, Floats, Longs
+from stepframe.engine.arrays import Array, Bools, Longs
+from stepframe.engine.collision import ledgers
 
-DYNAMIC, KINEMATIC, FIXED, WALKER = range(4)
-"""Kinds of body. A walker is a character's."""
 WELD, HINGE, BALL = range(3)
 """Kinds of joint."""
 
@@ -17,29 +16,13 @@ ROTATION = slice(3, 7)
 ISOMETRY = slice(0, 7)  # Position and rotation together.
 SCALE = slice(7, 10)
 
-SETTING_NAMES = (
-    "kind",
-    "mass",
-    "gravity_scale",
-    "damping",
-    "angular_damping",
-    "lock_rotation",
-    "ccd",
-    "can_sleep",
-)
-"""The fields of `RigidBody` that only a game writes."""
+# The columns of a body's state.
+SETTINGS = slice(0, ledgers.VELOCITY)
+VELOCITY = slice(ledgers.VELOCITY, ledgers.SPIN)
+SPIN = slice(ledgers.SPIN, ledgers.SLEEPING)
+MOTION = slice(ledgers.VELOCITY, ledgers.SLEEPING)
 
-# The columns of `Bodies.state`.
-SETTINGS = slice(0, len(SETTING_NAMES))
-KIND = SETTING_NAMES.index("kind")
-MASS = SETTING_NAMES.index("mass")
-VELOCITY = slice(SETTINGS.stop, SETTINGS.stop + 3)
-SPIN = slice(VELOCITY.stop, VELOCITY.stop + 3)  # Angular velocity.
-MOTION = slice(VELOCITY.start, SPIN.stop)
-SLEEPING = MOTION.stop
-BODY_WIDTH = SLEEPING + 1
-
-# The columns of `Joints.state`.
+# The columns of a joint's state.
 OTHER = 0  # The other body's entity, or 0 for the world.
 REST = slice(1, 8)  # The position and rotation of the joint's own body, seen from the other.
 ANCHOR = slice(8, 11)
@@ -49,69 +32,59 @@ JOINT_WIDTH = 18
 
 IDS_PER_ENTITY = 4
 """A joint's id is its entity times this, plus its kind."""
+NO_HANDLE = -1
+"""The handle of a row that rapier has not got yet."""
+
+
+def _blank(dtype: np.dtype[Any]) -> Array:
+    """The bytes of a row that rapier has not got yet."""
+    row = np.zeros(1, dtype)
+    for name in dtype.names or ():
+        if dtype[name].base.kind == "f":
+            row[name] = np.nan
+    row["handle"] = NO_HANDLE
+    if "groups" in (dtype.names or ()):
+        row["groups"] = ledgers.ALL_GROUPS
+    return row.view(np.uint8)[None]
 
 
 class Ledger:
-    """A row for each body, collider or joint.
+    dtype: ClassVar[np.dtype[Any]]
+    _blank_row: ClassVar[Array]
 
-    A row that rapier has not got yet has no item. Its floats are NaN, so that any comparison with
-    the components finds it changed.
-    """
+    def __init_subclass__(cls) -> None:
+        cls._blank_row = _blank(cls.dtype)
 
-    _layout: ClassVar[dict[str, tuple[Any, ...]]]
-    ids: Longs
-    handles: Longs
-    """(n, 2): rapier's index and generation."""
+    def __init__(self, data: Array | None = None) -> None:
+        """`data` has the bytes of each row, which numpy copies much faster than records."""
+        self._data = self._blank_row[:0].copy() if data is None else data
+        self.rows: Array = self._data.reshape(-1).view(self.dtype)
+        self.ids: Longs = self.rows["id"]
+        self.handles: Longs = self.rows["handle"]
 
-    def __init__(self, ids: Longs | None = None) -> None:
-        count = 0 if ids is None else len(ids)
-        for name, (dtype, *shape) in self._columns():
-            setattr(self, name, np.full((count, *shape), np.nan if "f" in dtype else 0, dtype))
-        if ids is not None:
-            self.ids = ids
-        self.items: Array = np.full(count, None, object)
-        """rapier's live view of each, or a joint's handle."""
+    def __len__(self) -> int:
+        return len(self.ids)
 
-    @classmethod
-    def _columns(cls) -> list[tuple[str, tuple[Any, ...]]]:
-        return [("ids", ("<i8",)), ("handles", ("<i8", 2)), *cls._layout.items()]
+    def aligned(self, ids: Longs) -> tuple[Self, Array, list[list[int]]]:
+        """A ledger with a row for each of `ids`, which keeps what is known.
 
-    def aligned(self, ids: Longs) -> Self:
-        """A ledger with a row for each of `ids`, keeping what is known. Itself, if it is one."""
-        if ids is self.ids or np.array_equal(ids, self.ids):
-            return self
-        other = type(self)(ids)
-        known = np.flatnonzero(among(ids, self.ids))
-        sources = np.searchsorted(self.ids, ids[known])
-        for name in ("items", "handles", *self._layout):
-            getattr(other, name)[known] = getattr(self, name)[sources]
-        return other
-
-    def dropped_by(self, later: Self) -> list[int]:
-        """The rows of this ledger whose ids `later` lacks."""
-        return [] if later is self else np.flatnonzero(~among(self.ids, later.ids)).tolist()
-
-    def item(self, id: int) -> Any:
-        """rapier's object for an id, or None if that is not listed."""
-        index = self.ids.searchsorted(id)
-        return self.items[index] if index < len(self.ids) and self.ids[index] == id else None
+        With it come each row's old index, or for a new one the old length, and the handles of the
+        rows that were dropped.
+        """
+        sources = np.where(among(ids, self.ids), self.ids.searchsorted(ids), len(self))
+        other = type(self)(np.concatenate([self._data, self._blank_row]).take(sources, axis=0))
+        other.ids[:] = ids
+        return other, sources, self.handles[~among(self.ids, ids)].tolist()
 
     def to_bytes(self) -> bytes:
-        columns = (getattr(self, name).tobytes() for name, _ in self._columns())
-        return b"".join([len(self.ids).to_bytes(8, "little"), *columns])
+        return len(self).to_bytes(8, "little") + self._data.tobytes()
 
     @classmethod
     def from_bytes(cls, data: bytes, at: int) -> tuple[Self, int]:
-        """The ledger that starts at `at`, without its items, and where it ends."""
-        ledger = cls()
-        count = int.from_bytes(data[at : at + 8], "little")
-        at += 8
-        for name, (dtype, *shape) in cls._columns():
-            array = np.frombuffer(data, np.dtype((dtype, tuple(shape))), count, at)
-            setattr(ledger, name, array.copy())
-            at += array.nbytes
-        ledger.items = np.full(count, None, object)
-        return ledger, at
+        """The ledger that starts at `at`, and where it ends."""
+        count, width = int.from_bytes(data[at : at + 8], "little"), cls.dtype.itemsize
+        rows = np.frombuffer(data, np.uint8, count * width, at + 8).reshape(count, width)
+        return cls(rows.copy()), at + 8 + rows.nbytes
 
 
 def among(ids: Longs, ascending: Longs) -> Bools:
@@ -122,44 +95,13 @@ def among(ids: Longs, ascending: Longs) -> Bools:
     return found
 
 
-def as_slice(rows: Array) -> Array | slice:
-    """A slice if the rows are one run, since that copies many times faster."""
-    if len(rows) > 32 and rows[-1] - rows[0] == len(rows) - 1 and (rows[1:] > rows[:-1]).all():
-        return slice(int(rows[0]), int(rows[-1]) + 1)
-    return rows
-
-
 class Bodies(Ledger):
-    _layout: ClassVar = {
-        "seen": ("<f8", 10),
-        "solved": ("<f4", 7),
-        "state": ("<f4", BODY_WIDTH),
-    }
-    seen: Doubles
-    """The world pose that the Transforms gave after the latest step."""
-    solved: Floats
-    """Position and rotation in rapier, which under a parent differ from `seen` by rounding."""
-    state: Floats
-    """Its settings, then its velocity, its angular velocity and whether it sleeps."""
+    dtype = ledgers.BODY
 
 
 class Colliders(Ledger):
-    _layout: ClassVar = {
-        "seen": ("<f8", 10),
-        "scale": ("<f8", 3),
-        "owners": ("<i8",),
-        "keys": ("<i8",),
-    }
-    seen: Doubles
-    """The pose that rapier was given: relative to its body, or with no body, in the world."""
-    scale: Doubles
-    """The scale that its shape was built at."""
-    owners: Longs
-    """The entity of its body, or 0."""
-    keys: Longs
-    """The `Piece.key` that it was built from."""
+    dtype = ledgers.COLLIDER
 
 
 class Joints(Ledger):
-    _layout: ClassVar = {"state": ("<f8", JOINT_WIDTH)}
-    state: Doubles
+    dtype = np.dtype([("id", "<i8"), ("handle", "<i8", 2), ("state", "<f8", JOINT_WIDTH)])

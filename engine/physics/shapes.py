@@ -1,6 +1,7 @@
-"""Collision shapes as plain data, and the limits within which rapier's float32 maths is sound."""
+"""Collision shapes as plain data."""
 
 import hashlib
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -11,17 +12,11 @@ import numpy as np
 from stepframe.engine.arrays import Array, Doubles, Floats, Masks
 from stepframe.engine.assets.mesh import Mesh
 from stepframe.engine.assets.model import Model, Node
+from stepframe.engine.collision.limits import SMALLEST
 from stepframe.engine.maths.vectors import Quat
 
 Kind = Literal["box", "sphere", "capsule", "convex", "mesh"]
 Triple = tuple[float, float, float]
-
-LARGEST = 1e9
-"""The upper limit of any length, speed, mass or force."""
-SMALLEST = 1e-6
-"""The lower limit of any length, scale or mass."""
-SKIN = 0.01
-"""Metres that a character's capsule keeps from everything. It is that much smaller all round."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +32,19 @@ class Geometry:
     @cached_property
     def reach(self) -> float:
         return float(np.linalg.norm(self.points.astype(np.float64), axis=1).max(initial=0))
+
+    @cached_property
+    def half_extents(self) -> Triple:
+        x, y, z = (np.ptp(self.points.T.astype(np.float64), axis=1) / 2).tolist()
+        return x, y, z
+
+    @cached_property
+    def centre(self) -> Triple:
+        """A point inside its hull: the mean of the points that are lowest or highest on an axis."""
+        columns = self.points.T
+        extremes = self.points[[*columns.argmin(axis=1), *columns.argmax(axis=1)]].tolist()
+        x, y, z = (math.fsum(column) / 6 for column in zip(*extremes, strict=True))
+        return x, y, z
 
     @cached_property
     def has_volume(self) -> bool:

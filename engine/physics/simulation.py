@@ -5,32 +5,30 @@ It trusts its arguments: rapier meets NaN by silently disabling a body, so calle
 
 import hashlib
 import os
-import zlib
-from collections.abc import Callable, Iterable
 from operator import attrgetter
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 import numpy as np
 import rapier3d as rp
 
-from stepframe.engine.arrays import Array, Bools, Doubles, Floats, Longs
-from stepframe.engine.errors import AssetError
+from stepframe.engine.arrays import Array, Bools, Doubles, Longs
+from stepframe.engine.collision.ledgers import KIND, MASS, PART_BITS, SLEEPING
+from stepframe.engine.collision.parts import DYNAMIC, KINEMATIC
 from stepframe.engine.physics import building, ledger
+from stepframe.engine.physics.building import Numbers
 from stepframe.engine.physics.ledger import (
     ISOMETRY,
-    KIND,
     MOTION,
+    NO_HANDLE,
     POSITION,
     ROTATION,
     SCALE,
     SETTINGS,
-    SLEEPING,
     SPIN,
     VELOCITY,
     Bodies,
     Colliders,
     Joints,
-    as_slice,
 )
 from stepframe.engine.physics.reading import read
 from stepframe.engine.physics.shapes import Piece, Triple
@@ -44,14 +42,6 @@ _SLEEP_DELAY = rp.RigidBodyActivation.active().time_until_sleep
 """The seconds for which a body must be still before it sleeps."""
 
 
-class Obsolete(NamedTuple):
-    """What rapier still has, though the ledgers no longer want it."""
-
-    colliders: list[rp.ColliderHandle]
-    collider_entities: list[int]
-    bodies: list[rp.RigidBodyHandle]
-
-
 class Simulation:
     def __init__(self, world: rp.PhysicsWorld | None = None) -> None:
         self.world = world = world or _new_world()
@@ -60,62 +50,51 @@ class Simulation:
         self.joints = Joints()
         self._body_set = world.rigid_bodies
         self._collider_set = world.colliders
+        self._views: Array = np.full(0, None, object)
+        """rapier's live view of each of the `bodies`."""
+        self._entity_at: dict[int, int] = {}
+        """By the index of a collider's handle. It outlasts the collider, for its last events."""
         self._events = rp.ChannelEventCollector()
         world.event_handler = cast(Any, self._events)  # rapier's snapshots leave the handler out.
         self._process = 0
         """The id of the process in which the world got its thread pool."""
+        # What follows is empty between steps.
+        self._old_colliders: list[list[int]] = []
+        self._old_bodies: list[list[int]] = []
         self._forced: list[rp.RigidBody] = []
-        """The bodies that have forces to clear after the next step."""
+        """The bodies that have forces to clear after the step."""
         self._unweighed: set[int] = set()
         """The entities of the bodies whose mass properties are out of date."""
         self._sent_to_sleep: list[rp.RigidBody] = []
         """The bodies whose sleep delay is 0 for the next step only."""
 
-    def adopt(self, bodies: Bodies, colliders: Colliders, remade: Iterable[int]) -> Obsolete:
-        """Take on new ledgers. `remade` are the rows of colliders that will be built again.
+    def keep_bodies(self, ids: Longs) -> None:
+        """Have a row for just these. `set_body` makes new ones, and `finish` removes the old."""
+        self.bodies, sources, self._old_bodies = self.bodies.aligned(ids)
+        self._views = np.append(self._views, np.full(1, None, object))[sources]
 
-        Returns what the new ledgers lack, and the old versions of `remade`, for `remove`.
-        """
-        rows = [(self.colliders, index) for index in self.colliders.dropped_by(colliders)]
-        rows += [(colliders, index) for index in remade if colliders.items[index] is not None]
-        obsolete = Obsolete([], [], [])
-        for table, index in rows:
-            obsolete.colliders.append(rp.ColliderHandle(*table.handles[index].tolist()))
-            obsolete.collider_entities.append(int(table.ids[index]))
-            self._unweighed.add(int(table.owners[index]))
-        for index in self.bodies.dropped_by(bodies):
-            obsolete.bodies.append(rp.RigidBodyHandle(*self.bodies.handles[index].tolist()))
-        self.bodies = bodies
-        self.colliders = colliders
-        return obsolete
+    def keep_colliders(self, ids: Longs) -> None:
+        """As `keep_bodies`."""
+        old = self.colliders
+        self.colliders, _, self._old_colliders = old.aligned(ids)
+        if self._old_colliders:
+            self._unweighed.update(old.rows["owner"][~ledger.among(old.ids, ids)].tolist())
 
-    def remove(self, obsolete: Obsolete) -> None:
-        """Add no collider between this and the next `step`, or rapier leaks.
-
-        The new collider would take a removed one's index. The broad phase lists each collider's
-        neighbours by index, so it would overwrite the list before using it to drop the old pairs.
-        """
-        for collider in obsolete.colliders:
-            self.world.remove_collider(collider)
-        for body in obsolete.bodies:
-            self.world.remove_body(body)
-
-    def set_body(self, index: int, state: Floats, pose: Doubles) -> None:
+    def set_body(self, index: int, new: Numbers, pose: Numbers) -> None:
         """Make a body at `pose`, or change its settings, its motion or its sleep."""
-        table = self.bodies
-        if table.items[index] is None:
+        row = self.bodies.rows[index]
+        if self._views[index] is None:
             handle = self.world.add_body(rp.RigidBody.dynamic())
-            table.handles[index] = handle.index, handle.generation
-            table.items[index] = self._body_set[handle]
+            row["handle"] = handle.index, handle.generation
+            self._views[index] = self._body_set[handle]
             self.move_body(index, pose, jump=True)
-        body = table.items[index]
-        old, new = table.state[index].tolist(), state.tolist()
+        body, old = self._views[index], row["state"].tolist()
         if new[SETTINGS] != old[SETTINGS]:
             building.configure(body, new[SETTINGS])
             body.wake_up()
-            self._unweighed.add(int(table.ids[index]))
-        if new[KIND] == ledger.DYNAMIC:
-            if new[MOTION] != old[MOTION] or old[KIND] != ledger.DYNAMIC:
+            self._unweighed.add(int(row["id"]))
+        if new[KIND] == DYNAMIC:
+            if new[MOTION] != old[MOTION] or old[KIND] != DYNAMIC:
                 body.linvel = tuple(new[VELOCITY])
                 body.angvel = tuple(new[SPIN])
             if new[SLEEPING] and old[SLEEPING] != 1 and not any(new[MOTION]):
@@ -125,73 +104,95 @@ class Simulation:
                 self._sent_to_sleep.append(body)
             elif new[SLEEPING] != old[SLEEPING]:
                 body.wake_up()
-        table.state[index] = state
+        row["state"] = new
 
-    def move_body(self, index: int, pose: Doubles, *, jump: bool) -> None:
+    def move_body(self, index: int, pose: Numbers, *, jump: bool) -> None:
         """Without `jump`, a kinematic body gets there in the step, pushing what is in its way."""
-        table = self.bodies
-        at = building.isometry(pose.tolist())
-        body = table.items[index]
-        if table.state[index, KIND] == ledger.KINEMATIC and not jump:
-            body.set_next_kinematic_position(at)
+        row, at = self.bodies.rows[index], building.isometry(pose)
+        if not jump and row["state"][KIND] == KINEMATIC:
+            self._views[index].set_next_kinematic_position(at)
         else:
-            body.position = at
-        table.seen[index] = pose
-        table.solved[index] = pose[ISOMETRY]
+            self._views[index].position = at
+        row["seen"] = pose
+        row["solved"] = pose[ISOMETRY]
 
-    def add_collider(self, index: int, piece: Piece, owner: int, pose: Doubles) -> None:
-        table = self.colliders
-        made = building.collider(int(table.ids[index]), piece, pose.tolist())
+    def put_back(self, index: int) -> None:
+        """Move a dynamic body to the position that has been written in its row."""
+        self._views[index].translation = tuple(self.bodies.rows["solved"][index, POSITION].tolist())
+
+    def add_collider(self, order: Any, piece: Piece, shape: rp.SharedShape) -> None:
+        """Build a collider, or build it again. `order` is a `ledgers.COLLIDER_ORDER`."""
+        index, owner, pose = order["index"], int(order["owner"]), order["pose"]
+        row = self.colliders.rows[index]
+        if row["handle"][0] != NO_HANDLE:
+            self._old_colliders.append(row["handle"].tolist())
+            self._unweighed.add(int(row["owner"]))
+        made = building.collider(piece, shape, order["place"].tolist())
         handle = self.world.add_collider(made, self._body_handle(owner) if owner else None)
-        table.handles[index] = handle.index, handle.generation
-        table.items[index] = self._collider_set[handle]
-        table.owners[index] = owner
-        table.keys[index] = piece.key
-        table.seen[index] = pose
-        table.scale[index] = pose[SCALE]
+        id = int(row["id"])
+        self._entity_at[handle.index] = id >> PART_BITS
+        where = handle.index, handle.generation
+        self.colliders.rows[index] = id, where, pose, pose[SCALE], owner, order["key"], building.ALL
         self._unweighed.add(owner)
 
-    def move_collider(self, index: int, piece: Piece, pose: Doubles) -> None:
-        table = self.colliders
-        at = building.placed(piece, pose.tolist())
-        if table.owners[index]:
-            table.items[index].position_wrt_parent = at
-            self._unweighed.add(int(table.owners[index]))
+    def move_collider(self, order: Any) -> None:
+        row = self.colliders.rows[order["index"]]
+        collider, at = self._collider(row), building.isometry(order["place"].tolist())
+        if row["owner"]:
+            collider.position_wrt_parent = at
+            self._unweighed.add(int(row["owner"]))
         else:
-            table.items[index].position = at
-        table.seen[index] = pose
+            collider.position = at
+        row["seen"] = order["pose"]
 
-    def set_joints(self, ids: Longs, state: Doubles) -> None:
-        if not len(ids) and not len(self.joints.ids):
-            return
-        old = self.joints
-        table = old.aligned(ids)
+    def regroup(self, index: int) -> None:
+        """Give a collider the solver groups that have been written in its row."""
+        row = self.colliders.rows[index]
+        self._collider(row).solver_groups = building.groups(*row["groups"].tolist())
+
+    def finish(self, joint_ids: Longs, joint_states: Doubles) -> None:
+        """End the step's edits. Call it after those of bodies and colliders, and before any push.
+
+        Old colliders go last, or rapier leaks. A new one would take a removed one's index. The
+        broad phase lists each collider's neighbours by index, so it would overwrite that list
+        before using it to drop the old pairs.
+        """
+        for handle in self._old_colliders:
+            self.world.remove_collider(rp.ColliderHandle(*handle))
+        for handle in self._old_bodies:
+            self.world.remove_body(rp.RigidBodyHandle(*handle))
+        self._old_colliders, self._old_bodies = [], []
+        if len(joint_ids) or len(self.joints):
+            self._set_joints(joint_ids, joint_states)
+        self._unweighed.discard(0)
+        for entity in sorted(self._unweighed):
+            index = self.bodies.ids.searchsorted(entity)
+            if entity in self.bodies.ids[index : index + 1] and self._views[index].is_dynamic:
+                mass = self.bodies.rows["state"].item(index, MASS)
+                building.weigh(self._views[index], mass, self._collider_set)
+        self._unweighed.clear()
+
+    def _set_joints(self, ids: Longs, state: Doubles) -> None:
+        table, dropped = self.joints, list[list[int]]()
+        if not np.array_equal(ids, table.ids):
+            table, _, dropped = table.aligned(ids)
         joints = self.world.impulse_joints
-        changed = np.flatnonzero((table.state != state).any(axis=1)).tolist()
-        for handle in (*old.items[old.dropped_by(table)], *table.items[changed]):
-            if handle is not None and handle in joints:  # rapier removes a joint with either body.
+        changed = np.flatnonzero((table.rows["state"] != state).any(axis=1)).tolist()
+        for numbers in (*dropped, *table.handles[changed].tolist()):
+            # rapier removes a joint with either body.
+            if numbers[0] != NO_HANDLE and (handle := rp.ImpulseJointHandle(*numbers)) in joints:
                 joints.remove(handle)
         for index in changed:
             entity, kind = divmod(int(ids[index]), ledger.IDS_PER_ENTITY)
             other = self._body_handle(int(state[index, ledger.OTHER]))
             joint = building.joint(kind, state[index].tolist())
             handle = joints.insert(other, self._body_handle(entity), joint)
-            table.items[index] = handle
-            table.handles[index] = handle.index, handle.generation
-            table.state[index] = state[index]
+            table.rows[index] = ids[index], (handle.index, handle.generation), state[index]
         self.joints = table
-
-    def weigh(self) -> None:
-        """Bring masses up to date. Call it after editing bodies and colliders, before any push."""
-        for entity in sorted(self._unweighed):
-            if (body := self.bodies.item(entity)) is not None and body.is_dynamic:
-                mass = self.bodies.state.item(self.bodies.ids.searchsorted(entity), ledger.MASS)
-                building.weigh(body, mass, self._collider_set)
-        self._unweighed.clear()
 
     def push(self, index: int, force: Push, impulse: Push) -> None:
         """Apply a force for the next step, and an impulse now."""
-        body = self.bodies.items[index]
+        body = self._views[index]
         centre = tuple(body.center_of_mass)
         linear, angular = _resultant(force, centre)
         body.add_force(linear)
@@ -208,10 +209,10 @@ class Simulation:
             self.world.gravity = wanted
             self.world.wake_up_all()
 
-    def step(self, dt: float) -> dict[Pair, rp.CollisionEvent]:
-        """Returns the last event of each pair of entities that met or parted, the lower first.
+    def step(self, dt: float) -> tuple[list[int], dict[Pair, list[rp.CollisionEvent]]]:
+        """Returns the contacts that began or ended, and by pair the events of those that began.
 
-        Pairs that end because a collider was removed are left out.
+        Each contact is four numbers, as `touching.merge_touches` takes them.
         """
         world = self.world
         if self._process != os.getpid():
@@ -227,39 +228,45 @@ class Simulation:
             body.reset_forces(False)
             body.reset_torques(False)
         self._forced.clear()
-        changes = {}
-        colliders = self._collider_set
+        changes: list[int] = []
+        began: dict[Pair, list[rp.CollisionEvent]] = {}
+        entity_at = self._entity_at
         for event in self._events.drain_collision_events():
-            if not event.removed:
-                a, b = colliders[event.collider1].user_data, colliders[event.collider2].user_data
-                changes[(a, b) if a < b else (b, a)] = event
-        return changes
+            a, b = entity_at[event.collider1.index], entity_at[event.collider2.index]
+            if a > b:
+                a, b = b, a
+            if event.started:
+                changes += a, b, 0, 1
+                began.setdefault((a, b), []).append(event)
+            else:
+                changes += a, b, 0, -1
+        return changes, began
 
     def lost(self) -> list[int]:
         """The entities whose bodies rapier disabled in the latest step, as no longer finite."""
         slots = [handle.index for handle in self.world.quarantine.bodies]
         return self.bodies.ids[np.isin(self.bodies.handles[:, 0], slots)].tolist() if slots else []
 
-    def read_bodies(self) -> Array:
+    def read_bodies(self) -> Longs:
         """Note what the step did to dynamic bodies. Returns the rows of those that were awake."""
-        table = self.bodies
-        awake = table.state[:, KIND] == ledger.DYNAMIC
-        slept = table.state[:, SLEEPING] != 0
+        state, solved = self.bodies.rows["state"], self.bodies.rows["solved"]
+        awake = state[:, KIND] == DYNAMIC
+        slept = state[:, SLEEPING] != 0
         if slept.any():
             awake &= ~slept | self._active()
-        rows = np.flatnonzero(awake)
+        rows: Longs = awake.nonzero()[0]
         if len(rows):
-            at = as_slice(rows)
-            poses, motions = read(self._body_set, table.items[at], table.handles[at, 0])
+            at = slice(None) if len(rows) == len(awake) else rows
+            poses, motions = read(self._body_set, self._views[at], self.bodies.handles[at, 0])
             # rapier serialises a pose with its rotation first.
-            table.solved[at, ROTATION] = poses[:, :4]
-            table.solved[at, POSITION] = poses[:, 4:]
-            table.state[at, MOTION] = motions
-            table.state[at, SLEEPING] = 0
+            solved[at, ROTATION] = poses[:, :4]
+            solved[at, POSITION] = poses[:, 4:]
+            state[at, MOTION] = motions
+            state[at, SLEEPING] = 0
             # rapier stops a body that it puts to sleep, so only those with no Y speed need asking.
             still = rows[motions[:, 1] == 0]
-            asleep = bytes(map(attrgetter("is_sleeping"), table.items[still].tolist()))
-            table.state[still, SLEEPING] = np.frombuffer(asleep, np.uint8)
+            asleep = bytes(map(attrgetter("is_sleeping"), self._views[still].tolist()))
+            state[still, SLEEPING] = np.frombuffer(asleep, np.uint8)
         return rows
 
     def _active(self) -> Bools:
@@ -270,15 +277,26 @@ class Simulation:
         awake[np.fromiter(map(attrgetter("index"), active), np.intp, len(active))] = True
         return awake[slots]
 
-    def contact(self, event: rp.CollisionEvent, entity: int) -> tuple[Triple, Triple, float]:
-        """Where a contact has begun, the normal that points out of `entity`, and the impulse."""
-        pair: Any = self.world.narrow_phase.contact_pair(event.collider1, event.collider2)
-        first = self._collider_set[pair.collider1]
-        faces = pair.manifolds
+    def contact(self, events: list[rp.CollisionEvent], entity: int) -> tuple[Triple, Triple, float]:
+        """Where two entities have met, the normal that points out of `entity`, and the impulse."""
+        find = self.world.narrow_phase.contact_pair
+        pairs: list[Any] = [find(event.collider1, event.collider2) for event in events]
+        if len(pairs) > 1:  # Of a mesh's triangles. The events come in no fixed order.
+            pairs.sort(
+                key=lambda p: (p.total_impulse_magnitude(), p.collider1.index, p.collider2.index)
+            )
+        impulse = sum([each.total_impulse_magnitude() for each in pairs])
+        pair = pairs[-1]
+        first, faces = pair.collider1, pair.manifolds
         face = faces[0] if len(faces) == 1 else max(faces, key=lambda f: f.data.num_active_contacts)
-        normal = face.data.normal if first.user_data == entity else -face.data.normal
-        point = first.position.transform_point(pair.find_deepest_contact().local_p1)
-        return point.to_tuple(), normal.to_tuple(), pair.total_impulse_magnitude()
+        normal = face.data.normal if self._entity_at[first.index] == entity else -face.data.normal
+        point = self._collider_set[first].position.transform_point(
+            pair.find_deepest_contact().local_p1
+        )
+        return point.to_tuple(), normal.to_tuple(), impulse
+
+    def _collider(self, row: Any) -> rp.Collider:
+        return self._collider_set[rp.ColliderHandle(*row["handle"].tolist())]
 
     def _body_handle(self, entity: int) -> rp.RigidBodyHandle:
         if not entity:
@@ -288,10 +306,9 @@ class Simulation:
         )
 
     def to_bytes(self) -> bytes:
-        """A CRC-32 of the rest, the three ledgers, and rapier's snapshot, which is bincode."""
+        """The three ledgers, and rapier's snapshot, which is bincode."""
         ledgers = (each.to_bytes() for each in (self.bodies, self.colliders, self.joints))
-        data = b"".join([*ledgers, self.world.snapshot()])
-        return zlib.crc32(data).to_bytes(4, "little") + data
+        return b"".join([*ledgers, self.world.snapshot()])
 
     def digest(self) -> bytes:
         """A hash of the state, for checksums.
@@ -316,34 +333,22 @@ class Simulation:
             (pair.collider1.index, pair.collider2.index, pair.total_impulse().to_bytes())
             for pair in world.narrow_phase.contact_pairs()
         )
-        overlaps = sorted(
-            (a.index, b.index) for a, b, inside in world.narrow_phase.intersection_pairs() if inside
-        )
-        total.update(repr((contacts, overlaps)).encode())
+        total.update(repr(contacts).encode())
         return total.digest()
 
     @staticmethod
-    def from_bytes(data: bytes) -> "Simulation":
-        """rapier reads most damaged snapshots without complaint, so it sees only checked ones."""
-        try:
-            if zlib.crc32(memoryview(data)[4:]).to_bytes(4, "little") != data[:4]:
-                raise ValueError("its checksum does not match")
-            bodies, at = Bodies.from_bytes(data, 4)
-            colliders, at = Colliders.from_bytes(data, at)
-            joints, at = Joints.from_bytes(data, at)
-            made = Simulation(rp.PhysicsWorld.restore(data[at:]))
-            _find_items(bodies, lambda *h: made._body_set[rp.RigidBodyHandle(*h)])
-            _find_items(colliders, lambda *h: made._collider_set[rp.ColliderHandle(*h)])
-            _find_items(joints, rp.ImpulseJointHandle)
-        except (KeyboardInterrupt, SystemExit):
-            raise
-        except BaseException as error:  # A panic in Rust is not an Exception.
-            raise AssetError(
-                f"The saved physics state is damaged: {error}. Load another copy."
-            ) from None
-        made.bodies = bodies
-        made.colliders = colliders
-        made.joints = joints
+    def from_bytes(data: bytes, at: int) -> "Simulation":
+        """From the byte `at`. rapier reads most damage without complaint, so check first."""
+        bodies, at = Bodies.from_bytes(data, at)
+        colliders, at = Colliders.from_bytes(data, at)
+        joints, at = Joints.from_bytes(data, at)
+        made = Simulation(rp.PhysicsWorld.restore(data[at:]))
+        made.bodies, made.colliders, made.joints = bodies, colliders, joints
+        made._views = np.full(len(bodies), None, object)
+        for index, handle in enumerate(bodies.handles.tolist()):
+            made._views[index] = made._body_set[rp.RigidBodyHandle(*handle)]
+        indices, entities = colliders.handles[:, 0].tolist(), (colliders.ids >> PART_BITS).tolist()
+        made._entity_at = dict(zip(indices, entities, strict=True))
         return made
 
 
@@ -360,6 +365,7 @@ def _resultant(push: Push, centre: tuple[float, ...]) -> tuple[Triple, tuple[flo
 
 def _new_world() -> rp.PhysicsWorld:
     world = rp.PhysicsWorld()
+    world.integration_parameters.max_ccd_substeps = 0  # `collision.tunnelling` does that job.
     world.add_body(rp.RigidBody.fixed())
     return world
 
@@ -368,8 +374,3 @@ def _set_sleep_delay(body: rp.RigidBody, seconds: float) -> None:
     activation = body.activation
     activation.time_until_sleep = seconds
     body.activation = activation
-
-
-def _find_items(table: ledger.Ledger, find: Callable[[int, int], object]) -> None:
-    for index, handle in enumerate(table.handles.tolist()):
-        table.items[index] = find(*handle)

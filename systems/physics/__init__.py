@@ -1,4 +1,4 @@
-"""Bodies, colliders, joints and characters. rapier is imported only when a world has one."""
+"""Bodies, colliders, joints and characters. Only dynamic bodies and joints load rapier."""
 
 from stepframe.components.bodies import Gravity, RigidBody
 from stepframe.components.character import Character
@@ -13,7 +13,7 @@ from stepframe.components.colliders import (
 from stepframe.components.joints import BallJoint, FixedJoint, HingeJoint
 from stepframe.engine.features.feature import Feature, Scheduled
 from stepframe.systems.physics.native import Physics
-from stepframe.systems.physics.queries import Hit
+from stepframe.systems.physics.queries import Hit, Hits
 from stepframe.systems.physics.system import drop_unspent_forces, simulate_physics
 
 # A separate feature, so that `before="physics"` refers to the simulation and not to this system.
@@ -35,7 +35,7 @@ physics = Feature(
     ],
     types=[
         *(BallJoint, Character, Collider, FixedJoint, Gravity, HingeJoint, RigidBody, Touches),
-        *(ContactBegan, ContactEnded, Hit, TriggerEntered, TriggerExited),
+        *(ContactBegan, ContactEnded, Hit, Hits, TriggerEntered, TriggerExited),
     ],
     natives=[Physics],
     needs=[forces],

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from stepframe.engine.arrays import Floats, Ints
+from stepframe.engine.collision.limits import LARGEST
 from stepframe.engine.errors import BadValueError, describe
-from stepframe.engine.physics.ledger import as_slice
-from stepframe.engine.physics.shapes import LARGEST
 from stepframe.engine.storage.component import ColumnComponent
 from stepframe.engine.world.world import World
 
@@ -28,9 +27,8 @@ def gather(world: World, kind: type[ColumnComponent], names: tuple[str, ...], ro
     named = world.storage.columns(kind)
     spans, low, _ = _layout(kind, names)
     table = np.empty((len(rows), len(low)), np.float32)
-    at = as_slice(rows)
     for name, span in zip(names, spans, strict=True):
-        table[:, span] = named[name][at] if type(at) is slice else named[name].take(rows, axis=0)
+        table[:, span] = named[name].take(rows, axis=0)
     return table
 
 
@@ -56,6 +54,11 @@ def checked(
     world: World, kind: type[ColumnComponent], names: tuple[str, ...], rows: Ints
 ) -> Floats:
     return check(world, kind, names, rows, gather(world, kind, names, rows))
+
+
+def limits(kind: type[ColumnComponent], names: tuple[str, ...]) -> Floats:
+    """The least values of some fields, and then the greatest."""
+    return np.array(_layout(kind, names)[1:])
 
 
 @cache

@@ -1,14 +1,26 @@
 """`Physics`: a world's rapier state, as snapshots, checksums and save games see it."""
 
+import zlib
 from functools import cache
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from stepframe.components.bodies import RigidBody
+from stepframe.components.character import Character
+from stepframe.components.colliders import Collider
+from stepframe.engine.errors import AssetError
 from stepframe.engine.world.world import World
 
 if TYPE_CHECKING:
     from stepframe.engine.physics.simulation import Simulation
 
-_LAYOUT = 1  # Raise it when the ledgers, or the meaning of a collider's key, change.
+_LAYOUT = 2  # Raise it when the ledgers, or the meaning of a collider's id or key, change.
+
+
+def has_physics(world: World) -> bool:
+    storage = world.storage
+    return storage.has(Collider) or storage.has(Character) or storage.has(RigidBody)
 
 
 @cache
@@ -21,26 +33,63 @@ def _format() -> str:
 class Physics:
     """The components hold all that a game can see. This adds what only rapier knows, such as the
     contacts that warm up its solver, without which a resumed run would drift from the first.
+
+    A capture is a CRC-32 of the rest, a count and a list of the entities that have been snapped
+    since the latest step, and the simulation, if there is one.
     """
 
     def __init__(self) -> None:
         self.simulation: Simulation | None = None
-        """None until the next step builds one from the components."""
+        """None while no body is dynamic, and until a step builds one from the components."""
+        self.stepped: int | None = None
+        """The storage's stamp after the latest step or resume. Later snaps are teleports."""
+        self.snapped: list[int] = []
+        """The entities that had been snapped before the latest resume, until the next step."""
 
     @property
     def format(self) -> str:
         return _format()
 
     def capture(self, world: World) -> bytes:
-        return b"" if self.simulation is None else self.simulation.to_bytes()
+        snapped = self._all_snapped(world)
+        if self.simulation is None and not snapped:
+            return b""
+        head = np.array([len(snapped), *snapped], "<i8").tobytes()
+        rest = b"" if self.simulation is None else self.simulation.to_bytes()
+        return b"".join([zlib.crc32(rest, zlib.crc32(head)).to_bytes(4, "little"), head, rest])
 
     def digest(self, world: World) -> bytes:
         return b"" if self.simulation is None else self.simulation.digest()
 
     def resume(self, world: World, state: bytes | None) -> None:
-        if not state:
-            self.simulation = None
-            return
-        from stepframe.engine.physics.simulation import Simulation
+        try:
+            self.snapped, self.simulation = _read(state) if state else ([], None)
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException as error:  # A panic in Rust is not an Exception.
+            raise AssetError(
+                f"The saved physics state is damaged: {error}. Load another copy."
+            ) from None
+        self.stepped = world.storage.stamp()
 
-        self.simulation = Simulation.from_bytes(state)
+    def _all_snapped(self, world: World) -> list[int]:
+        storage = world.storage
+        if self.stepped is None or not has_physics(world):
+            return []
+        rows = (storage.history.snapped[: storage.top] > self.stepped).nonzero()[0]
+        if not len(rows):
+            return self.snapped
+        living = rows[storage.tree.table[rows] != 0]
+        return sorted({*self.snapped, *storage.entities[living].tolist()})
+
+
+def _read(state: bytes) -> tuple[list[int], "Simulation | None"]:
+    if zlib.crc32(memoryview(state)[4:]).to_bytes(4, "little") != state[:4] or len(state) < 12:
+        raise ValueError("its checksum does not match")
+    count = int.from_bytes(state[4:12], "little")
+    snapped = np.frombuffer(state, "<i8", count, 12).tolist()
+    if len(state) == 12 + 8 * count:
+        return snapped, None
+    from stepframe.engine.physics.simulation import Simulation
+
+    return snapped, Simulation.from_bytes(state, 12 + 8 * count)

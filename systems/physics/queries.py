@@ -1,39 +1,30 @@
 """Asking where colliders are. It sees the components as they are now, and changes nothing."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, SupportsIndex
+from functools import cache
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stepframe.components.bodies import triple
+from stepframe.components.character import Character
 from stepframe.components.colliders import Collider, Touches
 from stepframe.engine import checks
-from stepframe.engine.arrays import Array, Doubles, Floats
+from stepframe.engine.arrays import Array, Doubles, Floats, Longs
 from stepframe.engine.checks import entity_id
-from stepframe.engine.errors import BadValueError, describe
-from stepframe.engine.maths.vectors import Vec3, as_rows
-from stepframe.engine.physics.ledger import POSITION, SCALE, Bodies, Colliders
-from stepframe.engine.physics.shapes import LARGEST, Piece, Triple
+from stepframe.engine.errors import BadValueError
+from stepframe.engine.maths.vectors import Vec3
 from stepframe.engine.world.world import World
-from stepframe.systems.physics.native import Physics
-from stepframe.systems.physics.roster import (
-    Roster,
-    may_have_physics,
-    poses_of,
-    roster_of,
-    survey,
-    usable,
-)
+from stepframe.systems.physics import arguments
+from stepframe.systems.physics.arguments import Filter
+from stepframe.systems.physics.native import has_physics
 
 if TYPE_CHECKING:
-    from stepframe.engine.physics.casting import Found, Search
+    from stepframe.systems.physics.searching import Search
 
 Ignored = SupportsIndex | Iterable[SupportsIndex]
-Filter = Callable[[int, int, Piece], bool]
-"""Whether to look at a collider, given its entity, its body's entity or 0, and its piece."""
 
 _UPRIGHT = (0, 0, 0, 1)
 _FAR = 10_000.0
@@ -55,6 +46,21 @@ class Hit:
     normal: Vec3
 
 
+@dataclass(frozen=True, eq=False)
+class Hits:
+    """The fields of `Hit` as arrays, with an element for each ray.
+
+    For a miss, `entity` is 0, `distance` infinite, `point` the ray's end and `normal` zero.
+    """
+
+    entity: Longs
+    body: Longs
+    """0 for a collider with no body."""
+    distance: Doubles
+    point: Vec3
+    normal: Vec3
+
+
 def cast_ray(
     world: World,
     origin: ArrayLike,
@@ -69,9 +75,37 @@ def cast_ray(
 
     `ignore` is an entity or several: their colliders and their bodies' are passed through.
     """
-    start, way, length = _path(origin, direction, distance)
-    found = search(world, _filter(ignore, layer_mask, triggers), start, way, length)
-    return _hit(world, found.ray(start, way, length) if found else None)
+    start, way, length = arguments.path(origin, direction, distance)
+    found = search(world, arguments.filter_of(ignore, layer_mask, triggers))
+    return _hit(found, *found.cast(start, way, length, False)) if found else None
+
+
+def cast_rays(
+    world: World,
+    origins: ArrayLike,
+    directions: ArrayLike,
+    distance: ArrayLike = _FAR,
+    *,
+    ignore: Ignored = (),
+    layer_mask: SupportsIndex = checks.ALL_LAYERS,
+    triggers: bool = False,
+    sources: ArrayLike = 0,
+) -> Hits:
+    """As `cast_ray`, for many at once. `origins`, `directions`, `distance` and `sources` broadcast.
+
+    `sources` gives each ray one more entity to ignore, such as the one that casts it, or 0.
+    """
+    given, shape = arguments.rays(origins, directions, distance, sources)
+    wanted = arguments.filter_of(ignore, layer_mask, triggers)
+    found = checks.instance(world, World, "world").cached(_search()).begin(world, wanted)
+    count = math.prod(shape)
+    rays = found.rays(count).reshape(shape)
+    rays["origin"], rays["way"], rays["length"], rays["source"] = given
+    if (bad := found.cast_all(count)) is not None:
+        arguments.refuse_ray(rays, bad)
+    entity, body, metres = rays["entity"].copy(), rays["body"].copy(), rays["distance"].copy()
+    point, normal = rays["point"].copy().view(Vec3), rays["normal"].copy().view(Vec3)
+    return Hits(entity, body, metres, point, normal)
 
 
 def cast_shape(
@@ -87,10 +121,12 @@ def cast_shape(
     triggers: bool = False,
 ) -> Hit | None:
     """As `cast_ray`, for a shape that slides from `origin`. `Hit.distance` is how far it gets."""
-    start, way, length = _path(origin, direction, distance)
-    piece, pose = _posed(shape, start, rotation)
-    found = search(world, _filter(ignore, layer_mask, triggers), start, way, length, piece.reach)
-    return _hit(world, found.sweep(piece, pose, way, length) if found else None)
+    start, way, length = arguments.path(origin, direction, distance)
+    piece, turn = arguments.probe(shape, rotation)
+    if not (found := search(world, arguments.filter_of(ignore, layer_mask, triggers))):
+        return None
+    found.set_shape(piece, turn)
+    return _hit(found, *found.cast(start, way, length, True))
 
 
 def overlapping(
@@ -104,10 +140,33 @@ def overlapping(
     triggers: bool = False,
 ) -> list[int]:
     """The entities, ascending, whose colliders a shape would overlap if it stood at `position`."""
-    at = triple(position, "An overlap's position")
-    piece, pose = _posed(shape, at, rotation)
-    found = search(world, _filter(ignore, layer_mask, triggers), at, (0, 0, 0), 0, piece.reach)
-    return found.overlapping(piece, pose) if found else []
+    at = arguments.point(position, "An overlap's position")
+    piece, turn = arguments.probe(shape, rotation)
+    if not (found := search(world, arguments.filter_of(ignore, layer_mask, triggers))):
+        return []
+    found.set_shape(piece, turn)
+    return found.overlap(at)
+
+
+def has_room(
+    world: World,
+    entity: SupportsIndex,
+    height: float | None = None,
+    radius: float | None = None,
+    *,
+    position: ArrayLike | None = None,
+) -> bool:
+    """Whether a character would overlap nothing that blocks it, if it had this size and its feet
+    were at this point of the world. Each is by default what the character has now.
+    """
+    character = checks.instance(world, World, "world").get(entity, Character)
+    tall = arguments.size(Character.height, character.height if height is None else height)
+    wide = arguments.size(Character.radius, character.radius if radius is None else radius)
+    feet = None if position is None else arguments.point(position, "has_room's position")
+    found = world.cached(_search()).begin(world, arguments.ANY_SOLID)
+    if not found.is_placed(world.storage.row(entity)):
+        raise BadValueError(f"{world.label(entity)} has no usable Transform, so it is nowhere.")
+    return found.fits(entity_id(entity), tall, wide, feet)
 
 
 def touching(world: World, entity: SupportsIndex) -> list[int]:
@@ -115,104 +174,56 @@ def touching(world: World, entity: SupportsIndex) -> list[int]:
     and has not ended.
     """
     checks.instance(world, World, "world").storage.row(entity)  # It raises for a dead one.
-    pairs = world.resource(Touches).pairs if world.has_resource(Touches) else {}
-    return sorted(filter(world.exists, pairs.get(entity_id(entity), ())))
+    if not world.has_resource(Touches):
+        return []
+    others = world.cached(_Partners).of(world.resource(Touches), entity_id(entity))
+    return list(filter(world.exists, others))
 
 
 def collider_lines(world: World) -> Floats:
     """The wireframes of all colliders and characters, at their Transforms: (n, 2, 3)."""
-    if not may_have_physics(world) or not len((roster := roster_of(world)).colliders):
-        return np.zeros((0, 2, 3), np.float32)
-    from stepframe.engine.physics.casting import outlines
+    found = search(world, arguments.ANY_SOLID)
+    return found.lines() if found else np.zeros((0, 2, 3), np.float32)
 
-    indices, poses = _placeable(world, roster, np.arange(len(roster.colliders)))
-    return outlines(
-        [(0, *each) for each in zip(roster.pieces[indices], poses.tolist(), strict=True)]
+
+def search(world: World, wanted: Filter) -> "Search | None":
+    """None if the world has no collider: then no kernel is loaded."""
+    if type(world) is not World:
+        checks.instance(world, World, "world")
+    return world.cached(_search()).begin(world, wanted) if has_physics(world) else None
+
+
+@cache
+def _search() -> "type[Search]":
+    from stepframe.systems.physics.searching import Search
+
+    return Search
+
+
+def _hit(found: "Search", entity: int, body: int, distance: float) -> Hit | None:
+    if not entity:
+        return None
+    # A frozen dataclass's own __init__ would take longer than the cast.
+    hit = object.__new__(Hit)
+    point, normal = found.point.copy(), found.normal.copy()
+    vars(hit).update(
+        entity=entity, body=body or None, distance=distance, point=point, normal=normal
     )
+    return hit
 
 
-def search(
-    world: World, wanted: Filter, start: Triple, way: Triple, length: float, reach: float = 0
-) -> "Search | None":
-    """A search of the colliders within `reach` of a segment. None if the world has no collider."""
-    checks.instance(world, World, "world")
-    if not may_have_physics(world) or not len((roster := roster_of(world)).colliders):
-        return None
-    from stepframe.engine.physics.casting import Search
+class _Partners:
+    """The touching pairs, listed from both sides and sorted, for as long as they stay the same."""
 
-    simulation = world.native(Physics).simulation
-    ledgers = (simulation.bodies, simulation.colliders) if simulation else (Bodies(), Colliders())
-    seen = survey(world, roster, *ledgers)
-    moved = np.zeros(len(roster.bodies) + 1, np.bool_)  # The extra one is for index -1: no body.
-    moved[seen.moved_bodies] = True
-    stale = moved[roster.owner_indices]
-    stale[seen.changed_colliders] = True
+    def __init__(self, world: World) -> None:
+        self._pairs: Any = None
 
-    def passes(index: int) -> bool:
-        return wanted(roster.colliders.item(index), roster.owners.item(index), roster.pieces[index])
-
-    def accepts(entity: int) -> bool:
-        index = roster.index_of(entity)
-        return index is not None and not stale[index] and passes(index)
-
-    loose = []
-    if stale.any():
-        indices, poses = _placeable(world, roster, stale.nonzero()[0])
-        # From the nearest point of the segment to each collider's origin.
-        apart = poses[:, POSITION] - start
-        apart -= np.clip(apart @ way, 0, length)[:, None] * way
-        scales = np.abs(poses[:, SCALE]).max(axis=1, initial=1)  # A character never shrinks.
-        near = np.linalg.norm(apart, axis=1) <= 1.01 * (roster.reaches[indices] * scales + reach)
-        for index, pose in zip(indices[near].tolist(), poses[near].tolist(), strict=True):
-            if passes(index):
-                loose.append((roster.colliders.item(index), roster.pieces[index], pose))
-    return Search(simulation.world if simulation else None, accepts, loose)
-
-
-def _placeable(world: World, roster: Roster, indices: Array) -> tuple[Array, Doubles]:
-    """The colliders among `indices` whose world poses rapier can take, and those poses.
-
-    A query skips the others. The next step raises an error that names them.
-    """
-    poses, _ = poses_of(world, roster.collider_rows[indices])
-    good = usable(poses, roster.reaches[indices])
-    return indices[good], poses[good]
-
-
-def _path(origin: ArrayLike, direction: ArrayLike, distance: float) -> tuple[Triple, Triple, float]:
-    x, y, z = triple(direction, "A cast's direction")
-    if not (length := math.hypot(x, y, z)):
-        raise BadValueError("A cast's direction is (0, 0, 0). Give it one.")
-    endless = isinstance(distance, float) and distance == math.inf
-    metres = LARGEST if endless else min(checks.number(distance, "A cast's distance", 0), LARGEST)
-    return triple(origin, "A cast's origin"), (x / length, y / length, z / length), metres
-
-
-def _posed(shape: Collider, position: Triple, rotation: ArrayLike) -> tuple[Piece, list[float]]:
-    piece = checks.instance(shape, Collider, "The shape to look with")._piece
-    what = "A shape's rotation"
-    parts = checks.finite_floats(as_rows(rotation, 4, what), what, 4).tolist()
-    if not (length := math.hypot(*parts)):
-        raise BadValueError(f"{what} is {describe(rotation)}. Quat.identity() is (0, 0, 0, 1).")
-    return piece, [*position, *(part / length for part in parts), 1.0, 1.0, 1.0]
-
-
-def _filter(ignore: Ignored, layer_mask: SupportsIndex, triggers: bool) -> Filter:
-    several = isinstance(ignore, Iterable) and not isinstance(ignore, str)
-    ignored = {entity_id(each) for each in (ignore if several else [ignore])} - {0}  # type: ignore[union-attr]
-    mask = checks.layer_mask(layer_mask)
-    with_triggers = checks.flag(triggers, "triggers")
-
-    def wanted(entity: int, body: int, piece: Piece) -> bool:
-        seen = piece.layers & mask != 0 and (with_triggers or not piece.trigger)
-        return seen and entity not in ignored and body not in ignored
-
-    return wanted
-
-
-def _hit(world: World, found: "Found | None") -> Hit | None:
-    if found is None:
-        return None
-    roster = world.cached(Roster)
-    body = roster.owners.item(roster.colliders.searchsorted(found.entity))
-    return Hit(found.entity, body or None, found.distance, Vec3(*found.point), Vec3(*found.normal))
+    def of(self, touches: Touches, entity: int) -> list[int]:
+        if touches.pairs is not self._pairs:
+            ends = touches.table()[:, :2]
+            both = np.concatenate([ends, ends[:, ::-1]])
+            self._sorted: Array = both[np.lexsort(both.T[::-1])].T.copy()
+            self._pairs = touches.pairs
+        start, stop = self._sorted[0].searchsorted((entity, entity + 1))
+        others: list[int] = self._sorted[1, start:stop].tolist()
+        return others

@@ -1,18 +1,23 @@
 """The systems of the physics feature."""
 
+from collections.abc import Callable
+from functools import cache
+
 from stepframe.components.bodies import FORCE, RigidBody
 from stepframe.components.character import Character
-from stepframe.components.colliders import Touches
 from stepframe.engine.world.world import World
-from stepframe.systems.physics.roster import roster_of
 
 
 def simulate_physics(world: World) -> None:
-    roster = roster_of(world)
-    if len(roster.bodies) or len(roster.colliders) or world.has_resource(Touches):
-        from stepframe.systems.physics.stepping import step  # This loads rapier.
+    _stepper()(world)
 
-        step(world, roster)
+
+@cache
+def _stepper() -> Callable[[World], None]:
+    """A game without physics does not load its kernels."""
+    from stepframe.systems.physics.stepping import step
+
+    return step
 
 
 def drop_unspent_forces(world: World) -> None:

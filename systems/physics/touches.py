@@ -1,6 +1,8 @@
-"""Turning rapier's collision events, which come in no fixed order, into the world's."""
+"""Finding which colliders touch, and emitting the events of the pairs that have changed."""
 
-from typing import Any
+from collections.abc import Callable
+
+import numpy as np
 
 from stepframe.components.colliders import (
     ContactBegan,
@@ -9,67 +11,93 @@ from stepframe.components.colliders import (
     TriggerEntered,
     TriggerExited,
 )
-from stepframe.engine.physics.simulation import Pair, Simulation
+from stepframe.engine.arrays import Longs
+from stepframe.engine.collision import bodies, touching
+from stepframe.engine.collision.parts import CONTACTS, PAIR_WIDTH, TRIGGER
+from stepframe.engine.physics.scene import Scene
+from stepframe.engine.physics.shapes import Triple
 from stepframe.engine.world.world import World
-from stepframe.systems.physics.roster import Roster
 
-Pairs = dict[int, dict[int, int]]
-"""As `Touches.pairs`. A pair's value is the entity of its trigger, or `_SOLID`."""
-_SOLID = 0
+Describe = Callable[[int, int], tuple[Triple, Triple, float]]
+"""Gives the point, normal and impulse of a contact that rapier has begun."""
+_SEEKERS = bodies.HAS_WALKERS | bodies.HAS_TRIGGERS
 
 
-def report(
-    world: World,
-    roster: Roster,
-    simulation: Simulation,
-    gone: list[int] | None,
-    changes: dict[Pair, Any],
-) -> None:
-    """Emit what a step changed: all that ended, then all that began, each by ascending pair.
+class Look:
+    """The pairs that a step finds. As `world.cached(Look)`, it keeps its arrays between steps."""
 
-    `gone` are the colliders that were removed or made again before the step, or None for all of
-    them. Their pairs end, unless rapier reports them as begun again: then no event is emitted.
-    """
-    if not world.has_resource(Touches):
+    def __init__(self, world: World) -> None:
+        self._scene: Scene | None = None
+        self._pairs: object = None
+        """The `Touches.pairs` of which the scene has a copy."""
+        self._news = np.zeros((16, PAIR_WIDTH), np.int64)
+        self._merged = np.zeros((3, 16, PAIR_WIDTH), np.int64)
+        self._count = 0
+        self._is_restarted = True
+
+    def begin(self, scene: Scene, touches: Touches, needs: int) -> None:
+        if touches.pairs is not self._pairs or scene is not self._scene:
+            scene.arrays["pairs"] = touches.table().astype(np.int64)
+            scene.state["looked"] = -1
+        self._scene, self._pairs = scene, None  # Until `report`, in case the step is cut short.
+        self._touches, self._count, self._is_restarted = touches, 0, True
+        if needs & _SEEKERS:
+            self._count = touching.find_touches(scene.address, self._news)
+            if self._count > len(self._news):
+                self._news = np.zeros((2 * self._count, PAIR_WIDTH), np.int64)
+                touching.find_touches(scene.address, self._news)
+
+    def add(self, changes: list[int], is_restarted: bool) -> None:
+        """Take in what `Simulation.step` gave."""
+        self._is_restarted = is_restarted
+        if changes:
+            start, self._count = self._count, self._count + len(changes) // PAIR_WIDTH
+            if self._count > len(self._news):
+                self._news = np.resize(self._news, (2 * self._count, PAIR_WIDTH))
+            self._news[start : self._count].reshape(-1)[:] = changes
+
+    def report(self, world: World, describe: Describe | None = None) -> None:
+        """Emit all that ended, then all that began, each by ascending pair."""
+        scene, touches = self._scene, self._touches
+        assert scene is not None
+        most = len(scene.arrays["pairs"]) + self._count
+        if most > self._merged.shape[1]:
+            self._merged = np.zeros((3, 2 * most, PAIR_WIDTH), np.int64)
+        merged = self._merged
+        kept, ended, began, is_same = touching.merge_touches(
+            scene.address, self._news, self._count, self._is_restarted, merged
+        )
+        if is_same and type(touches.pairs) is bytes:
+            self._pairs = touches.pairs
+            return
+        # Before any event, so that a step that is cut short repeats none.
+        scene.arrays["pairs"] = merged[0, :kept].copy()
+        self._pairs = touches.pairs = merged[0, :kept].astype("<i8", copy=False).tobytes()
+        for a, b, trigger, _ in merged[1, :ended].tolist():
+            world.emit(TriggerExited(trigger, a + b - trigger) if trigger else ContactEnded(a, b))
+        if began:
+            _emit_began(world, scene, merged[2, :began], describe)
+
+
+def look(world: World, scene: Scene, needs: int) -> Look:
+    """Find the touches of characters and triggers, before anything moves."""
+    if not world.storage.holds(Touches):
         world.set_resource(Touches())
-    pairs: Pairs = world.resource(Touches).pairs
-    removed = pairs if gone is None else gone
-    ended = {(min(a, b), max(a, b)) for a in removed for b in pairs.get(a, ())}
+    found = world.cached(Look)
+    found.begin(scene, world.resource(Touches), needs)
+    return found
+
+
+def _emit_began(world: World, scene: Scene, began: Longs, describe: Describe | None) -> None:
+    contacts = np.zeros((len(began), 2, 3))
+    if not (began[:, TRIGGER] | began[:, CONTACTS]).all():
+        touching.describe_contacts(scene.address, began, contacts)
     emit = world.emit
-    began = []
-    for a, b in sorted(ended.union(changes)):
-        # `old` and `new` are the pair's value before and after the step, or None if it is apart.
-        old = pairs[a].get(b) if a in pairs else None
-        if old is None and gone is None and b in pairs:
-            old = pairs[b].get(a)  # An interrupted step may have listed the pair on one side only.
-        event = changes.get((a, b))
-        new = None
-        if event is not None and event.started:
-            new = _trigger_of(roster, a, b) if event.sensor else _SOLID
-        if old is not None and new != old:
-            _forget(pairs, a, b)
-            emit(ContactEnded(a, b) if old == _SOLID else TriggerExited(old, b if old == a else a))
-        if new is not None and new != old:
-            began.append((a, b, new))
-    for a, b, trigger in began:
-        pairs.setdefault(a, {})[b] = trigger
-        pairs.setdefault(b, {})[a] = trigger
-        if trigger == _SOLID:
-            emit(ContactBegan(a, b, *simulation.contact(changes[a, b], a)))
+    for index, (a, b, trigger, is_rapiers) in enumerate(began.tolist()):
+        if trigger:
+            emit(TriggerEntered(trigger, a + b - trigger))
+        elif is_rapiers and describe:
+            emit(ContactBegan(a, b, *describe(a, b)))
         else:
-            emit(TriggerEntered(trigger, b if trigger == a else a))
-
-
-def _forget(pairs: Pairs, a: int, b: int) -> None:
-    for one, other in ((a, b), (b, a)):
-        pairs.setdefault(one, {}).pop(other, None)
-        if not pairs[one]:
-            del pairs[one]
-
-
-def _trigger_of(roster: Roster, a: int, b: int) -> int | None:
-    """Whichever of two colliders is a trigger. None for two triggers, which ignore each other."""
-    b_is_trigger = roster.piece(b).trigger
-    if roster.piece(a).trigger:
-        return None if b_is_trigger else a
-    return b if b_is_trigger else _SOLID
+            point, normal = contacts[index].tolist()
+            emit(ContactBegan(a, b, tuple(point), tuple(normal), 0.0))

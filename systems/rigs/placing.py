@@ -10,16 +10,16 @@ from functools import lru_cache
 
 import numpy as np
 
-from stepframe.components.bodies import RigidBody
-from stepframe.components.character import Character
 from stepframe.components.colliders import Collider
 from stepframe.components.rigs import FirstPerson, Follow, Look, Orbit, Rig
 from stepframe.engine.arrays import Doubles
+from stepframe.engine.collision.limits import LARGEST
 from stepframe.engine.kernels import layout
 from stepframe.engine.maths.orient import facing
-from stepframe.engine.physics.shapes import LARGEST, Piece
+from stepframe.engine.physics.shapes import Piece
 from stepframe.engine.poses.composer import Composer
 from stepframe.engine.world.world import World
+from stepframe.systems.physics.arguments import Filter
 from stepframe.systems.physics.queries import search
 
 
@@ -98,38 +98,23 @@ def _aim(world: World, rig: Look, alpha: float, pose: Doubles) -> None:
 
 def _room(world: World, rig: Orbit, pose: Doubles, distance: float) -> float:
     """How far back from the pivot the camera can go."""
-
-    def is_wall(entity: int, body: int, piece: Piece) -> bool:
-        if piece.trigger or not piece.layers & rig.walls:
-            return False
-        record = world.components(body) if body else {}
-        if record and (Character in record or record[RigidBody].kind == "dynamic"):
-            return False
-        return not _is_within(world, entity, rig.target)  # What the target carries is no wall.
-
-    if not rig.walls or not np.abs(pose[:3, 3]).max() <= LARGEST:
+    if not rig.walls or not np.abs(pose[:3, 2:]).max() <= LARGEST:
+        return distance
+    walls = search(world, Filter((), int(rig.walls), False, viewed=rig.target or -1))
+    if walls is None:
         return distance
     pivot = x, y, z = tuple(pose[:3, 3].tolist())
     back = i, j, k = tuple(pose[:3, 2].tolist())
-    walls = search(world, is_wall, pivot, back, distance, rig.clearance)
-    if walls is None:
-        return distance
-    hit = walls.sweep(_ball(rig.clearance), (*pivot, 0, 0, 0, 1), back, distance)
-    if hit is None:
-        return distance
-    if hit.distance:
-        return hit.distance
+    walls.set_shape(_ball(rig.clearance), (0, 0, 0, 1))
+    room = walls.cast(pivot, back, distance, True)[2]
+    if room:
+        return min(room, distance)
     # The ball starts in a wall, as it does in the floor if the pivot is at a character's feet.
     # Cast a ray instead, from just off the pivot.
     skip = min(rig.clearance / 10, distance)
-    hit = walls.ray((x + i * skip, y + j * skip, z + k * skip), back, distance + rig.clearance)
-    return distance if hit is None else min(max(skip + hit.distance - rig.clearance, 0), distance)
-
-
-def _is_within(world: World, entity: int | None, root: int) -> bool:
-    while entity is not None and entity != root:
-        entity = world.parent(entity)
-    return entity == root
+    start = x + i * skip, y + j * skip, z + k * skip
+    room = walls.cast(start, back, distance + rig.clearance, False)[2]
+    return min(max(skip + room - rig.clearance, 0), distance)
 
 
 @lru_cache(maxsize=16)

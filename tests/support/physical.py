@@ -25,6 +25,12 @@ def floor(world, **options):
     return block(world, (0, -0.5, 0), (100, 1, 100), **options)
 
 
+def hills(points=17, size=16):
+    """A heightfield within a metre of y = 0, with slopes under 20 degrees."""
+    x, z = np.meshgrid(*[np.linspace(-size / 2, size / 2, points)] * 2)
+    return sf.Collider.heightfield(0.6 * np.sin(x / 2) * np.cos(z / 3), size)
+
+
 def ball(world, position, *more, parent=None, **body):
     parts = sf.Transform(position), sf.Collider.sphere(0.5), sf.RigidBody(**body)
     return world.spawn(*parts, *more, parent=parent)

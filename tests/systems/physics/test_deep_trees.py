@@ -4,9 +4,7 @@ import numpy as np
 import pytest
 
 import stepframe as sf
-from stepframe.engine.kernels import placing
-from stepframe.systems.physics import roster, stepping
-from support.work import growth, interpret
+from stepframe.systems.physics.mirror import scene_of
 
 
 def chain(world, rng, length, *kinds, above=None, uneven=()):
@@ -48,14 +46,16 @@ def test_bodies_far_down_a_chain_of_bodies_all_fall_alike(world, rng):
 
 
 @pytest.mark.parametrize("kinds", [[ball], [ball, sf.RigidBody]], ids=["colliders", "bodies"])
-def test_a_chain_costs_work_in_proportion_to_its_length(monkeypatch, rng, kinds):
-    interpret(monkeypatch, placing, roster, stepping)
-    monkeypatch.setattr(placing, "SHALLOW", 2)
-    monkeypatch.setattr(roster, "SHALLOW", 2)
+def test_a_chain_is_composed_once_for_all_its_links(world, rng, kinds):
+    """Each link starts from one ancestor that is done, so the work is linear."""
+    top = world.spawn(sf.Transform(), sf.RigidBody())
+    chain(world, rng, 200, *kinds, above=top)
+    world.step(2)
+    scene = scene_of(world)
+    before = scene.state["clock"].item()
 
-    def prepare(size):
-        world = sf.Game().start()
-        chain(world, rng, size, *kinds, above=world.spawn(sf.Transform(), sf.RigidBody()))
-        return world.step
+    world.step()
 
-    assert growth(prepare, 20) < 6
+    items = scene.arrays["items"]
+    assert 201 <= scene.state["clock"].item() - before <= 2 * 201
+    assert items["uniform"][items["above"][items["above"] != 0]].all()

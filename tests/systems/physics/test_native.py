@@ -10,6 +10,8 @@ import pytest
 from pytest import approx  # noqa: PT013
 
 import stepframe as sf
+from stepframe.components.colliders import Touches
+from stepframe.engine.collision.ledgers import PART_BITS
 from stepframe.systems.physics.native import Physics
 from stepframe.systems.physics.queries import collider_lines
 from support import physical
@@ -41,6 +43,22 @@ def test_a_resumed_capture_runs_on_bit_for_bit_with_the_same_events(tick):
     assert fingerprint(other) == fingerprint(world)
 
 
+def listed_pairs(world, of_rapier=False):
+    table = world.resource(Touches).table().tolist()
+    return {frozenset((a, b)) for a, b, _, contacts in table if contacts or not of_rapier}
+
+
+def rapiers_pairs(world):
+    if (simulation := world.native(Physics).simulation) is None:
+        return set()
+    ledger = simulation.colliders
+    entities = dict(
+        zip(ledger.handles[:, 0].tolist(), (ledger.ids >> PART_BITS).tolist(), strict=True)
+    )
+    pairs = (p for p in simulation.world.narrow_phase.contact_pairs() if p.has_any_active_contact)
+    return {frozenset((entities[p.collider1.index], entities[p.collider2.index])) for p in pairs}
+
+
 @pytest.mark.parametrize("seed", range(2))
 def test_under_random_changes_resuming_at_every_step_changes_nothing_and_events_pair_up(seed):
     game = sf.Game(floor, fixed=[physical.meddle])
@@ -54,17 +72,8 @@ def test_under_random_changes_resuming_at_every_step_changes_nothing_and_events_
             pair = tuple(vars(event).values())[:2]
             assert (pair in begun) == isinstance(event, (sf.ContactEnded, sf.TriggerExited))
             begun ^= {pair}
-        rapier = plain.native(Physics).simulation.world
-        narrow = rapier.narrow_phase
-        pairs = [
-            (p.collider1, p.collider2, p.has_any_active_contact) for p in narrow.contact_pairs()
-        ]
-        actual = {
-            frozenset(rapier.colliders[each].user_data for each in ends)
-            for *ends, touch in pairs + narrow.intersection_pairs()
-            if touch and not all(rapier.colliders[each].is_sensor for each in ends)
-        }
-        assert set(map(frozenset, begun)) == actual
+        assert set(map(frozenset, begun)) == listed_pairs(plain)
+        assert rapiers_pairs(plain) == listed_pairs(plain, of_rapier=True)
     assert fingerprint(resumed) == fingerprint(plain)
 
 

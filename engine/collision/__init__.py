@@ -1,0 +1,17 @@
+"""Kernels that know where colliders are: casts, characters, triggers, and rapier's surroundings.
+
+They work on a scene, which is a bundle of the arrays in `parts`. `engine.physics.scene` owns it.
+
+| Module | Does |
+|---|---|
+| `following`, `posing` | Keep an item for each collider, body and ancestor up to date |
+| `tree`, `meshes` | Find the items, and the triangles, near a place |
+| `convex`, `rays` | Measure one solid against another, or against a ray |
+| `casting`, `touching` | Casts and overlaps; contacts of characters and triggers |
+| `capsule`, `unsticking`, `striding`, `walking` | Characters |
+| `bodies`, `residents`, `seams`, `tunnelling` | What comes before and after rapier's step |
+
+Two rules make their results the same on every CPU, and after any history of edits and restores.
+They use no maths but + - * / and square roots. And no result depends on the shape of a tree or on
+the number of an item: ties go to the lower entity, and then to the lower triangle.
+"""
