@@ -63,7 +63,7 @@ class Animator(ColumnComponent):
     _rests: Any = RaggedField(np.float32, ())
 
     def __init__(self, clips: Iterable[Clip] = ()) -> None:
-        if not isinstance(clips, Iterable):
+        if not checks.is_iterable(clips):
             raise BadTypeError(f"Animator takes a list of clips, not {describe(clips)}.")
         library = Library(NO_MODEL, clips)
         library.baked  # noqa: B018 (a clip that does not fit is refused now, not in a step)
@@ -211,7 +211,7 @@ class Animator(ColumnComponent):
         indices = [library.index(clips[value]) for value in values]
         group = np.zeros((len(values), t.WIDTH))
         if mask is not None:
-            nodes = mask if isinstance(mask, Iterable) and not isinstance(mask, str) else [mask]
+            nodes = mask if checks.is_iterable(mask) and not isinstance(mask, str) else [mask]
             roots = frozenset(library.find_target(node, "A node of the mask") for node in nodes)
             masks = masks if roots in masks else (*masks, roots)
             group[:, t.MASK] = 1 + masks.index(roots)

@@ -90,7 +90,7 @@ class Skin(SharedComponent):
         *,
         root: SupportsIndex | None = None,
     ) -> None:
-        if not isinstance(joints, Iterable):
+        if not checks.is_iterable(joints):
             raise BadTypeError(f"Skin.joints must be a list of entities, not {describe(joints)}.")
         entities = tuple(
             checks.integer(entity_id(each), "A joint", 1, 2**63 - 1) for each in joints

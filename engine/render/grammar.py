@@ -24,7 +24,7 @@ Op = RenderOp
 
 def validate_commands(commands: Iterable[Command]) -> None:
     """Raise an error that names the first command that breaks the grammar, if any does."""
-    if not isinstance(commands, Iterable):
+    if not checks.is_iterable(commands):
         raise BadTypeError(f"Give a frame's commands, not {describe(commands)}.")
     _Parser([checks.instance(each, Command, "Each command") for each in commands]).frame()
 
