@@ -55,6 +55,7 @@ from stepframe.engine.input.keys import (
 )
 from stepframe.engine.input.state import Quit
 from stepframe.engine.kernels.blocks import LIGHT_UNIFORMS, MAX_PUNCTUAL_LIGHTS
+from stepframe.engine.maths.neighbours import nearest, pairs_within
 from stepframe.engine.maths.vectors import Quat, Vec3
 from stepframe.engine.render.commands import RenderOp
 from stepframe.engine.render.grammar import validate_commands
@@ -83,7 +84,7 @@ from stepframe.systems.audio.planner import SoundPlanner
 from stepframe.systems.hud.layout import hud_rect
 from stepframe.systems.lines.drawing import draw_lines
 from stepframe.systems.models.loading import load_model
-from stepframe.systems.models.spawning import spawn_model
+from stepframe.systems.models.spawning import spawn_model, spawn_models
 from stepframe.systems.particles.stepping import read_particles
 from stepframe.systems.physics.queries import Hit, cast_ray, cast_shape, overlapping, touching
 from stepframe.systems.render.deformed_vertices import deformed_vertices
@@ -227,12 +228,15 @@ __all__ = [
     "load_sound",
     "load_texture",
     "make_model",
+    "nearest",
     "overlapping",
+    "pairs_within",
     "play_sound",
     "read_particles",
     "screen_ray",
     "set_volume",
     "spawn_model",
+    "spawn_models",
     "touching",
     "validate_commands",
     "world_to_screen",

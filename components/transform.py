@@ -17,6 +17,7 @@ from stepframe.engine.maths.vectors import (
     turn,
     turn_arguments,
 )
+from stepframe.engine.storage.fields import check_writable
 from stepframe.engine.storage.pose_columns import LocalPose
 
 _UNSET: Any = object()
@@ -55,6 +56,7 @@ class Transform(LocalPose, fronts=LocalPose):
 
     def rotate(self, axis: ArrayLike, angle: ArrayLike) -> None:
         """Turn by `angle` radians about an axis of the parent's space, where it stands."""
+        check_writable(self)
         rotation = np.asarray(self.rotation)
         axes, angles, given = turn_arguments(axis, angle, "rotate")
         self._check_fits("rotate", given, rotation.shape[:-1])
@@ -62,6 +64,7 @@ class Transform(LocalPose, fronts=LocalPose):
 
     def look_at(self, target: ArrayLike, up: ArrayLike = (0, 1, 0)) -> None:
         """Point `forward` at a point of the parent's space. At its own position, do nothing."""
+        check_writable(self)
         position, rotation = np.asarray(self.position), np.asarray(self.rotation)
         point, upward = as_rows(target, 3, "look_at's target"), as_rows(up, 3, "look_at's up")
         given = batch_shape("look_at", point.shape[:-1], upward.shape[:-1])

@@ -15,7 +15,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from stepframe.engine import checks
-from stepframe.engine.arrays import Array, Bytes, Ints
+from stepframe.engine.arrays import Array, Bytes, Ints, frozen
 from stepframe.engine.errors import BadTypeError, BadValueError, Error, NotFoundError
 from stepframe.engine.maths.color import linear_rgba
 from stepframe.engine.maths.vectors import Quat, Vec3, as_rows
@@ -27,6 +27,9 @@ _NUMBERS = frozenset({float, int, np.float32, np.float64})
 
 class Family:
     """One component type's columns in one world."""
+
+    is_excerpt = False
+    """Whether it is a read-only copy of some rows, as behind a batch from `world.gather`."""
 
     def __init__(
         self, fields: "tuple[Field, ...]", store: Any, row_of: Ints, touched: Bytes | None
@@ -47,11 +50,28 @@ class Family:
         """The marks to set when a field is handed out, for a family whose writes are tracked."""
         # A memoryview reads and writes one number several times faster than an array does.
         self.row_of = row_of.data
+        self.cells: list[Any] = [array.data for array in self.arrays]
+        self.numbers = [
+            (field.index, self.cells[field.index]) for field in fields if field.is_bare_number()
+        ]
+        self.other_fields = [field for field in fields if not field.is_bare_number()]
         self.touch = None if touched is None else touched.data
         self.watch_pool_view: Callable[[Array, slice, Ints], None] | None = None
         """While views are watched, it is told of each view into a pool, with its row and spans."""
         self.lent: tuple[Any, Any, int] = None, None, 0
         """The view that a vector field last handed out, that field, and the view's row."""
+
+    def excerpt(self, rows: Ints) -> "Family":
+        """A read-only copy of these rows, in this order."""
+        other = object.__new__(Family)
+        other.fields, other.pools, other.store = self.fields, self.pools, self.store
+        other.arrays = [frozen(array.take(rows, axis=0)) for array in self.arrays]
+        other.named = {field.name: other.arrays[field.index] for field in self.fields}
+        other.views = [other.arrays[field.index].view(field.view) for field in self.fields]
+        other.entity = self.entity.take(rows)
+        other.touched = other.touch = None
+        other.is_excerpt = True
+        return other
 
     def locate(self, component: Any) -> Any:
         """The row of a handle, or the slice of a batch, marked as touched."""
@@ -66,6 +86,15 @@ class Family:
         if self.touch is not None:
             self.touch[row] = 1
         return row
+
+
+def check_writable(component: Any) -> None:
+    """Refuse a change to a batch from `world.gather`."""
+    if component._family is not None and component._family.is_excerpt:
+        raise BadValueError(
+            f"This batch of {type(component).__name__} is a read-only copy, from world.gather. "
+            "To change its entities, use world.scatter."
+        )
 
 
 def lapsed(component: Any) -> NotFoundError:
@@ -132,6 +161,10 @@ class Field:
         array = array.astype(self.dtype)
         return array.view(self.view) if self.shape else array.item()
 
+    def is_bare_number(self) -> bool:
+        """Whether what `own` gives is one number, which goes into the column as it is."""
+        return not self.shape and type(self).write is Field.write
+
     def new_pool(self) -> Any:
         """Storage beside the column, for a field whose values do not fit in a row."""
         return None
@@ -151,6 +184,10 @@ class Field:
     def release(self, family: Family, row: int) -> None:
         """Give back what the row holds in this field's pool."""
 
+    def release_many(self, family: Family, rows: list[int]) -> None:
+        for row in rows:
+            self.release(family, row)
+
     def value_of(self, component: Any) -> Any:
         """The value on a loose component, a handle or a batch. An array is live."""
         family = component._family
@@ -168,7 +205,10 @@ class Field:
             component._at[self.index] = self.own(value)
             return
         at = family.locate(component)
-        count = at.stop - at.start if type(at) is slice else None
+        count = None
+        if type(at) is slice:
+            check_writable(component)
+            count = at.stop - at.start
         self.write(family, at, self.convert(value, count))
 
     # `light.color -= 1` gets a view, changes that in place, and only then assigns it. So a field
@@ -203,7 +243,7 @@ class Field:
 def undo_in_place(present: Array, refused: Array, before: bytes) -> None:
     """If `refused` is a view of all of `present`, give that the bytes that it had `before`."""
     is_whole = refused.shape == present.shape and len(before) == present.nbytes
-    if is_whole and np.may_share_memory(present, refused):
+    if is_whole and present.flags.writeable and np.may_share_memory(present, refused):
         present[...] = np.frombuffer(before, present.dtype).reshape(present.shape)
 
 
@@ -258,6 +298,10 @@ class MaskField(Field):
         is_several = checks.is_iterable(value) and not isinstance(value, str)
         if not is_several or (isinstance(value, np.ndarray) and not value.ndim):
             return np.array(checks.layer_mask(value, self.label))
+        if isinstance(value, np.ndarray) and value.dtype.kind in "iu" and value.size:
+            for extreme in (value.min(), value.max()):
+                checks.layer_mask(extreme, self.label)
+            return value.astype(np.uint32)
         return np.array([checks.layer_mask(each, self.label) for each in value], np.uint32)
 
 
@@ -309,7 +353,7 @@ class VectorField(Field):
             raise _never_initialised(component) from None
         if type(value) is self.view and self.is_plain and family is not None:
             if type(at := component._at) is not int:
-                if value.shape == (at.stop - at.start, *self.shape):
+                if value.shape == (at.stop - at.start, *self.shape) and not family.is_excerpt:
                     family.arrays[self.index][family.locate(component)] = value
                     return
             elif row := family.row_of[at]:

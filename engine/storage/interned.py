@@ -40,8 +40,8 @@ class Interned(Generic[T]):
         self.uses[number] += uses
         return number
 
-    def release(self, number: int) -> None:
-        self.uses[number] -= 1
+    def release(self, number: int, uses: int = 1) -> None:
+        self.uses[number] -= uses
         if not self.uses[number]:
             del self.numbers[self[number]]
             self.values[number], self.serials[number] = None, 0

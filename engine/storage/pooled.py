@@ -21,6 +21,9 @@ class Pool(Extents):
         super().__init__()
         self.column = Column(dtype, (copies,))
         self.array = self.column.array
+        self.items = self.array[:, 0]
+        """The first copy of each."""
+        self.committed = 0
 
     def pack(self, spans: Ints, rows: Ints) -> None:
         """Close every gap. `spans` has a start and a length by row, and `rows` are those in use."""
@@ -130,14 +133,28 @@ class RaggedField(_PooledField):
         pool, start = family.pools[self.index], 0
         if value.size:
             start = pool.take(value.size)
-            pool.column.commit(pool.top)
-            pool.array[start : start + value.size] = value.reshape(-1, 1)
-        family.arrays[self.index][row] = start, value.size
+            if pool.top > pool.committed:
+                pool.column.commit(pool.top)
+                pool.committed = pool.top
+            if self.copies == 1:
+                pool.items[start : start + value.size] = value.ravel()
+            else:
+                pool.array[start : start + value.size] = value.reshape(-1, 1)
+        spans = family.cells[self.index]
+        spans[row, 0] = start
+        spans[row, 1] = value.size
 
     def write(self, family: Family, at: Any, value: Any) -> None:
-        rows = range(at.start, at.stop) if type(at) is slice else range(at, at + 1)
-        self._pack_if_needed(family, rows, value.size * len(rows))
-        super().write(family, at, value)
+        if type(at) is not slice:
+            if value.size and family.pools[self.index].top + value.size > MAX_ROWS:
+                self._pack_if_needed(family, range(at, at + 1), value.size)
+            self._write_row(family, at, value)
+        elif value.size:
+            rows = range(at.start, at.stop)
+            self._pack_if_needed(family, rows, value.size * len(rows))
+            super().write(family, at, value)
+        else:
+            family.arrays[self.index][at] = 0
 
     def _pack_if_needed(self, family: Family, rows: range, needed: int) -> None:
         """Before `rows`, which hold nothing yet, take that many items."""
@@ -159,9 +176,33 @@ class RaggedField(_PooledField):
         else:
             super()._replace(family, row, value.copy())
 
+    def resize(self, family: Family, row: int, length: int) -> None:
+        """Cut a row's array to this length, or pad it with zeros. The pool must have room."""
+        value = np.zeros(length, self.item)
+        if present := family.cells[self.index][row, 1]:
+            value[:present] = self.read(family, row)[:length]
+            self.release(family, row)
+        self.write(family, row, value)
+
     def release(self, family: Family, row: int) -> None:
-        family.pools[self.index].give_back(*family.arrays[self.index][row].tolist())
-        family.arrays[self.index][row] = 0
+        spans = family.cells[self.index]
+        family.pools[self.index].give_back(spans[row, 0], spans[row, 1])
+        spans[row, 0] = spans[row, 1] = 0
+
+    def release_many(self, family: Family, rows: list[int]) -> None:
+        """Entities that came together tend to go together, so neighbouring spans are joined."""
+        if len(rows) == 1:
+            self.release(family, rows[0])
+            return
+        pool, spans = family.pools[self.index], family.arrays[self.index]
+        first = stop = 0
+        for start, length in sorted(spans[rows].tolist()):
+            if start != stop:
+                pool.give_back(first, stop - first)
+                first = start
+            stop = start + length
+        pool.give_back(first, stop - first)
+        spans[rows] = 0
 
 
 class EntitiesField(RaggedField):

@@ -77,6 +77,16 @@ class Column:
                 "Python, lift `ulimit -v`, or keep fewer worlds alive."
             ) from None
         self.array: Array = np.ndarray((MAX_ROWS, *shape), dtype, buffer)
+        self.whole_rows: Array = self.array
+        """The same memory with one item for each row, which numpy moves several times faster."""
+        if shape and self._row_bytes:
+            self.whole_rows = np.ndarray(MAX_ROWS, f"V{self._row_bytes}", buffer)
+
+    def clear(self, start: int, stop: int) -> None:
+        if self.zeroed:
+            self.array[start:stop].fill(0)
+        else:
+            self.whole_rows[start:stop] = self.fill.view(self.whole_rows.dtype)
 
     def commit(self, rows: int) -> None:
         self._memory.commit(max(rows, 1) * self._row_bytes)

@@ -10,7 +10,7 @@ from weakref import WeakSet
 
 import numpy as np
 
-from stepframe.engine.arrays import Array, Bools, Ints
+from stepframe.engine.arrays import Array, Bools, Ints, Longs
 from stepframe.engine.errors import StateError
 from stepframe.engine.kernels.layout import Poses, Tree
 from stepframe.engine.storage.component import ColumnComponent
@@ -36,8 +36,8 @@ class Store:
         self.shared: dict[type, Shared] = {}
         self._table_of_types: dict[frozenset[type], Table] = {}
         self.untidy: dict[Table, None] = {}
-        self.dead: list[tuple[int, Iterable[Family], Iterable[Any]]] = []
-        """The slot, families and handles of each entity whose row is yet to be freed."""
+        self.dead: list[tuple[list[int], Iterable[Family], Iterable[Any]]] = []
+        """The slots, families and handles of entities whose rows are yet to be freed."""
         self.unposed: list[int] = []
         """Rows that have lost their pose since the last `tidy`. A view may still write to them."""
         self.slot_of: dict[int, int] = {}
@@ -54,6 +54,8 @@ class Store:
         interrupted, as by Ctrl-C: then nothing in the store can be trusted until a restore."""
         self.leases = Leases()
         self._stamp = 0
+        self._journals: list[tuple[type, set[int]]] = []
+        self._tables_with: dict[type, Bools] = {}
 
         kinds = (np.int64, np.int32, np.int32, np.int32, np.uint8, np.int64, np.int32)
         self._own = [self.new_column(dtype) for dtype in kinds]
@@ -120,9 +122,26 @@ class Store:
             index, is_posed = len(self.tables), self.families[LocalPose] in families.values()
             # In this order, so that an interruption leaves nothing worse than an unused table.
             self.posed = np.append(self.posed[:index], is_posed)
-            self.tables.append(Table(index, self.tree.entity, types, families, shared))
-            self._table_of_types[types] = self.tables[index]
+            table = Table(index, self.tree.entity, types, families, shared)
+            table.journals = [slots for kind, slots in self._journals if kind in types]
+            self.tables.append(table)
+            self._table_of_types[types] = table
         return self._table_of_types[types]
+
+    def tables_with(self, kind: type) -> Bools:
+        """By a table's index, whether its entities have this type."""
+        if len(self._tables_with.get(kind, ())) != len(self.tables):
+            self._tables_with[kind] = np.array([kind in table.types for table in self.tables])
+        return self._tables_with[kind]
+
+    def follow(self, kind: type) -> set[int]:
+        """A new set that is among the `journals` of every table with this type."""
+        slots: set[int] = set()
+        self._journals.append((kind, slots))
+        for table in self.tables:
+            if kind in table.types:
+                table.journals.append(slots)
+        return slots
 
     def check_whole(self) -> None:
         if self.unfinished:
@@ -142,8 +161,8 @@ class Store:
     def rows_holding(self, family: Family) -> Ints:
         """The rows in which a family's columns mean something, with those of the newly dead."""
         living = [t.rows(self.tree.table) for t in self.tables if family in t.families.values()]
-        dead = [self.row_of[slot] for slot, families, _ in self.dead if family in families]
-        return np.concatenate([*living, np.array(dead, np.int32)])
+        dead = [self.tree.row_of[slots] for slots, families, _ in self.dead if family in families]
+        return np.concatenate([np.zeros(0, np.int32), *living, *dead])
 
     def reserve_rows(self, table: Table, count: int) -> None:
         """See that the table's last extent has room for this many more."""
@@ -165,27 +184,37 @@ class Store:
         self._entity[row], self._slot[row] = entity, slot
         self.table_of[row], self._touch[row] = table.index, 1
         table.count += 1
-        self.changed(table)
+        self.changed_at(table, row)
         return row
 
-    def insert_many(self, entities: list[int], table: Table) -> slice:
-        """Give new entities a run of rows, and return that."""
-        start = self._take_rows(table, len(entities))
-        rows = slice(start, start + len(entities))
-        slots = self.free_slots[-len(entities) :]
-        del self.free_slots[-len(entities) :]
-        first_new, self.slots_used = self.slots_used, self.slots_used + len(entities) - len(slots)
+    def insert_many(self, entities: list[int], table: Table, ids: Longs | None = None) -> slice:
+        """Give new entities a run of rows, and return that. `ids` has them as an array too."""
+        count = len(entities)
+        start = self._take_rows(table, count)
+        rows = slice(start, start + count)
+        slots = self.free_slots[-count:]
+        del self.free_slots[-count:]
+        first_new, self.slots_used = self.slots_used, self.slots_used + count - len(slots)
         slots += range(first_new, self.slots_used)
         self.slot_of.update(zip(entities, slots, strict=True))
-        self.slot[rows], self.tree.entity[rows] = slots, entities
-        self.tree.row_of[self.slot[rows]] = np.arange(rows.start, rows.stop)
+        self.slot[rows] = slot_array = np.fromiter(slots, np.intp, count)
+        self.tree.entity[rows] = entities if ids is None else ids
+        self.tree.row_of[slot_array] = np.arange(start, start + count, dtype=np.int32)
         self.tree.table[rows], self.poses.touched[rows] = table.index, 1
-        table.count += len(entities)
+        table.count += count
         self.changed(table)
+        for journal in table.journals:
+            journal.update(slots)
         return rows
 
     def changed(self, table: Table) -> None:
         self.version = table.version = self.version + 1
+
+    def changed_at(self, table: Table, row: int) -> None:
+        """As `changed`, for a change to the one member in `row`."""
+        self.version = table.version = self.version + 1
+        for journal in table.journals:
+            journal.add(self._slot[row])
 
     def reassign(self, row: int, table: Table) -> None:
         """Make the entity in `row` a member of `table`. It stays in its row for now."""
@@ -197,12 +226,28 @@ class Store:
         self.table_of[row], self._touch[row] = table.index, 1
         table.count += 1
         self.untidy[table] = None
-        self.changed(table)
+        self.changed_at(table, row)
 
     def kill(self, entity: int, handles: Iterable[Any]) -> None:
         """End an entity. Its row and its handles stay readable until the next `tidy`."""
         slot = self.slot_of.pop(entity)
-        self.dead.append((slot, self._leave(self.row_of[slot]).families.values(), handles))
+        self.dead.append(([slot], self._leave(self.row_of[slot]).families.values(), handles))
+
+    def kill_many(self, table: Table, slots: list[int], rows: Ints, handles: list[Any]) -> None:
+        """As `kill`, for members of one table that the caller has taken out of `slot_of`."""
+        left = rows.tolist()
+        table.holes.update(left)
+        if table.guests:  # A guest leaves no hole here, since its row is another table's.
+            guests = table.guests.intersection(left)
+            table.guests -= guests
+            table.holes -= guests
+        self.tree.table[rows] = 0
+        table.count -= len(slots)
+        self.untidy[table] = None
+        self.changed(table)
+        for journal in table.journals:
+            journal.update(slots)
+        self.dead.append((slots, table.families.values(), handles))
 
     def _leave(self, row: int) -> Table:
         table = self.tables[self.table_of[row]]
@@ -213,7 +258,7 @@ class Store:
         self.table_of[row] = 0
         table.count -= 1
         self.untidy[table] = None
-        self.changed(table)
+        self.changed_at(table, row)
         return table
 
     def make_room(self, table: Table, length: int) -> None:
@@ -242,7 +287,7 @@ class Store:
             self.committed = self.top
         for column in self.common:
             if not column.zeroed:
-                column.array[start : start + length] = column.fill
+                column.clear(start, start + length)
         self.unfinished -= 1
         return Extent(start, start, start + length)
 
@@ -255,15 +300,7 @@ class Store:
             return
         self.unfinished += 1
         self.leases.note(self.tree)
-        for slot, families, handles in self.dead:
-            for family in families:
-                for field in family.pooled:
-                    field.release(family, self.row_of[slot])
-            for handle in handles:
-                handle._at = 0
-            self.row_of[slot] = 0
-            self.free_slots.append(slot)
-        self.dead.clear()
+        self._free_the_dead()
         if self.unposed:
             self._reset_poses()
         tables = list(self.untidy)
@@ -280,6 +317,19 @@ class Store:
         self.untidy.clear()
         self.leases.end_stale(self.tree)
         self.unfinished -= 1
+
+    def _free_the_dead(self) -> None:
+        row_of = self.row_of
+        for slots, families, handles in self.dead:
+            for family in families:
+                for field in family.pooled:
+                    field.release_many(family, [row_of[slot] for slot in slots])
+            for handle in handles:
+                handle._at = 0
+            for slot in slots:
+                row_of[slot] = 0
+            self.free_slots += slots
+        self.dead.clear()
 
     def _reset_poses(self) -> None:
         pose = self.families[LocalPose]
@@ -300,9 +350,12 @@ class Store:
         ):
             self._relocate(table)
         elif table.holes:
-            holes, stop = np.array(sorted(table.holes), np.int32), extent.start + table.count
+            holes = np.fromiter(table.holes, np.int32, len(table.holes))
+            holes.sort()
+            stop = extent.start + table.count
             tail = np.arange(stop, extent.stop, dtype=np.int32)
-            self._move(table, tail[self.tree.table[tail] != 0], holes[holes < stop])
+            tail = tail[self.tree.table[stop : extent.stop] != 0]
+            self._move(table, tail, holes[: len(tail)])
             self._clear(stop, extent.stop)
             extent.stop = stop
 
@@ -317,13 +370,26 @@ class Store:
             self.space.give_back(each.start, each.limit + 1 - each.start)
 
     def _move(self, table: Table, sources: Ints, targets: Ints) -> None:
+        if not len(sources):
+            return
         own = (column for family in table.families.values() for column in family.columns)
+        origins, places = _as_index(sources), _as_index(targets)
         for column in {*self.common, *own}:
-            column.array[targets] = column.array.take(sources, axis=0)
-        self.tree.table[sources] = 0
-        self.tree.row_of[self.slot[targets]] = targets
-        self.poses.edited[targets] = self.stamp()
+            column.whole_rows[places] = column.whole_rows[origins]
+        self.tree.table[origins] = 0
+        self.tree.row_of[self.slot[places]] = targets
+        self.poses.edited[places] = self.stamp()
+        for journal in table.journals:
+            journal.update(self.slot[targets].tolist())
 
     def _clear(self, start: int, stop: int) -> None:
         for column in self.common:
-            column.array[start:stop] = column.fill
+            column.clear(start, stop)
+
+
+def _as_index(rows: Ints) -> Any:
+    """Some distinct rows, in the form that numpy is quickest to index by."""
+    first, last = rows.item(0), rows.item(-1)
+    if last - first == len(rows) - 1 and (len(rows) < 3 or (rows[1:] > rows[:-1]).all()):
+        return slice(first, last + 1)
+    return rows.astype(np.intp)

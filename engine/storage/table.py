@@ -1,6 +1,7 @@
 """A table: the entities that have one set of component types, and the rows that they are in."""
 
 import copy
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,6 +30,17 @@ class Shared(Interned[SharedComponent]):
         self.ids: Ints = column.array
         self.id_of = self.ids.data
 
+    def release_rows(self, rows: Ints) -> None:
+        """Leave these rows with no value."""
+        numbers = self.ids.take(rows)
+        self.ids[rows] = 0
+        held = numbers.tolist()
+        if held.count(held[0]) == len(held):
+            self.release(held[0], len(held))
+            return
+        for number, uses in Counter(held).items():
+            self.release(number, uses)
+
 
 class Table:
     """Between systems a table is one run of rows. While a system runs no row may move, so then it
@@ -55,6 +67,8 @@ class Table:
         self.needy = [kind for kind in types if hasattr(kind, "_check_needs")]
         """Types that do nothing without some other component."""
         self.pooled = [kind for kind, family in families.items() if family.pooled]
+        self.journals: list[set[int]] = []
+        """Sets that get the slot of each member that comes, goes, moves or changes a component."""
         self.count = 0
         self.version = 0
         """Grows when a member comes, goes, moves, or has a component replaced."""

@@ -8,7 +8,8 @@ Giving an entity one that would wait from the start is surely a slip, so that is
 
 import copy
 from collections.abc import Container, Sequence
-from typing import Any
+from itertools import repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -48,6 +49,18 @@ def check_distinct(kinds: Sequence[type]) -> None:
         raise BadValueError(f"An entity can have one {name}, but got two. Put one on a child.")
 
 
+def check_alone(components: Sequence[Any]) -> None:
+    """Refuse components that could not be all that a new entity has, in any world."""
+    for component in components:
+        check_component(component)
+    check_distinct([type(component) for component in components])
+    record = {type(component): component for component in components}
+    for component in components:
+        for rule in ("_check_needs", "_check_beside"):
+            if hasattr(component, rule):
+                getattr(component, rule)(record)
+
+
 def check_loose(component: ColumnComponent) -> None:
     if component._family is None:
         return
@@ -78,8 +91,11 @@ def reserve(family: Family, values: list[Any], count: int = 1, row: int = 0) -> 
 
 
 def attach(component: Any, family: Family, entity: int, slot: int, row: int) -> None:
-    for field, value in zip(family.fields, component._at, strict=True):
-        field.write(family, row, value)
+    values = component._at
+    for index, cells in family.numbers:
+        cells[row] = values[index]
+    for field in family.other_fields:
+        field.write(family, row, values[field.index])
     component._family, component._at, component._entity = family, slot, entity
 
 
@@ -101,6 +117,8 @@ def detach(component: Any, store: Store, row: int) -> None:
 
 def _ready(field: Field, value: Any, count: int) -> Any:
     """Converted and cast, so that writing it can raise nothing, not even a warning of overflow."""
+    if value is field.default:
+        return value
     ready = field.convert(value, count)
     if isinstance(field, RaggedField):
         return np.asarray(ready, field.item)
@@ -108,10 +126,20 @@ def _ready(field: Field, value: Any, count: int) -> Any:
     return np.asarray(ready, field.dtype) if is_numbers else ready
 
 
+class Each(NamedTuple):
+    """For `spawn_many`, from the engine's own features: a plain component for each entity."""
+
+    components: list[Any]
+    sample: Any
+    """One like them, which is checked in their place."""
+
+
 class Template:
     """One argument of `spawn_many`, checked and ready to give to `count` entities."""
 
     def __init__(self, given: Any, count: int) -> None:
+        self._each = given.components if isinstance(given, Each) else None
+        given = given.sample if isinstance(given, Each) else given
         self.kind: type = given.kind if isinstance(given, Many) else type(given)
         self.sample = given
         self.values: list[Any] = []
@@ -127,6 +155,8 @@ class Template:
 
     def copies(self, count: int) -> list[Any]:
         """Of a component that is neither a column nor shared."""
+        if self._each is not None:
+            return self._each
         try:
             return [copy.deepcopy(without_views(self.sample)) for _ in range(count)]
         except (TypeError, copy.Error) as error:
@@ -135,10 +165,11 @@ class Template:
                 "Give it a __deepcopy__, or spawn these entities one by one."
             ) from error
 
-    def handles(self, family: Family, rows: slice, entities: list[int], slots: list[int]) -> Any:
-        for field, value in zip(family.fields, self.values, strict=True):
-            field.write(family, rows, value)
-        handles: list[Any] = [object.__new__(self.kind) for _ in entities]
-        for handle, entity, slot in zip(handles, entities, slots, strict=True):
-            handle._family, handle._at, handle._entity = family, slot, entity
-        return handles
+
+def new_handles(kind: type, family: Family, entities: list[int], slots: list[int]) -> list[Any]:
+    handles: list[Any] = list(map(object.__new__, repeat(kind, len(entities))))
+    for handle, entity, slot in zip(handles, entities, slots, strict=True):
+        handle._family = family
+        handle._at = slot
+        handle._entity = entity
+    return handles

@@ -4,6 +4,7 @@ Each method that a game can reach first catches up with what esper's own functio
 all of its arguments, and only then changes anything. While it does, the store is `unfinished`.
 """
 
+from itertools import repeat
 from typing import Any, SupportsIndex
 from weakref import WeakSet
 
@@ -21,6 +22,7 @@ from stepframe.engine.storage.store import Store
 from stepframe.engine.storage.table import Table
 from stepframe.engine.storage.views import without_views
 from stepframe.engine.world import attach
+from stepframe.engine.world.ending import Ending
 from stepframe.engine.world.esper_context import EsperContext, Record
 from stepframe.engine.world.hierarchy import Hierarchy
 from stepframe.engine.world.names import Names
@@ -38,6 +40,7 @@ class Entities:
         """The one behind `world.poses`."""
         self.histories: WeakSet[PoseHistory] = WeakSet([self.history])
         self._phase = phase
+        self._ending = Ending(self.store, esper, self.hierarchy, self.names)
         self._tables: dict[tuple[type, ...], Table] = {}
         """By the types given to `spawn`, in their order, once those have been checked."""
 
@@ -47,10 +50,14 @@ class Entities:
             self.sync()
         number = entity if type(entity) is int else entity_id(entity)
         if number not in self.records:
-            spawned = 0 < number < self.esper.counter.next
-            fate = "was despawned" if spawned else "was never spawned in this world"
+            fate = self.fate(number)
             raise NotFoundError(f"Entity {number} {fate}. Check with world.exists first.")
         return number
+
+    def fate(self, entity: int) -> str:
+        """Why it is not alive."""
+        spawned = 0 < entity < self.esper.counter.next
+        return "was despawned" if spawned else "was never spawned in this world"
 
     def row(self, entity: Any) -> int:
         return self.store.row_of[self.store.slot_of[self.alive(entity)]]
@@ -135,70 +142,68 @@ class Entities:
             attach.reserve(table.families[kind], templates[kind].values, count)
         above = 0 if parent is None else self.alive(parent)
         copies = {kind: templates[kind].copies(count) for kind in table.plain}
-        first = self.esper.counter.next
-        if count:
-            store.reserve_rows(table, count)
-            store.unfinished += 1
-            entities = list(range(first, first + count))
-            rows = self._create_many(entities, table, templates, copies)
-            if above:
-                self.hierarchy.link(entities, rows, above)
-            store.unfinished -= 1
-        return np.arange(first, first + count, dtype=np.int64)
-
-    def _create_many(
-        self,
-        entities: list[int],
-        table: Table,
-        templates: dict[type, attach.Template],
-        made: dict[type, list[Any]],
-    ) -> slice:
-        """`made` has the plain components, one for each entity."""
-        store = self.store
-        rows = store.insert_many(entities, table)
-        store.owner[rows] = self._phase.owner
-        self.esper.counter.next += len(entities)
-        slots = [store.slot_of[entity] for entity in entities]
+        ids = np.arange(self.esper.counter.next, self.esper.counter.next + count, dtype=np.int64)
+        if not count:
+            return ids
+        store.reserve_rows(table, count)
+        store.unfinished += 1
+        self.esper.counter.next += count
+        rows, entities, made = self.begin_many(ids, table)
         for kind, family in table.families.items():
-            made[kind] = templates[kind].handles(family, rows, entities, slots)
+            for field, value in zip(family.fields, templates[kind].values, strict=True):
+                field.write(family, rows, value)
         for kind, shared in table.shared.items():
-            shared.ids[rows] = shared.acquire(templates[kind].sample, len(entities))
-            made[kind] = [templates[kind].sample] * len(entities)
-        records: list[Record] = [{} for _ in entities]
-        for kind in templates:
-            for record, component in zip(records, made[kind], strict=True):
+            shared.ids[rows] = shared.acquire(samples[kind], count)
+        self.finish_many(entities, samples, made | copies)
+        if above:
+            self.hierarchy.link(entities, rows, above)
+        store.unfinished -= 1
+        return ids
+
+    def begin_many(
+        self, ids: Longs, table: Table
+    ) -> tuple[slice, list[int], dict[type, list[Any]]]:
+        """Give new entities rows, for the caller to fill. Returns those, the entities as a list,
+        and their handles by type.
+        """
+        store, entities = self.store, ids.tolist()
+        rows = store.insert_many(entities, table, ids)
+        if self._phase.owner:
+            store.owner[rows] = self._phase.owner
+        slots = store.slot[rows].tolist()
+        handles = {
+            kind: attach.new_handles(kind, family, entities, slots)
+            for kind, family in table.families.items()
+        }
+        return rows, entities, handles
+
+    def finish_many(
+        self, entities: list[int], alike: Record, components: dict[type, list[Any]]
+    ) -> None:
+        """Each entity's record is `alike`, but for `components`, which have one for each."""
+        records: list[Record] = list(map(dict.copy, repeat(alike, len(entities))))
+        for kind, each in components.items():
+            for record, component in zip(records, each, strict=True):
                 record[kind] = component
-        self.esper.create_many(entities, records, templates)
-        return rows
+        self.esper.create_many(entities, records, alike)
 
     def destroy(self, root: int) -> None:
         """End a living entity and its descendants."""
-        store, children, named = self.store, self.hierarchy.children, self.names.by_entity
-        store.unfinished += 1
-        self.hierarchy.unlink(root)
-        waiting = [root]
-        while waiting:
-            entity = waiting.pop()
-            if entity in children:
-                waiting += sorted(children.pop(entity))
-            if entity in named:
-                self.names.drop(entity)
-            row = store.row_of[store.slot_of[entity]]
-            table, record = store.tables[store.table_of[row]], self.esper.delete(entity)
-            for shared in table.shared.values():
-                shared.release(shared.id_of[row])
-                shared.id_of[row] = 0
-            store.kill(entity, [record[kind] for kind in table.families])
-        store.unfinished -= 1
+        if root in self.hierarchy.children:
+            self._ending.end_many([root])
+        else:
+            self._ending.end_leaf(root)
+
+    def destroy_many(self, entities: list[int]) -> None:
+        """As `destroy`. They may be dead, repeated, or each other's descendants."""
+        self._ending.end_many(entities)
 
     def destroy_owned(self, depth: int) -> None:
         """End what the state at this depth owns."""
         store = self.store
         owners, tables = store.owner[: store.top], store.tree.table[: store.top]
         owned = np.flatnonzero((owners == depth) & (tables != 0))
-        for entity in sorted(store.tree.entity[owned].tolist()):
-            if entity in self.records:
-                self.destroy(entity)
+        self.destroy_many(sorted(store.tree.entity[owned].tolist()))
 
     def disown(self, root: SupportsIndex) -> None:
         waiting = [self.alive(root)]
@@ -258,7 +263,7 @@ class Entities:
 
     def _regroup(self, row: int, table: Table, gained_or_lost: type | None) -> None:
         if gained_or_lost is None:
-            self.store.changed(table)
+            self.store.changed_at(table, row)
             self.store.poses.touched[row] = 1
             return
         self.store.reassign(row, table)

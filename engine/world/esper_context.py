@@ -154,6 +154,17 @@ class EsperContext:
         self._drop_caches()
         return record
 
+    def delete_many(self, entities: list[int], kinds: Iterable[type]) -> list[Record]:
+        """The entities all have exactly these `kinds`."""
+        records = list(map(self.records.pop, entities))
+        for kind in kinds:
+            members = self.index[kind]
+            members.difference_update(entities)
+            if not members:
+                del self.index[kind]
+        self._drop_caches()
+        return records
+
     def put(self, entity: int, kind: type, component: object) -> None:
         dict.__setitem__(self.records, entity, self.records[entity] | {kind: component})
         set.add(self._members(kind), entity)

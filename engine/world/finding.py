@@ -1,10 +1,11 @@
-"""The signatures of `World.query` and `World.columns`, spelt out for type checkers."""
+"""The signatures of `World.query`, `columns` and `gather`, spelt out for type checkers."""
 
 from collections.abc import Iterator
 from typing import Any, TypeVar, overload
 
 from stepframe.engine.storage.component import ColumnComponent
 from stepframe.engine.storage.views import Opaque
+from stepframe.engine.world.picked import EntitiesLike, Picker
 from stepframe.engine.world.queries import Queries, Types
 
 A = TypeVar("A")
@@ -21,6 +22,7 @@ Z = TypeVar("Z", bound=ColumnComponent)
 
 class TypedQueries(Opaque):
     _queries: Queries
+    _picker: Picker
 
     @overload
     def query(self, a: type[A], /, *, without: Types = ()) -> Iterator[tuple[int, A]]: ...
@@ -99,3 +101,20 @@ class TypedQueries(Opaque):
         the rows. `having` and `without` filter by components of any kind.
         """
         return self._queries.columns(types, having, without)
+
+    @overload
+    def gather(self, entities: EntitiesLike, v: type[V], /) -> tuple[V]: ...
+    @overload
+    def gather(self, entities: EntitiesLike, v: type[V], w: type[W], /) -> tuple[V, W]: ...
+    @overload
+    def gather(
+        self, entities: EntitiesLike, v: type[V], w: type[W], x: type[X], /
+    ) -> tuple[V, W, X]: ...
+    @overload
+    def gather(self, entities: EntitiesLike, *kinds: type) -> tuple[Any, ...]: ...
+    def gather(self, entities: EntitiesLike, *kinds: Any) -> tuple[Any, ...]:
+        """A read-only batch of each of `kinds`, with a row for each of `entities`, in that order.
+
+        The batches are copies, so later changes to the world do not show in them.
+        """
+        return self._picker.gather(entities, kinds)

@@ -1,8 +1,10 @@
 """Parents, children and world matrices. Nothing here recurses, or checks that an entity lives."""
 
+from itertools import chain, compress
+
 import numpy as np
 
-from stepframe.engine.arrays import Floats, Longs
+from stepframe.engine.arrays import Floats, Ints, Longs
 from stepframe.engine.kernels.compose import compose_live
 from stepframe.engine.storage.store import Store
 
@@ -29,6 +31,27 @@ class Hierarchy:
         if parent := self.parent_of(entity):
             self._store.tree.parent[self._store.row_of[self._store.slot_of[entity]]] = 0
             self._disinherit(parent, entity)
+
+    def cut_out(self, roots: list[int]) -> list[int]:
+        """Forget the children of `roots` and of all below them. Returns the descendants, by
+        generation. A root that is below another is among them.
+        """
+        children, found, generation = self.children, [], roots
+        while children and generation:
+            parents = filter(children.__contains__, generation)
+            generation = list(chain.from_iterable(map(sorted, map(children.pop, parents))))
+            found += generation
+        return found
+
+    def unlink_many(self, rows: Ints) -> None:
+        """Take the entities in `rows` from their parents, unless those were `cut_out`."""
+        tree = self._store.tree
+        rows = rows[tree.parent.take(rows) != 0]
+        parents = tree.entity.take(tree.row_of.take(tree.parent.take(rows))).tolist()
+        pairs = zip(parents, tree.entity.take(rows).tolist(), strict=True)
+        for parent, child in compress(pairs, list(map(self.children.__contains__, parents))):
+            self._disinherit(parent, child)
+        tree.parent[rows] = 0
 
     def relink(self, before: tuple[Longs, Longs], after: tuple[Longs, Longs]) -> None:
         """Follow a restore of the store. Each argument is as `image.family_tree` gives it."""

@@ -79,9 +79,7 @@ class Population(Part):
     def rebuild(self, document: Document, decoder: Decoder) -> None:
         entities, store = self._entities, self._store
         before = dict(entities.records)
-        for entity in sorted(before):
-            if entity in entities.records:
-                entities.destroy(entity)
+        entities.destroy_many(sorted(before))
         store.tidy()
         next_entity = checks.integer(document["next_entity"], "The next id", 1, 2**62)
         entities.esper.counter.next = next_entity

@@ -1,9 +1,7 @@
 """`world.storage`: a world's components as arrays, for features that run kernels over them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, SupportsIndex
-
-import numpy as np
 
 from stepframe.engine.arrays import Array, Bools, Ints, Longs, frozen
 from stepframe.engine.errors import BadTypeError, describe
@@ -11,8 +9,10 @@ from stepframe.engine.kernels.layout import History, Poses, Tree
 from stepframe.engine.poses.composer import Composer
 from stepframe.engine.storage.component import ColumnComponent
 from stepframe.engine.storage.interned import SharedComponent
+from stepframe.engine.storage.journal import Journal
 from stepframe.engine.storage.pose_columns import LocalPose
 from stepframe.engine.storage.views import Opaque
+from stepframe.engine.world import prefabs
 from stepframe.engine.world.entities import Entities
 from stepframe.engine.world.queries import Queries
 
@@ -35,7 +35,6 @@ class Storage(Opaque):
             name: frozen(column.view())
             for name, column in self._store.families[LocalPose].named.items()
         }
-        self._tables_with: dict[type, Bools] = {}
         self.entities = frozen(self._store.tree.entity.view())
         # What follows is laid out for the engine's own kernels, and is not promised to others.
         self.tree: Tree = self._store.tree
@@ -113,24 +112,43 @@ class Storage(Opaque):
         """What a column points into, for a field that holds an array or an object."""
         return self._store.family(kind).pools[getattr(kind, field).index]
 
+    def resize(self, kind: type[ColumnComponent], field: str, row: int, length: int) -> None:
+        """Cut the array that a row has in a field's pool, or pad it with zeros. It must fit."""
+        self._store.unfinished += 1
+        getattr(kind, field).resize(self._store.family(kind), row, length)
+        self._store.unfinished -= 1
+
     def shared(self, kind: type[SharedComponent]) -> Any:
         """The distinct values of a shared component, and each row's number among them."""
         return self._store.shared_values(kind)
 
     def tables_with(self, kind: type) -> Bools:
         """By the number in `tree.table`: whether a row's entity has this type."""
-        tables = self._store.tables
-        if len(self._tables_with.get(kind, ())) != len(tables):
-            self._tables_with[kind] = np.array([kind in table.types for table in tables])
-        return self._tables_with[kind]
+        return self._store.tables_with(kind)
+
+    def new_journal(self, kind: type) -> Journal:
+        """It tells which entities with a `kind` have come, gone or moved since last asked."""
+        return Journal(self._store, kind)
 
     def named(self, name: str) -> Iterable[int]:
         """The entities of a name, oldest first."""
         return self._entities.names.all_with(name)
 
-    def check_room(self, count: int) -> None:
-        """Raise now if this many more entities would not fit."""
-        self._store.check_room(count)
+    @property
+    def next_entity(self) -> int:
+        """The id that the next entity will get."""
+        self._entities.sync()
+        return self._entities.esper.counter.next
+
+    def check_room(self, prefab: prefabs.Prefab, count: int) -> None:
+        """Raise now if this many more of a prefab, each with a new root, would not fit."""
+        prefabs.check_room(self._entities, prefab, count)
+
+    def spawn_under(
+        self, roots: list[int], prefab: prefabs.Prefab, varying: Sequence[Sequence[SharedComponent]]
+    ) -> None:
+        """Spawn a prefab under each of some roots that have no children yet."""
+        prefabs.spawn_under(self._entities, prefab, roots, varying)
 
     def new_composer(self) -> Composer:
         """It works out world matrices at render poses, and keeps those that still hold."""

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NoReturn, SupportsIndex, TypeVar
 import numpy as np
 
 from stepframe.engine import checks
-from stepframe.engine.arrays import Floats, Longs
+from stepframe.engine.arrays import Bools, Floats, Longs
 from stepframe.engine.assets.paths import PathLike
 from stepframe.engine.checks import entity_id
 from stepframe.engine.clock.clock import Clock
@@ -17,12 +17,14 @@ from stepframe.engine.input.keys import Actions
 from stepframe.engine.input.state import Input
 from stepframe.engine.snapshot.encoding import digest
 from stepframe.engine.snapshot.snapshot import Snapshot
+from stepframe.engine.storage.component import ColumnComponent
 from stepframe.engine.storage.views import PlainEvent, without_views
 from stepframe.engine.world import attach
 from stepframe.engine.world.blueprint import Blueprint, WatcherLike
 from stepframe.engine.world.finding import TypedQueries
 from stepframe.engine.world.loop import Loop, active_worlds
 from stepframe.engine.world.parts import Parts
+from stepframe.engine.world.picked import EntitiesLike, Picker, entity_ids
 from stepframe.engine.world.pose_buffer import PoseBuffer
 from stepframe.engine.world.saving import Saving
 from stepframe.engine.world.storage import Storage
@@ -59,6 +61,7 @@ class World(TypedQueries):
         self.time = Clock(hz, max_steps)
         self._parts = parts = Parts(blueprint or self._without_a_game, seed, self.time, actions)
         self._entities, self._queries, self._events = parts.entities, parts.queries, parts.events
+        self._picker = Picker(parts.entities)
         self._resources = parts.resources.by_type
         self.input = parts.input
         self.storage = Storage(parts.entities, parts.queries, self._resources)
@@ -102,6 +105,16 @@ class World(TypedQueries):
         """End an entity and its descendants at once. Harmless if it is dead already."""
         if self.exists(number := entity_id(entity)):
             self._entities.destroy(number)
+
+    def despawn_many(self, entities: EntitiesLike) -> None:
+        """As `despawn`, for each of a list or an array of entities."""
+        ids = entity_ids(entities, "despawn_many")
+        self._entities.sync()
+        self._entities.destroy_many(ids.tolist())
+
+    def exists_many(self, entities: EntitiesLike) -> Bools:
+        """(n,): whether each of a list or an array of entities is alive."""
+        return self._picker.exist(entities)
 
     def exists(self, entity: SupportsIndex) -> bool:
         """Whether the entity is alive."""
@@ -159,6 +172,21 @@ class World(TypedQueries):
         component = self.get(entity, kind)
         self._entities.take(entity_id(entity), kind)
         return component
+
+    def scatter(
+        self,
+        entities: EntitiesLike,
+        kind: type[ColumnComponent],
+        /,
+        add: bool = False,
+        **fields: Any,
+    ) -> None:
+        """Write fields of a column component: one value for all `entities`, or one for each.
+
+        An entity that is named twice keeps its last value. With `add` the values are added to what
+        is there, and such an entity gets both.
+        """
+        self._picker.scatter(entities, kind, add, fields)
 
     # The hierarchy
 

@@ -1,7 +1,8 @@
 """Turning a loaded model into entities."""
 
 from collections.abc import Iterable
-from typing import SupportsIndex
+from typing import Any, SupportsIndex
+from weakref import WeakKeyDictionary
 
 from stepframe.components.animator import Animator
 from stepframe.components.camera import Camera
@@ -12,8 +13,12 @@ from stepframe.components.transform import Transform
 from stepframe.engine import checks
 from stepframe.engine.animation.library import library_of
 from stepframe.engine.animation.repertoire import Repertoire
+from stepframe.engine.arrays import Longs
 from stepframe.engine.assets.model import Model, Node, NodeLight, NodeSkin
 from stepframe.engine.errors import BadTypeError, BadValueError, describe
+from stepframe.engine.storage.component import Many
+from stepframe.engine.world.attach import Each
+from stepframe.engine.world.prefabs import ROOT, Member, Prefab
 from stepframe.engine.world.world import World
 
 
@@ -32,50 +37,109 @@ def spawn_model(
     The root has `components`, a `Transform` unless they hold one, an `Animator` and a
     `ModelInstance`. A mesh with several primitives gets a child for each.
     """
-    checks.instance(world, World, "world")
-    if not isinstance(model, Model):
-        raise BadTypeError(f"spawn_model takes a Model, not {describe(model)}. Use sf.load_model.")
-    for component in components:
-        if isinstance(component, (Animator, ModelInstance)):
-            kind = type(component).__name__
-            raise BadValueError(f"spawn_model makes the {kind} itself. Get it from the root.")
-    index = (
-        model.scene if scene is None else checks.integer(scene, "scene", 0, len(model.scenes) - 1)
-    )
-    lights = checks.flag(lights, "lights")
-    cameras = checks.flag(cameras, "cameras")
-    library = library_of(model)
-    order = _parents_first(model, model.scenes[index])
-    world.storage.check_room(1 + sum(1 + len(model.nodes[node].primitives) for node in order))
-
-    own = () if any(isinstance(each, Transform) for each in components) else (Transform(),)
-    animator = Animator._playing_from(Repertoire(library))
-    root = world.spawn(*own, *components, animator, parent=parent, name=name)
-    # Ids are given in order, so a skin can name joints that are yet to be spawned.
-    entities = {node: root + 1 + place for place, node in enumerate(order)}
-    instance = ModelInstance(model, tuple(entities.get(i, 0) for i in range(len(model.nodes))))
-    _spawn_nodes(world, root, instance, order, lights=lights, cameras=cameras)
+    plan = _plan_for(world, model, components, scene, lights, cameras)
+    storage = world.storage
+    storage.check_room(plan.prefab, 1)
+    root = world.spawn(*_root_parts(model, components), parent=parent, name=name)
+    # Ids are given in order, so an instance can name nodes that are yet to be spawned.
+    instance = plan.instance(model, root + 1)
     world.add(root, instance)
+    storage.spawn_under([root], plan.prefab, [plan.skins(instance)])
     return root
 
 
-def _spawn_nodes(
+def spawn_models(
     world: World,
-    root: int,
-    instance: ModelInstance,
-    order: list[int],
-    *,
+    model: Model,
+    n: SupportsIndex,
+    *components: object,
+    parent: SupportsIndex | None = None,
+    scene: int | None = None,
+    lights: bool = False,
+    cameras: bool = False,
+) -> Longs:
+    """As `spawn_model`, `n` times, and return the roots. `components` are as for `spawn_many`."""
+    plan = _plan_for(world, model, components, scene, lights, cameras)
+    count = checks.integer(n, "The number of models to spawn", 0)
+    storage = world.storage
+    storage.check_room(plan.prefab, count)
+    first = storage.next_entity + count
+    instances = [plan.instance(model, first + each * plan.prefab.size) for each in range(count)]
+    own = Each(instances, sample=plan.instance(model, first))
+    roots = world.spawn_many(count, *_root_parts(model, components), own, parent=parent)
+    storage.spawn_under(roots.tolist(), plan.prefab, [plan.skins(each) for each in instances])
+    return roots
+
+
+class _Plan:
+    """What one of a model's scenes becomes. It does not keep the model alive."""
+
+    def __init__(self, model: Model, scene: int, lights: bool, cameras: bool) -> None:
+        order = _parents_first(model, model.scenes[scene])
+        places = {node: place for place, node in enumerate(order)}
+        self._places = [places.get(node) for node in range(len(model.nodes))]
+        """By node, its index among the members, or None if it is outside the scene."""
+        first_users = {skin: node for node in reversed(order) if (skin := model.nodes[node].skin)}
+        self._skinned = list(first_users.values())
+        """For each skin, a node that has it."""
+        samples = self.skins(self.instance(model, 1))
+        skins = dict(zip(first_users, samples, strict=True))
+        self.prefab = Prefab(_members(model, places, skins, lights, cameras), samples)
+
+    def instance(self, model: Model, first: int) -> ModelInstance:
+        """For a tree whose first member is the entity `first`."""
+        nodes = [0 if place is None else first + place for place in self._places]
+        return ModelInstance(model, tuple(nodes))
+
+    def skins(self, instance: ModelInstance) -> list[Any]:
+        return [Skin._of_node(instance, node) for node in self._skinned]
+
+
+_plans: WeakKeyDictionary[Model, dict[tuple[int, bool, bool], _Plan]] = WeakKeyDictionary()
+
+
+def _plan_for(
+    world: World,
+    model: Model,
+    components: tuple[object, ...],
+    scene: int | None,
     lights: bool,
     cameras: bool,
-) -> None:
-    """Spawn the nodes in `order`, which gives them the entities that `instance` lists."""
-    model = instance.model
+) -> _Plan:
+    """It also checks the arguments."""
+    checks.instance(world, World, "world")
+    if not isinstance(model, Model):
+        raise BadTypeError(f"spawn_model takes a Model, not {describe(model)}. Use sf.load_model.")
+    for kind in map(_kind_of, components):
+        if issubclass(kind, (Animator, ModelInstance)):
+            name = kind.__name__
+            raise BadValueError(f"spawn_model makes the {name} itself. Get it from the root.")
+    last = len(model.scenes) - 1
+    index = model.scene if scene is None else checks.integer(scene, "scene", 0, last)
+    options = index, checks.flag(lights, "lights"), checks.flag(cameras, "cameras")
+    plans = _plans.setdefault(model, {})
+    if options not in plans:
+        plans[options] = _Plan(model, *options)
+    return plans[options]
+
+
+def _kind_of(component: object) -> type:
+    return component.kind if isinstance(component, Many) else type(component)
+
+
+def _root_parts(model: Model, components: tuple[object, ...]) -> tuple[object, ...]:
+    """All but the `ModelInstance`."""
+    own = () if Transform in map(_kind_of, components) else (Transform(),)
+    return *own, *components, Animator._playing_from(Repertoire(library_of(model)))
+
+
+def _members(
+    model: Model, places: dict[int, int], skins: dict[NodeSkin, Any], lights: bool, cameras: bool
+) -> list[Member]:
+    """The nodes in the order of `places`, then the primitives that need entities of their own."""
     parents = library_of(model).outline.parents
-    first_users = {skin: node for node in reversed(order) if (skin := model.nodes[node].skin)}
-    skins = {skin: Skin._of_node(instance, node) for skin, node in first_users.items()}
-    # Primitives that need entities of their own wait, so that the nodes' ids stay consecutive.
-    waiting = []
-    for index in order:
+    members, further = [], []
+    for index, place in places.items():
         node = model.nodes[index]
         parts: list[object] = [Transform(node.position, node.rotation, node.scale)]
         parts += _extra_parts(node, lights, cameras)
@@ -83,11 +147,10 @@ def _spawn_nodes(
         if len(primitives) == 1:
             parts += primitives[0]
         else:
-            waiting += [(each, instance.nodes[index]) for each in primitives]
-        parent_entity = instance.nodes[parents[index]] if index in parents else 0
-        world.spawn(*parts, parent=parent_entity or root)
-    for parts, parent_entity in waiting:
-        world.spawn(Transform(), *parts, parent=parent_entity)
+            further += [Member(place, [Transform(), *each]) for each in primitives]
+        parent = places.get(parents[index], ROOT) if index in parents else ROOT
+        members.append(Member(parent, parts))
+    return members + further
 
 
 def _parents_first(model: Model, roots: Iterable[int]) -> list[int]:
