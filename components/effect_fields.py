@@ -13,10 +13,15 @@ from stepframe.engine.storage.fields import Family, Field, FloatField, IntField,
 from stepframe.engine.storage.pooled import RaggedField, SharedField
 
 LARGE = 1e9
+_FEW = 16
+"""Up to this many numbers are quicker to check in Python than with numpy."""
 
 
-def _within(array: Array, what: str, low: float, high: float = LARGE) -> Array:
-    for extreme in (array.min(), array.max()) if array.size else ():
+def within(array: Array, what: str, low: float, high: float = LARGE) -> Array:
+    """`array`, if every number in it is in [low, high]."""
+    if array.size <= _FEW and all(low <= each <= high for each in array.ravel().tolist()):
+        return array
+    for extreme in (array.min(), array.max()):
         checks.number(extreme, what, low, high)
     return array
 
@@ -25,7 +30,7 @@ def index_among(names: tuple[str, ...], value: Any, what: str) -> Any:
     """For a column that holds a choice. `value` is a name, or indices, as a save has them."""
     if isinstance(value, str):
         return names.index(value)
-    return _within(np.asarray(value), f"The index of {what}", 0, len(names) - 1)
+    return within(np.asarray(value), f"The index of {what}", 0, len(names) - 1)
 
 
 class DoubleField(FloatField):
@@ -40,7 +45,7 @@ class LimitField(DoubleField):
 
     def parse(self, value: Any) -> Array:
         array = checks.numbers(math.inf if value is None else value, self.label)
-        _within(array[array != math.inf], self.label, 0)
+        within(array[array != math.inf], self.label, 0)
         return array
 
 
@@ -61,8 +66,15 @@ class CountField(IntField):
 
 
 class FiniteVectorField(VectorField):
+    def own(self, value: Any) -> Any:
+        if isinstance(value, np.ndarray) and value.shape == (3,) and value.dtype.kind == "f":
+            x, y, z = value.tolist()
+            if abs(x) + abs(y) + abs(z) <= LARGE:  # A direction that differs with each emitter.
+                return np.array(value, np.float32).view(self.view)
+        return super().own(value)
+
     def parse(self, value: Any) -> Array:
-        return _within(super().parse(value), f"Each part of {self.label}", -LARGE)
+        return within(super().parse(value), f"Each part of {self.label}", -LARGE)
 
 
 class PairField(Field):
@@ -76,15 +88,15 @@ class PairField(Field):
         self.low = low
 
     def parse(self, value: Any) -> Array:
-        array = _within(super().parse(value), self.label, self.low)
+        array = within(super().parse(value), self.label, self.low)
         return np.repeat(array, 2) if array.ndim == 0 else array
 
 
 def _colors(value: Any, what: str) -> Array:
     """(4,) for one colour, or (n, 4) for several."""
     if isinstance(value, np.ndarray) and value.ndim == 2 and value.shape[1] == 4:
-        _within(checks.numbers(value, what), f"Each part of {what}", 0, 1e30)
-        _within(value[:, 3], f"The alpha of {what}", 0, 1)
+        within(checks.numbers(value, what), f"Each part of {what}", 0, 1e30)
+        within(value[:, 3], f"The alpha of {what}", 0, 1)
         return value
     parts = value.tolist() if isinstance(value, np.ndarray) else value
     if isinstance(parts, (tuple, list)) and all(hasattr(each, "__len__") for each in parts):
@@ -111,7 +123,7 @@ class CurveField(RaggedField):
         super().__init__(np.float32, default)
 
     def parse(self, value: Any) -> Array:
-        array = _within(np.atleast_1d(super().parse(value)), self.label, 0)
+        array = within(np.atleast_1d(super().parse(value)), self.label, 0)
         if not array.size:
             raise BadValueError(f"{self.label} is empty. Give it at least one value.")
         return array

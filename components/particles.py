@@ -8,13 +8,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stepframe.components import effect_fields as kinds
+from stepframe.engine import checks
+from stepframe.engine.arrays import Floats, Longs
 from stepframe.engine.assets.texture import Texture
-from stepframe.engine.errors import BadValueError
-from stepframe.engine.kernels.particles import WIDTH
+from stepframe.engine.errors import BadTypeError, BadValueError
+from stepframe.engine.kernels.particles import AGE, POSITION, UNBORN, VELOCITY, WIDTH
 from stepframe.engine.maths.color import ColorLike
+from stepframe.engine.maths.vectors import as_rows
 from stepframe.engine.storage.component import ColumnComponent
 from stepframe.engine.storage.fields import BoolField, FloatField
 from stepframe.engine.storage.pooled import RaggedField
+from stepframe.engine.storage.remembered import own_remembered
 
 MAX_PARTICLES = 500_000
 """In one emitter."""
@@ -52,7 +56,8 @@ class Emitter(ColumnComponent):
     """-1 until a step has drawn one from `world.rng`."""
     _alive: Any = kinds.CountField(0)
     _kept: Any = kinds.CountField(0)
-    """Also counts those that died during the latest step, which frames may still show."""
+    """Also counts those that died during the latest step, which frames may still show, and those
+    that `burst_at` has asked for."""
     _born: Any = kinds.CountField(0)
     _owed: Any = kinds.DoubleField(0.0)
     _particles: Any = RaggedField(np.float32, ())
@@ -80,8 +85,7 @@ class Emitter(ColumnComponent):
         limit: int = MAX_PARTICLES,
         seed: int | None = None,
     ) -> None:
-        ColumnComponent.__init__(
-            self,
+        self._fill(
             rate=rate,
             burst=burst,
             duration=duration,
@@ -103,6 +107,38 @@ class Emitter(ColumnComponent):
             seed=seed,
         )
 
+    def _fill(self, **given: Any) -> None:
+        """As `ColumnComponent.__init__`, for games that make an emitter for each hit."""
+        if type(self) is not Emitter:  # A subclass may have fields that lack a default.
+            ColumnComponent.__init__(self, **given)
+            return
+        self._family, self._entity = None, 0
+        self._at = own_remembered(self._fields, given)
+
+    def burst_at(
+        self, points: ArrayLike, count: ArrayLike = 1, *, directions: ArrayLike | None = None
+    ) -> None:
+        """In the next step, emit `count` particles at each of (n, 3) `points`, or at one point.
+
+        `count` and `directions`, which stand in for `direction`, are one for all or one for each.
+        Points and directions are in world space, or for `local` particles in the entity's.
+        """
+        if type(self._at) is slice:
+            raise BadTypeError("burst_at is for one Emitter, not a batch. Use world.get.")
+        sites, counts = _sites(points, count, self.direction if directions is None else directions)
+        kept = self._kept
+        room_left = max(min(self.limit, MAX_PARTICLES) - kept, 0)
+        ends = np.minimum(np.cumsum(counts), room_left)
+        unborn = np.repeat(sites, np.diff(ends, prepend=0), axis=0).ravel()
+        start, stop = kept * WIDTH, kept * WIDTH + len(unborn)
+        if stop > len(self._particles):
+            room = min((kept + kept // 2) * WIDTH + len(unborn), MAX_PARTICLES * WIDTH)
+            larger = np.zeros(room, np.float32)
+            larger[:start] = self._particles[:start]
+            self._particles = larger
+        self._particles[start:stop] = unborn
+        self._kept = stop // WIDTH
+
     @property
     def count(self) -> Any:
         """How many of its particles are alive at the end of the latest step."""
@@ -114,3 +150,31 @@ class Emitter(ColumnComponent):
         fits = not spare and 0 <= self._alive <= self._kept <= room
         if not (fits and abs(self._owed) < 1 and self.size.size and self.color.size):
             raise BadValueError("An Emitter's counts do not fit its particles. Use another copy.")
+
+
+def _sites(points: ArrayLike, count: ArrayLike, directions: ArrayLike) -> tuple[Floats, Longs]:
+    """For each point, an unborn particle and how many of it there are to be."""
+    places = _vectors(points, "burst_at's points").reshape(-1, 3)
+    aims = _vectors(directions, "burst_at's directions")
+    counts = checks.numbers(count, "burst_at's count", "iu")
+    for name, shape in (("directions", aims.shape[:-1]), ("count", counts.shape)):
+        if shape not in ((), (len(places),)):
+            raise BadValueError(
+                f"burst_at has {len(places)} points, which its {name} must match. "
+                "Give one for all, or one for each."
+            )
+    for extreme in (counts.min(), counts.max()) if counts.size else ():
+        checks.integer(extreme, "burst_at's count", 0, MAX_PARTICLES)
+    sites = np.zeros((len(places), WIDTH), np.float32)
+    sites[:, POSITION : POSITION + 3] = places
+    sites[:, VELOCITY : VELOCITY + 3] = aims
+    sites[:, AGE] = UNBORN
+    return sites, np.full(len(places), counts, np.int64)
+
+
+def _vectors(given: ArrayLike, what: str) -> Floats:
+    """(3,) or (n, 3)."""
+    array = checks.numbers(given, what)
+    if array.shape == (0,):
+        return np.zeros((0, 3), np.float32)
+    return as_rows(kinds.within(array, f"Each part of {what}", -kinds.LARGE), 3, what)

@@ -3,6 +3,7 @@
 A particle is kept as it was when the latest step began, and a frame carries it forward by alpha.
 One that was born during that step is kept as at its birth, with a negative age. So no second
 copy is needed for interpolation, and births and deaths fall between steps as they should.
+One that `Emitter.burst_at` has asked for waits behind the others, with the age `UNBORN`.
 """
 
 import math
@@ -20,9 +21,11 @@ from stepframe.engine.kernels.layout import History, Poses, Tree
 
 WIDTH = 8
 """Floats in a particle."""
-_POSITION, _VELOCITY = 0, 3
+POSITION, VELOCITY = 0, 3
 AGE, LIFE = 6, 7
 """A particle's age and lifetime, both in steps."""
+UNBORN = -2
+"""The age of a particle that the next step is to emit, at its position and along its velocity."""
 _LAST_FOUR = WIDTH - 4  # Lanes load four floats at once. The last four end with age and lifetime.
 SPAN_START, SPAN_LENGTH = range(2)  # The columns of a span.
 _LEAST, _MOST = range(2)  # The columns of a range, such as an emitter's speed.
@@ -119,8 +122,8 @@ def _sum(u: Parts, a: Any, v: Parts, b: Any) -> Parts:
 @helper
 def _moved(particles: Floats, i: Any, gravity: Parts, a: Any, b: Any) -> Parts:
     """The position of particles after a `flight` with the factors `a` and `b`."""
-    travel = _sum(load4(particles, i, _VELOCITY), a, gravity, b)
-    return _sum(load4(particles, i, _POSITION), ONE, travel, ONE)
+    travel = _sum(load4(particles, i, VELOCITY), a, gravity, b)
+    return _sum(load4(particles, i, POSITION), ONE, travel, ONE)
 
 
 @helper
@@ -145,17 +148,28 @@ def _kept(kept: Longs, spans: Ints, row: Any) -> Any:
 
 
 @helper
+def _unborn(e: Emitters, row: Any) -> Any:
+    """How many of an emitter's kept particles, which are the last, wait to be emitted."""
+    kept = _kept(e.kept, e.spans, row)
+    last = e.spans[row, SPAN_START] // WIDTH + kept - 1
+    count = 0
+    while count < kept and e.particles[last - count, AGE] == UNBORN:
+        count += 1
+    return count
+
+
+@helper
 def _carry(pool: Floats, i: Any, to: Any, gravity: Parts, way: Parts, age: Any, life: Any) -> None:
     """Move particles by a `flight`, and from rows `i` to rows `to`."""
     decay, a, b = way
     x, y, z = _moved(pool, i, gravity, a, b)
-    u, v, w = _sum(load4(pool, i, _VELOCITY), decay, gravity, a)
+    u, v, w = _sum(load4(pool, i, VELOCITY), decay, gravity, a)
     lanes.store(pool, to, 0, (x, y, z, u, v, w, age, life))
 
 
 @helper
-def _age(e: Emitters, row: Any, dt: float) -> Parts:
-    """Move particles to the start of this step, and drop the dead. The rest keep their order.
+def _age(e: Emitters, row: Any, count: Any, dt: float) -> Parts:
+    """Move the first `count` particles to the start of this step, in order, and drop the dead.
 
     Returns how many are left, and how many of those outlive the step.
     """
@@ -165,7 +179,7 @@ def _age(e: Emitters, row: Any, dt: float) -> Parts:
     first = e.spans[row, SPAN_START] // WIDTH
     to = np.int64(first)
     lasting = 0
-    stop = first + _kept(e.kept, e.spans, row)
+    stop = first + count
     for start in range(first, stop, lanes.WIDTH):
         # Several go at once in SIMD lanes, unless one of them is newly born or about to die.
         if start + lanes.WIDTH <= stop:
@@ -223,17 +237,17 @@ def _within(ranges: Floats, row: Any, share: Any) -> Any:
 
 
 @helper
-def _emit(e: Emitters, row: Any, to: Any, path: Parts, along: Any, dt: float) -> None:
-    """Write the next particle's position, velocity and lifetime to row `to` of the pool.
+def _emit(e: Emitters, row: Any, to: Any, direction: Parts, dt: float) -> Parts:
+    """Write the next particle's lifetime to row `to` of the pool.
 
-    It starts the fraction `along` of the way through its emitter's `path`.
+    Returns its position and its velocity, in its emitter's space.
     """
     seed = _mixed(np.uint64(e.seed[row]))
     number = e.born[row]
     e.born[row] = number + 1
     u, v, _ = _random(seed, 3 * number)
     speed_share, life_share, _ = _random(seed, 3 * number + 1)
-    x, y, z = load3(e.direction, row, 0)
+    x, y, z = direction
     length = np.sqrt(x * x + y * y + z * z)
     up = ZERO, ONE, ZERO
     axis = (x / length, y / length, z / length) if length > ZERO else up
@@ -244,16 +258,21 @@ def _emit(e: Emitters, row: Any, to: Any, path: Parts, along: Any, dt: float) ->
         u, v, depth = _random(seed, 3 * number + 2)
         distance = single(e.radius[row] * depth ** (1 / 3))  # The cube root fills a ball evenly.
         place = _sum(_in_cone(up, -ONE, u, v), distance, up, ZERO)
-    if not e.local[row]:
-        before, now = path
-        point, vector = affine.apply_to_point, affine.apply_to_vector
-        place = _sum(point(before, place), ONE - along, point(now, place), along)
-        velocity = _sum(vector(before, velocity), ONE - along, vector(now, velocity), along)
-    store3(e.particles, to, _POSITION, place)
-    store3(e.particles, to, _VELOCITY, velocity)
     life = _within(e.lifetime, row, life_share) / dt
     whole = np.rint(life)  # A lifetime such as 0.1 s is a whole number of steps but for rounding.
     e.particles[to, LIFE] = whole if abs(life - whole) < 1e-6 * life else life
+    return place, velocity
+
+
+@helper
+def _in_world(path: Parts, along: Any, place: Parts, velocity: Parts) -> Parts:
+    """From an emitter's space, the fraction `along` of the way through its `path`."""
+    before, now = path
+    point, vector = affine.apply_to_point, affine.apply_to_vector
+    return (
+        _sum(point(before, place), ONE - along, point(now, place), along),
+        _sum(vector(before, velocity), ONE - along, vector(now, velocity), along),
+    )
 
 
 @helper
@@ -295,15 +314,26 @@ def step_emitters(
     count = 0
     for row in rows:
         burst, streamed, owed = _due(e, row, dt)
-        kept, alive = _age(e, row, dt)
+        unborn = _unborn(e, row)
+        older = _kept(e.kept, e.spans, row) - unborn
+        kept, alive = _age(e, row, older, dt)
+        kept += unborn
         births = max(min(burst + streamed, _limit(e, row) - kept), 0)
         path = _path(tree, poses, history, row if births else 0)
-        for n in range(births):
-            to = e.spans[row, SPAN_START] // WIDTH + kept + n
+        first = e.spans[row, SPAN_START] // WIDTH
+        for n in range(-unborn, births):  # Below 0 are those that waited with their own places.
+            to, waited = first + kept + n, first + older + unborn + n
             born = ZERO  # How far through the step. A burst is born at its start.
             if n >= burst:
                 born = single(min((n - burst + 1 - e.owed[row]) / (e.rate[row] * dt), 1.0))
-            _emit(e, row, to, path, born if n >= burst else ONE, dt)
+            aim = load3(e.particles, waited, VELOCITY) if n < 0 else load3(e.direction, row, 0)
+            place, velocity = _emit(e, row, to, aim, dt)
+            if n < 0:
+                place = _sum(load3(e.particles, waited, POSITION), ONE, place, ONE)
+            elif not e.local[row]:
+                place, velocity = _in_world(path, born if n >= burst else ONE, place, velocity)
+            store3(e.particles, to, POSITION, place)
+            store3(e.particles, to, VELOCITY, velocity)
             e.particles[to, AGE] = -born
             alive += ONE - born < e.particles[to, LIFE]
         e.kept[row] = kept + births

@@ -9,7 +9,9 @@ from stepframe.engine import checks
 from stepframe.engine.arrays import Array, Floats, Longs, grown
 from stepframe.engine.errors import BadValueError, StateError
 from stepframe.engine.kernels.particles import (
+    NOTICE_NEEDED,
     NOTICE_ROW,
+    SPAN_LENGTH,
     WIDTH,
     Emitters,
     Looks,
@@ -53,36 +55,47 @@ def step_particles(world: World) -> None:
     arguments = store.tree, store.poses, store.history, columns.emitters, rows
     # The kernel cannot allocate. It asks for what emitters lack, and is then called again.
     while (count := step_emitters(*arguments, world.time.dt, notices)) < 0:
-        for row, needed in notices[:-count].tolist():
-            _provide(world, store.entities.item(row), needed)
+        _provide(world, notices[:-count])
     if count:
-        for entity in store.entities[notices[:count, NOTICE_ROW]].tolist():
-            world.despawn(entity)
+        world.despawn_many(store.entities[notices[:count, NOTICE_ROW]])
 
 
-def _provide(world: World, entity: int, needed: int) -> None:
-    """Give an emitter a seed, and room for `needed` particles."""
-    emitter = world.get(entity, Emitter)
-    if emitter.seed < 0:
-        emitter.seed = int(world.rng.integers(2**63))
-    old = emitter._particles
-    if needed and needed * WIDTH <= len(old):
-        return
-    # A stream needs a little more each step until its first particles die: take that all at once.
-    seconds = min(4, emitter.duration, float(emitter.lifetime.mean()) * 1.05 + 2 * world.time.dt)
-    expected = max(1.5 * len(old) / WIDTH, emitter.rate * seconds)  # `max` passes over a NaN.
-    room = max(needed, int(min(expected, emitter.limit))) if needed else 0
-    free = (MAX_ROWS - pool_of(world, "_particles").used + len(old)) // WIDTH
-    if needed > free:
-        raise StateError(
-            f"The Emitter on {world.label(entity)} needs room for {needed:,} particles, but a "
-            f"world has room for {MAX_ROWS // WIDTH:,} in all, and others have all but {free:,} of "
-            "that. Lower its rate, lifetime or limit."
-        )
-    room = min(room, free)
-    particles = np.zeros(room * WIDTH, np.float32)
-    particles[: len(old)] = old[: len(particles)]
-    emitter._particles = particles
+def _provide(world: World, notices: Longs) -> None:
+    """Give each emitter that has a notice a seed, and room for the particles that it needs."""
+    named = world.cached(EmitterColumns).named
+    rows, needed = notices[:, NOTICE_ROW], notices[:, NOTICE_NEEDED]
+    unseeded = rows[named["seed"][rows] < 0]
+    if len(unseeded):
+        named["seed"][unseeded] = world.rng.integers(2**63, size=len(unseeded))
+    rooms = named["spans"][rows, SPAN_LENGTH] // WIDTH
+    wanted = _room_wanted(named, rows, rooms, world.time.dt)
+    used = pool_of(world, "_particles").used // WIDTH
+    for row, need, room, want in zip(
+        *np.array([rows, needed, rooms, wanted]).tolist(), strict=True
+    ):
+        if 0 < need <= room:
+            continue
+        free = MAX_ROWS // WIDTH - used + room
+        if need > free:
+            raise StateError(
+                f"The Emitter on {world.label(world.storage.entities[row])} needs room for "
+                f"{need:,} particles, but a world has room for {MAX_ROWS // WIDTH:,} in all, and "
+                f"others have all but {free:,} of that. Lower its rate, lifetime or limit."
+            )
+        given = min(max(need, want), free) if need else 0
+        world.storage.resize(Emitter, "_particles", row, given * WIDTH)
+        used += given - room
+
+
+def _room_wanted(named: dict[str, Array], rows: Longs, rooms: Array, dt: float) -> Longs:
+    """A stream needs a little more each step until its first particles die: take that at once."""
+    # A view can write any number. `fmin` and `fmax` pass over a NaN.
+    with np.errstate(all="ignore"):
+        lifetime = named["lifetime"][rows].mean(axis=1).astype(np.float64)
+        seconds = np.fmin(np.fmin(4, named["duration"][rows]), lifetime * 1.05 + 2 * dt)
+        expected = np.fmax(1.5 * rooms, named["rate"][rows] * seconds)
+    wanted: Longs = np.minimum(expected, named["limit"][rows].clip(0, MAX_ROWS)).astype(np.int64)
+    return wanted
 
 
 def shown_alpha(world: World, alpha: float) -> float:

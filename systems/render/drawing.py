@@ -67,7 +67,7 @@ class Additions:
         self.extras: list[Extra] = []
         self.version = scene.store.version
         """Of the storage that the scene was built from."""
-        self._cutters: list[tuple[int, Cutter]] = []
+        self._cutters: list[tuple[int, Cutter, Array]] = []
 
     def collect(self, world: World, features: Sequence[Feature]) -> list[Extra]:
         """Call the `draw` of each feature, which must have one."""
@@ -85,8 +85,10 @@ class Additions:
                 drawing._additions = None
         if self._cutters:
             depths = self._blended_depths()
-            for place, cut in reversed(self._cutters):
-                self.extras[place:place] = cut(depths)
+            for place, cut, _ in reversed(self._cutters):
+                others = [own for _, other, own in self._cutters if other is not cut]
+                between = np.sort(np.concatenate([depths, *others])) if others else depths
+                self.extras[place:place] = cut(between)
             self._cutters.clear()
         return self.extras
 
@@ -98,9 +100,12 @@ class Additions:
             scene.living = rows, scene.store.entities[rows]
         return scene.living[1]
 
-    def interleave(self, cut: Cutter) -> None:
-        """Add batches of render layer 0 that are cut once every feature has added its own."""
-        self._cutters.append((len(self.extras), cut))
+    def interleave(self, cut: Cutter, depths: Array) -> None:
+        """Add batches of render layer 0 that are cut once every feature has added its own.
+
+        `depths` is the Z in view space of each thing in them, at which others' batches are cut.
+        """
+        self._cutters.append((len(self.extras), cut, depths))
 
     def _blended_depths(self) -> Array:
         """The Z in view space of each blended item and extra, ascending."""

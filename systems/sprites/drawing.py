@@ -27,7 +27,7 @@ def draw_sprites(world: World, drawing: Drawing) -> None:
     rows, nearness = sprites.visible(world, additions, view)
     if len(rows):
         first = sprites.pack(additions, rows, view)
-        additions.interleave(partial(sprites.runs, additions, rows, nearness, first))
+        additions.interleave(partial(sprites.runs, additions, rows, nearness, first), nearness)
 
 
 class _SpritePacker:

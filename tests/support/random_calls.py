@@ -234,6 +234,24 @@ def _spawn_many(c):
     return partial(c.world.spawn_many, c.or_wrong(count), *parts, parent=c.parent())
 
 
+def _in_bulk(c):
+    world, kind = c.world, c.held(COLUMN_KINDS)[1]
+    entities = c.or_wrong([c.entity(kind) for _ in range(c.below(4))])
+    value = c.pick([c.number(), c.point(), c.coin(), c.below(3), c.pick(WRONG)])
+    field = {c.pick(fields_of(kind)): value}
+    doomed = c.or_wrong([c.entity(), *range(0, 300, c.pick([23, 150]))])
+    return c.pick(
+        [
+            partial(world.gather, entities, c.or_wrong(kind)),
+            partial(world.scatter, entities, kind, **field),
+            partial(world.scatter, entities, kind, add=True, **field),
+            partial(world.exists_many, entities),
+            partial(world.despawn_many, doomed),
+            partial(sf.spawn_models, world, c.model, c.below(3), c.new(), parent=c.parent()),
+        ]
+    )
+
+
 def _through_esper(c):
     entity, kind = c.held()
     calls = [partial(esper.create_entity, *c.several())]
@@ -295,6 +313,8 @@ CALLS = {
         c.world.spawn, *c.several(), parent=c.parent(), name=c.or_wrong(c.pick(NAMES))
     ),
     "spawn_many": _spawn_many,
+    "in bulk": _in_bulk,
+    "burst": _method(sf.Emitter, lambda c: [("burst_at", [[c.point()] * 2, c.below(4)], {})]),
     "spawn_model": lambda c: partial(sf.spawn_model, c.world, c.model, c.new(), parent=c.parent()),
     "despawn": lambda c: partial(c.world.despawn, c.or_wrong(c.entity())),
     "add": lambda c: partial(c.world.add, c.or_wrong(c.entity()), c.new()),
