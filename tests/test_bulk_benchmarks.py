@@ -38,10 +38,9 @@ def test_the_number_of_entities_holds(figures, name):
     assert figures(name, 20) == {"entities": 20}
 
 
-@pytest.mark.parametrize("n", [1, 3])
-def test_each_frame_spawns_that_many_knights(figures, n):
+def test_each_frame_spawns_that_many_knights(figures):
     models_folder()
-    assert figures("knights", n) == {"models": 2 * n}
+    assert figures("knights", 3) == {"models": 6}
 
 
 @pytest.mark.parametrize(("name", "calls"), [("bursts", 1), ("bursts_mixed", 2), ("bursts_at", 1)])

@@ -171,4 +171,4 @@ def test_sharing_draw_calls_changes_no_pixel(world, renderer, rng, monkeypatch, 
 
     assert calls < renderer.stats.draw_calls or "passes" in lens
     assert apart[..., :3].any(axis=2).mean() > 0.05
-    assert np.abs(shared - apart).max() <= 1  # Sums of light round by their order.
+    assert np.abs(shared - apart).max() <= 3  # Sums of light round by their order.

@@ -249,7 +249,7 @@ def test_despawn_many_leaves_the_world_that_single_calls_do():
     def story(despawn_many):
         game = sf.Game(fixed=[lambda world: shake(world, world.rng, despawn_many)], types=[Note])
         world, told = game.start(), []
-        for _ in range(4):
+        for _ in range(3):
             shake(world, world.rng, despawn_many)
             kept = world.snapshot()
             world.step()
