@@ -78,7 +78,7 @@ class Column:
             ) from None
         self.array: Array = np.ndarray((MAX_ROWS, *shape), dtype, buffer)
         self.whole_rows: Array = self.array
-        """The same memory with one item for each row, which numpy moves several times faster."""
+        """The same memory with one item for each row, for moving scattered rows quickly."""
         if shape and self._row_bytes:
             self.whole_rows = np.ndarray(MAX_ROWS, f"V{self._row_bytes}", buffer)
 

@@ -300,7 +300,8 @@ class Store:
             return
         self.unfinished += 1
         self.leases.note(self.tree)
-        self._free_the_dead()
+        if self.dead:
+            self._free_the_dead()
         if self.unposed:
             self._reset_poses()
         tables = list(self.untidy)
@@ -320,15 +321,16 @@ class Store:
 
     def _free_the_dead(self) -> None:
         row_of = self.row_of
+        freed: list[int] = []
         for slots, families, handles in self.dead:
             for family in families:
                 for field in family.pooled:
                     field.release_many(family, [row_of[slot] for slot in slots])
             for handle in handles:
                 handle._at = 0
-            for slot in slots:
-                row_of[slot] = 0
-            self.free_slots += slots
+            freed += slots
+        self.tree.row_of[np.fromiter(freed, np.intp, len(freed))] = 0
+        self.free_slots += freed
         self.dead.clear()
 
     def _reset_poses(self) -> None:
@@ -374,8 +376,10 @@ class Store:
             return
         own = (column for family in table.families.values() for column in family.columns)
         origins, places = _as_index(sources), _as_index(targets)
+        are_runs = type(origins) is type(places) is slice
         for column in {*self.common, *own}:
-            column.whole_rows[places] = column.whole_rows[origins]
+            array = column.array if are_runs else column.whole_rows
+            array[places] = array[origins]
         self.tree.table[origins] = 0
         self.tree.row_of[self.slot[places]] = targets
         self.poses.edited[places] = self.stamp()

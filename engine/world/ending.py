@@ -69,7 +69,7 @@ class Ending:
         if self._hierarchy.children:
             self._hierarchy.unlink_many(rows)
         tables = tree.table.take(rows)
-        if (tables == tables[0]).all():
+        if not np.count_nonzero(tables != tables.item(0)):
             self._end_members(store.tables[tables.item(0)], entities, slots, rows)
             return
         for index in dict.fromkeys(tables.tolist()):
