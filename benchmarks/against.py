@@ -23,7 +23,7 @@ UNLISTED = {"emitters": 200, "sprites": 10_000, "hud": 100, "counter": 1}
 
 def our_runs(names):
     listed = [run for rows in GROUPS.values() for row in rows for run in row.runs]
-    runs = [run for run in listed if run.script in ("ours", "arena")]
+    runs = [run for run in listed if run.script in ("ours", "arena", "steps", "bulk")]
     runs += [runs[0]._replace(workload=name, n=n) for name, n in UNLISTED.items()]
     distinct = {(run.script, run.workload, run.n): run for run in runs}
     return [run for run in distinct.values() if not names or run.workload in names]

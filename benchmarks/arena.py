@@ -11,6 +11,7 @@ from pathlib import Path
 
 import common
 from PIL import Image
+from steps import roll_back
 
 import stepframe as sf
 
@@ -54,10 +55,15 @@ def rollback(wave):
     return run, lambda _: {"entities": world.count()}
 
 
+def resimulate(wave):
+    """A restore, and then 8 steps with a snapshot after each. The bot's keys stay as they were."""
+    return roll_back(bot.mid_fight(wave), 8)
+
+
 def checksum(wave):
     world = bot.mid_fight(wave)
     return world.checksum, lambda _: {"entities": world.count()}
 
 
 if __name__ == "__main__":
-    common.main({f.__name__: f for f in (frame, rollback, checksum)})
+    common.main({f.__name__: f for f in (frame, rollback, resimulate, checksum)})

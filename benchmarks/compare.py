@@ -20,7 +20,7 @@ from targets import GROUPS, NEED_MODELS, UNITS, milliseconds
 
 HERE = Path(__file__).resolve().parent
 NULL_DRIVER = {"GALLIUM_NOOP": "1", "GALLIUM_THREAD": "0"}
-PEER_SCRIPTS = "panda", "ray"
+PEER_SCRIPTS = "panda", "panda_bullet", "mujoco_agent", "ray"
 PEER_SECONDS = 1.5  # Only a peer's median is shown, and that of a slow one needs few frames.
 HEADINGS = "Workload", "Ours", "p99", "Against", "Theirs", "Ratio", "At best", "Target", "Met"
 VERSIONS = """import sys, importlib.metadata as m
@@ -111,7 +111,7 @@ def machine(flags):
         f"{named[1] if named else platform.machine()}, {os.cpu_count()} cores",
         output([sys.executable, "-c", DRIVER]),
         f"Python {platform.python_version()}, {versions}",
-        output([flags.peer_python, "-c", VERSIONS, "panda3d", "panda3d-gltf", "raylib"]),
+        output([flags.peer_python, "-c", VERSIONS, "panda3d", "panda3d-gltf", "raylib", "mujoco"]),
     ])  # fmt: skip
 
 

@@ -33,7 +33,16 @@ def bytes_uploaded(results, run):
     return results[run]["uploaded_bytes"] / results[run]["instances"]
 
 
+def kilobytes(results, run):
+    return results[run]["bytes"] / 1000
+
+
+def draw_calls(results, run):
+    return results[run]["draw_calls"]
+
+
 UNITS = {milliseconds: "ms", megabytes: "MB", bytes_held: "B", bytes_uploaded: "B"}
+UNITS |= {kilobytes: "KB", draw_calls: "calls"}
 
 
 class Row(NamedTuple):
@@ -108,24 +117,88 @@ def python_loop(title, workload, against):
     return Row(f"1,000 x `{title}`", runs[0], 3, f"Panda3D `{against}`", runs[1])
 
 
+def against_bullet(title, workload, n, limit):
+    return Row(
+        title,
+        unseen(workload, n, "steps"),
+        limit,
+        "Panda3D's Bullet",
+        unseen(workload, n, "panda_bullet"),
+    )
+
+
+def beside(title, script, workload, n, limit, peer, against):
+    """For a peer that is in the same script."""
+    return Row(
+        title, unseen(workload, n, script), limit, against, unseen(f"{workload}_{peer}", n, script)
+    )
+
+
+def among_many(title, workload):
+    large, small = (unseen(workload, n, "steps") for n in (50_000, 1000))
+    return Row(f"{title} among 50,000 still colliders", large, 1.5, "among 1,000", small)
+
+
 TINY, SWARM = ours("swarm", 10, draws=False), ours("swarm", 10_000)
 NODES, BY_HAND, CLOSED = (("panda", way) for way in ("nodes", "by_hand", "closed_form"))
 RAYLIB, RAYLIB_CLOSED, SKINNED = (("ray", way) for way in ("by_hand", "closed_form", "skinned"))
 
 # The runs of a group take turns.
 GROUPS = {
+    "rays": [
+        against_bullet("4,096 rays among 1,000 boxes", "rays", 4096, 0.25),
+        against_bullet("200 of them, one call each", "ray_by_ray", 200, 4),
+    ],
+    "characters": [
+        against_bullet("200 characters walking on 32,768 triangles", "characters", 200, 0.1),
+        Row("1,000 characters standing still", unseen("standing", 1000, "steps"), 1),
+    ],
+    "agent": [
+        against_bullet("an agent's step: walk, then 16 rays", "agent", 16, 1),
+        Row("", unseen("agent", 16, "steps"), None, "MuJoCo", unseen("agent", 16, "mujoco_agent")),
+    ],
+    "still": [
+        among_many("a step", "step_among"),
+        among_many("200 casts", "casts_among"),
+        among_many("a spawn, a despawn and a step", "spawn_among"),
+    ],
+    "objects": [
+        beside("snapshot of 5,000 dataclasses", "steps", "snapshot", 5000, 1.5, "pickle", "pickle"),
+        beside("checksum of the same", "steps", "checksum", 5000, 3, "pickle", "pickle and MD5"),
+    ],
+    "chunks": [
+        Row("snapshot with 100 mesh colliders", unseen("chunks", 100, "steps"), 1),
+        Row("its size", unseen("chunks", 100, "steps"), 100, figure=kilobytes),
+    ],
+    "resimulate": [
+        Row("a brawl, rolled back 8 steps", unseen("brawl", 8, "steps"), 6),
+        Row("the arena, rolled back 8 steps", unseen("resimulate", 3, "arena"), 8),
+    ],
+    "bulk": [
+        beside("300 spawned, 300 despawned, a step", "bulk", "waves", 300, 1.5, "esper", "esper")
+    ],
+    "neighbours": [
+        beside("the nearest enemy of 5,000 units", "bulk", "nearest", 5000, None, "scipy", "scipy"),
+        beside("their pairs within a metre", "bulk", "pairs", 5000, None, "scipy", "scipy"),
+    ],
+    "knight": [Row("spawning the Knight", unseen("knights", 1, "bulk"), 0.3)],
+    "bursts": [
+        Row("a frame with 30 bursts from one emitter", Run("bulk", "bursts_at", 30), 2),
+        Row("the same from an emitter each", Run("bulk", "bursts", 30), 2),
+        Row("its draw calls", Run("bulk", "bursts", 30), 5, figure=draw_calls),
+    ],
     "swarm": [
-        *against_peers("swarm", 10_000, 1.0, BY_HAND, RAYLIB, CLOSED, NODES),
+        *against_peers("swarm", 10_000, 1.2, BY_HAND, RAYLIB, CLOSED, NODES),
         uploads("swarm", 10_000),
     ],
     "swarm-large": against_peers("swarm", 100_000, 0.6, BY_HAND, RAYLIB, CLOSED, NODES),
     "hierarchy": against_peers(
         "hierarchy", 10_000, 0.6, RAYLIB, BY_HAND, RAYLIB_CLOSED, CLOSED, NODES
     ),
-    "crowd": against_peers("crowd", 200, 1.0, SKINNED, NODES),
+    "crowd": against_peers("crowd", 200, 0.6, SKINNED, NODES),
     "crowd-large": against_peers("crowd", 2000, 0.7, SKINNED),
     "static": [
-        *against_peers("static", 100_000, 1.5, ("panda", "cells"), NODES),
+        *against_peers("static", 100_000, 1.0, ("panda", "cells"), NODES),
         uploads("static", 100_000),
     ],
     "churn": against_peers("churn", 10_000, 0.08, NODES),
@@ -182,7 +255,7 @@ GROUPS = {
         Row(
             "a step with 1,000 boxes",
             unseen("boxes", 1000),
-            1.5,
+            1.4,
             "bare rapier3d",
             unseen("bare_boxes", 1000, "physics"),
         )
@@ -207,4 +280,4 @@ GROUPS = {
         Row("arena, snapshot and restore", unseen("rollback", 3, "arena"), 5),
     ],
 }
-NEED_MODELS = "crowd", "crowd-large", "mixed", "load", "fade"
+NEED_MODELS = "crowd", "crowd-large", "mixed", "load", "fade", "knight"

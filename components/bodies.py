@@ -14,7 +14,14 @@ from stepframe.engine.errors import BadValueError, describe
 from stepframe.engine.maths.vectors import Vec3
 from stepframe.engine.physics.shapes import Triple
 from stepframe.engine.storage.component import Bool, ColumnComponent, Float
-from stepframe.engine.storage.fields import ArrayField, Family, Field, FloatField, VectorField
+from stepframe.engine.storage.fields import (
+    ArrayField,
+    Family,
+    Field,
+    FloatField,
+    VectorField,
+    check_writable,
+)
 from stepframe.engine.value import Value
 
 KINDS = "dynamic", "kinematic", "fixed"
@@ -74,6 +81,10 @@ class _KindField(Field):
 def vectors_for(own: Array, value: ArrayLike, what: str) -> Array:
     """`value` as one finite vector, or, where `own` is a batch of vectors, as one for each."""
     array = checks.numbers(value, what)
+    if array.shape == (3,):  # Python checks three numbers sooner than numpy does.
+        x, y, z = array.tolist()
+        if abs(x) <= LARGEST and abs(y) <= LARGEST and abs(z) <= LARGEST:
+            return array.astype(np.float64)
     if array.shape not in ((3,), own.shape):
         each = f", or of shape {own.shape} for one each" if own.ndim > 1 else ""
         raise BadValueError(f"{what} must be (x, y, z){each}, not {describe(value)}.")
@@ -154,16 +165,19 @@ class RigidBody(ColumnComponent):
 
     def apply_torque(self, torque: ArrayLike) -> None:
         """Turn with newton metres about each axis, for the next step."""
+        check_writable(self)
         self._pushes[..., FORCE, _TORQUE, :] += vectors_for(self.velocity, torque, "A torque")
         self._pushed = True
 
     def apply_angular_impulse(self, impulse: ArrayLike) -> None:
         """Add angular momentum as the next step begins."""
+        check_writable(self)
         vector = vectors_for(self.velocity, impulse, "An angular impulse")
         self._pushes[..., IMPULSE, _TORQUE, :] += vector
         self._pushed = True
 
     def _push(self, sort: int, push: ArrayLike, at: ArrayLike | None, what: str) -> None:
+        check_writable(self)
         vector = vectors_for(self.velocity, push, what)
         if at is None:
             self._pushes[..., sort, _CENTRAL, :] += vector

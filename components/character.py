@@ -13,7 +13,7 @@ from stepframe.engine.collision.limits import LARGEST
 from stepframe.engine.errors import BadValueError, describe
 from stepframe.engine.maths.vectors import Vec3
 from stepframe.engine.storage.component import Bool, ColumnComponent, Float, Int
-from stepframe.engine.storage.fields import ArrayField, FloatField, MaskField
+from stepframe.engine.storage.fields import ArrayField, FloatField, MaskField, check_writable
 
 
 @final
@@ -77,6 +77,7 @@ class Character(ColumnComponent):
 
     def move(self, velocity: ArrayLike) -> None:
         """Walk at this world velocity for the next step. `y` counts only if it has no gravity."""
+        check_writable(self)
         self._walk[...] = vectors_for(self._walk, velocity, "Character.move's velocity")
 
     def jump(self, height: ArrayLike, *, in_air: bool = False) -> None:
@@ -85,6 +86,7 @@ class Character(ColumnComponent):
         Unless `in_air` is true, it does nothing while the character is not grounded. A batch takes
         one height, or one for each, where 0 is no jump.
         """
+        check_writable(self)
         what = "Character.jump's height"
         metres = checks.numbers(height, what)
         if metres.shape not in ((), np.shape(self._jump)):

@@ -54,7 +54,6 @@ class Store:
         interrupted, as by Ctrl-C: then nothing in the store can be trusted until a restore."""
         self.leases = Leases()
         self._stamp = 0
-        self._journals: list[tuple[type, set[int]]] = []
         self._tables_with: dict[type, Bools] = {}
 
         kinds = (np.int64, np.int32, np.int32, np.int32, np.uint8, np.int64, np.int32)
@@ -123,7 +122,6 @@ class Store:
             # In this order, so that an interruption leaves nothing worse than an unused table.
             self.posed = np.append(self.posed[:index], is_posed)
             table = Table(index, self.tree.entity, types, families, shared)
-            table.journals = [slots for kind, slots in self._journals if kind in types]
             self.tables.append(table)
             self._table_of_types[types] = table
         return self._table_of_types[types]
@@ -133,15 +131,6 @@ class Store:
         if len(self._tables_with.get(kind, ())) != len(self.tables):
             self._tables_with[kind] = np.array([kind in table.types for table in self.tables])
         return self._tables_with[kind]
-
-    def follow(self, kind: type) -> set[int]:
-        """A new set that is among the `journals` of every table with this type."""
-        slots: set[int] = set()
-        self._journals.append((kind, slots))
-        for table in self.tables:
-            if kind in table.types:
-                table.journals.append(slots)
-        return slots
 
     def check_whole(self) -> None:
         if self.unfinished:
@@ -184,7 +173,7 @@ class Store:
         self._entity[row], self._slot[row] = entity, slot
         self.table_of[row], self._touch[row] = table.index, 1
         table.count += 1
-        self.changed_at(table, row)
+        self.changed(table)
         return row
 
     def insert_many(self, entities: list[int], table: Table, ids: Longs | None = None) -> slice:
@@ -203,18 +192,10 @@ class Store:
         self.tree.table[rows], self.poses.touched[rows] = table.index, 1
         table.count += count
         self.changed(table)
-        for journal in table.journals:
-            journal.update(slots)
         return rows
 
     def changed(self, table: Table) -> None:
         self.version = table.version = self.version + 1
-
-    def changed_at(self, table: Table, row: int) -> None:
-        """As `changed`, for a change to the one member in `row`."""
-        self.version = table.version = self.version + 1
-        for journal in table.journals:
-            journal.add(self._slot[row])
 
     def reassign(self, row: int, table: Table) -> None:
         """Make the entity in `row` a member of `table`. It stays in its row for now."""
@@ -226,7 +207,7 @@ class Store:
         self.table_of[row], self._touch[row] = table.index, 1
         table.count += 1
         self.untidy[table] = None
-        self.changed_at(table, row)
+        self.changed(table)
 
     def kill(self, entity: int, handles: Iterable[Any]) -> None:
         """End an entity. Its row and its handles stay readable until the next `tidy`."""
@@ -245,8 +226,6 @@ class Store:
         table.count -= len(slots)
         self.untidy[table] = None
         self.changed(table)
-        for journal in table.journals:
-            journal.update(slots)
         self.dead.append((slots, table.families.values(), handles))
 
     def _leave(self, row: int) -> Table:
@@ -258,7 +237,7 @@ class Store:
         self.table_of[row] = 0
         table.count -= 1
         self.untidy[table] = None
-        self.changed_at(table, row)
+        self.changed(table)
         return table
 
     def make_room(self, table: Table, length: int) -> None:
@@ -383,8 +362,6 @@ class Store:
         self.tree.table[origins] = 0
         self.tree.row_of[self.slot[places]] = targets
         self.poses.edited[places] = self.stamp()
-        for journal in table.journals:
-            journal.update(self.slot[targets].tolist())
 
     def _clear(self, start: int, stop: int) -> None:
         for column in self.common:

@@ -67,8 +67,6 @@ class Table:
         self.needy = [kind for kind in types if hasattr(kind, "_check_needs")]
         """Types that do nothing without some other component."""
         self.pooled = [kind for kind, family in families.items() if family.pooled]
-        self.journals: list[set[int]] = []
-        """Sets that get the slot of each member that comes, goes, moves or changes a component."""
         self.count = 0
         self.version = 0
         """Grows when a member comes, goes, moves, or has a component replaced."""

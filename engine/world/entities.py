@@ -263,7 +263,7 @@ class Entities:
 
     def _regroup(self, row: int, table: Table, gained_or_lost: type | None) -> None:
         if gained_or_lost is None:
-            self.store.changed_at(table, row)
+            self.store.changed(table)
             self.store.poses.touched[row] = 1
             return
         self.store.reassign(row, table)

@@ -9,7 +9,6 @@ from stepframe.engine.kernels.layout import History, Poses, Tree
 from stepframe.engine.poses.composer import Composer
 from stepframe.engine.storage.component import ColumnComponent
 from stepframe.engine.storage.interned import SharedComponent
-from stepframe.engine.storage.journal import Journal
 from stepframe.engine.storage.pose_columns import LocalPose
 from stepframe.engine.storage.views import Opaque
 from stepframe.engine.world import prefabs
@@ -125,10 +124,6 @@ class Storage(Opaque):
     def tables_with(self, kind: type) -> Bools:
         """By the number in `tree.table`: whether a row's entity has this type."""
         return self._store.tables_with(kind)
-
-    def new_journal(self, kind: type) -> Journal:
-        """It tells which entities with a `kind` have come, gone or moved since last asked."""
-        return Journal(self._store, kind)
 
     def named(self, name: str) -> Iterable[int]:
         """The entities of a name, oldest first."""

@@ -304,30 +304,6 @@ def test_the_python_in_these_calls_does_not_grow_with_the_entities():
     assert lines(2000) == lines(20)
 
 
-def test_a_journal_names_just_those_that_came_went_moved_or_changed(world, rng):
-    storage = world.storage
-    journal = storage.new_journal(Health)
-    start = world.snapshot()
-
-    def rows():
-        return {(storage.slots[row], storage.entities[row], row) for row in storage.rows(Health)}
-
-    assert journal.take() is None
-    for _ in range(6):
-        for change in (lambda: shake(world, rng, sf.World.despawn_many), world.step):
-            before = rows()
-            world.spawn_many(2, Health())
-            change()
-            assert {slot for slot, *_ in before ^ rows()} <= set(journal.take().tolist())
-    entity = next(world.query(Health))[0]
-    world.add(entity, Health())
-    world.despawn(world.spawn(Tag()))
-    world.step()
-    assert journal.take().tolist() == [storage.slot_of[entity]]
-    world.restore(start)
-    assert journal.take() is None
-
-
 @pytest.mark.parametrize(
     "call",
     [sf.Animator, sf.validate_commands, lambda joints: sf.Skin(joints, [np.eye(4)])],

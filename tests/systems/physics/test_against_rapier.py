@@ -81,7 +81,7 @@ def test_rays_meet_what_rapiers_do(kind, rng):
             assert hits.point[i] == approx(origins[i] + directions[i] * one.distance, abs=1e-5)
 
 
-@pytest.mark.parametrize(("cast", "kind"), itertools.product(KINDS[:5], KINDS))
+@pytest.mark.parametrize(("cast", "kind"), list(itertools.product(KINDS[:5], KINDS)))
 def test_shapes_meet_and_overlap_what_rapiers_do(cast, kind, rng):
     world, theirs = both_worlds(kind, rng, 8)
     queries, outcomes = theirs.query_pipeline, set()

@@ -85,6 +85,7 @@ def test_bad_rays_are_named(world, arguments, message):
         (lambda _: sf.Collider.heightfield([[1, 2], [3, math.nan]], 9), "NaN"),
         (lambda _: sf.Collider.heightfield(np.eye(2), (9, 9, 9)), r"size must have shape \(2\)"),
         (lambda _: sf.Collider.heightfield(np.eye(2), (9, 0)), "extents along X and Z"),
+        (lambda w: w.gather([1], sf.Character)[0].move(RIGHT), "read-only copy"),
         (lambda w: sf.has_room(w, 2), "Character"),
         (lambda w: sf.has_room(w, 1, math.nan), "character's height"),
         (lambda w: sf.has_room(w, 1, position=(1, 2)), "position"),
