@@ -19,6 +19,11 @@ BLOCK = 256
 NEVER = 2**62
 """A stamp that no edit is later than."""
 
+# The scopes of what may have changed.
+POSES = 0
+ENTITIES = 1  # They and their components have come or gone. A row that keeps its table is marked.
+EVERYTHING = 2  # Parents too, or all that a restore changes.
+
 
 @helper
 def _bucket(scene: int, entity: Any) -> Any:
@@ -123,7 +128,7 @@ def _differences(scene: int, row: Any) -> Any:
 
 
 @helper
-def _is_busy(scene: int, block: int, since: int, restructured: bool) -> Any:
+def _is_busy(scene: int, block: int, since: int, scope: int) -> Any:
     """Whether any row of a block may have changed in a way that matters."""
     rows = range(np.uint64(block * BLOCK), np.uint64((block + 1) * BLOCK))
     marks, latest, differences = np.uint8(0), np.int64(0), np.int32(0)
@@ -133,26 +138,31 @@ def _is_busy(scene: int, block: int, since: int, restructured: bool) -> Any:
         if since != NEVER:
             for row in rows:
                 latest = max(latest, parts.edited(scene)[row])
-    if restructured:
+    if scope == ENTITIES:
+        for row in rows:
+            differences = np.int32(
+                differences | parts.table(scene)[row] ^ parts.seen_table(scene)[row]
+            )
+    elif scope == EVERYTHING:
         for row in rows:
             differences = np.int32(differences | _differences(scene, row))
     return marks != 0 or latest > since or differences != 0
 
 
 @helper
-def _list_suspects(scene: int, top: int, since: int, restructured: bool) -> int:
+def _list_suspects(scene: int, top: int, since: int, scope: int) -> int:
     """List the rows that may have changed in a way that matters, and return how many."""
     count = 0
     for block in range((top + BLOCK - 1) // BLOCK):
-        if not (restructured or parts.watched(scene)[block]):
+        if not (scope != POSES or parts.watched(scene)[block]):
             continue
         # The last block's rows may not all be there.
-        if (block + 1) * BLOCK <= top and not _is_busy(scene, block, since, restructured):
+        if (block + 1) * BLOCK <= top and not _is_busy(scene, block, since, scope):
             continue
         for row in range(np.uint64(block * BLOCK), np.uint64(min((block + 1) * BLOCK, top))):
             is_suspect = parts.touched(scene)[row] != 0 or parts.edited(scene)[row] > since
             index = parts.item_at(scene)[row]
-            if restructured:
+            if scope != POSES:
                 is_suspect &= index != 0
                 is_suspect |= _differences(scene, row) != 0
                 if is_suspect:
@@ -214,14 +224,14 @@ def _note_capsules(scene: int) -> None:
 
 
 @kernel
-def follow(scene: int, top: int, since: int, restructured: bool) -> bool:
+def follow(scene: int, top: int, since: int, scope: int) -> bool:
     """Take in what has changed in the first `top` rows since the storage's stamp was `since`.
 
-    `restructured` says whether entities, components or parents may have changed. It returns False
-    if it ran out of items: make room, call `rehash`, and call this again with the same arguments.
+    It returns False if it ran out of items: make room, call `rehash`, and call this again with
+    the scope EVERYTHING.
     """
     items, state = parts.items(scene), parts.state(scene)
-    for i in range(_list_suspects(scene, top, since, restructured)):
+    for i in range(_list_suspects(scene, top, since, scope)):
         row = int(parts.suspects(scene)[i])
         while row:
             if state.items_used + 3 >= len(items):

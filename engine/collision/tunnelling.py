@@ -9,7 +9,7 @@ import math
 from typing import Any
 
 from stepframe.engine.arrays import Array, Longs
-from stepframe.engine.collision import parts
+from stepframe.engine.collision import limits, parts
 from stepframe.engine.collision.convex import (
     MISS,
     place_upright,
@@ -46,6 +46,8 @@ from stepframe.engine.kernels.jit import helper, kernel, subroutine
 
 _SINKING = 0.02
 """The solver is left to deal with overlaps of this many metres."""
+_PRESSED = 0.001
+"""A body is put this many metres past its first touch."""
 _FAST = 0.05
 """A collider is swept if it goes this many metres in a step, or a quarter of its least extent."""
 _MOVERS = parts.SOLIDS - (1 << parts.FIXED)
@@ -80,19 +82,25 @@ def _are_joined(joints: Longs, a: Any, b: Any) -> Any:
 
 @helper
 def _first_touch(scene: int, solid: Record, centre: Vector, travel: Vector, other: Record) -> Any:
-    """The share of its travel after which a solid meets another, or infinity.
+    """The share of its travel after which a solid has just met another, or infinity.
 
-    A meeting counts only if the shrunk solid has one too. If that began the step in the other, only
-    its centre is kept from passing through.
+    A meeting counts only if the shrunk solid would have one too. If that began the step in the
+    other, only its centre is kept from passing through.
+
+    The share is a little over 1 for one that is about to meet: rapier makes a body skid if it
+    lands on a contact that has a gap.
     """
     length = norm(travel)
     start, way = times(travel, -1.0), times(travel, 1 / length)
-    deep = sweep(parts.spares(scene)[parts.SHRUNK], start, way, length, other)[0]
+    ahead = length + limits.TOUCHING
+    deep = sweep(parts.spares(scene)[parts.SHRUNK], start, way, ahead + 2 * _SINKING, other)[0]
     if deep == MISS[0]:
         return math.inf
     if deep > 0:
-        touch = sweep(solid, start, way, length, other)[0]
-        return (touch if 0 < touch < deep else deep) / length
+        touch = sweep(solid, start, way, ahead, other)[0]
+        if touch > 0:
+            return least(touch + _PRESSED, most(deep - _PRESSED, touch)) / length
+        return deep / length if deep < length else math.inf
     point = parts.spares(scene)[parts.PROBE]
     place_upright(centre, 0.0, 0.0, point)
     deep = sweep(point, start, way, length, other)[0]
@@ -114,7 +122,7 @@ def _put_back(scene: int, index: int, trees: int, fastest: float, joints: Longs)
         return ZERO
     by = least(_SINKING + _swing(scene, index), 0.75 * half)
     shrink(solid, shape, by, parts.spares(scene)[parts.SHRUNK])
-    low, high = get(solid.low), get(solid.high)
+    low, high = plus(get(solid.low), -limits.TOUCHING), plus(get(solid.high), limits.TOUCHING)
     low, high = lowest(low, sub(low, travel)), highest(high, sub(high, travel))
     earliest, back = math.inf, ZERO
     for i in range(gather(scene, index, trees, plus(low, -fastest), plus(high, fastest))):

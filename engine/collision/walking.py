@@ -204,6 +204,6 @@ def walk(scene: int, first: int, gravity: float, dt: float) -> int:
         # The way out of an overlap may depend on what is farther away than the hash looks.
         may_rest = is_idle and stride.was_clear
         is_still = may_rest and before == _situation(scene, item, own_gravity, dt)
-        item.rest = before if is_still else 0
+        item.rest = before if is_still else np.uint64(0)
     settle(scene)
     return FINISHED

@@ -62,13 +62,15 @@ class Scene:
         )
         self.pieces[number] = piece
 
-    def take_in(self, top: int, since: int) -> None:
+    def take_in(self, top: int, since: int, scope: int) -> None:
         """Follow a change of structure in the first `top` rows: see `following.follow`."""
-        for name in _BY_ROW:
-            self.arrays.make_room(name, top)
-        self.arrays.make_room("watched", top // following.BLOCK + 1)
-        while not following.follow(self.address, top, since, True):
+        if top > len(self.arrays["item_at"]):
+            for name in _BY_ROW:
+                self.arrays.make_room(name, top)
+            self.arrays.make_room("watched", len(self.arrays["item_at"]) // following.BLOCK + 1)
+        while not following.follow(self.address, top, since, scope):
             self._grow_items(2 * len(self.arrays["items"]))
+            scope = following.EVERYTHING
 
     def scratch(self, name: str, length: int, dtype: Any, *shape: int) -> Array:
         """An array of at least this many rows, whose values mean nothing."""

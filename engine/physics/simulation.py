@@ -120,6 +120,10 @@ class Simulation:
         """Move a dynamic body to the position that has been written in its row."""
         self._views[index].translation = tuple(self.bodies.rows["solved"][index, POSITION].tolist())
 
+    def expect_impacts(self, are_coming: bool) -> None:
+        """With the solver's one pass, a box that lands flat and hard skids by 20 cm."""
+        self.world.integration_parameters.num_internal_pgs_iterations = 3 if are_coming else 1
+
     def add_collider(self, order: Any, piece: Piece, shape: rp.SharedShape) -> None:
         """Build a collider, or build it again. `order` is a `ledgers.COLLIDER_ORDER`."""
         index, owner, pose = order["index"], int(order["owner"]), order["pose"]
@@ -327,6 +331,7 @@ class Simulation:
             world.islands,
             world.broad_phase,
             world.gravity,
+            world.integration_parameters,
         ):
             total.update(part.to_bytes())
         contacts = sorted(

@@ -66,10 +66,11 @@ class Dynamics:
         scene, known = self._scene, self._simulation.colliders
         sources = scene.scratch("sources", len(known), np.int64)[: len(known)]
         fresh = scene.scratch("fresh", 0, np.int64, 2)
-        kept, count = scene.run(residents.list_colliders, known.rows, sources, fresh)
+        given = self._simulation.bodies.rows, known.rows, sources
+        kept, count = scene.run(residents.list_colliders, *given, fresh)
         if count > len(fresh):
             fresh = scene.scratch("fresh", count, np.int64, 2)
-            scene.run(residents.list_colliders, known.rows, sources, fresh)
+            scene.run(residents.list_colliders, *given, fresh)
         if kept == len(known) and not count:
             return sources
         stays = sources != 0
@@ -183,6 +184,7 @@ class Dynamics:
             done, count = tunnelling.stop_tunnelling(scene.address, *shared, done, count)
         for index in stopped[:count].tolist():
             self._simulation.put_back(index)
+        self._simulation.expect_impacts(count > 0)
 
 
 @lru_cache(maxsize=256)

@@ -8,7 +8,7 @@ from stepframe.components.colliders import Collider
 from stepframe.components.transform import Transform
 from stepframe.engine.arrays import Ints
 from stepframe.engine.collision import parts
-from stepframe.engine.collision.following import NEVER, follow
+from stepframe.engine.collision.following import ENTITIES, EVERYTHING, NEVER, POSES, follow
 from stepframe.engine.physics.scene import Scene
 from stepframe.engine.storage.interned import Watcher
 from stepframe.engine.world.storage import Storage
@@ -23,7 +23,7 @@ class Mirror:
     """As `world.cached(Mirror)`. Keeping it up to date changes nothing in the world."""
 
     scene: Scene
-    _versions: tuple[int, int]
+    _versions: tuple[int, int, int]
     _stamp: int
     """The storage's, at the latest refresh."""
     _top: int
@@ -36,14 +36,14 @@ class Mirror:
         """The scene, as the components are now."""
         if not self._is_whole:
             self._start(storage)
-        versions = storage.version, storage.tree_version
+        versions = storage.version, storage.tree_version, storage.restores
         stamp = storage.stamp()
         if versions == self._versions:
             since = NEVER if stamp == self._stamp + 1 else self._stamp
-            follow(self.scene.address, self._top, since, False)
+            follow(self.scene.address, self._top, since, POSES)
         else:
             self._is_whole = False
-            self._restructure(storage)
+            self._restructure(storage, versions[1:] == self._versions[1:])
             self._versions = versions
             self._is_whole = True
         self._stamp = stamp
@@ -51,7 +51,7 @@ class Mirror:
 
     def _start(self, storage: Storage) -> None:
         self.scene = Scene()
-        self._versions = -1, -1
+        self._versions = -1, -1, -1
         self._stamp = self._top = 0
         self._rows: dict[str, Ints] = {}
         shared = storage.shared(Collider)
@@ -65,8 +65,9 @@ class Mirror:
         for name in columns.keys() & parts.SCENE.fields.keys():
             self.scene.arrays[name] = columns[name]
 
-    def _restructure(self, storage: Storage) -> None:
-        self._take_shapes()
+    def _restructure(self, storage: Storage, is_marked: bool) -> None:
+        """A new parent or a restore leaves no mark on the rows that it changes."""
+        is_marked &= not self._take_shapes()
         arrays = self.scene.arrays
         if len(storage.tables_with(Collider)) != len(arrays["roles"]):
             arrays["roles"] = _roles(storage)
@@ -79,9 +80,10 @@ class Mirror:
                     arrays[f"{prefix}.{name}"] = column
             arrays[f"{prefix}_rows"] = self._rows[prefix] = rows
         self._top = max(self._top, storage.top)  # Rows that have been given up are looked at too.
-        self.scene.take_in(self._top, self._stamp)
+        self.scene.take_in(self._top, self._stamp, ENTITIES if is_marked else EVERYTHING)
 
-    def _take_shapes(self) -> None:
+    def _take_shapes(self) -> bool:
+        """Returns whether a number that was in use has gone to another collider."""
         scene = self.scene
         replaced = []
         for number, collider in self._colliders.changes():
@@ -95,6 +97,7 @@ class Mirror:
             # A row may have kept its number and got another collider, so forget what it had.
             seen = scene.arrays["seen_shape"]
             seen[seen == replaced[0] if len(replaced) == 1 else np.isin(seen, replaced)] = -1
+        return bool(replaced)
 
 
 def _roles(storage: Storage) -> np.ndarray:

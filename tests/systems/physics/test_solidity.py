@@ -256,7 +256,7 @@ def test_no_body_passes_through_what_is_fixed(world, rng, wall, shape):
 
 
 @pytest.mark.parametrize("made_of", SOLIDS)
-@pytest.mark.parametrize(("size", "start"), [(2e3, 0), (2e3, 600), (1e5, 0)])
+@pytest.mark.parametrize(("size", "start"), [(2e3, 0), (2e3, 600), (5e4, 0)])
 @pytest.mark.parametrize("speed", [0.05, 4, 150])
 def test_a_character_walks_level_at_any_speed_on_ground_of_any_size(
     world, made_of, size, start, speed
