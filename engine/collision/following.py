@@ -16,8 +16,6 @@ from stepframe.engine.collision.tree import take_out
 from stepframe.engine.kernels.jit import helper, kernel, subroutine
 
 BLOCK = 256
-NEVER = 2**62
-"""A stamp that no edit is later than."""
 
 # The scopes of what may have changed.
 POSES = 0
@@ -135,7 +133,8 @@ def _is_busy(scene: int, block: int, since: int, scope: int) -> Any:
     if parts.watched(scene)[block]:
         for row in rows:
             marks = np.uint8(marks | parts.touched(scene)[row])
-        if since != NEVER:
+        stirred = parts.stirred(scene)
+        if scope != POSES or block >= len(stirred) or stirred[block] > since:
             for row in rows:
                 latest = max(latest, parts.edited(scene)[row])
     if scope == ENTITIES:

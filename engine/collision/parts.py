@@ -231,6 +231,7 @@ rotation = SCENE.array("rotation", np.float32, 4)
 scale = SCENE.array("scale", np.float32, 3)
 touched = SCENE.array("touched", np.uint8)
 edited = SCENE.array("edited", np.int64)
+stirred = SCENE.array("stirred", np.int64)  # By block of rows: no write in it is later.
 snapped = SCENE.array("snapped", np.int64)
 shape_numbers = SCENE.array("shape_numbers", np.int32)
 

@@ -8,7 +8,7 @@ from stepframe.components.colliders import Collider
 from stepframe.components.transform import Transform
 from stepframe.engine.arrays import Ints
 from stepframe.engine.collision import parts
-from stepframe.engine.collision.following import ENTITIES, EVERYTHING, NEVER, POSES, follow
+from stepframe.engine.collision.following import ENTITIES, EVERYTHING, POSES, follow
 from stepframe.engine.physics.scene import Scene
 from stepframe.engine.storage.interned import Watcher
 from stepframe.engine.world.storage import Storage
@@ -39,8 +39,7 @@ class Mirror:
         versions = storage.version, storage.tree_version, storage.restores
         stamp = storage.stamp()
         if versions == self._versions:
-            since = NEVER if stamp == self._stamp + 1 else self._stamp
-            follow(self.scene.address, self._top, since, POSES)
+            follow(self.scene.address, self._top, self._stamp, POSES)
         else:
             self._is_whole = False
             self._restructure(storage, versions[1:] == self._versions[1:])
