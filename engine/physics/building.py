@@ -73,7 +73,7 @@ def shape(piece: Piece, pose: Numbers) -> rp.SharedShape:
         if piece.kind == "mesh":
             made = rp.SharedShape.trimesh(points, piece.geometry.triangles, _SEAMLESS)
         else:
-            made = hull(points)
+            made = _braced(hull(points))
         known[piece.kind, scale] = made
     return known[piece.kind, scale]
 
@@ -94,6 +94,40 @@ def hull(points: Floats) -> rp.SharedShape:
         half = np.maximum(np.ptp(corners, axis=0) / 2, 1e-6).tolist()
         centre = rp.Isometry3(tuple(corners.mean(axis=0).tolist()))
         return rp.SharedShape.compound([(centre, rp.SharedShape.cuboid(*half))])
+
+
+def _braced(shape: rp.SharedShape) -> rp.SharedShape:
+    """A hull, with a pyramid inside it on four corners of each large face that has more.
+
+    rapier finds contacts at only the first four corners of a face. Those of a barrel's end are all
+    on one side, so without this a barrel skids as it lands.
+    """
+    if (polyhedron := shape.as_convex_polyhedron()) is None:
+        return shape
+    points, triangles = polyhedron.to_trimesh()
+    a, b, c = points[triangles.T].astype(np.float64)
+    normals = np.cross(b - a, c - a)
+    areas = np.sqrt((normals * normals).sum(axis=1))
+    directions = np.round(normals / np.maximum(areas, 1e-30)[:, None], 3) + 0.0
+    faces = np.unique(directions, axis=0, return_inverse=True)[1].reshape(-1)
+    is_large = np.bincount(faces, areas) > areas.sum() / 20
+    solids = [shape]
+    for face in np.flatnonzero(is_large & (np.bincount(faces) > 2)):
+        corners = _spread(points[np.unique(triangles[faces == face])])
+        pyramid = hull(np.vstack([corners, points.mean(axis=0)]))
+        solids += [pyramid] if pyramid.as_convex_polyhedron() else []
+    if len(solids) == 1:
+        return shape
+    return rp.SharedShape.compound([(rp.Isometry3(), each) for each in solids])
+
+
+def _spread(corners: Floats) -> Floats:
+    """Four corners of a face: two that are far apart, and the farthest to each side of those."""
+    first = corners[np.square(corners - corners[0]).sum(axis=1).argmax()]
+    second = corners[np.square(corners - first).sum(axis=1).argmax()]
+    sides = np.cross(corners - first, second - first)
+    widths = (sides * sides[np.square(sides).sum(axis=1).argmax()]).sum(axis=1)
+    return np.array([first, second, corners[widths.argmax()], corners[widths.argmin()]])
 
 
 def collider(piece: Piece, shape: rp.SharedShape, place: Numbers) -> rp.Collider:
@@ -146,8 +180,11 @@ def weigh(body: rp.RigidBody, mass: float, colliders: rp.ColliderSet) -> None:
 def _unit_density_mass(part: Any) -> rp.MassProperties:
     """A collider's mass properties at a density of 1, in the space of its body."""
     if part.shape.shape_type != rp.ShapeType.TRIMESH:
-        spread: rp.MassProperties = part.shape.mass_properties(1.0)
-        return spread.transform_by(part.position_wrt_parent)
+        # Of a compound, only the first part counts: the rest are its braces.
+        compound = part.shape.as_compound()
+        inner, solid = compound.shapes()[0] if compound else (rp.Isometry3(), part.shape)
+        spread: rp.MassProperties = solid.mass_properties(1.0)
+        return spread.transform_by(part.position_wrt_parent * inner)
     box = part.shape.compute_aabb(rp.Isometry3())  # An open mesh has no inside.
     spread = rp.MassProperties.from_cuboid(1.0, box.half_extents + rp.Vec3(1e-3, 1e-3, 1e-3))
     return spread.transform_by(part.position_wrt_parent * rp.Isometry3(box.center.coords))

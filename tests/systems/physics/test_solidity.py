@@ -291,3 +291,15 @@ def test_a_body_rests_on_a_huge_box(world):
     resting = [ball(world, (300, 1, 200)), block(world, (-300, 1, 100), 1, sf.RigidBody())]
     world.step(120)
     assert [where(world, each)[1] for each in resting] == approx([0.5, 0.5], abs=5e-3)
+
+
+@pytest.mark.parametrize("shape", [sf.Collider.box(), sf.Collider.convex(sf.Mesh.cylinder(0.6, 1))])
+@pytest.mark.parametrize("made_of", ["one slab", "a level mesh"])
+def test_what_lands_flat_does_not_skid(world, shape, made_of):
+    tiles(world, made_of)
+    starts = np.array([(3 * each + 0.3, 2 + each / 7, 0.2) for each in range(10)])
+    bodies = sf.RigidBody.many(velocity=np.arange(10)[:, None] * (0, -2, 0))
+    world.spawn_many(10, sf.Transform.many(position=starts), shape, bodies)
+    world.step(80)
+    ends = next(world.columns(sf.Transform, sf.RigidBody))[0].position
+    assert np.abs(ends - starts)[:, ::2].max() < 0.02
