@@ -16,6 +16,7 @@ from stepframe.engine.input.events import check_event
 from stepframe.engine.replay.origin import Origin, Rules
 from stepframe.engine.replay.recorder import FORMAT, VERSION
 from stepframe.engine.snapshot.archive import check_version
+from stepframe.engine.snapshot.encoding import digest
 from stepframe.engine.world.world import World
 
 
@@ -161,8 +162,14 @@ class Player(Watcher):
         else:
             self._hold_to(checksum)
 
+    def _checksum(self) -> str:
+        """The world's, worked out as the recording's were."""
+        if self.recording.origin.checksum_scheme == 1:
+            return digest(self.world._saving().summary())
+        return self.world.checksum()
+
     def _hold_to(self, checksum: str) -> None:
-        if checksum == self.world.checksum():
+        if checksum == self._checksum():
             self.matched = self.steps
             return
         when = f"at step {self.steps}" if self.steps else "after setup, at step 0"

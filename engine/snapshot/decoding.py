@@ -62,7 +62,7 @@ class Decoder:
         if isinstance(data, dict) and "ref" in data and data["ref"] not in self._made:
             entry = self._entries[data["ref"]]
             kind: type = type(present)
-            is_plain = shapes.shape_of(kind) is shapes.PLAIN and not _is_frozen(kind)
+            is_plain = shapes.shape_of(kind) is shapes.PLAIN and not shapes.is_frozen(kind)
             is_alike = entry.keys() <= {"type", "fields"} and self.kind(entry["type"]) is kind
             if is_plain and is_alike and id(present) not in self._reused:
                 self._reused.add(id(present))
@@ -109,7 +109,7 @@ class Decoder:
                 assert shape.make is not None
                 first = self.value(entry["items"][0]) if shape.seeded else None
                 self._made[number] = shape.make(kind, first)
-                if _is_frozen(kind):  # It may be hashed before `finish`.
+                if shapes.is_frozen(kind):  # It may be hashed before `finish`.
                     _fill(self._made[number], self._fields(kind, entry))
                 else:
                     self._empty.append((self._made[number], entry))
@@ -182,10 +182,6 @@ _FORMS: dict[str, Callable[[Decoder, Any], Any]] = {
     "record": lambda self, data: {key: self.value(each) for key, each in data["record"].items()},
     "itself": lambda _, data: data["itself"],
 }
-
-
-def _is_frozen(kind: type) -> bool:
-    return bool(getattr(getattr(kind, "__dataclass_params__", None), "frozen", False))
 
 
 def _shape(kind: type) -> shapes.Shape:

@@ -15,10 +15,12 @@ from typing import Any
 
 import numpy as np
 
+from stepframe.engine.arrays import Longs
 from stepframe.engine.assets.model import Model
 from stepframe.engine.snapshot import assets, shapes
+from stepframe.engine.snapshot.capture import Objects
 from stepframe.engine.snapshot.names import Registry, label_of
-from stepframe.engine.snapshot.objects import Kept, Objects, Place, refuse
+from stepframe.engine.snapshot.objects import Kept, Place, refuse
 from stepframe.engine.snapshot.shapes import TEXTS
 from stepframe.engine.storage.component import ColumnComponent
 from stepframe.engine.value import Immutable
@@ -29,12 +31,12 @@ def digest(data: Any) -> str:
     return hashlib.sha256(json.dumps(data, default=_digest_array).encode()).hexdigest()[:32]
 
 
-_name_of_dtype = lru_cache(maxsize=256)(str)  # numpy takes longer over this than over the hash.
+name_of_dtype = lru_cache(maxsize=256)(str)  # numpy takes longer over this than over the hash.
 
 
 def _digest_array(array: Any) -> list[Any]:
     content = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
-    return [_name_of_dtype(array.dtype), array.shape, hashlib.sha256(content.data).hexdigest()]
+    return [name_of_dtype(array.dtype), array.shape, hashlib.sha256(content.data).hexdigest()]
 
 
 class Encoder:
@@ -44,7 +46,7 @@ class Encoder:
     """False for a checksum, which leaves out what depends on frames or is only for show."""
 
     def __init__(self, objects: Objects, types: Registry | None = None) -> None:
-        self._kept, self._parts = objects.kept, objects.known
+        self._kept, self._parts = objects.one_by_one(), objects.known
         self.name_of = label_of if types is None else types.name_of
         self._numbers: dict[int, int] = {}
         self._listed: list[tuple[Any, Place]] = []
@@ -66,12 +68,21 @@ class Encoder:
         """A value that a part of the world holds itself, and not through another object."""
         return self.value(value, (type(value), None, 0))
 
+    def components(self, kind: type, components: list[Any], entities: Longs) -> Any:
+        """The plain component of one type on each of these entities."""
+        pairs = zip(components, entities.tolist(), strict=True)
+        return [self.value(component, (kind, None, entity)) for component, entity in pairs]
+
+    def shared(self, values: list[Any], place: Place) -> Any:
+        """The distinct values of a shared component or field."""
+        return self._values(values, place)
+
     def value(self, value: Any, place: Place) -> Any:
         kind = type(value)
         if kind in shapes.ATOMS:
             return value if kind is not float or math.isfinite(value) else {"float": str(value)}
         if id(value) in self._kept:
-            return self.changeable(self._kept[id(value)])
+            return self.changeable(self._kept[id(value)], place)
         if isinstance(value, (Immutable, Model)):
             return self.asset(value, place)
         if isinstance(value, enum.Enum):
@@ -103,12 +114,12 @@ class Encoder:
             return self._values(value, place)
         return self.other(value, place)
 
-    def changeable(self, kept: Kept) -> Any:
+    def changeable(self, kept: Kept, place: Place) -> Any:
         if kept.shape.make is None:
-            return self.other(kept.target, kept.place)
-        return self._refer(kept.target, kept.place)
+            return self.other(kept.target, place)
+        return self._refer(kept.target, place)
 
-    def objects(self) -> list[Any]:
+    def objects(self) -> Any:
         """The table, once every root has been through `value`."""
         return [self._entry(*each) for each in self._listed]  # The list grows meanwhile.
 
@@ -119,7 +130,7 @@ class Encoder:
         return {"ref": self._numbers[id(target)]}
 
     def _entry(self, target: Any, place: Place) -> Any:
-        _, _, items, attributes, _ = self._kept[id(target)]
+        _, _, items, attributes = self._kept[id(target)]
         kind = type(target)
         if isinstance(target, ColumnComponent):
             values = self._kept[id(attributes["_at"])].items
@@ -140,19 +151,22 @@ class Encoder:
         return {
             name: self.value(fields[name], (kind, name, place[2]))
             for name in sorted(fields)
-            if name != "__orig_class__"  # What `typing` notes on a `Queue[int]()` is not state.
+            if name != shapes.TYPING_NOTE
         }
 
     def _in_order(self, members: Any) -> list[Any]:
         """A set's own order depends on addresses and on PYTHONHASHSEED."""
         return sorted(members, key=self._sort_key)
 
+    def _look_at(self, value: Any) -> Kept | None:
+        return self._kept.get(id(value))
+
     def _sort_key(self, value: Any, depth: int = 4) -> str:
         if type(value) in shapes.ATOMS:
             return repr(value)
         if isinstance(value, ColumnComponent):
             return f"{self.name_of(type(value))} {value._entity}"
-        if (kept := self._kept.get(id(value))) is not None:
+        if (kept := self._look_at(value)) is not None:
             inside = [*kept.items, *(item for _, item in sorted(kept.attributes.items()))]
         elif isinstance(value, (tuple, frozenset)):
             inside = list(value)
@@ -179,7 +193,10 @@ def _flag_names(flags: enum.Flag) -> dict[str, Any]:
 
 
 class Digester(Encoder):
-    """For checksums. It refuses nothing, and what it gives cannot be read back."""
+    """For saying where two worlds differ, and for the checksums of scheme 1.
+
+    It refuses nothing, and what it gives cannot be read back.
+    """
 
     is_whole = False
 
@@ -187,19 +204,13 @@ class Digester(Encoder):
         return self.name_of(kind)
 
     def asset(self, asset: Any, place: Place) -> Any:
-        if "_digest" not in asset.__dict__:
-            bare = Digester(Objects({}))  # Its arrays count by content, whoever holds them.
-            asset.__dict__["_digest"] = digest(
-                bare._fields(object, assets.content_of(asset), place)
-            )
-        return {"type": self.name_of(type(asset)), "digest": asset.__dict__["_digest"]}
+        return {"type": self.name_of(type(asset)), "digest": digest_of_asset(asset)}
 
-    def changeable(self, kept: Kept) -> Any:
+    def changeable(self, kept: Kept, place: Place) -> Any:
         # Constants that a game shares are separate objects after a load, which must not show.
-        frozen = getattr(getattr(kept.target, "__dataclass_params__", None), "frozen", False)
-        if frozen or isinstance(kept.target, np.ndarray):
-            return self._entry(kept.target, kept.place)
-        return self._refer(kept.target, kept.place)
+        if shapes.is_frozen(type(kept.target)) or isinstance(kept.target, np.ndarray):
+            return self._entry(kept.target, place)
+        return self._refer(kept.target, place)
 
     def other(self, value: Any, place: Place) -> Any:
         if isinstance(value, np.ndarray):
@@ -207,6 +218,16 @@ class Digester(Encoder):
         named = (getattr(value, name, None) for name in ("tick", "pattern", "__name__", "name"))
         label = next((each for each in named if isinstance(each, (int, str))), None)
         return {"type": self.name_of(type(value)), "label": label}
+
+
+def digest_of_asset(asset: Any) -> str:
+    """It is worked out once, and kept with the asset."""
+    if "_digest" not in asset.__dict__:
+        bare = Digester(Objects({}))  # Its arrays count by content, whoever holds them.
+        content = bare._fields(object, assets.content_of(asset), (object, None, 0))
+        asset.__dict__["_digest"] = digest(content)
+    found: str = asset.__dict__["_digest"]
+    return found
 
 
 class Sharer(Encoder):

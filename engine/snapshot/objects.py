@@ -1,8 +1,9 @@
-"""Capturing a game's own objects: each one that can change, with a shallow copy of its state.
+"""How the instances of each class are captured, and saying where one is that cannot be."""
 
-They are put back in place, so what the game holds stays valid, and so do sharing and cycles.
-"""
-
+import enum
+from functools import lru_cache
+from itertools import compress, repeat
+from operator import attrgetter
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -19,6 +20,8 @@ from stepframe.engine.value import Immutable
 Place = tuple[type, str | None, int]
 """The nearest class that holds something, its field, and the entity that leads there, or 0."""
 
+_base_of = attrgetter("base")
+
 
 class Transient(Opaque):
     """A base for a resource that is not simulation state: a socket, a cache, a list of snapshots.
@@ -31,85 +34,118 @@ class Sealed(Opaque):
     """An engine object that snapshots keep by reference, and never look inside."""
 
 
+class Way(enum.Enum):
+    CONSTANT = "It cannot change, so it is kept by reference."
+    SEQUENCE = "A tuple or a frozenset. It cannot change, but its members may."
+    COMPONENT = "A column component. Only a loose one holds values of its own."
+    ARRAY = "A numpy array."
+    OBJECT = "Its attributes are captured, and whatever content its shape takes."
+    REFUSED = "It holds something that Python cannot see."
+
+
+@lru_cache(maxsize=4096)
+def way_of(kind: type) -> Way:
+    if kind in ATOMS or issubclass(kind, (Immutable, Model, Transient, Sealed, *CONSTANTS)):
+        return Way.CONSTANT
+    if issubclass(kind, (tuple, frozenset)):
+        return Way.SEQUENCE
+    if shapes.shape_of(kind) is None or issubclass(kind, Opaque):
+        return Way.REFUSED
+    if issubclass(kind, ColumnComponent):
+        return Way.COMPONENT
+    return Way.ARRAY if issubclass(kind, np.ndarray) else Way.OBJECT
+
+
+def shape_for(kind: type) -> Shape:
+    """Of a class that is not refused."""
+    return shapes.shape_of(kind) or shapes.PLAIN
+
+
 class Kept(NamedTuple):
+    """The shallow state of one object that can change."""
+
     target: Any
     shape: Shape
     items: list[Any]
     attributes: dict[str, Any]
-    place: Place
 
 
-class Objects:
-    """`known` names the world and its parts by their ids. They are captured in other ways."""
-
-    def __init__(self, known: dict[int, str]) -> None:
-        self.known = known
-        self.kept: dict[int, Kept] = {}
-        self._walked: set[int] = set()
-
-    def add(self, root: object, entity: int = 0) -> None:
-        """Capture everything that can be reached from `root`."""
-        if type(root) in ATOMS:  # An event may be just a string.
-            return
-        kept = self.kept
-        waiting: list[tuple[Any, Place]] = [(root, (type(root), None, entity))]
-        while waiting:
-            value, place = waiting.pop()
-            if id(value) in kept or isinstance(value, _BY_REFERENCE) or id(value) in self.known:
-                continue
-            if isinstance(value, (tuple, frozenset)):
-                items, attributes = self._members(value, place), {}
-            elif isinstance(value, ColumnComponent) and value._family is not None:
-                if type(value._at) is slice:
-                    refuse(place, "a batch, which lapses with its system", "Copy its fields.")
-                continue
-            else:
-                shape = _shape_of(value, place)
-                items, attributes = shape.take(value), shapes.take_attributes(value)
-                kept[id(value)] = Kept(value, shape, items, attributes, place)
-                if isinstance(value, (np.ndarray, np.random.Generator)):
-                    items = []  # Copies that nothing else refers to.
-            if not ATOMS.issuperset(map(type, items)):
-                waiting += [(item, place) for item in items if type(item) not in ATOMS]
-            for name, item in attributes.items():
-                if type(item) not in ATOMS:
-                    waiting.append((item, (type(value), name, entity)))
-
-    def put_back(self) -> None:
-        # Attributes come first, since the hash of a key may depend on them.
-        for each in self.kept.values():
-            shapes.put_attributes(each.target, each.attributes)
-        for each in self.kept.values():
-            if each.shape is not shapes.PLAIN:
-                each.shape.put(each.target, each.items)
-
-    def _members(self, value: Any, place: Place) -> list[Any]:
-        if getattr(value, "__dict__", None):
-            refuse(place, f"a {type(value).__name__} with attributes", "Make it a plain class.")
-        if id(value) in self._walked:
-            return []
-        self._walked.add(id(value))
-        return list(value)
+def look_at(value: Any) -> Kept | None:
+    """Its present state, or None if it has none of its own to capture."""
+    way = way_of(type(value))
+    if way in (Way.OBJECT, Way.ARRAY) or (way is Way.COMPONENT and value._family is None):
+        shape = shape_for(type(value))
+        return Kept(value, shape, shape.take(value), shapes.take_attributes(value))
+    return None
 
 
-_BY_REFERENCE = (Immutable, Model, Transient, Sealed, *CONSTANTS)
+class FaultError(Exception):
+    """Something that cannot be captured was met in a batch, which knows no place. See `explain`."""
 
 
-def _shape_of(value: Any, place: Place) -> Shape:
-    kind: type = type(value)
-    shape = shapes.shape_of(kind)
-    if shape is None or isinstance(value, Opaque):
-        refuse(
-            place,
+def check_batch(kind: type, values: list[Any]) -> None:
+    """Raise `FaultError` if `_fault_of` would find one in any of these instances."""
+    way = way_of(kind)
+    if way is Way.ARRAY:
+        values = _suspects(values)
+    elif way is Way.OBJECT or (way is Way.SEQUENCE and not kind.__dictoffset__):
+        return
+    if any(map(_fault_of, values)):
+        raise FaultError
+
+
+def _suspects(arrays: list[Any]) -> list[Any]:
+    """One of each dtype, and those whose memory belongs to something other than an array."""
+    suspects = list(dict(zip(map(attrgetter("dtype"), arrays), arrays, strict=True)).values())
+    while arrays:
+        bases = list(map(_base_of, arrays))
+        kinds = set(map(type, bases))
+        if not all(kind is type(None) or issubclass(kind, np.ndarray) for kind in kinds):
+            return suspects + arrays
+        arrays = list(compress(bases, map(isinstance, bases, repeat(np.ndarray))))
+    return suspects
+
+
+def _fault_of(value: Any) -> tuple[str, str] | None:
+    """What it is and what to do about it, if it cannot be captured."""
+    way = way_of(type(value))
+    if way is Way.COMPONENT and type(value._at) is slice:
+        return "a batch, which lapses with its system", "Copy its fields."
+    if way is Way.ARRAY and is_column_view(value):
+        return "a view of a column, which lapses with its system", "Store a .copy()."
+    if way is Way.ARRAY and value.dtype.hasobject:
+        return "a numpy array of objects", "Use a list."
+    if way is Way.SEQUENCE and getattr(value, "__dict__", None):
+        return f"a {type(value).__name__} with attributes", "Make it a plain class."
+    if way is Way.REFUSED:
+        return (
             f"a {type(value).__name__}, which cannot be captured",
             "Keep plain data there, or move it to a resource that extends sf.Transient.",
         )
-    if isinstance(value, np.ndarray):
-        if is_column_view(value):
-            refuse(place, "a view of a column, which lapses with its system", "Store a .copy().")
-        if value.dtype.hasobject:
-            refuse(place, "a numpy array of objects", "Use a list.")
-    return shape
+    return None
+
+
+def explain(roots: list[tuple[Any, int]], known: dict[int, str]) -> NoReturn:
+    """After a `FaultError`, walk from each root and its entity to the fault, and name its place."""
+    seen: dict[int, object] = dict(known)
+    waiting: list[tuple[Any, Place]] = [
+        (root, (type(root), None, entity)) for root, entity in reversed(roots)
+    ]
+    while waiting:
+        value, place = waiting.pop()
+        if id(value) in seen:
+            continue
+        seen[id(value)] = value
+        if fault := _fault_of(value):
+            refuse(place, *fault)
+        if way_of(type(value)) is Way.SEQUENCE:
+            waiting += [(item, place) for item in value]
+        elif kept := look_at(value):
+            if not isinstance(value, np.ndarray):
+                waiting += [(item, place) for item in kept.items]
+            for name, item in kept.attributes.items():
+                waiting.append((item, (type(value), name, place[2])))
+    raise BadTypeError("The world changed while it was captured. Use it from one thread only.")
 
 
 def name_place(place: Place) -> str:
@@ -120,4 +156,4 @@ def name_place(place: Place) -> str:
 
 def refuse(place: Place, what: str, fix: str) -> NoReturn:
     verb = "is or holds" if place[1] is None else "holds"
-    raise BadTypeError(f"{name_place(place)} {verb} {what}. {fix}")
+    raise BadTypeError(f"{name_place(place)} {verb} {what}. {fix}") from None

@@ -44,6 +44,9 @@ TEXTS: dict[type, tuple[Callable[[Any], str], Callable[[str], Any]]] = {
 CONSTANTS = (*TEXTS, type, enum.Enum, np.generic, np.dtype, re.Pattern, types.ModuleType)
 """Kept by reference, with nothing inside to capture."""
 
+TYPING_NOTE = "__orig_class__"
+"""The attribute that `typing` gives a `Queue[int]()`. It is not state."""
+
 _BIT_GENERATORS = "PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64"
 _POINTER = struct.calcsize("P")
 
@@ -81,7 +84,7 @@ def _make_deque(kind: Any, most: int | None) -> Any:
     return queue
 
 
-def _put_array(array: Any, items: list[Any]) -> None:
+def put_array(array: Any, items: list[Any]) -> None:
     if array.shape != items[0].shape:
         array.resize(items[0].shape, refcheck=False)
     if array.flags.writeable:
@@ -147,7 +150,7 @@ SHAPES: dict[type, Shape] = {
         _blank(bytearray),
     ),
     np.ndarray: Shape(
-        lambda it: [np.array(it, order="C")], _put_array,
+        lambda it: [np.array(it, order="C")], put_array,
         lambda kind, first: first.copy().view(kind), True,
     ),
     np.random.Generator: Shape(_take_generator, _put_generator, _make_generator, True),
@@ -184,6 +187,10 @@ def slots_of(kind: type) -> dict[str, Any]:
         for name, member in vars(base).items()
         if isinstance(member, types.MemberDescriptorType)
     }
+
+
+def is_frozen(kind: type) -> bool:
+    return bool(getattr(getattr(kind, "__dataclass_params__", None), "frozen", False))
 
 
 def take_attributes(target: Any) -> dict[str, Any]:

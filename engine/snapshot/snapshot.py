@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from stepframe.engine.snapshot.capture import Objects
 from stepframe.engine.snapshot.decoding import Decoder
 from stepframe.engine.snapshot.encoding import Encoder
-from stepframe.engine.snapshot.objects import Objects, Sealed
+from stepframe.engine.snapshot.objects import Sealed
+from stepframe.engine.snapshot.pages import Pages
 
 Document = dict[str, Any]
 """Plain data in which nothing depends on rows, slots or addresses. Checksums hash it, saves hold
@@ -19,7 +21,9 @@ class Capture(NamedTuple):
     objects: Objects
     """A part adds each of the game's own objects that it holds."""
     for_checksum: bool
-    """If so the state is only described, at once, so it may borrow arrays and leave things out."""
+    """If so the state is only described, so it may leave out what a checksum does."""
+    may_borrow: bool
+    """If so the state is done with before the world changes, so it need not copy arrays."""
 
 
 class Part:
@@ -69,10 +73,10 @@ class Snapshot(Sealed):
         self._objects = capture.objects
         self._states = [part.capture(capture) for part in parts]
 
-    def _put_back(self, parts: Sequence[Part], world: Any) -> None:
+    def _put_back(self, parts: Sequence[Part], world: Any, pages: Pages) -> None:
         for part, state in zip(parts, self._states, strict=True):
             part.restore(state)
-        self._objects.put_back()
+        self._objects.put_back(pages)
         for part, state in zip(parts, self._states, strict=True):
             part.resume(state, world)
 

@@ -1,7 +1,12 @@
-"""A copy of a store at one moment, which can be put back. Taking it moves no row."""
+"""Copies of a store, which can be put back. Taking one moves no row.
+
+Columns are copied in pages. A page that is as it was in the store's previous image is shared with
+that, and so is the layout for as long as no entity comes, goes or moves.
+"""
 
 import copy
-from typing import Any
+from operator import is_
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,66 +17,227 @@ from stepframe.engine.storage.reserve import Column
 from stepframe.engine.storage.store import Store
 from stepframe.engine.storage.table import Table
 
+_PAGE_ROWS = 2048
 
-class StoreImage:
-    """With `borrow` its arrays are views, which hold only until the store changes."""
 
-    def __init__(self, store: Store, *, borrow: bool = False) -> None:
-        self.store, self.top, self.slots_used = store, store.top, store.slots_used
-        self.spans: dict[Column, tuple[int, Array]] = {}
-        """For each column, its first row that was copied, and the copy."""
-        for column, start, stop in _used_spans(store):
-            part = column.array[start:stop]
-            self.spans[column] = start, part if borrow else part.copy()
+class Layout:
+    """Where everything is in a store, and which parts of its columns are in use."""
+
+    def __init__(self, store: Store, tables: dict[Table, Table]) -> None:
+        self.top, self.slots_used = store.top, store.slots_used
+        self.tables = tables
+        """A frozen copy of each table that has rows."""
         self.free_rows, self.free_slots = store.space.free.copy(), store.free_slots.copy()
-        entity = self.whole(store.entity_column)
-        self.tables = {
-            each: each.frozen_copy(entity) for each in store.tables if each.extents or each.count
-        }
         self.untidy = list(store.untidy)
         self.dead = [(slot, families) for slot, families, _ in store.dead]
-        self.pools = {pool: _pool_state(pool) for pool in _pools(store)}
+        self.common = [column.array for column in store.common]
+        self.views: list[Array] = []
+        """The living memory of each page."""
+        self.keys: list[tuple[int, int]] = []
+        """For each page, the id of its column's array, and its first row."""
+        self.spans: dict[int, tuple[int, slice]] = {}
+        """By the id of a column's array: its first row in use, and its share of the pages."""
+        for column, (start, stop) in _used_spans(store).items():
+            self._add_pages(column.array, start, stop)
 
-    def read(self, column: Column, rows: Ints) -> Array:
-        start, part = self.spans[column]
+    def _add_pages(self, array: Array, start: int, stop: int) -> None:
+        first_page, row = len(self.views), start
+        while row < stop:
+            end = min(stop, row - row % _PAGE_ROWS + _PAGE_ROWS)
+            self.views.append(array[row:end])
+            self.keys.append((id(array), row))
+            row = end
+        self.spans[id(array)] = start, slice(first_page, len(self.views))
+
+
+class StoreImage(NamedTuple):
+    store: Store
+    layout: Layout
+    pages: list[bytes] | None
+    """None if it is borrowed: it reads the store itself, and holds only until that changes."""
+    pools: dict[Any, tuple[Any, ...]]
+    stamp: int
+    """A pose that has been written since has a later one in `poses.edited`, or is touched."""
+
+
+class ImageReader:
+    """Gives an image's columns as arrays, which must not be written to."""
+
+    def __init__(self, image: StoreImage) -> None:
+        self._image = image
+        self._joined: dict[Column, tuple[int, Array]] = {}
+        self.store, self.pools = image.store, image.pools
+
+    def read(self, column: Column, rows: Ints | slice) -> Array:
+        start, part = self._span(column)
+        if isinstance(rows, slice):
+            return part[rows.start - start : rows.stop - start]
         return part.take(rows - start if start else rows, axis=0)
 
     def whole(self, column: Column) -> Array:
-        return self.spans[column][1]
+        """Of a column that every entity has."""
+        return self._span(column)[1]
 
-    def put_back(self) -> None:
-        """`slot_of` and the handles are the caller's to mend."""
-        store = self.store
+    def _span(self, column: Column) -> tuple[int, Array]:
+        array, pages = column.array, self._image.pages
+        if pages is None:
+            return 0, array
+        if column not in self._joined:
+            layout = self._image.layout
+            start, share = layout.spans[id(array)]
+            shape = sum(map(len, layout.views[share])), *array.shape[1:]
+            self._joined[column] = start, np.ndarray(shape, array.dtype, b"".join(pages[share]))
+        return self._joined[column]
+
+
+class Imager:
+    """Takes one store's images and puts them back. It remembers the latest, to share with it."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.forget()
+
+    def forget(self) -> None:
+        """For a store that was left half changed, whose versions cannot be trusted."""
+        self._layout: Layout | None = None
+        self._version = -1
+        """The store's, when `_layout` was true of it."""
+        self._tables: dict[Table, tuple[int, Table]] = {}
+        """A frozen copy of each table, after the version of the table that it is of."""
+        self._latest: StoreImage | None = None
+        self._interned: dict[Interned[Any], tuple[int, list[int], tuple[Any, ...]]] = {}
+        """Each one's latest state, after the version and the uses that it had then."""
+
+    def take(self, *, borrow: bool = False) -> StoreImage:
+        store, layout = self._store, self._present_layout()
+        pools = {pool: self._pool_state(pool, borrow) for pool in _pools(store)}
+        if borrow:
+            return StoreImage(store, layout, None, pools, 0)
+        # Unlike `==`, `startswith` compares with any buffer in place.
+        pages = [
+            page if len(page) == view.nbytes and page.startswith(view) else view.tobytes()
+            for page, view in zip(self._likely_pages(layout), layout.views, strict=True)
+        ]
+        self._latest = StoreImage(store, layout, pages, pools, store.stamp())
+        return self._latest
+
+    def put_back(self, image: StoreImage) -> None:
+        """`slot_of` and the handles are the caller's to mend, and so is `tree_version`."""
+        store, layout = self._store, image.layout
         store.leases.note(store.tree)
-        for column in store.common:  # Rows above the top are kept empty.
-            column.array[self.top if column in self.spans else 1 : store.top] = column.fill
-        store.tree.row_of[self.slots_used : store.slots_used] = 0
-        for column, (start, part) in self.spans.items():
-            column.array[start : start + len(part)] = part
-        store.space.top, store.space.free = self.top, self.free_rows.copy()
-        store.slots_used, store.free_slots = self.slots_used, self.free_slots.copy()
-        store.untidy = dict.fromkeys(self.untidy)
-        store.dead = [(slot, families, ()) for slot, families in self.dead]
-        for table in store.tables:
-            table.become(self.tables.get(table))
-            store.changed(table)
+        poses, top = store.poses, layout.top
+        stale = (poses.edited[:top] > image.stamp) | (poses.touched[:top] != 0)
+        if self._is_present(layout):
+            _put_pages(image)
+        else:
+            entities = store.tree.entity[:top].copy()
+            self._put_layout(layout)
+            _put_pages(image)
+            stale |= entities != store.tree.entity[:top]
+        poses.edited[:top][stale] = store.stamp()
         for pool in _pools(store):
-            _put_pool(pool, self.pools.get(pool))
-        store.poses.edited[: self.top] = store.stamp()
-        store.tree_version += 1
+            self._put_pool(pool, image.pools.get(pool))
+        self._latest = image
         store.restores += 1
         store.leases.end_stale(store.tree)
+
+    def _is_present(self, layout: Layout) -> bool:
+        store = self._store
+        if layout is not self._layout or self._version != store.version or layout.top != store.top:
+            return False
+        common = [column.array for column in store.common]
+        return len(common) == len(layout.common) and all(map(is_, common, layout.common))
+
+    def _present_layout(self) -> Layout:
+        store = self._store
+        if self._layout is None or not self._is_present(self._layout):
+            tables = {
+                each: self._frozen(each) for each in store.tables if each.extents or each.count
+            }
+            self._layout, self._version = Layout(store, tables), store.version
+        return self._layout
+
+    def _frozen(self, table: Table) -> Table:
+        if table not in self._tables or self._tables[table][0] != table.version:
+            self._tables[table] = table.version, table.frozen_copy(table.entity)
+        return self._tables[table][1]
+
+    def _likely_pages(self, layout: Layout) -> list[Any]:
+        """For each page of `layout`, the latest copy of the same rows, or no bytes."""
+        latest = self._latest
+        if latest is None or latest.pages is None:
+            return [b""] * len(layout.views)
+        if latest.layout is layout:
+            return latest.pages
+        by_key = dict(zip(latest.layout.keys, latest.pages, strict=True))
+        return [by_key.get(key, b"") for key in layout.keys]
+
+    def _put_layout(self, layout: Layout) -> None:
+        store = self._store
+        for column in store.common:  # Rows above the top are kept empty.
+            is_copied = id(column.array) in layout.spans or column is store.edited
+            column.array[layout.top if is_copied else 1 : store.top] = column.fill
+        store.tree.row_of[layout.slots_used : store.slots_used] = 0
+        store.space.top, store.space.free = layout.top, layout.free_rows.copy()
+        store.slots_used, store.free_slots = layout.slots_used, layout.free_slots.copy()
+        store.untidy = dict.fromkeys(layout.untidy)
+        store.dead = [(slot, families, ()) for slot, families in layout.dead]
+        for table in store.tables:
+            wanted = layout.tables.get(table)
+            if wanted is None and not (table.extents or table.count):
+                continue
+            if self._tables.pop(table, None) != (table.version, wanted):
+                table.become(wanted)
+                store.changed(table)
+            if wanted is not None:
+                self._tables[table] = table.version, wanted
+        store.version += 1
+        self._layout, self._version = layout, store.version
+
+    def _pool_state(self, pool: Pool | Interned[Any], borrow: bool) -> tuple[Any, ...]:
+        """Its items or values come first."""
+        if isinstance(pool, Pool):
+            items = pool.array[: pool.top]
+            return (items,) if borrow else (items.copy(), pool.free.copy())
+        if borrow:
+            return (pool.values,)
+        if (state := self._unchanged_state(pool)) is None:
+            parts = pool.values, pool.uses, pool.serials, pool.numbers, pool.free
+            state = tuple(map(copy.copy, parts))
+            self._interned[pool] = pool.version, state[1], state
+        return state
+
+    def _unchanged_state(self, pool: Interned[Any]) -> tuple[Any, ...] | None:
+        version, uses, state = self._interned.get(pool, (None, None, None))
+        return state if version == pool.version and uses == pool.uses else None
+
+    def _put_pool(self, pool: Pool | Interned[Any], state: tuple[Any, ...] | None) -> None:
+        if isinstance(pool, Pool):
+            items, free = state or (pool.array[:0], [])
+            pool.top, pool.free = len(items), free.copy()
+            pool.array[: len(items)] = items
+        elif state is None or state is not self._unchanged_state(pool):
+            state = state or ([None], [0], np.zeros(1, np.int64), {}, [])
+            _put_interned(pool, state)
+            self._interned[pool] = pool.version, pool.uses.copy(), state
 
 
 def family_tree(store: Store, slots: int) -> tuple[Longs, Longs]:
     """By slot, the living entity and its parent, or 0."""
     tree = store.tree
     rows = tree.row_of[:slots]
-    entities = tree.entity[rows] * (tree.table[rows] != 0)
-    return entities, entities[tree.parent[rows]] * (entities != 0)
+    entities = tree.entity.take(rows) * (tree.table.take(rows) != 0)
+    return entities, entities.take(tree.parent.take(rows)) * (entities != 0)
 
 
-def _used_spans(store: Store) -> list[tuple[Column, int, int]]:
+def _put_pages(image: StoreImage) -> None:
+    assert image.pages is not None
+    for page, view in zip(image.pages, image.layout.views, strict=True):
+        if not page.startswith(view):  # type: ignore[arg-type]
+            view[...] = np.ndarray(view.shape, view.dtype, page)
+
+
+def _used_spans(store: Store) -> dict[Column, tuple[int, int]]:
     spans = {column: (0, store.top) for column in store.common if column is not store.edited}
     spans[store.row_of_slot] = 0, store.slots_used
     ranges: dict[Any, tuple[int, int]] = {}
@@ -88,7 +254,7 @@ def _used_spans(store: Store) -> list[tuple[Column, int, int]]:
     for family, span in ranges.items():
         for column in family.columns:
             spans.setdefault(column, span)
-    return [(column, *span) for column, span in spans.items()]
+    return spans
 
 
 def _pools(store: Store) -> list[Any]:
@@ -96,19 +262,8 @@ def _pools(store: Store) -> list[Any]:
     return [*pools, *store.shared.values()]
 
 
-def _pool_state(pool: Pool | Interned[Any]) -> tuple[Any, ...]:
-    if isinstance(pool, Pool):
-        return pool.array[: pool.top].copy(), pool.free.copy()
-    return tuple(map(copy.copy, (pool.values, pool.uses, pool.serials, pool.numbers, pool.free)))
-
-
-def _put_pool(pool: Pool | Interned[Any], state: tuple[Any, ...] | None) -> None:
-    if isinstance(pool, Pool):
-        items, free = state or (pool.array[:0], [])
-        pool.top, pool.free = len(items), free.copy()
-        pool.array[: len(items)] = items
-        return
-    values, uses, serials, numbers, free = state or ([None], [0], np.zeros(1, np.int64), {}, [])
+def _put_interned(pool: Interned[Any], state: tuple[Any, ...]) -> None:
+    values, uses, serials, numbers, free = state
     # Nothing shrinks, so that those who watch the numbers see the later ones go.
     later = range(len(values), len(pool.values))
     pool.values, pool.uses = values + [None] * len(later), uses + [0] * len(later)

@@ -1,69 +1,85 @@
 """Entities as plain data: a group for each set of component types. See docs/save-format.md."""
 
+from operator import attrgetter, itemgetter
 from typing import Any
 
 import numpy as np
 
-from stepframe.engine.arrays import Array, Floats, Ints
+from stepframe.engine.arrays import Array, Floats, Ints, Longs
 from stepframe.engine.kernels import layout
 from stepframe.engine.poses.history import PoseHistory
 from stepframe.engine.snapshot.encoding import Encoder
 from stepframe.engine.snapshot.snapshot import Document
 from stepframe.engine.storage.fields import Family, Field
-from stepframe.engine.storage.image import StoreImage, tidy_order
+from stepframe.engine.storage.image import ImageReader, StoreImage, tidy_order
 from stepframe.engine.storage.pooled import RaggedField, SharedField
 from stepframe.engine.storage.pose_columns import LocalPose
 from stepframe.engine.storage.table import Table
-from stepframe.engine.world.esper_context import Record
+from stepframe.engine.world.census import Census, Members
 
 _ROTATION = slice(3, 7)
 """Of a pose's ten numbers."""
+
+Rows = Ints | slice
 
 
 class GroupWriter:
     """It reads an image of the store, so the world may have moved on."""
 
     def __init__(
-        self, image: StoreImage, history: PoseHistory, records: dict[int, Record], encoder: Encoder
+        self, image: StoreImage, history: PoseHistory, census: Census, encoder: Encoder
     ) -> None:
-        self._image, self._store, self._history = image, image.store, history
-        self._records, self._encoder = records, encoder
-        self._entity = image.whole(image.store.entity_column)
+        self._image, self._store, self._history = ImageReader(image), image.store, history
+        self._tables, self._census, self._encoder = image.layout.tables, census, encoder
+        self._entity = self._image.whole(image.store.entity_column)
 
     def groups(self) -> list[Document]:
         """By their first entities, with rows in the order that tidying will give them."""
-        table_of = self._image.whole(self._store.table_column)
-        tables = (each for each in self._image.tables.values() if each.count)
-        ordered = [(table, *tidy_order(table, table_of)) for table in tables]
-        ordered.sort(key=lambda each: self._entity[each[1][0]])
-        return [self._group(table, rows, room) for table, rows, room in ordered]
+        ordered = []
+        for table, members in self._census.tables.items():
+            rows, room = self._tidy_rows(self._tables[table])
+            entities = self._image.read(self._store.entity_column, rows)
+            ordered.append((entities.item(0), table, members, entities, rows, room))
+        ordered.sort(key=itemgetter(0))
+        return [self._group(*each[1:]) for each in ordered]
 
-    def _group(self, table: Table, rows: Ints, room: int) -> Document:
+    def _tidy_rows(self, table: Table) -> tuple[Rows, int]:
+        if len(table.extents) == 1 and not table.holes and not table.guests:
+            extent = table.extents[0]
+            room = extent.limit - extent.start
+            if not table.is_too_roomy(room):
+                return slice(extent.start, extent.stop), room
+        table_of = self._image.whole(self._store.table_column)
+        return tidy_order(table.frozen_copy(self._entity), table_of)
+
+    def _group(
+        self, table: Table, members: Members, entities: Longs, rows: Rows, room: int
+    ) -> Document:
         image, store, encoder = self._image, self._store, self._encoder
-        entities = self._entity[rows]
-        parent_rows = image.whole(store.row_of_slot)[image.read(store.parent_column, rows)]
+        parent_rows = image.whole(store.row_of_slot).take(image.read(store.parent_column, rows))
+        plain = members.plain if isinstance(rows, slice) else _in_order(members, entities)
         group = {
             "entities": entities,
-            "parents": self._entity[parent_rows],
+            "parents": self._entity.take(parent_rows),
             "owners": image.read(store.owner_column, rows),
             **self._poses(table, rows),
             "components": [
-                {"type": encoder.kind(kind, (kind, None, int(entities[0])))}
-                | self._component(table, kind, rows, entities.tolist())
+                {"type": encoder.kind(kind, (kind, None, entities.item(0)))}
+                | self._component(table, kind, rows, entities, plain)
                 for kind in sorted(table.types, key=encoder.name_of)
             ],
         }
         return group | {"room": room} if encoder.is_whole else group
 
-    def _poses(self, table: Table, rows: Ints) -> dict[str, Array]:
+    def _poses(self, table: Table, rows: Rows) -> dict[str, Array]:
         image, pose = self._image, self._store.families[LocalPose]
         previous, current, flags, _ = self._history.columns
         bits = image.read(flags, rows)
         found: dict[str, Array] = {"tracking": bits & (layout.TRACKED | layout.OPTED_OUT)}
-        moving = np.flatnonzero(bits & layout.MOVING)
+        (moving,) = (bits & layout.MOVING).nonzero()
         if len(moving) and pose in table.families.values():
-            rows = rows[moving]
-            live = np.hstack([image.read(each, rows) for each in pose.columns])
+            rows = moving + rows.start if isinstance(rows, slice) else rows[moving]
+            live = np.concatenate([image.read(each, rows) for each in pose.columns], axis=1)
             shown = image.read(previous, rows)
             # What was written since the step is shown as written, and a rotation counts as a whole.
             written = live != image.read(current, rows)
@@ -73,20 +89,22 @@ class GroupWriter:
             found |= {"moving": moving.astype(np.int32), "previous": shown}
         return found
 
-    def _component(self, table: Table, kind: type, rows: Ints, entities: list[int]) -> Document:
-        image, encoder, place = self._image, self._encoder, (kind, None, entities[0])
+    def _component(
+        self, table: Table, kind: type, rows: Rows, entities: Longs, plain: dict[type, list[Any]]
+    ) -> Document:
+        image, encoder, place = self._image, self._encoder, (kind, None, entities.item(0))
         if kind in table.shared:
             shared = table.shared[kind]
             return _shared(encoder, image.pools[shared][0], image.read(shared.column, rows), place)
         if kind in table.families:
             family = table.families[kind]
-            fields = sorted(family.fields, key=lambda field: field.name)
+            fields = sorted(family.fields, key=attrgetter("name"))
             return {"columns": {f.name: self._column(family, f, rows, place) for f in fields}}
         if not encoder.is_whole and getattr(kind, "_is_for_show", False):
             return {}
-        return {"each": [encoder.value(self._records[e][kind], (kind, None, e)) for e in entities]}
+        return {"each": encoder.components(kind, plain[kind], entities)}
 
-    def _column(self, family: Family, field: Field, rows: Ints, place: Any) -> Any:
+    def _column(self, family: Family, field: Field, rows: Rows, place: Any) -> Any:
         image = self._image
         column, pool = image.read(family.columns[field.index], rows), family.pools[field.index]
         if isinstance(field, SharedField):
@@ -98,6 +116,13 @@ class GroupWriter:
         items = image.pools[pool][0][np.repeat(starts, lengths) + within]
         found = {"lengths": lengths.copy(), "items": field.portable(items[:, 0])}
         return found | {"previous": _previous_weights(items)} if field.copies > 1 else found
+
+
+def _in_order(members: Members, entities: Longs) -> dict[type, list[Any]]:
+    """The plain components of the same entities in another order."""
+    place_of = {entity: place for place, entity in enumerate(members.entities.tolist())}
+    places = [place_of[entity] for entity in entities.tolist()]
+    return {kind: [held[place] for place in places] for kind, held in members.plain.items()}
 
 
 def _previous_weights(weights: Floats) -> Floats:
@@ -113,4 +138,4 @@ def _shared(encoder: Encoder, values: list[Any], numbers: Array, place: Any) -> 
         found, first, inverse = np.unique(numbers, return_index=True, return_inverse=True)
         order = np.argsort(first)
         used, index = found[order], np.argsort(order).astype(np.int32)[inverse]
-    return {"values": [encoder.value(values[n], place) for n in used.tolist()], "index": index}
+    return {"values": encoder.shared([values[n] for n in used.tolist()], place), "index": index}

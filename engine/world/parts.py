@@ -4,6 +4,7 @@ from stepframe.engine.clock.clock import Clock
 from stepframe.engine.clock.phase import Phase
 from stepframe.engine.input.keys import Actions
 from stepframe.engine.input.state import Input
+from stepframe.engine.snapshot.pages import Pages
 from stepframe.engine.snapshot.snapshot import Part
 from stepframe.engine.world.blueprint import Blueprint
 from stepframe.engine.world.entities import Entities
@@ -37,6 +38,8 @@ class Parts:
         self.states = States(blueprint.states, self.schedule)
         self.events = Events(self.schedule, clock._max_steps)
         self.natives = Natives(blueprint.natives)
+        self.array_pages, self.column_pages = Pages(), Pages()
+        """The latest copies of the game's large arrays, and of the columns that were summed."""
         self.stateful: tuple[Part, ...] = (
             Time(clock),
             Controls(self.input),

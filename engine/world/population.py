@@ -1,6 +1,6 @@
 """The part of a world's state that is its entities, with their components, names and parents."""
 
-from itertools import compress, filterfalse, islice
+from itertools import compress
 from operator import is_not
 from typing import Any, NamedTuple
 
@@ -9,22 +9,14 @@ from stepframe.engine.snapshot.decoding import Decoder
 from stepframe.engine.snapshot.encoding import Encoder
 from stepframe.engine.snapshot.snapshot import Capture, Document, Part
 from stepframe.engine.storage.component import ColumnComponent
-from stepframe.engine.storage.image import StoreImage, family_tree
+from stepframe.engine.storage.image import Imager, StoreImage, family_tree
+from stepframe.engine.storage.table import Table
 from stepframe.engine.world import attach
+from stepframe.engine.world.census import Census, CensusTaker
 from stepframe.engine.world.entities import Entities
 from stepframe.engine.world.esper_context import Record
 from stepframe.engine.world.groups_in import check_components, read_groups
 from stepframe.engine.world.groups_out import GroupWriter
-
-
-class Census(NamedTuple):
-    """Which entities there are. Snapshots share one for as long as that stays the same."""
-
-    records: dict[int, Record]
-    slot_of: dict[int, int]
-    names: dict[int, str]
-    plain: list[tuple[Any, int]]
-    """Each component that is neither a column nor shared, with its entity."""
 
 
 class _State(NamedTuple):
@@ -37,39 +29,28 @@ class _State(NamedTuple):
 class Population(Part):
     def __init__(self, entities: Entities) -> None:
         self._entities, self._store = entities, entities.store
-        self._empty = StoreImage(entities.store)
-        self._census: tuple[int, Census] | None = None
-        """The latest, with the store's version that it holds for."""
+        self._imager, self._censuses = Imager(entities.store), CensusTaker(entities)
+        self._empty = self._imager.take()
 
     def capture(self, capture: Capture) -> _State:
-        census, add = self._take_census(), capture.objects.add
-        for component, entity in census.plain:
-            add(component, entity)
-        image = StoreImage(self._store, borrow=capture.for_checksum)
+        census = self._censuses.take()
+        for members in census.tables.values():
+            for components in members.plain.values():
+                capture.objects.add_components(components, members.entities)
+        image = self._imager.take(borrow=capture.may_borrow)
         return _State(census, image, self._entities.history, self._entities.esper.counter.next)
 
     def restore(self, state: _State) -> None:
-        entities, store, census = self._entities, self._store, state.census
-        if self._census and self._census[0] == store.version and self._census[1] is census:
-            state.image.put_back()
+        if self._censuses.is_present(state.census):
+            self._imager.put_back(state.image)
         else:
-            slots = max(store.slots_used, state.image.slots_used)
-            before = family_tree(store, slots)
-            changed = self._let_go(census)
-            state.image.put_back()
-            store.slot_of.clear()
-            store.slot_of.update(census.slot_of)
-            for entity in changed:
-                entities.esper.create(entity, self._take_hold(entity, census.records[entity]))
-            entities.hierarchy.relink(before, family_tree(store, slots))
-            if entities.names.by_entity != census.names:
-                entities.names.replace_all(census.names)
-        entities.esper.counter.next = state.next_entity
-        self._census = store.version, census
+            self._restore_members(state.census, state.image)
+        self._entities.esper.counter.next = state.next_entity
+        self._censuses.note(state.census)
 
     @staticmethod
     def describe(state: _State, encoder: Encoder) -> Document:
-        writer = GroupWriter(state.image, state.history, state.census.records, encoder)
+        writer = GroupWriter(state.image, state.history, state.census, encoder)
         return {
             "next_entity": state.next_entity,
             "names": sorted(state.census.names.items()),
@@ -105,47 +86,61 @@ class Population(Part):
         entities.esper.forget_entities()
         entities.hierarchy.children.clear()
         entities.names.replace_all({})
-        self._census = None
-        self._empty.put_back()
+        self._censuses.forget()
+        self._imager.forget()
+        self._imager.put_back(self._empty)
+        store.tree_version += 1
         store.slot_of.clear()
         store.unposed.clear()
 
-    def _take_census(self) -> Census:
-        store = self._store
-        if self._census is None or self._census[0] != store.version:
-            # A record is replaced and never edited, so a copy of the outer dict keeps them all.
-            records, tree = dict(self._entities.records), store.tree
-            plain = [
-                (records[entity][kind], entity)
-                for table in store.tables
-                if table.plain and table.count
-                for entity in tree.entity[table.rows(tree.table)].tolist()
-                for kind in table.plain
-            ]
-            names = self._entities.names.by_entity.copy()
-            self._census = store.version, Census(records, store.slot_of.copy(), names, plain)
-        return self._census[1]
+    def _restore_members(self, census: Census, image: StoreImage) -> None:
+        """It looks only at the tables that have changed."""
+        entities, store = self._entities, self._store
+        tables = self._censuses.tables_unlike(census)
+        saved: dict[int, Record] = {}
+        slot_of: dict[int, int] = {}
+        for members in filter(None, map(census.tables.get, tables)):
+            ids = members.entities.tolist()
+            saved.update(zip(ids, members.records, strict=True))
+            slot_of.update(zip(ids, members.slots.tolist(), strict=True))
+        slots = max(store.slots_used, image.layout.slots_used)
+        has_parents = census.has_parents or entities.hierarchy.children
+        before = family_tree(store, slots) if has_parents else None
+        returning = self._let_go(tables, saved)
+        self._imager.put_back(image)
+        for entity in returning:
+            store.slot_of[entity] = slot_of[entity]
+            entities.esper.create(entity, self._take_hold(entity, saved[entity]))
+        is_reparented = False
+        if before is not None:
+            after = family_tree(store, slots)
+            entities.hierarchy.relink(before, after)
+            is_reparented = after[0][before[1] != after[1]].any()
+        if returning or is_reparented:  # A skin finds its root again when a joint has returned.
+            store.tree_version += 1
+        if entities.names.by_entity != census.names:
+            entities.names.replace_all(census.names)
 
-    def _let_go(self, census: Census) -> list[int]:
-        """Take out the entities that are not as in the census. Returns those to be put in."""
-        store, saved, present = self._store, census.records, self._entities.records
-        changed = list(compress(saved, map(is_not, map(present.get, saved), saved.values())))
-        altered = [entity for entity in changed if entity in present]
-        newcomers = len(present) - (len(saved) - len(changed) + len(altered))
-        # From the end, where they nearly always are.
-        gone = list(islice(filterfalse(saved.__contains__, reversed(present)), newcomers))
-        for entity in gone + altered:
-            row = store.row_of[store.slot_of[entity]]
-            record = self._entities.esper.delete(entity)
-            for kind in store.tables[store.table_of[row]].families:
-                if entity in saved:
-                    attach.loosen(record[kind])
-                else:
-                    record[kind]._at = 0
+    def _let_go(self, tables: list[Table], saved: dict[int, Record]) -> list[int]:
+        """Take out those of the tables' entities that are not as `saved`. Returns those to put in."""
+        store, present = self._store, self._entities.records
+        returning = list(compress(saved, map(is_not, map(present.get, saved), saved.values())))
+        for table in tables:
+            ids = store.tree.entity[table.rows(store.tree.table)].tolist()
+            for entity in list(
+                compress(ids, map(is_not, map(present.get, ids), map(saved.get, ids)))
+            ):
+                record = self._entities.esper.delete(entity)
+                del store.slot_of[entity]
+                for kind in table.families:
+                    if entity in saved:
+                        attach.loosen(record[kind])
+                    else:
+                        record[kind]._at = 0
         for _, _, handles in store.dead:
             for handle in handles:
                 handle._at = 0
-        return changed
+        return returning
 
     def _take_hold(self, entity: int, record: Record) -> Record:
         """Point a record's column components at the entity's row again."""

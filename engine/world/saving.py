@@ -21,11 +21,13 @@ from stepframe.engine.errors import (
 from stepframe.engine.poses.shown import ShownPoses
 from stepframe.engine.snapshot import archive
 from stepframe.engine.snapshot.assets import Files
+from stepframe.engine.snapshot.capture import Objects
+from stepframe.engine.snapshot.checksum import Summer, total
 from stepframe.engine.snapshot.decoding import Decoder
 from stepframe.engine.snapshot.encoding import Digester, Encoder, Sharer, Writer
 from stepframe.engine.snapshot.events import SaveFailed
 from stepframe.engine.snapshot.files import try_writing
-from stepframe.engine.snapshot.objects import Objects, Transient
+from stepframe.engine.snapshot.objects import FaultError, Transient
 from stepframe.engine.snapshot.parts import LoadedModels
 from stepframe.engine.snapshot.snapshot import Capture, Document, Snapshot
 from stepframe.engine.world.blueprint import Slot
@@ -77,8 +79,17 @@ class Saving:
         else:
             put_back()
 
+    def checksum(self) -> str:
+        parts = self._parts
+        snapshot = self._take_parts(Snapshot(0), for_checksum=True, may_borrow=True)
+        summer = Summer(snapshot._objects, self._blueprint.types, parts.array_pages)
+        try:
+            return total(self._describe(snapshot, summer), parts.column_pages)
+        except FaultError:
+            snapshot._objects.explain_fault()
+
     def summary(self) -> Document:
-        """The document that the checksum is a hash of."""
+        """All that the checksum covers, for `first_difference`. In scheme 1 this was hashed."""
         snapshot = self._take(Snapshot(0), for_checksum=True)
         return self._describe(snapshot, Digester(snapshot._objects, self._blueprint.types))
 
@@ -159,12 +170,22 @@ class Saving:
         world = self._world
         return {"world": world, "time": world.time, "input": world.input, "poses": world.poses}
 
-    def _take(self, snapshot: Snapshot, *, for_checksum: bool = False) -> Snapshot:
+    def _take(
+        self, snapshot: Snapshot, *, for_checksum: bool = False, may_borrow: bool = False
+    ) -> Snapshot:
+        self._take_parts(snapshot, for_checksum=for_checksum, may_borrow=may_borrow)
+        snapshot._objects.take(self._parts.array_pages)
+        snapshot._origin, snapshot._systems = self._store, self._blueprint.step
+        return snapshot
+
+    def _take_parts(self, snapshot: Snapshot, *, for_checksum: bool, may_borrow: bool) -> Snapshot:
+        """The game's objects are listed, but not yet captured."""
         self._store.check_whole()
         self._parts.entities.sync()
         objects = Objects({id(each): name for name, each in self._engine_objects().items()})
-        snapshot._take(self._parts.stateful, Capture(self._world, objects, for_checksum))
-        snapshot._origin, snapshot._systems = self._store, self._blueprint.step
+        snapshot._take(
+            self._parts.stateful, Capture(self._world, objects, for_checksum, may_borrow)
+        )
         return snapshot
 
     def _put_back(self, snapshot: Snapshot) -> None:
@@ -172,7 +193,7 @@ class Saving:
             self._parts.population.forget()
         self._parts.entities.sync()
         self._store.unfinished = 1
-        snapshot._put_back(self._parts.stateful, self._world)
+        snapshot._put_back(self._parts.stateful, self._world, self._parts.array_pages)
         self._store.unfinished = 0
 
     def _restore_from_elsewhere(self, snapshot: Snapshot) -> None:
@@ -193,7 +214,7 @@ class Saving:
 
     def _write(self, path: Path) -> None:
         """Nothing is written until it has been read back, so a save that was written loads."""
-        snapshot = self._take(Snapshot(0))
+        snapshot = self._take(Snapshot(0), may_borrow=True)
         files = self._files(path)
         document = self._describe(snapshot, Writer(snapshot._objects, self._blueprint.types, files))
         header = {

@@ -15,7 +15,6 @@ from stepframe.engine.clock.clock import Clock
 from stepframe.engine.errors import BadTypeError, NotFoundError, StateError, describe
 from stepframe.engine.input.keys import Actions
 from stepframe.engine.input.state import Input
-from stepframe.engine.snapshot.encoding import digest
 from stepframe.engine.snapshot.snapshot import Snapshot
 from stepframe.engine.storage.component import ColumnComponent
 from stepframe.engine.storage.views import PlainEvent, without_views
@@ -356,7 +355,7 @@ class World(TypedQueries):
 
     def checksum(self) -> str:
         """A hash of all simulation state that does not depend on where frames fell."""
-        return digest(self._saving().summary())
+        return self._saving().checksum()
 
     def save(self, path: PathLike) -> None:
         """Write all simulation state to a file, whole or not at all. In a step, at its end.

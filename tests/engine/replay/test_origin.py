@@ -10,6 +10,7 @@ import pytest
 import stepframe as sf
 from stepframe import testing
 from stepframe.engine.replay.origin import CHECKSUM_SCHEME, Origin, Rules
+from stepframe.engine.snapshot.encoding import digest
 
 STEPS = 30
 
@@ -144,8 +145,10 @@ def test_a_recording_of_scheme_1_replays_exactly_though_physics_has_changed(tmp_
     game, path = sf.Game(fixed=[drop]), tmp_path / "old.rec"
     old, new = game.start(), game.start()
     old.cached(Rules).scheme = 1
+    old.checksum = lambda: digest(old._saving().summary())
     with testing.record(old, path):
         old.step(STEPS)
+    del old.checksum
     rewrite(path, header_of(path) | {"checksum_scheme": 1})
     new.step(STEPS)
     assert new.checksum() != old.checksum()
