@@ -69,6 +69,7 @@ from stepframe.engine.render.passes import (
     Pass,
     StencilState,
 )
+from stepframe.engine.snapshot.derived import derived
 from stepframe.engine.snapshot.events import SaveFailed
 from stepframe.engine.snapshot.objects import Transient
 from stepframe.engine.snapshot.snapshot import Snapshot
@@ -228,6 +229,7 @@ __all__ = [
     "cast_shape",
     "collect_scene_lights",
     "deformed_vertices",
+    "derived",
     "draw_lines",
     "entity_at",
     "get_volume",

@@ -9,14 +9,14 @@ import esper
 
 from stepframe.defaults import BUILT_IN
 from stepframe.engine import checks
-from stepframe.engine.assets.paths import PathLike
 from stepframe.engine.errors import AssetError, BadTypeError, Error, describe
 from stepframe.engine.features.assembly import Assembly, Own
 from stepframe.engine.features.feature import Feature, with_needs
 from stepframe.engine.features.state import State, check_states
 from stepframe.engine.features.systems import System, check_function, check_system, check_systems
 from stepframe.engine.input.keys import Actions, parse_actions
-from stepframe.engine.snapshot.archive import as_path
+from stepframe.engine.snapshot.derived import check_saved_type
+from stepframe.engine.snapshot.save_files import PathOrFile, save_file
 from stepframe.engine.world.blueprint import Blueprint
 from stepframe.engine.world.saving import read_save
 from stepframe.engine.world.world import World
@@ -30,8 +30,8 @@ class Game:
 
     `actions` maps a name to keys: `{"jump": ["space", "pad_a"], "move": sf.WASD}`. `hz` is the
     steps in a second, and `max_steps` the most in one frame. `types` lists the game's own
-    classes that go into save files. A game with `states` begins in the first, after `setup`.
-    `features` come on top of the built-in ones.
+    classes and `derived` functions that go into save files. A game with `states` begins in the
+    first, after `setup`. `features` come on top of the built-in ones.
 
     For older saves, `renamed` maps old names of classes, fields and states to the present ones.
     `upgrade(world, version)` runs after loading a save whose `save_version` is lower.
@@ -46,7 +46,7 @@ class Game:
         frame: Iterable[System] = (),
         states: Iterable[State] = (),
         actions: Actions | None = None,
-        types: Iterable[type] = (),
+        types: Iterable[type | Callable[..., object]] = (),
         hz: float = 60,
         max_steps: int = 8,
         title: str = "Stepframe",
@@ -64,7 +64,10 @@ class Game:
         self.late = check_systems(late, "Game's late")
         self.frame = check_systems(frame, "Game's frame")
         self.actions = parse_actions(actions)
-        self.types = _all_of(types, type, "types", "classes")
+        self.types = tuple(
+            check_saved_type(each, "Each of Game's types")
+            for each in _all_of(types, object, "types", "classes")
+        )
         self.states = check_states(states)
         self.features = tuple(with_needs(_all_of(features, Feature, "features", "them"), BUILT_IN))
         """Those that were given and those that they need, each after its needs."""
@@ -95,17 +98,18 @@ class Game:
         world._run_setup(self._handlers)
         return world
 
-    def load(self, path: PathLike) -> World:
+    def load(self, path: PathOrFile) -> World:
         """A new world that goes on from a file that `world.save` wrote.
 
-        `setup` runs first, for the sake of what is not simulation state.
+        `setup` runs first, for the sake of what is not simulation state. `path` may be a binary
+        file object.
         """
-        file = as_path(path, "a save")
+        file = save_file(path)
         document = read_save(file)
         try:
             seed = checks.integer(document.get("seed"), "Its seed", 0)
         except Error as error:
-            raise AssetError(f"{file}: it is damaged. {error}") from None
+            raise AssetError(f"{file.label}: it is damaged. {error}") from None
         world = self.start(seed)
         world._saving().load_now(file, document)
         return world

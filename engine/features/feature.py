@@ -11,6 +11,7 @@ from stepframe.engine.assets.model import Model
 from stepframe.engine.errors import BadTypeError, BadValueError, describe
 from stepframe.engine.features import native
 from stepframe.engine.features.systems import System, check_function, check_system
+from stepframe.engine.snapshot.derived import check_saved_type
 from stepframe.engine.world.world import World
 
 LISTS = "fixed", "late", "frame"
@@ -27,6 +28,10 @@ def _listed(given: Any, what: str) -> tuple[Any, ...]:
 
 def _classes(given: Any, what: str) -> tuple[type, ...]:
     return tuple(checks.instance(each, type, f"Each of {what}") for each in _listed(given, what))
+
+
+def _saved_types(given: Any, what: str) -> tuple[type, ...]:
+    return tuple(check_saved_type(each, f"Each of {what}") for each in _listed(given, what))
 
 
 def _names(given: Any, what: str) -> tuple[str, ...]:
@@ -83,7 +88,7 @@ class Feature:
         fixed: Iterable[System | Scheduled] = (),
         late: Iterable[System | Scheduled] = (),
         frame: Iterable[System | Scheduled] = (),
-        types: Iterable[type] = (),
+        types: Iterable[type | Callable[..., object]] = (),
         natives: Iterable[type] = (),
         needs: Iterable["Feature | str"] = (),
         renamed: Mapping[str, str] | None = None,
@@ -99,7 +104,7 @@ class Feature:
         self.fixed = self._scheduled(fixed, "fixed")
         self.late = self._scheduled(late, "late")
         self.frame = self._scheduled(frame, "frame")
-        self.types = _classes(types, self._its("types"))
+        self.types = _saved_types(types, self._its("types"))
         self.natives = tuple(map(self._native, _classes(natives, self._its("natives"))))
         self.needs = tuple(map(self._need, _listed(needs, self._its("needs"))))
         self.renamed = renamed

@@ -6,18 +6,19 @@ import os
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
 from stepframe.engine.assets.paths import PathLike, checked
 from stepframe.engine.errors import AssetError, describe
-from stepframe.engine.snapshot.files import replacing
 from stepframe.engine.snapshot.migrations import migrated
 
 FORMAT, VERSION = "stepframe save", 2
 MOST_BYTES = 4 << 30
 """Of each member, unpacked."""
+_WORTH_SHARING = 256
+"""Bytes from which equal arrays are written once."""
 
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, OverflowError),
@@ -38,15 +39,20 @@ def as_path(path: PathLike, what: str) -> Path:
 
 def pack(document: dict[str, Any]) -> Members:
     blobs: list[bytes] = []
+    starts: dict[bytes, int] = {}
     size = 0
 
     def place(array: Any) -> dict[str, Any]:
         nonlocal size
         little = array.astype(array.dtype.newbyteorder("<"), copy=False)
-        blobs.append(little.tobytes())
-        size += len(blobs[-1])
+        content, start = little.tobytes(), size
+        if len(content) >= _WORTH_SHARING:  # As a chunk's blocks and its derived mesh's copy are.
+            start = starts.setdefault(content, size)
+        if start == size:
+            blobs.append(content)
+            size += len(content)
         layout = np.lib.format.dtype_to_descr(little.dtype)
-        return {"$array": layout, "shape": array.shape, "at": size - len(blobs[-1])}
+        return {"$array": layout, "shape": array.shape, "at": start}
 
     text = json.dumps({"format": FORMAT, "version": VERSION} | document, default=place)
     if max(size, len(text)) > MOST_BYTES:
@@ -65,23 +71,17 @@ def unpack(members: Members) -> dict[str, Any]:
     return migrated(document, check_version(document, FORMAT, VERSION))
 
 
-def write(path: Path, members: Members) -> None:
-    """Atomic: whatever happens meanwhile, `path` holds all of the old save or all of the new."""
+def write(file: IO[bytes], members: Members) -> None:
     text, arrays = members
-    with (
-        replacing(path) as file,
-        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-    ):
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("state.json", text)
         archive.writestr("arrays.bin", arrays)
 
 
-def read(path: Path) -> dict[str, Any]:
+def read(file: Path | IO[bytes]) -> dict[str, Any]:
     """Errors leave the file's name to the caller."""
-    if not os.path.isfile(path):
-        raise AssetError("there is no such file. Check its name and place.")
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(file) as archive:
             text = _member(archive, "state.json")
             if "arrays.bin" not in archive.namelist():  # Explain a newer format that has none.
                 check_version(json.loads(text), FORMAT, VERSION)

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Mapping
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,6 +33,20 @@ _LOADERS: dict[str, Callable[[Path], Any]] = {
     "Sound": load_sound,
     "streamed Sound": lambda path: load_sound(path, stream=True),
 }
+
+
+class Recipe(NamedTuple):
+    """The call of a derived function that made an asset."""
+
+    maker: Any
+    arguments: dict[str, Any]
+    part: str
+    """Where the asset is in the result, as in "[1].source". Empty if it is the result."""
+
+
+def recipe_of(asset: Any) -> Recipe | None:
+    recipe: Recipe | None = asset.__dict__.get("_recipe")
+    return recipe
 
 
 def arguments_of(asset: Immutable) -> dict[str, Any]:
@@ -113,6 +127,8 @@ class Files:
         """So that a save is tried out with the assets that it was made from, not read again."""
         self.parts: dict[Model, Parts] = {}
         """Of each model that `load` was asked for a part of."""
+        self.rebuilt: list[object] = []
+        """What derived functions gave. While it lives, they are not called for it again."""
 
     def describe(self, part: object) -> dict[str, Any] | None:
         """None for something that is in no file, or whose file or model has gone."""

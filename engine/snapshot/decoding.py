@@ -3,7 +3,8 @@
 import dataclasses
 import enum
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from stepframe.engine.assets.model import Model
 from stepframe.engine.errors import AssetError, warn
 from stepframe.engine.snapshot import assets, shapes
 from stepframe.engine.snapshot.assets import needs_feature
+from stepframe.engine.snapshot.derived import Derived
+from stepframe.engine.snapshot.encoding import digest_of_content
 from stepframe.engine.snapshot.names import Registry
 from stepframe.engine.snapshot.patches import Renames
 from stepframe.engine.snapshot.shapes import TEXTS
@@ -32,21 +35,30 @@ class Decoder:
         self.handle: Callable[[int, type], Any]
         """Gives an entity's column component. It is set once the entities have their rows."""
         self.files: assets.Files | None = None
-        """These four are for a document from a file, and not from another world."""
+        """These five are for a document from a file, and not from another world."""
         self.renames = Renames()
         self.missing_features: set[str] = set()
         self.is_trial = False
         """Whether it is for a spare world, in which the game's own code must not run."""
+        self.is_older = False
+        """Whether its `save_version` is lower than the game's."""
         self._entries, self._types, self._parts = document["objects"], types, engine_objects
         self._made: dict[int, Any] = {}
         self._empty: list[tuple[Any, Any]] = []
         self._reused: set[int] = set()
         self._twins = Twins()
+        self._kinds: dict[str | type, type] = {}
+        self._warned_of: set[object] = set()
 
     def kind(self, name: str | type) -> Any:
         """Another world of this process gives the class itself."""
         if not isinstance(name, str) and self.files is None:
             return name
+        if name not in self._kinds:
+            self._kinds[name] = checks.instance(self._find(name), type, f"The class {name}")
+        return self._kinds[name]
+
+    def _find(self, name: Any) -> Any:
         present = self.renames.kind(checks.instance(name, str, "A class's name"))
         if not self._types.is_taken(present):
             self.refuse_missing_feature(present)
@@ -69,8 +81,14 @@ class Decoder:
                 self._made[data["ref"]] = present
                 self._empty.append((present, entry))
 
+    def take_as_made(self, objects: Mapping[int, object]) -> None:
+        """Use these for the entries of the table at their numbers."""
+        self._made.update(objects)
+
     def value(self, data: Any) -> Any:
         if isinstance(data, list):
+            if shapes.ATOMS.issuperset(map(type, data)):
+                return data.copy()
             return [self.value(each) for each in data]
         if not isinstance(data, dict):
             return data
@@ -82,8 +100,11 @@ class Decoder:
     def finish(self) -> None:
         contents = []
         for target, entry in self._empty:  # The list grows meanwhile.
-            _fill(target, self._fields(type(target), entry))
-            contents.append((target, self.value(entry.get("items", []))))
+            kind = type(target)
+            if kind not in _BARE or "fields" in entry:
+                _fill(target, self._fields(kind, entry))
+            if "items" in entry or _shape(kind) is not shapes.PLAIN:
+                contents.append((target, self.value(entry.get("items", []))))
         for target, items in reversed(contents):  # After attributes, on which hashes may depend.
             _shape(type(target)).put(target, items)
         for target, _ in self._empty:
@@ -93,7 +114,10 @@ class Decoder:
 
     def _fields(self, kind: type, entry: Any) -> dict[str, Any]:
         saved = self.renames.fields(kind, entry.get("fields", {}))
-        return {name: self.value(each) for name, each in saved.items()}
+        return {
+            name: each if type(each) in shapes.ATOMS else self.value(each)
+            for name, each in saved.items()
+        }
 
     def _object(self, data: Any) -> Any:
         number = data["ref"]
@@ -101,6 +125,8 @@ class Decoder:
             entry = self._entries[number]
             if "file" in entry and self.files is not None:
                 self._made[number] = self.files.load(entry)
+            elif "derived" in entry and self.files is not None:
+                self._made[number] = self._derived(entry, self.files)
             elif "arguments" in entry:
                 self._made[number] = self._asset(self.kind(entry["type"]), entry["arguments"])
             else:
@@ -114,6 +140,23 @@ class Decoder:
                 else:
                     self._empty.append((self._made[number], entry))
         return self._made[number]
+
+    def _derived(self, entry: dict[str, Any], files: assets.Files) -> Any:
+        maker = self._find(entry["derived"])
+        if not isinstance(maker, Derived):
+            raise AssetError(f"it calls {entry['derived']}, which is not marked with @sf.derived.")
+        saved = self.renames.fields(maker, entry["arguments"])
+        arguments = {name: self.value(each) for name, each in saved.items()}
+        made = maker._rebuild(arguments, entry["part"], files.rebuilt)
+        is_unlike = not self.is_older and digest_of_content(made) != entry["digest"]
+        if is_unlike and maker not in self._warned_of:
+            self._warned_of.add(maker)
+            warn(
+                f"{maker.__qualname__} gives another mesh than when this was saved, and the new "
+                "one is used. If you have changed it, raise Game(save_version=...). If not, it "
+                "reads something other than its arguments: pass that in."
+            )
+        return made
 
     def _asset(self, kind: type, data: dict[str, Any]) -> Any:
         if not issubclass(kind, (Immutable, Model)):
@@ -169,6 +212,9 @@ class Decoder:
         return kind[name]
 
 
+_BARE = frozenset({list, dict, set, np.ndarray})
+"""Classes whose instances have no attributes."""
+
 _FORMS: dict[str, Callable[[Decoder, Any], Any]] = {
     "ref": Decoder._object,
     "items": Decoder._sequence,
@@ -184,6 +230,7 @@ _FORMS: dict[str, Callable[[Decoder, Any], Any]] = {
 }
 
 
+@lru_cache(maxsize=4096)
 def _shape(kind: type) -> shapes.Shape:
     shape = shapes.shape_of(kind)
     if shape is None or shape.make is None or issubclass(kind, Immutable):
@@ -229,7 +276,7 @@ def known_fields(kind: type, fields: dict[str, Any], names: list[str]) -> dict[s
 def _with_defaults(kind: type, fields: dict[str, Any]) -> dict[str, Any]:
     """For the fields that the class has gained since the file was written."""
     if dataclasses.is_dataclass(kind):
-        for field in dataclasses.fields(kind):
+        for field in _dataclass_fields(kind):
             if field.name in fields or not (field.init or _has_default(field)):
                 continue
             if field.default_factory is not dataclasses.MISSING:
@@ -245,6 +292,9 @@ def _with_defaults(kind: type, fields: dict[str, Any]) -> dict[str, Any]:
                     name, default.copy() if isinstance(default, np.ndarray) else default
                 )
     return fields
+
+
+_dataclass_fields = lru_cache(maxsize=4096)(dataclasses.fields)
 
 
 def _has_default(field: dataclasses.Field[Any]) -> bool:

@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from stepframe.engine.arrays import Longs
+from stepframe.engine.assets.mesh import Mesh
 from stepframe.engine.assets.model import Model
 from stepframe.engine.snapshot import assets, shapes
 from stepframe.engine.snapshot.capture import Objects
@@ -24,6 +25,9 @@ from stepframe.engine.snapshot.objects import Kept, Place, refuse
 from stepframe.engine.snapshot.shapes import TEXTS
 from stepframe.engine.storage.component import ColumnComponent
 from stepframe.engine.value import Immutable
+
+_VERBATIM = shapes.ATOMS - {float}
+"""JSON holds any value of these."""
 
 
 def digest(data: Any) -> str:
@@ -145,12 +149,14 @@ class Encoder:
         return entry
 
     def _values(self, values: Any, place: Place) -> list[Any]:
+        if _VERBATIM.issuperset(map(type, values)):
+            return list(values)
         return [self.value(each, place) for each in values]
 
     def _fields(self, kind: type, fields: dict[str, Any], place: Place) -> dict[str, Any]:
         return {
-            name: self.value(fields[name], (kind, name, place[2]))
-            for name in sorted(fields)
+            name: value if type(value) in _VERBATIM else self.value(value, (kind, name, place[2]))
+            for name, value in sorted(fields.items())
             if name != shapes.TYPING_NOTE
         }
 
@@ -220,13 +226,27 @@ class Digester(Encoder):
         return {"type": self.name_of(type(value)), "label": label}
 
 
+def digest_of_fields(fields: dict[str, Any]) -> str:
+    """Of values that cannot change. Arrays count by content, whoever holds them."""
+    return digest(Digester(Objects({}))._fields(object, fields, (object, None, 0)))
+
+
 def digest_of_asset(asset: Any) -> str:
-    """It is worked out once, and kept with the asset."""
+    """What stands for it in a checksum: the call that made it if it is derived, or its content."""
     if "_digest" not in asset.__dict__:
-        bare = Digester(Objects({}))  # Its arrays count by content, whoever holds them.
-        content = bare._fields(object, assets.content_of(asset), (object, None, 0))
-        asset.__dict__["_digest"] = digest(content)
+        if recipe := assets.recipe_of(asset):
+            call = recipe.maker.__qualname__, digest_of_fields(recipe.arguments), recipe.part
+            asset.__dict__["_digest"] = digest(call)
+        else:
+            asset.__dict__["_digest"] = digest_of_content(asset)
     found: str = asset.__dict__["_digest"]
+    return found
+
+
+def digest_of_content(asset: Any) -> str:
+    if "_content_digest" not in asset.__dict__:
+        asset.__dict__["_content_digest"] = digest_of_fields(assets.content_of(asset))
+    found: str = asset.__dict__["_content_digest"]
     return found
 
 
@@ -260,6 +280,8 @@ class Writer(Encoder):
     def __init__(self, objects: Objects, types: Registry, files: assets.Files) -> None:
         super().__init__(objects, types)
         self._types, self._files = types, files
+        self.meshes: dict[int, Mesh] = {}
+        """Those that are written by content, by their places in the table."""
 
     def kind(self, kind: type, place: Place) -> Any:
         if kind not in self._types:
@@ -289,7 +311,22 @@ class Writer(Encoder):
     def _entry(self, target: Any, place: Place) -> Any:
         if id(target) in self._kept:
             return super()._entry(target, place)
+        if recipe := assets.recipe_of(target):
+            return self._call(recipe, place) | {"digest": digest_of_content(target)}
         if (entry := self._files.describe(target)) is not None:
             return entry
+        if isinstance(target, Mesh):
+            self.meshes[self._numbers[id(target)]] = target
         arguments = self._fields(type(target), assets.saved_arguments(target), place)
         return {"type": self.kind(type(target), place), "arguments": arguments}
+
+    def _call(self, recipe: assets.Recipe, place: Place) -> dict[str, Any]:
+        if recipe.maker not in self._types:
+            name = recipe.maker.__qualname__
+            fix = f"List it: Game(types=[{name}]), or in its Feature's types."
+            refuse(place, f"a mesh from {name}, which saves do not know", fix)
+        return {
+            "derived": self.name_of(recipe.maker),
+            "arguments": self._fields(recipe.maker, recipe.arguments, place),
+            "part": recipe.part,
+        }

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from stepframe.engine import checks
 from stepframe.engine.errors import BadTypeError, BadValueError, describe, suggest
+from stepframe.engine.snapshot.derived import Derived
 from stepframe.engine.storage.component import ColumnComponent
 
 T = TypeVar("T")
@@ -73,7 +74,7 @@ class Renames:
     def member(self, kind: type, name: str) -> str:
         return self._members_of(kind).get(name, name)
 
-    def fields(self, kind: type, saved: dict[str, T]) -> dict[str, T]:
+    def fields(self, kind: Any, saved: dict[str, T]) -> dict[str, T]:
         """A save with the new name is a newer one, in which the old name means another field."""
         if not self._members:
             return saved
@@ -82,24 +83,32 @@ class Renames:
 
     def _members_of(self, kind: type) -> dict[str, str]:
         """With those that it inherits."""
-        tables = (self._members.get(base, {}) for base in reversed(kind.__mro__))
+        tables = (
+            self._members.get(base, {}) for base in reversed(getattr(kind, "__mro__", [kind]))
+        )
         return {old: new for table in tables for old, new in table.items()}
 
-    def _add_member(self, owner: str, kind: type, old: str, new: str) -> None:
+    def _add_member(self, owner: str, kind: Any, old: str, new: str) -> None:
         declared, before = _declared_members(kind), old.rpartition(".")[2]
         if declared is not None and new not in declared:
             raise BadValueError(
                 f"{owner} maps {old!r} to {kind.__qualname__}.{new}, which that class "
                 f"lacks. {suggest(new, declared)}"
             )
-        if issubclass(kind, enum.Enum):
-            others = [name for name, each in kind.__members__.items() if each is not kind[new]]
+        if isinstance(kind, enum.EnumType):
+            others = [
+                name
+                for name, each in kind.__members__.items()
+                if each.name != kind.__members__[new].name
+            ]
             _refuse_reuse(owner, before, others, f"member of {kind.__qualname__}")
         self._members.setdefault(kind, {})[before] = new
 
 
 def _declared_members(kind: Any) -> list[str] | None:
     """None for a plain class, whose attributes only its instances know."""
+    if isinstance(kind, Derived):
+        return kind._parameters
     if issubclass(kind, enum.Enum):
         return list(kind.__members__)
     if issubclass(kind, ColumnComponent):

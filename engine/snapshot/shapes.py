@@ -189,6 +189,7 @@ def slots_of(kind: type) -> dict[str, Any]:
     }
 
 
+@functools.lru_cache(maxsize=4096)
 def is_frozen(kind: type) -> bool:
     return bool(getattr(getattr(kind, "__dataclass_params__", None), "frozen", False))
 

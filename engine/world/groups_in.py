@@ -20,6 +20,8 @@ from stepframe.engine.world import attach
 from stepframe.engine.world.entities import Entities
 from stepframe.engine.world.esper_context import Record
 
+_NO_RECORD: Record = {}
+
 
 def read_groups(
     world: Entities, document: Document, decoder: Decoder, before: dict[int, Record]
@@ -84,23 +86,34 @@ class _Group:
         self.count = count = checks.integer(len(data["entities"]), "A group's size", 1)
         ids: Longs = _numbers(data["entities"], "A group's entities", np.int64, count)
         self.entities = _within(ids, "An entity", 1, world.esper.counter.next - 1).tolist()
-        self.records: dict[int, Record] = {entity: {} for entity in self.entities}
         self.parts = {decoder.kind(each["type"]): each for each in data["components"]}
         self.table: Table = store.table(frozenset(self.parts))
-        is_repeated = len(self.records) < count or not self.records.keys().isdisjoint(store.slot_of)
-        if is_repeated or self.table.count:
+        distinct = set(self.entities)
+        if len(distinct) < count or not distinct.isdisjoint(store.slot_of) or self.table.count:
             raise AssetError("it lists an entity or a group twice.")
         store.check_room(count)
         room = checks.integer(data.get("room", count), "A group's room", count)
         store.make_room(self.table, min(room, 4 * count + 64))
         self.rows = store.insert_many(self.entities, self.table)
+        # Records and handles are most of a load's cost, and a trial seldom looks at them.
+        needs_records = not decoder.is_trial or self._has_rules()
+        self.records: dict[int, Record] = {
+            entity: {} for entity in (self.entities if needs_records else self.entities[:1])
+        }
         for kind, family in self.table.families.items():
             for entity, record in self.records.items():
-                held = before.get(entity, {})
+                held = before.get(entity, _NO_RECORD)
                 handle = record[kind] = held[kind] if kind in held else object.__new__(kind)
                 handle._family, handle._at, handle._entity = family, store.slot_of[entity], entity
         # The records are filled in later, and no snapshot sees them before that.
-        world.esper.create_many(self.entities, list(self.records.values()), self.table.types)
+        records = list(self.records.values()) * (1 if needs_records else count)
+        world.esper.create_many(self.entities, records, self.table.types)
+
+    def _has_rules(self) -> bool:
+        """Whether a check or a hook may read its entities' components one by one."""
+        table = self.table
+        has_checks = table.fussy or any(hasattr(kind, "_check_loaded") for kind in table.types)
+        return bool(has_checks or table.plain or np.any(self.data["parents"]))
 
     def fill(self, before: dict[int, Record]) -> None:
         for kind, data in self.parts.items():
@@ -108,8 +121,7 @@ class _Group:
                 self._fill_columns(kind, self.table.families[kind], data["columns"])
                 continue
             if kind in self.table.shared:
-                values, shared = self._shared(data, kind), self.table.shared[kind]
-                shared.ids[self.rows] = [shared.acquire(value) for value in values]
+                values = self._fill_shared(kind, data)
             else:
                 for entity, each in zip(self.entities, data["each"], strict=True):
                     if kind in before.get(entity, ()):
@@ -119,13 +131,25 @@ class _Group:
                 record[kind] = value
         self._fill_history()
 
-    def _shared(self, data: dict[str, Any], kind: type, field: Field | None = None) -> list[Any]:
+    def _fill_shared(self, kind: type, data: dict[str, Any]) -> list[Any]:
+        """Returns the value for each record."""
+        shared = self.table.shared[kind]
+        values, index = self._shared(data, kind)
+        uses = np.bincount(index, minlength=len(values)).tolist()
+        numbers = [n and shared.acquire(value, n) for value, n in zip(values, uses, strict=True)]
+        shared.ids[self.rows] = np.take(numbers, index)
+        return [values[i] for i in index[: len(self.records)].tolist()]
+
+    def _shared(
+        self, data: dict[str, Any], kind: type, field: Field | None = None
+    ) -> tuple[list[Any], Array]:
+        """The distinct values, and each row's place among them."""
         values: list[Any] = [
             field.convert(each) if field else checks.instance(each, kind, "A value")
             for each in self.decoder.value(data["values"])
         ]
         index = _numbers(data["index"], f"The index of {kind.__name__}", np.int32, self.count)
-        return [values[i] for i in _within(index, kind.__name__, 0, len(values) - 1).tolist()]
+        return values, _within(index, kind.__name__, 0, len(values) - 1)
 
     def _fill_columns(self, kind: type, family: Family, columns: dict[str, Any]) -> None:
         columns = self.decoder.renames.fields(kind, columns)
@@ -143,8 +167,9 @@ class _Group:
     def _fill_column(self, family: Family, field: Field, data: Any, what: str) -> None:
         rows = range(self.rows.start, self.rows.stop)
         if isinstance(field, SharedField):
-            for row, value in zip(rows, self._shared(data, field.kind, field), strict=True):
-                field.write(family, row, value)
+            values, index = self._shared(data, field.kind, field)
+            for row, place in zip(rows, index.tolist(), strict=True):
+                field.write(family, row, values[place])
         elif isinstance(field, RaggedField):
             lengths = _within(_numbers(data["lengths"], what, np.int64, self.count), what, 0, 2**23)
             items = _numbers(data["items"], what, field.item, int(lengths.sum()))

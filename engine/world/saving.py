@@ -1,15 +1,13 @@
 """One world's snapshots, checksums and saves: when each happens, and that each is whole."""
 
-import os
+import gc
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from stepframe.engine import checks
-from stepframe.engine.assets.paths import PathLike
 from stepframe.engine.errors import (
     AssetError,
     BadTypeError,
@@ -26,9 +24,9 @@ from stepframe.engine.snapshot.checksum import Summer, total
 from stepframe.engine.snapshot.decoding import Decoder
 from stepframe.engine.snapshot.encoding import Digester, Encoder, Sharer, Writer
 from stepframe.engine.snapshot.events import SaveFailed
-from stepframe.engine.snapshot.files import try_writing
 from stepframe.engine.snapshot.objects import FaultError, Transient
 from stepframe.engine.snapshot.parts import LoadedModels
+from stepframe.engine.snapshot.save_files import PathOrFile, SaveFile, save_file
 from stepframe.engine.snapshot.snapshot import Capture, Document, Snapshot
 from stepframe.engine.world.blueprint import Slot
 from stepframe.engine.world.loop import Loop
@@ -41,9 +39,14 @@ _DAMAGE = (
 )
 
 
-def read_save(path: Path) -> Document:
-    with _naming(path):
-        return archive.read(path)
+def read_save(file: SaveFile) -> Document:
+    try:
+        return file.read()
+    except BadTypeError:  # It is the wrong kind of file object, and not damaged.
+        raise
+    except _DAMAGE:
+        with _naming(file):
+            raise
 
 
 class Saving:
@@ -93,37 +96,37 @@ class Saving:
         snapshot = self._take(Snapshot(0), for_checksum=True)
         return self._describe(snapshot, Digester(snapshot._objects, self._blueprint.types))
 
-    def save(self, given: PathLike) -> None:
-        path = archive.as_path(given, "a save")
+    def save(self, given: PathOrFile) -> None:
+        file = save_file(given)
         if not self._is_mid_step():
-            self._write(path)
+            self._write(file)
             return
-        try_writing(path)
-        self._loop.deferred.append(partial(self._or_report, given, partial(self._write, path)))
+        file.check_writable()
+        self._loop.deferred.append(partial(self._or_report, file, partial(self._write, file)))
 
-    def load(self, given: PathLike) -> None:
-        path = archive.as_path(given, "a save")
-        document = read_save(path)
+    def load(self, given: PathOrFile) -> None:
+        file = save_file(given)
+        document = read_save(file)
         if not self._parts.phase.system:
-            self.load_now(path, document)
+            self.load_now(file, document)
             return
         # The real load comes too late for the system's `try`. So a spare world raises and warns
         # now, and `files` keeps the assets loaded until then.
-        files = self._files(path)
-        with _naming(path):
+        files = self._files(file)
+        with _naming(file), _without_collecting():
             self._spare()._decode_file(document, files, is_trial=True)
-        load = partial(self._keeping_the_frame, partial(self.load_now, path, document, tried=files))
-        self._loop.deferred.append(partial(self._or_report, given, load))
+        load = partial(self._keeping_the_frame, partial(self.load_now, file, document, tried=files))
+        self._loop.deferred.append(partial(self._or_report, file, load))
 
-    def load_now(self, path: Path, document: Document, *, tried: Files | None = None) -> None:
+    def load_now(self, file: SaveFile, document: Document, *, tried: Files | None = None) -> None:
         """If the file or any of the game's hooks fails, the world is left as it was.
 
         `tried` has the assets of a trial, which has given its warnings already.
         """
         hushed = nullcontext() if tried is None else warnings.catch_warnings(action="ignore")
         with self._all_or_nothing():
-            with _naming(path), hushed:
-                self._decode_file(document, self._files(path))
+            with _naming(file), hushed, _without_collecting():
+                self._decode_file(document, self._files(file))
             if mending := self._mending(document):
                 self._loop.run_outside_steps(self._world, mending)
 
@@ -145,12 +148,12 @@ class Saving:
         slots += (feature.after_load for feature in added.values())
         return [slot for slot in slots if slot is not None]
 
-    def _or_report(self, given: PathLike, action: Callable[[], object]) -> None:
+    def _or_report(self, file: SaveFile, action: Callable[[], object]) -> None:
         """For the end of a step, when it is too late for a system to catch the error."""
         try:
             action()
         except AssetError as error:
-            self._parts.events.add(SaveFailed(os.fsdecode(given), str(error)))
+            self._parts.events.add(SaveFailed(file.given, str(error)))
             warn(str(error))
 
     def _is_mid_step(self) -> bool:
@@ -212,11 +215,17 @@ class Saving:
                 "The world holds tuples or frozen dataclasses nested hundreds deep. Use a list."
             ) from None
 
-    def _write(self, path: Path) -> None:
-        """Nothing is written until it has been read back, so a save that was written loads."""
+    def _write(self, file: SaveFile) -> None:
+        with _without_collecting():
+            members = self._packed(file)
+        file.write(members)
+
+    def _packed(self, file: SaveFile) -> archive.Members:
+        """It has been read back, so a save that was written loads."""
         snapshot = self._take(Snapshot(0), may_borrow=True)
-        files = self._files(path)
-        document = self._describe(snapshot, Writer(snapshot._objects, self._blueprint.types, files))
+        files = self._files(file)
+        writer = Writer(snapshot._objects, self._blueprint.types, files)
+        document = self._describe(snapshot, writer)
         header = {
             "seed": self._parts.chance.seed,
             "save_version": self._blueprint.patches.version,
@@ -225,23 +234,33 @@ class Saving:
         try:
             members = archive.pack(header | document)
             with warnings.catch_warnings(action="ignore"):
-                self._spare()._decode_file(archive.unpack(members), files, is_trial=True)
+                # A mesh was checked as it was made, so to make it again would find nothing.
+                read_back = archive.unpack(members)
+                self._spare()._decode_file(read_back, files, is_trial=True, made=writer.meshes)
         except _DAMAGE as error:
             raise AssetError(
-                f"{path} was not written, since it would not load: {_reason(error)} "
+                f"{file.label} was not written, since it would not load: {_reason(error)} "
                 "Any earlier save is whole."
             ) from error
-        archive.write(path, members)
+        return members
 
     def _spare(self) -> "Saving":
         """Of an empty world of the same game."""
         spare: Saving = self._world._spare()._saving()
         return spare
 
-    def _files(self, save: Path) -> Files:
-        return Files(self._blueprint.folder, save.parent, self._blueprint.readers)
+    def _files(self, save: SaveFile) -> Files:
+        game_folder = self._blueprint.folder
+        return Files(game_folder, save.folder or game_folder, self._blueprint.readers)
 
-    def _decode_file(self, document: Document, files: Files, *, is_trial: bool = False) -> None:
+    def _decode_file(
+        self,
+        document: Document,
+        files: Files,
+        *,
+        is_trial: bool = False,
+        made: Mapping[int, object] | None = None,
+    ) -> None:
         patches = self._blueprint.patches
         version = checks.integer(document["save_version"], "Its save_version", 1)
         if version > patches.version:
@@ -252,6 +271,8 @@ class Saving:
         decoder = Decoder(document, self._blueprint.types, self._engine_objects())
         decoder.files, decoder.renames, decoder.is_trial = files, patches.renames, is_trial
         decoder.missing_features = set(document["features"]) - self._blueprint.added.keys()
+        decoder.is_older = version < patches.version
+        decoder.take_as_made(made or {})
         self._rebuild(document, decoder)
 
     def _rebuild(self, document: Document, decoder: Decoder) -> None:
@@ -294,14 +315,28 @@ class Saving:
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    """Whatever goes wrong within is the fault of the file at `path`."""
+def _without_collecting() -> Iterator[None]:
+    """A document's many new lists and dicts would set off full collections, which find nothing."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@contextmanager
+def _naming(file: SaveFile) -> Iterator[None]:
+    """Whatever goes wrong within is the fault of `file`."""
     try:
         yield
     except AssetError as error:
-        raise AssetError(f"{path}: {error}") from None
+        raise AssetError(f"{file.label}: {error}") from None
     except _DAMAGE as error:
-        raise AssetError(f"{path}: it is damaged, or another game's. {_reason(error)}") from error
+        raise AssetError(
+            f"{file.label}: it is damaged, or another game's. {_reason(error)}"
+        ) from error
 
 
 def _reason(error: BaseException) -> str:

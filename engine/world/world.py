@@ -9,12 +9,12 @@ import numpy as np
 
 from stepframe.engine import checks
 from stepframe.engine.arrays import Bools, Floats, Longs
-from stepframe.engine.assets.paths import PathLike
 from stepframe.engine.checks import entity_id
 from stepframe.engine.clock.clock import Clock
 from stepframe.engine.errors import BadTypeError, NotFoundError, StateError, describe
 from stepframe.engine.input.keys import Actions
 from stepframe.engine.input.state import Input
+from stepframe.engine.snapshot.save_files import PathOrFile
 from stepframe.engine.snapshot.snapshot import Snapshot
 from stepframe.engine.storage.component import ColumnComponent
 from stepframe.engine.storage.views import PlainEvent, without_views
@@ -357,18 +357,18 @@ class World(TypedQueries):
         """A hash of all simulation state that does not depend on where frames fell."""
         return self._saving().checksum()
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathOrFile) -> None:
         """Write all simulation state to a file, whole or not at all. In a step, at its end.
 
         There it raises at once if the place cannot be written. If it fails only at the end, the
-        game gets a `SaveFailed` event.
+        game gets a `SaveFailed` event. `path` may be a binary file object, which is left open.
         """
         self._saving().save(path)
 
-    def load(self, path: PathLike) -> None:
+    def load(self, path: PathOrFile) -> None:
         """As `restore`, from a file that `save` wrote. A bad file leaves the world as it was.
 
-        It raises at once for a bad file, even in a system.
+        It raises at once for a bad file, even in a system. `path` may be a binary file object.
         """
         self._saving().load(path)
 
