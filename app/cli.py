@@ -16,7 +16,17 @@ from stepframe.reporting import one_line_errors
 from stepframe.scaffold import write_game
 from stepframe.viewer import KEYS_HELP, viewer
 
-DEMOS = ("arena", "swarm", "crowd", "judder", "rewind", "lights", "splitscreen", "multipass")
+DEMOS = (
+    "arena",
+    "swarm",
+    "crowd",
+    "judder",
+    "rewind",
+    "lights",
+    "splitscreen",
+    "multipass",
+    "voxel",
+)
 """The first is the default."""
 
 _USAGE = f"""\

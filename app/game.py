@@ -64,10 +64,8 @@ class Game:
         self.late = check_systems(late, "Game's late")
         self.frame = check_systems(frame, "Game's frame")
         self.actions = parse_actions(actions)
-        self.types = tuple(
-            check_saved_type(each, "Each of Game's types")
-            for each in _all_of(types, object, "types", "classes")
-        )
+        listed = _all_of(types, object, "types", "classes")
+        self.types = tuple(check_saved_type(each, "Each of Game's types") for each in listed)
         self.states = check_states(states)
         self.features = tuple(with_needs(_all_of(features, Feature, "features", "them"), BUILT_IN))
         """Those that were given and those that they need, each after its needs."""

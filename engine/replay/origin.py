@@ -12,7 +12,8 @@ from stepframe.engine import checks
 CHECKSUM_SCHEME = 2
 """Raise this whenever the same game, given the same input, gets another checksum than before.
 
-Scheme 1 hashed the whole document that `Saving.summary` gives. Its physics removed old colliders before it added new ones.
+Scheme 1 hashed the whole document that `Saving.summary` gives. Its physics removed old colliders
+before it added new ones.
 """
 
 _LONGEST = 60

@@ -1,7 +1,7 @@
 """Reading and writing many objects of one class at once.
 
-Each loop over objects is a `map` of built-in functions, which runs no Python for each. A batch keeps
-a few long lists and not a copy for each object, so the cycle collector has nothing new to visit.
+Each loop over objects is a `map` of built-in functions, which runs no Python for each. A batch
+keeps a few long lists and no copy of each object, so the cycle collector has little new to visit.
 """
 
 from collections import defaultdict, deque
@@ -38,14 +38,12 @@ class Attributes(NamedTuple):
 
     def put_back(self) -> None:
         kind = type(self.targets[0])
-        if hasattr(kind, "_note_restore"):  # It counts its edits, and a restore goes round that.
-            for target in self._changed():
-                target._note_restore()
         slots = shapes.slots_of(kind)
         dicts = _dicts_of(kind, self.targets)
         in_dict = [name for name in self.names if name not in slots] if slots else self.names
-        if len(in_dict) + len(slots) != len(self.names) or not _have_keys(dicts, in_dict):
-            _run(map(shapes.put_attributes, self.targets, self.each()))
+        is_alike = len(in_dict) + len(slots) == len(self.names) and _have_keys(dicts, in_dict)
+        if not is_alike or hasattr(kind, "_note_restore"):
+            _run(map(put_attributes, self.targets, self.each()))
             return
         for name, column in zip(self.names, self.columns, strict=True):
             if name in slots:
@@ -53,11 +51,13 @@ class Attributes(NamedTuple):
             else:
                 _run(map(setitem, dicts, repeat(name), column))
 
-    def _changed(self) -> Iterator[Any]:
-        for target, then in zip(self.targets, self.each(), strict=True):
-            now = shapes.take_attributes(target)
-            if any(map(is_not, map(now.get, then), then.values())):
-                yield target
+
+def put_attributes(target: Any, attributes: dict[str, Any]) -> None:
+    if hasattr(type(target), "_note_restore"):  # It counts its edits, and this goes round that.
+        present = shapes.take_attributes(target)
+        if any(map(is_not, map(present.get, attributes), attributes.values())):
+            target._note_restore()
+    shapes.put_attributes(target, attributes)
 
 
 def take_attributes(kind: type, targets: list[Any], *, as_summed: bool = False) -> list[Attributes]:

@@ -5,6 +5,7 @@ walk takes all the waiting objects of one class at a time, as a batch.
 """
 
 from collections import defaultdict
+from collections.abc import Collection
 from itertools import repeat
 from typing import Any, NoReturn
 
@@ -25,12 +26,16 @@ from stepframe.engine.snapshot.objects import (
 from stepframe.engine.snapshot.pages import LARGE, Pages
 from stepframe.engine.snapshot.shapes import ATOMS
 
+_FEWEST_FOR_A_BATCH = 6
+
 
 class Objects:
     """`known` names the world and its parts by their ids. They are captured in other ways."""
 
     def __init__(self, known: dict[int, str]) -> None:
         self.known = known
+        self.alone: list[tuple[Any, dict[str, Any]]] = []
+        """Objects with too few of their class for a batch to pay, each with its attributes."""
         self.attributes: list[Attributes] = []
         self.contents: list[Contents | SmallArrays | LargeArrays] = []
         self._singles: list[object] = []
@@ -65,6 +70,8 @@ class Objects:
 
     def put_back(self, pages: Pages) -> None:
         # Attributes come first, since the hash of a key may depend on them.
+        for target, found in self.alone:
+            batches.put_attributes(target, found)
         for attributes in self.attributes:
             attributes.put_back()
         for batch in self.contents:
@@ -75,7 +82,7 @@ class Objects:
 
     def one_by_one(self) -> dict[int, Kept]:
         """What was captured of each object, by its id."""
-        kept = {}
+        kept = {id(target): Kept(target, shapes.PLAIN, [], found) for target, found in self.alone}
         for batch in self.contents:
             shape = shape_for(type(batch.targets[0]))
             for target, items in zip(batch.targets, batch.each(), strict=True):
@@ -93,11 +100,11 @@ class _Walk:
     def __init__(self, objects: Objects, pages: Pages) -> None:
         self._objects, self._pages = objects, pages
         self._waiting: defaultdict[type, list[Any]] = defaultdict(list)
-        self._seen = set(objects.known)
-        """Ids. The batches keep each of these objects alive, so none is used again."""
+        self._seen: dict[type, set[int]] = {}
+        """Ids, by class. The batches keep each of these objects alive, so none is used again."""
         pages.begin()
 
-    def meet(self, values: list[Any]) -> None:
+    def meet(self, values: Collection[Any]) -> None:
         found = set(map(type, values))
         if found <= ATOMS:
             return
@@ -114,19 +121,34 @@ class _Walk:
         while waiting:
             kind = next(iter(waiting))
             values, way = waiting.pop(kind), way_of(kind)
-            if way is not Way.CONSTANT and (values := self._unseen(values)):
+            if way is Way.CONSTANT or not (values := self._unseen(kind, values)):
+                continue
+            if way is Way.PLAIN and len(values) < _FEWEST_FOR_A_BATCH:
+                for value in values:
+                    self._take_alone(value)
+            else:
                 check_batch(kind, values)
                 self._take(kind, way, values)
 
-    def _unseen(self, values: list[Any]) -> list[Any]:
-        ids = set(map(id, values))
-        if len(ids) < len(values) or not self._seen.isdisjoint(ids):
+    def _unseen(self, kind: type, values: list[Any]) -> list[Any]:
+        ids, seen = set(map(id, values)), self._seen.get(kind)
+        if seen is None and len(ids) == len(values) and ids.isdisjoint(self._objects.known):
+            self._seen[kind] = ids
+            return values
+        seen = self._seen.setdefault(kind, set())
+        seen.update(self._objects.known)
+        if len(ids) < len(values) or not seen.isdisjoint(ids):
             by_id = dict(zip(map(id, values), values, strict=True))
-            values = [value for key, value in by_id.items() if key not in self._seen]
-        self._seen |= ids
+            values = [value for key, value in by_id.items() if key not in seen]
+        seen |= ids
         return values
 
-    def _take(self, kind: type, way: Way, values: list[Any]) -> None:
+    def _take_alone(self, value: Any) -> None:
+        attributes = shapes.take_attributes(value)
+        self._objects.alone.append((value, attributes))
+        self.meet(attributes.values())
+
+    def _take(self, kind: type, way: str, values: list[Any]) -> None:
         if way is Way.SEQUENCE:
             for column in batches.columns_of(*batches.end_to_end(values), are_pairs=False):
                 self.meet(column)
@@ -137,7 +159,7 @@ class _Walk:
         shape = shape_for(kind)
         if way is Way.ARRAY:
             self._take_arrays(values)
-        elif shape is not shapes.PLAIN:
+        elif way is Way.SHAPED:
             self._take_contents(batches.take_contents(kind, shape, values))
         elif not found:  # It has no state, but a save must still list it.
             found = [Attributes(values, [], [])]

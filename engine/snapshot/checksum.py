@@ -1,9 +1,9 @@
 """The checksum of scheme 2, which reads a game's objects a column at a time.
 
-It tells apart the same states as the document of a `Digester`, which can then say where they differ.
-Every choice here that changes what is hashed goes by values and classes, and never by addresses.
-Arrays, tuples and frozen dataclasses count by value. Any other object gets a number when it is first
-met, so that sharing counts and cycles end.
+It tells apart the same states as the document of a `Digester`, which can then say where they
+differ. Every choice here that changes what is hashed goes by values and classes, and never by
+addresses. Arrays, tuples and frozen dataclasses count by value. Any other object gets a number when
+it is first met, so that sharing counts and cycles end.
 """
 
 import hashlib
@@ -38,8 +38,8 @@ is little-endian everywhere, and is written thirty times quicker than a float's 
 _PLAIN = shapes.ATOMS | {bytes}
 _LARGE_COLUMN = 16 * LARGE
 _DEEP = 8
-"""From this depth of values within values, each is followed alone. A cycle among them then ends in a
-RecursionError, and not in columns that grow without limit."""
+"""From this depth of values within values, each is followed alone. A cycle among them then ends in
+a RecursionError, and not in columns that grow without limit."""
 
 
 class Summer(Digester):
@@ -250,7 +250,7 @@ def total(document: dict[str, Any], pages: Pages) -> str:
             summed.update(array.tobytes())
         else:
             summed.update(b"".join(map(Page.digest, pages.copy(next(numbers), array))))
-        return name_of_dtype(array.dtype), array.shape
+        return f"{name_of_dtype(array.dtype)}{array.shape}"
 
     summed.update(json.dumps(document, default=take_in, check_circular=False).encode())
     return summed.hexdigest()[:32]

@@ -34,7 +34,7 @@ _NOT_INHERITED = "_digest", "_is_stock"
 
 
 def derived(function: Callable[P, R]) -> Callable[P, R]:
-    """Marks a function that makes meshes from its arguments alone. Saves hold those, not the meshes.
+    """Marks a function that makes meshes from its arguments alone, which saves hold instead.
 
     It returns a `Mesh`, a `Collider`, a `Renderable`, None, or a tuple of those. It takes numbers,
     strings, enums, arrays, assets and tuples of those, and gets read-only copies. List it in the

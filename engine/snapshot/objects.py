@@ -1,6 +1,5 @@
 """How the instances of each class are captured, and saying where one is that cannot be."""
 
-import enum
 from functools import lru_cache
 from itertools import compress, repeat
 from operator import attrgetter
@@ -34,17 +33,20 @@ class Sealed(Opaque):
     """An engine object that snapshots keep by reference, and never look inside."""
 
 
-class Way(enum.Enum):
+class Way:
+    """The ways. They are no enum, whose members take ten times as long to look up."""
+
     CONSTANT = "It cannot change, so it is kept by reference."
     SEQUENCE = "A tuple or a frozenset. It cannot change, but its members may."
     COMPONENT = "A column component. Only a loose one holds values of its own."
     ARRAY = "A numpy array."
-    OBJECT = "Its attributes are captured, and whatever content its shape takes."
+    PLAIN = "It has attributes and nothing else."
+    SHAPED = "A container, or something else with content that its `Shape` takes."
     REFUSED = "It holds something that Python cannot see."
 
 
 @lru_cache(maxsize=4096)
-def way_of(kind: type) -> Way:
+def way_of(kind: type) -> str:
     if kind in ATOMS or issubclass(kind, (Immutable, Model, Transient, Sealed, *CONSTANTS)):
         return Way.CONSTANT
     if issubclass(kind, (tuple, frozenset)):
@@ -53,7 +55,9 @@ def way_of(kind: type) -> Way:
         return Way.REFUSED
     if issubclass(kind, ColumnComponent):
         return Way.COMPONENT
-    return Way.ARRAY if issubclass(kind, np.ndarray) else Way.OBJECT
+    if issubclass(kind, np.ndarray):
+        return Way.ARRAY
+    return Way.PLAIN if shapes.shape_of(kind) is shapes.PLAIN else Way.SHAPED
 
 
 def shape_for(kind: type) -> Shape:
@@ -73,7 +77,8 @@ class Kept(NamedTuple):
 def look_at(value: Any) -> Kept | None:
     """Its present state, or None if it has none of its own to capture."""
     way = way_of(type(value))
-    if way in (Way.OBJECT, Way.ARRAY) or (way is Way.COMPONENT and value._family is None):
+    is_loose = way is Way.COMPONENT and value._family is None
+    if is_loose or way in (Way.PLAIN, Way.SHAPED, Way.ARRAY):
         shape = shape_for(type(value))
         return Kept(value, shape, shape.take(value), shapes.take_attributes(value))
     return None
@@ -88,7 +93,7 @@ def check_batch(kind: type, values: list[Any]) -> None:
     way = way_of(kind)
     if way is Way.ARRAY:
         values = _suspects(values)
-    elif way is Way.OBJECT or (way is Way.SEQUENCE and not kind.__dictoffset__):
+    elif way is Way.PLAIN or way is Way.SHAPED or (way is Way.SEQUENCE and not kind.__dictoffset__):
         return
     if any(map(_fault_of, values)):
         raise FaultError

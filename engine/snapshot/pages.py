@@ -5,10 +5,12 @@ several times quicker than copying it to fresh memory, or hashing it.
 """
 
 import hashlib
+from itertools import chain, repeat
 
 import numpy as np
 
 from stepframe.engine.arrays import Array
+from stepframe.engine.storage.copies import bytes_sharing
 
 LARGE = 1024
 """Bytes from which an array is worth comparing."""
@@ -26,6 +28,9 @@ class Page:
         if not self._digest:
             self._digest = hashlib.sha256(self.content).digest()
         return self._digest
+
+
+_NO_PAGE = Page(b"")
 
 
 class Pages:
@@ -55,20 +60,12 @@ def copy_sharing(array: Array, earlier: list[Page]) -> list[Page]:
     """The pages of `array`, with those of `earlier` where they are the same."""
     whole = np.ascontiguousarray(array)
     if whole.nbytes <= _PAGE_BYTES:
-        return earlier if len(earlier) == 1 and _holds(earlier[0], whole) else [_page_of(whole)]
+        return [_page_of(whole, earlier[0] if earlier else _NO_PAGE)]
     flat = whole.reshape(-1).view(np.uint8)
-    pages = []
-    for number, start in enumerate(range(0, len(flat), _PAGE_BYTES)):
-        part = flat[start : start + _PAGE_BYTES]
-        is_same = number < len(earlier) and _holds(earlier[number], part)
-        pages.append(earlier[number] if is_same else _page_of(part))
-    return pages
+    parts = (flat[start : start + _PAGE_BYTES] for start in range(0, len(flat), _PAGE_BYTES))
+    return list(map(_page_of, parts, chain(earlier, repeat(_NO_PAGE))))
 
 
-def _page_of(part: Array) -> Page:
-    return Page(part.tobytes())
-
-
-def _holds(page: Page, part: Array) -> bool:
-    # Unlike `==`, `startswith` compares with any buffer in place.
-    return len(page.content) == part.nbytes and page.content.startswith(part)  # type: ignore[arg-type]
+def _page_of(part: Array, earlier: Page) -> Page:
+    content = bytes_sharing(part, earlier.content)
+    return earlier if content is earlier.content else Page(content)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stepframe.engine.arrays import Array, Ints, Longs, grown
+from stepframe.engine.storage.copies import bytes_sharing
 from stepframe.engine.storage.interned import Interned
 from stepframe.engine.storage.pooled import Pool
 from stepframe.engine.storage.reserve import Column
@@ -19,26 +20,29 @@ from stepframe.engine.storage.table import Table
 
 _PAGE_ROWS = 2048
 
+Span = tuple[Array, int, int]
+"""A column's array, and the start and stop of its rows that may be in use."""
 
-class Layout:
-    """Where everything is in a store, and which parts of its columns are in use."""
 
-    def __init__(self, store: Store, tables: dict[Table, Table]) -> None:
-        self.top, self.slots_used = store.top, store.slots_used
-        self.tables = tables
-        """A frozen copy of each table that has rows."""
-        self.free_rows, self.free_slots = store.space.free.copy(), store.free_slots.copy()
-        self.untidy = list(store.untidy)
-        self.dead = [(slot, families) for slot, families, _ in store.dead]
-        self.common = [column.array for column in store.common]
+class Paging:
+    """The parts of a store's columns that may be in use, cut into pages."""
+
+    def __init__(self, spans: list[Span]) -> None:
+        self.spans = spans
         self.views: list[Array] = []
         """The living memory of each page."""
         self.keys: list[tuple[int, int]] = []
         """For each page, the id of its column's array, and its first row."""
-        self.spans: dict[int, tuple[int, slice]] = {}
+        self.shares: dict[int, tuple[int, slice]] = {}
         """By the id of a column's array: its first row in use, and its share of the pages."""
-        for column, (start, stop) in _used_spans(store).items():
-            self._add_pages(column.array, start, stop)
+        for array, start, stop in spans:
+            self._add_pages(array, start, stop)
+
+    def covers(self, spans: list[Span]) -> bool:
+        return len(spans) == len(self.spans) and all(
+            one[0] is other[0] and one[1:] == other[1:]
+            for one, other in zip(spans, self.spans, strict=True)
+        )
 
     def _add_pages(self, array: Array, start: int, stop: int) -> None:
         first_page, row = len(self.views), start
@@ -47,7 +51,20 @@ class Layout:
             self.views.append(array[row:end])
             self.keys.append((id(array), row))
             row = end
-        self.spans[id(array)] = start, slice(first_page, len(self.views))
+        self.shares[id(array)] = start, slice(first_page, len(self.views))
+
+
+class Layout:
+    """Where everything is in a store."""
+
+    def __init__(self, store: Store, tables: dict[Table, Table], paging: Paging) -> None:
+        self.top, self.slots_used, self.paging = store.top, store.slots_used, paging
+        self.tables = tables
+        """A frozen copy of each table that has rows."""
+        self.free_rows, self.free_slots = store.space.free.copy(), store.free_slots.copy()
+        self.untidy = list(store.untidy)
+        self.dead = [(slot, families) for slot, families, _ in store.dead]
+        self.common = [column.array for column in store.common]
 
 
 class StoreImage(NamedTuple):
@@ -71,7 +88,7 @@ class ImageReader:
     def read(self, column: Column, rows: Ints | slice) -> Array:
         start, part = self._span(column)
         if isinstance(rows, slice):
-            return part[rows.start - start : rows.stop - start]
+            return part[rows.start - start : rows.stop - start] if start else part[rows]
         return part.take(rows - start if start else rows, axis=0)
 
     def whole(self, column: Column) -> Array:
@@ -83,9 +100,9 @@ class ImageReader:
         if pages is None:
             return 0, array
         if column not in self._joined:
-            layout = self._image.layout
-            start, share = layout.spans[id(array)]
-            shape = sum(map(len, layout.views[share])), *array.shape[1:]
+            paging = self._image.layout.paging
+            start, share = paging.shares[id(array)]
+            shape = sum(map(len, paging.views[share])), *array.shape[1:]
             self._joined[column] = start, np.ndarray(shape, array.dtype, b"".join(pages[share]))
         return self._joined[column]
 
@@ -113,11 +130,7 @@ class Imager:
         pools = {pool: self._pool_state(pool, borrow) for pool in _pools(store)}
         if borrow:
             return StoreImage(store, layout, None, pools, 0)
-        # Unlike `==`, `startswith` compares with any buffer in place.
-        pages = [
-            page if len(page) == view.nbytes and page.startswith(view) else view.tobytes()
-            for page, view in zip(self._likely_pages(layout), layout.views, strict=True)
-        ]
+        pages = list(map(bytes_sharing, layout.paging.views, self._likely_pages(layout.paging)))
         self._latest = StoreImage(store, layout, pages, pools, store.stamp())
         return self._latest
 
@@ -154,7 +167,10 @@ class Imager:
             tables = {
                 each: self._frozen(each) for each in store.tables if each.extents or each.count
             }
-            self._layout, self._version = Layout(store, tables), store.version
+            spans, paging = _used_spans(store), self._layout and self._layout.paging
+            if not (paging and paging.covers(spans)):
+                paging = Paging(spans)
+            self._layout, self._version = Layout(store, tables, paging), store.version
         return self._layout
 
     def _frozen(self, table: Table) -> Table:
@@ -162,20 +178,20 @@ class Imager:
             self._tables[table] = table.version, table.frozen_copy(table.entity)
         return self._tables[table][1]
 
-    def _likely_pages(self, layout: Layout) -> list[Any]:
-        """For each page of `layout`, the latest copy of the same rows, or no bytes."""
+    def _likely_pages(self, paging: Paging) -> list[bytes]:
+        """For each page, the latest copy of the same rows, or no bytes."""
         latest = self._latest
         if latest is None or latest.pages is None:
-            return [b""] * len(layout.views)
-        if latest.layout is layout:
+            return [b""] * len(paging.views)
+        if latest.layout.paging is paging:
             return latest.pages
-        by_key = dict(zip(latest.layout.keys, latest.pages, strict=True))
-        return [by_key.get(key, b"") for key in layout.keys]
+        by_key = dict(zip(latest.layout.paging.keys, latest.pages, strict=True))
+        return [by_key.get(key, b"") for key in paging.keys]
 
     def _put_layout(self, layout: Layout) -> None:
         store = self._store
         for column in store.common:  # Rows above the top are kept empty.
-            is_copied = id(column.array) in layout.spans or column is store.edited
+            is_copied = id(column.array) in layout.paging.shares or column is store.edited
             column.array[layout.top if is_copied else 1 : store.top] = column.fill
         store.tree.row_of[layout.slots_used : store.slots_used] = 0
         store.space.top, store.space.free = layout.top, layout.free_rows.copy()
@@ -232,20 +248,21 @@ def family_tree(store: Store, slots: int) -> tuple[Longs, Longs]:
 
 def _put_pages(image: StoreImage) -> None:
     assert image.pages is not None
-    for page, view in zip(image.pages, image.layout.views, strict=True):
-        if not page.startswith(view):  # type: ignore[arg-type]
+    for page, view in zip(image.pages, image.layout.paging.views, strict=True):
+        if bytes_sharing(view, page) is not page:
             view[...] = np.ndarray(view.shape, view.dtype, page)
 
 
-def _used_spans(store: Store) -> dict[Column, tuple[int, int]]:
+def _used_spans(store: Store) -> list[Span]:
+    """With the rows that tables have to spare, so that most spawns change no span."""
     spans = {column: (0, store.top) for column in store.common if column is not store.edited}
-    spans[store.row_of_slot] = 0, store.slots_used
+    spans[store.row_of_slot] = 0, max(store.top, store.slots_used)
     ranges: dict[Any, tuple[int, int]] = {}
     for table in store.tables:
         if store.untidy and (table.count or table in store.untidy):
             start, stop = 0, store.top  # Guests and the dead may be anywhere.
         elif table.count:
-            start, stop = table.extents[0].start, table.extents[0].stop
+            start, stop = table.extents[0].start, table.extents[0].limit
         else:
             continue
         for family in table.families.values():
@@ -254,7 +271,7 @@ def _used_spans(store: Store) -> dict[Column, tuple[int, int]]:
     for family, span in ranges.items():
         for column in family.columns:
             spans.setdefault(column, span)
-    return spans
+    return [(column.array, start, stop) for column, (start, stop) in spans.items()]
 
 
 def _pools(store: Store) -> list[Any]:

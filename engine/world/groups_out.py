@@ -19,6 +19,8 @@ from stepframe.engine.world.census import Census, Members
 
 _ROTATION = slice(3, 7)
 """Of a pose's ten numbers."""
+_FEW = 200
+"""Rows below which Python is quicker than numpy."""
 
 Rows = Ints | slice
 
@@ -112,8 +114,9 @@ class GroupWriter:
         if not isinstance(field, RaggedField):
             return column
         starts, lengths = column.T
-        within = np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
-        items = image.pools[pool][0][np.repeat(starts, lengths) + within]
+        ends = lengths.cumsum()
+        shifts = (starts - ends + lengths).repeat(lengths)
+        items = image.pools[pool][0].take(np.arange(len(shifts)) + shifts, axis=0)
         found = {"lengths": lengths.copy(), "items": field.portable(items[:, 0])}
         return found | {"previous": _previous_weights(items)} if field.copies > 1 else found
 
@@ -132,10 +135,16 @@ def _previous_weights(weights: Floats) -> Floats:
 
 def _shared(encoder: Encoder, values: list[Any], numbers: Array, place: Any) -> dict[str, Any]:
     """The distinct values in order of first use, and each row's place among them."""
-    if (numbers == numbers[0]).all():
-        used, index = numbers[:1], np.zeros(len(numbers), np.int32)
+    if len(numbers) < _FEW:
+        listed = numbers.tolist()
+        place_of = {number: place for place, number in enumerate(dict.fromkeys(listed))}
+        used, index = list(place_of), np.array([place_of[each] for each in listed], np.int32)
+    elif (numbers == numbers[0]).all():
+        used, index = [numbers.item(0)], np.zeros(len(numbers), np.int32)
     else:
-        found, first, inverse = np.unique(numbers, return_index=True, return_inverse=True)
-        order = np.argsort(first)
-        used, index = found[order], np.argsort(order).astype(np.int32)[inverse]
-    return {"values": encoder.shared([values[n] for n in used.tolist()], place), "index": index}
+        first = np.full(len(values), len(numbers))
+        np.minimum.at(first, numbers, np.arange(len(numbers)))
+        order = np.argsort(first)[: np.count_nonzero(first < len(numbers))]
+        first[order] = np.arange(len(order))
+        used, index = order.tolist(), first.astype(np.int32)[numbers]
+    return {"values": encoder.shared([values[n] for n in used], place), "index": index}

@@ -59,6 +59,8 @@ class Population(Part):
 
     def rebuild(self, document: Document, decoder: Decoder) -> None:
         entities, store = self._entities, self._store
+        self._censuses.forget()  # Or they would keep the assets of the level before alive.
+        self._imager.forget()
         before = dict(entities.records)
         entities.destroy_many(sorted(before))
         store.tidy()
@@ -122,7 +124,7 @@ class Population(Part):
             entities.names.replace_all(census.names)
 
     def _let_go(self, tables: list[Table], saved: dict[int, Record]) -> list[int]:
-        """Take out those of the tables' entities that are not as `saved`. Returns those to put in."""
+        """Take out the tables' entities that are not as `saved`. Returns those to be put in."""
         store, present = self._store, self._entities.records
         returning = list(compress(saved, map(is_not, map(present.get, saved), saved.values())))
         for table in tables:
