@@ -5,10 +5,9 @@ keeps a few long lists and no copy of each object, so the cycle collector has li
 """
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from functools import reduce
+from collections.abc import Hashable, Iterable, Iterator
 from itertools import accumulate, chain, compress, islice, repeat
-from operator import attrgetter, iadd, is_not, itemgetter, setitem
+from operator import attrgetter, is_not, itemgetter, setitem
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +26,7 @@ _is_writeable = attrgetter("flags.writeable")
 class Attributes(NamedTuple):
     """Of objects that have attributes of the same names."""
 
+    kind: type
     targets: list[Any]
     names: list[str]
     columns: list[list[Any]]
@@ -37,7 +37,9 @@ class Attributes(NamedTuple):
         return map(dict, map(zip, repeat(self.names), rows))
 
     def put_back(self) -> None:
-        kind = type(self.targets[0])
+        kind = self.kind
+        if list(map(type, self.targets)).count(kind) != len(self.targets):
+            _run(map(put_class, self.targets, repeat(kind)))
         slots = shapes.slots_of(kind)
         dicts = _dicts_of(kind, self.targets)
         in_dict = [name for name in self.names if name not in slots] if slots else self.names
@@ -50,6 +52,12 @@ class Attributes(NamedTuple):
                 _run(map(slots[name].__set__, self.targets, column))
             else:
                 _run(map(setitem, dicts, repeat(name), column))
+
+
+def put_class(target: Any, kind: type) -> None:
+    """For an object that keeps its state by assigning to its `__class__`."""
+    if type(target) is not kind:
+        object.__setattr__(target, "__class__", kind)
 
 
 def put_attributes(target: Any, attributes: dict[str, Any]) -> None:
@@ -77,13 +85,13 @@ def take_attributes(kind: type, targets: list[Any], *, as_summed: bool = False) 
         except AttributeError:  # An empty slot.
             pass
         else:
-            return [Attributes(targets, [*names, *slots], columns)]
+            return [Attributes(kind, targets, [*names, *slots], columns)]
     found = list(map(shapes.take_attributes, targets))
     keys = (sorted(each.keys() - {shapes.TYPING_NOTE}) if as_summed else each for each in found)
     batches = []
     for key, places in _places_by(map(tuple, keys)).items():
         columns = [[found[place][name] for place in places] for name in key]
-        batches.append(Attributes([targets[place] for place in places], list(key), columns))
+        batches.append(Attributes(kind, picked(targets, places), list(key), columns))
     return batches
 
 
@@ -143,13 +151,15 @@ def take_contents(kind: type, shape: Shape, targets: list[Any]) -> Contents:
 
 def end_to_end(parts: list[Any]) -> tuple[list[int], list[Any]]:
     """The length of each collection, and the members of all."""
-    return list(map(len, parts)), reduce(iadd, parts, [])
+    items: list[Any] = []
+    _run(map(items.extend, parts))
+    return list(map(len, parts)), items
 
 
 def columns_of(lengths: list[int], items: list[Any], *, are_pairs: bool) -> list[list[Any]]:
     """`items` in lists that are likely to hold one class each, which is the quick case."""
     width = lengths[0]
-    if width < len(lengths) and lengths.count(width) == len(lengths):
+    if 0 < width < len(lengths) and lengths.count(width) == len(lengths):
         return [items[place::width] for place in range(width)]
     return [items[::2], items[1::2]] if are_pairs else [items]
 
@@ -223,5 +233,6 @@ def _places_by(keys: Iterable[Hashable]) -> dict[Any, list[int]]:
     return places
 
 
-_run: Callable[[Iterable[object]], None] = deque(maxlen=0).extend
-"""Makes the calls of a `map`, and keeps no result."""
+def _run(calls: Iterable[object]) -> None:
+    """Make the calls of a `map`, and keep no result."""
+    deque(calls, maxlen=0)

@@ -34,8 +34,8 @@ class Objects:
 
     def __init__(self, known: dict[int, str]) -> None:
         self.known = known
-        self.alone: list[tuple[Any, dict[str, Any]]] = []
-        """Objects with too few of their class for a batch to pay, each with its attributes."""
+        self.alone: list[tuple[Any, type, dict[str, Any]]] = []
+        """Objects with too few of their class for a batch to pay, with their attributes."""
         self.attributes: list[Attributes] = []
         self.contents: list[Contents | SmallArrays | LargeArrays] = []
         self._singles: list[object] = []
@@ -70,7 +70,8 @@ class Objects:
 
     def put_back(self, pages: Pages) -> None:
         # Attributes come first, since the hash of a key may depend on them.
-        for target, found in self.alone:
+        for target, kind, found in self.alone:
+            batches.put_class(target, kind)
             batches.put_attributes(target, found)
         for attributes in self.attributes:
             attributes.put_back()
@@ -82,7 +83,9 @@ class Objects:
 
     def one_by_one(self) -> dict[int, Kept]:
         """What was captured of each object, by its id."""
-        kept = {id(target): Kept(target, shapes.PLAIN, [], found) for target, found in self.alone}
+        kept = {
+            id(target): Kept(target, shapes.PLAIN, [], found) for target, _, found in self.alone
+        }
         for batch in self.contents:
             shape = shape_for(type(batch.targets[0]))
             for target, items in zip(batch.targets, batch.each(), strict=True):
@@ -145,7 +148,7 @@ class _Walk:
 
     def _take_alone(self, value: Any) -> None:
         attributes = shapes.take_attributes(value)
-        self._objects.alone.append((value, attributes))
+        self._objects.alone.append((value, type(value), attributes))
         self.meet(attributes.values())
 
     def _take(self, kind: type, way: str, values: list[Any]) -> None:
@@ -162,7 +165,7 @@ class _Walk:
         elif way is Way.SHAPED:
             self._take_contents(batches.take_contents(kind, shape, values))
         elif not found:  # It has no state, but a save must still list it.
-            found = [Attributes(values, [], [])]
+            found = [Attributes(kind, values, [], [])]
         self._objects.attributes += found
         for batch in found:
             for column in batch.columns:

@@ -4,7 +4,6 @@ import dataclasses
 import enum
 import inspect
 from collections.abc import Callable, Mapping
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -230,7 +229,7 @@ _FORMS: dict[str, Callable[[Decoder, Any], Any]] = {
 }
 
 
-@lru_cache(maxsize=4096)
+@shapes.for_each_class
 def _shape(kind: type) -> shapes.Shape:
     shape = shapes.shape_of(kind)
     if shape is None or shape.make is None or issubclass(kind, Immutable):
@@ -294,7 +293,7 @@ def _with_defaults(kind: type, fields: dict[str, Any]) -> dict[str, Any]:
     return fields
 
 
-_dataclass_fields = lru_cache(maxsize=4096)(dataclasses.fields)
+_dataclass_fields = shapes.for_each_class(dataclasses.fields)
 
 
 def _has_default(field: dataclasses.Field[Any]) -> bool:

@@ -1,6 +1,5 @@
 """How the instances of each class are captured, and saying where one is that cannot be."""
 
-from functools import lru_cache
 from itertools import compress, repeat
 from operator import attrgetter
 from typing import Any, NamedTuple, NoReturn
@@ -45,7 +44,7 @@ class Way:
     REFUSED = "It holds something that Python cannot see."
 
 
-@lru_cache(maxsize=4096)
+@shapes.for_each_class
 def way_of(kind: type) -> str:
     if kind in ATOMS or issubclass(kind, (Immutable, Model, Transient, Sealed, *CONSTANTS)):
         return Way.CONSTANT

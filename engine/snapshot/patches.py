@@ -95,12 +95,8 @@ class Renames:
                 f"{owner} maps {old!r} to {kind.__qualname__}.{new}, which that class "
                 f"lacks. {suggest(new, declared)}"
             )
-        if isinstance(kind, enum.EnumType):
-            others = [
-                name
-                for name, each in kind.__members__.items()
-                if each.name != kind.__members__[new].name
-            ]
+        if isinstance(kind, type) and issubclass(kind, enum.Enum):
+            others = [name for name, each in kind.__members__.items() if each is not kind[new]]
             _refuse_reuse(owner, before, others, f"member of {kind.__qualname__}")
         self._members.setdefault(kind, {})[before] = new
 

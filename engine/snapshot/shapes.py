@@ -18,9 +18,11 @@ import uuid
 from collections import OrderedDict, deque
 from collections.abc import Callable
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+
+T = TypeVar("T")
 
 ATOMS = frozenset({int, float, bool, str, type(None)})
 
@@ -166,7 +168,12 @@ SHAPES: dict[type, Shape] = {
 }  # fmt: skip
 
 
-@functools.lru_cache(maxsize=4096)
+def for_each_class(function: Callable[[Any], T]) -> Callable[[Any], T]:
+    """Remembers what a function of a class gives."""
+    return functools.lru_cache(maxsize=4096)(function)
+
+
+@for_each_class
 def shape_of(kind: Any) -> Shape | None:
     """None for a class whose instances hold something that Python cannot see."""
     for base in kind.__mro__:
@@ -177,7 +184,7 @@ def shape_of(kind: Any) -> Shape | None:
     return PLAIN if kind.__basicsize__ <= visible and not kind.__itemsize__ else None
 
 
-@functools.lru_cache(maxsize=4096)
+@for_each_class
 def slots_of(kind: type) -> dict[str, Any]:
     """The descriptors of an instance's slots, by name."""
     return {
@@ -189,7 +196,7 @@ def slots_of(kind: type) -> dict[str, Any]:
     }
 
 
-@functools.lru_cache(maxsize=4096)
+@for_each_class
 def is_frozen(kind: type) -> bool:
     return bool(getattr(getattr(kind, "__dataclass_params__", None), "frozen", False))
 

@@ -56,7 +56,7 @@ def test_the_player_digs_falls_in_and_builds_and_finds_that_again_on_coming_back
     assert (0, 0) not in land.chunks
     assert world.count(sf.Collider) == 9
 
-    feet(world)[:] = start + (0, 0.2, 0)
+    feet(world)[:] = start.x, start.y + 0.2, start.z
     world.step(30)
     assert land.blocks((0, 0))[8, round(start.y) - 1, 8] == voxel.BRICK
     assert feet(world).y == pytest.approx(start.y, abs=0.05)

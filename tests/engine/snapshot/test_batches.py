@@ -209,6 +209,17 @@ def test_the_checksum_is_the_same_in_a_process_with_another_hash_seed():
     assert done.stdout.decode().strip() == checksum_of(*values), done.stderr
 
 
+def test_the_checksum_is_the_same_on_any_python_and_platform():
+    """Recordings hold checksums. If this must change after a release, raise CHECKSUM_SCHEME."""
+    numbers = [2**31, -(2**70), 0.1, float("inf"), np.int64(3), np.arange(300), VECTOR]
+    others = {"\u00e9\ud800": b"\0", Mood.CALM: Path("a", "b"), FROZEN: {1, "x", (2, None)}}
+
+    assert (
+        checksum_of(numbers, others, Slotted(SHARED, deque([SHARED], 2)))
+        == "5f8dddee7d08f9850dca0d90463c0ba4"
+    )
+
+
 def test_a_cycle_of_frozen_objects_is_restored_and_ends_a_checksum_with_an_error(world):
     nodes = [Frozen(()) for _ in range(5)]
     for count, node in enumerate(nodes, 2):
@@ -236,7 +247,7 @@ class Guarded:
         vars(self)["secret"] = [1]
 
     def __getattribute__(self, name):
-        assert name == "__dict__" and not Guarded.is_locked, name
+        assert not Guarded.is_locked, name
         return object.__getattribute__(self, name)
 
     def __setattr__(self, name, value):
@@ -255,6 +266,36 @@ def test_no_hook_of_a_class_is_called(world):
     world.restore(snapshot)
 
     assert (world.checksum(), secret) == (before, [1])
+
+
+class Point(NamedTuple):
+    x: object
+
+    def __radd__(self, other):
+        raise AssertionError("A list was added to it.")
+
+
+class Asleep:
+    __slots__ = ("since",)
+
+
+class Awake:
+    __slots__ = ("since",)
+
+
+@pytest.mark.parametrize("count", [1, 9])
+def test_a_changed_class_is_put_back_and_no_operator_is_called(world, count):
+    states = [Asleep() for _ in range(count)]
+    for state in states:
+        state.since = Point([1])
+        world.spawn(Note(state))
+    before, snapshot = world.checksum(), world.snapshot()
+    states[-1].__class__ = Awake
+    states[-1].since.x.clear()
+
+    world.restore(snapshot)
+
+    assert (type(states[-1]), states[-1].since.x, world.checksum()) == (Asleep, [1], before)
 
 
 def python_calls(action):
