@@ -45,6 +45,8 @@ a RecursionError, and not in columns that grow without limit."""
 class Summer(Digester):
     """Parts describe themselves to it as to any encoder, but it reads the living objects."""
 
+    keeps_details = False
+
     def __init__(self, objects: Objects, types: Registry, pages: Pages) -> None:
         super().__init__(objects, types)
         self._pages = pages

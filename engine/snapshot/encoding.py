@@ -48,6 +48,8 @@ class Encoder:
 
     is_whole = True
     """False for a checksum, which leaves out what depends on frames or is only for show."""
+    keeps_details = True
+    """False if a digest may stand for any part, since the document is only hashed."""
 
     def __init__(self, objects: Objects, types: Registry | None = None) -> None:
         self._kept, self._parts = objects.one_by_one(), objects.known

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stepframe.engine.arrays import Array, Ints, Longs, grown
-from stepframe.engine.storage.copies import bytes_sharing
+from stepframe.engine.storage.copies import bytes_sharing, holds
 from stepframe.engine.storage.interned import Interned
 from stepframe.engine.storage.pooled import Pool
 from stepframe.engine.storage.reserve import Column
@@ -249,7 +249,7 @@ def family_tree(store: Store, slots: int) -> tuple[Longs, Longs]:
 def _put_pages(image: StoreImage) -> None:
     assert image.pages is not None
     for page, view in zip(image.pages, image.layout.paging.views, strict=True):
-        if bytes_sharing(view, page) is not page:
+        if not holds(view, page):
             view[...] = np.ndarray(view.shape, view.dtype, page)
 
 

@@ -1,12 +1,23 @@
 """Which entities a world has. Snapshots share what is known of each table until that changes."""
 
-from operator import itemgetter
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import compress, count
+from operator import is_not, itemgetter
 from typing import Any, NamedTuple
 
 from stepframe.engine.arrays import Ints, Longs
+from stepframe.engine.snapshot.encoding import digest
 from stepframe.engine.storage.table import Table
 from stepframe.engine.world.entities import Entities
 from stepframe.engine.world.esper_context import Record
+
+
+class Member(NamedTuple):
+    entity: int
+    slot: int
+    record: Record
+    table: Table
 
 
 class Members(NamedTuple):
@@ -20,11 +31,42 @@ class Members(NamedTuple):
     """The components of each type that is neither a column nor shared."""
 
 
+class NameList:
+    """The entities' names. Each node of a model has one, so there may be many."""
+
+    def __init__(self, by_entity: dict[int, str]) -> None:
+        self.by_entity = by_entity
+
+    def pairs(self) -> list[tuple[int, str]]:
+        return sorted(self.by_entity.items())
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(self.pairs())
+
+
 class Census(NamedTuple):
     tables: dict[Table, Members]
     """Those that have members."""
-    names: dict[int, str]
+    names: NameList
     has_parents: bool
+
+    def beyond(self, other: "Census") -> Iterator[Member]:
+        """Its members that `other` lacks, or has with other components."""
+        for table, members in self.tables.items():
+            others = other.tables.get(table)
+            if others is not members:
+                for place in _places_beyond(members.records, others.records if others else []):
+                    entity, slot = members.entities.item(place), members.slots.item(place)
+                    yield Member(entity, slot, members.records[place], table)
+
+
+def _places_beyond(ours: list[Record], theirs: list[Record]) -> list[int]:
+    """Of the records that are not among `theirs`. Nearly all the rest are at the same place."""
+    differs = list(map(is_not, ours, theirs))
+    places = [*compress(count(), differs), *range(len(theirs), len(ours))]
+    moved = set(map(id, [*compress(theirs, differs), *theirs[len(ours) :]]))
+    return [place for place in places if id(ours[place]) not in moved]
 
 
 class CensusTaker:
@@ -33,7 +75,7 @@ class CensusTaker:
         self.forget()
 
     def forget(self) -> None:
-        self._latest = Census({}, {}, False)
+        self._latest = Census({}, NameList({}), False)
         self._version = -1
         """The store's, when `_latest` was true of it."""
 
@@ -46,8 +88,8 @@ class CensusTaker:
                 if table.count
             }
             names = entities.names.by_entity
-            names = latest.names if names == latest.names else names.copy()
-            self.note(Census(tables, names, bool(entities.hierarchy.children)))
+            listed = latest.names if names == latest.names.by_entity else NameList(names.copy())
+            self.note(Census(tables, listed, bool(entities.hierarchy.children)))
         return self._latest
 
     def note(self, census: Census) -> None:
@@ -56,15 +98,6 @@ class CensusTaker:
 
     def is_present(self, census: Census) -> bool:
         return census is self._latest and self._version == self._store.version
-
-    def tables_unlike(self, census: Census) -> list[Table]:
-        """Those whose members may not be as `census` says."""
-        return [
-            table
-            for table in self._store.tables
-            if (table.count or table in census.tables)
-            and census.tables.get(table, ()) is not self._unchanged(table)
-        ]
 
     def _unchanged(self, table: Table) -> Members | None:
         return self._latest.tables.get(table) if table.version <= self._version else None

@@ -31,6 +31,16 @@ class Names:
         for entity, name in sorted(by_entity.items()):
             self.give(entity, name)
 
+    def become(self, by_entity: dict[int, str]) -> None:
+        """As `replace_all`, but it touches only the names that differ."""
+        for entity, _ in self.by_entity.items() - by_entity.items():
+            self.drop(entity)
+        added = sorted(by_entity.keys() - self.by_entity.keys())
+        for entity in added:
+            self.give(entity, by_entity[entity])
+        for name in {by_entity[entity] for entity in added}:
+            self._entities[name] = OrderedDict.fromkeys(sorted(self._entities[name]))
+
     def all_with(self, name: str) -> Iterable[int]:
         return self._entities.get(name, ())
 

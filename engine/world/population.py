@@ -1,7 +1,6 @@
 """The part of a world's state that is its entities, with their components, names and parents."""
 
-from itertools import compress
-from operator import is_not
+from collections.abc import Container, Iterable
 from typing import Any, NamedTuple
 
 from stepframe.engine import checks
@@ -10,9 +9,8 @@ from stepframe.engine.snapshot.encoding import Encoder
 from stepframe.engine.snapshot.snapshot import Capture, Document, Part
 from stepframe.engine.storage.component import ColumnComponent
 from stepframe.engine.storage.image import Imager, StoreImage, family_tree
-from stepframe.engine.storage.table import Table
 from stepframe.engine.world import attach
-from stepframe.engine.world.census import Census, CensusTaker
+from stepframe.engine.world.census import Census, CensusTaker, Member
 from stepframe.engine.world.entities import Entities
 from stepframe.engine.world.esper_context import Record
 from stepframe.engine.world.groups_in import check_components, read_groups
@@ -50,10 +48,11 @@ class Population(Part):
 
     @staticmethod
     def describe(state: _State, encoder: Encoder) -> Document:
+        names = state.census.names
         writer = GroupWriter(state.image, state.history, state.census, encoder)
         return {
             "next_entity": state.next_entity,
-            "names": sorted(state.census.names.items()),
+            "names": names.pairs() if encoder.keeps_details else names.digest,
             "groups": writer.groups(),
         }
 
@@ -96,53 +95,41 @@ class Population(Part):
         store.unposed.clear()
 
     def _restore_members(self, census: Census, image: StoreImage) -> None:
-        """It looks only at the tables that have changed."""
         entities, store = self._entities, self._store
-        tables = self._censuses.tables_unlike(census)
-        saved: dict[int, Record] = {}
-        slot_of: dict[int, int] = {}
-        for members in filter(None, map(census.tables.get, tables)):
-            ids = members.entities.tolist()
-            saved.update(zip(ids, members.records, strict=True))
-            slot_of.update(zip(ids, members.slots.tolist(), strict=True))
+        present = self._censuses.take()
+        wanted = {member.entity: member for member in census.beyond(present)}
         slots = max(store.slots_used, image.layout.slots_used)
-        has_parents = census.has_parents or entities.hierarchy.children
+        has_parents = census.has_parents or present.has_parents
         before = family_tree(store, slots) if has_parents else None
-        returning = self._let_go(tables, saved)
+        self._let_go(present.beyond(census), wanted)
         self._imager.put_back(image)
-        for entity in returning:
-            store.slot_of[entity] = slot_of[entity]
-            entities.esper.create(entity, self._take_hold(entity, saved[entity]))
+        for entity, slot, record, _ in wanted.values():
+            store.slot_of[entity] = slot
+            entities.esper.create(entity, self._take_hold(entity, record))
         is_reparented = False
         if before is not None:
             after = family_tree(store, slots)
             entities.hierarchy.relink(before, after)
             is_reparented = after[0][before[1] != after[1]].any()
-        if returning or is_reparented:  # A skin finds its root again when a joint has returned.
+        if wanted or is_reparented:  # A skin finds its root again when a joint has returned.
             store.tree_version += 1
-        if entities.names.by_entity != census.names:
-            entities.names.replace_all(census.names)
+        if present.names is not census.names:
+            entities.names.become(census.names.by_entity)
 
-    def _let_go(self, tables: list[Table], saved: dict[int, Record]) -> list[int]:
-        """Take out the tables' entities that are not as `saved`. Returns those to be put in."""
-        store, present = self._store, self._entities.records
-        returning = list(compress(saved, map(is_not, map(present.get, saved), saved.values())))
-        for table in tables:
-            ids = store.tree.entity[table.rows(store.tree.table)].tolist()
-            for entity in list(
-                compress(ids, map(is_not, map(present.get, ids), map(saved.get, ids)))
-            ):
-                record = self._entities.esper.delete(entity)
-                del store.slot_of[entity]
-                for kind in table.families:
-                    if entity in saved:
-                        attach.loosen(record[kind])
-                    else:
-                        record[kind]._at = 0
+    def _let_go(self, members: Iterable[Member], wanted: Container[int]) -> None:
+        """Take entities out. Those that are `wanted` will be put back with other components."""
+        store = self._store
+        for entity, _, _, table in members:
+            held = self._entities.esper.delete(entity)
+            del store.slot_of[entity]
+            for kind in table.families:
+                if entity in wanted:
+                    attach.loosen(held[kind])
+                else:
+                    held[kind]._at = 0
         for _, _, handles in store.dead:
             for handle in handles:
                 handle._at = 0
-        return returning
 
     def _take_hold(self, entity: int, record: Record) -> Record:
         """Point a record's column components at the entity's row again."""

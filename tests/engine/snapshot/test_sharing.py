@@ -103,6 +103,21 @@ def test_a_restore_keeps_the_caches_of_what_did_not_come_or_go(world):
     assert storage.tree_version > versions[1]
 
 
+def test_after_a_restore_a_name_finds_the_oldest_entity_that_had_it(world):
+    first, second = world.spawn(name="door"), world.spawn(name="door")
+    before = world.snapshot()
+    world.despawn(first)
+    world.spawn(name="key")
+    later = world.snapshot()
+    world.restore(before)
+    world.spawn(name="coin")
+    assert (world.find("door"), world.name(3)) == (first, "coin")
+
+    world.restore(later)
+
+    assert (world.find("door"), world.name(3)) == (second, "key")
+
+
 def test_a_restore_marks_as_edited_only_the_poses_that_were(world):
     entities = world.spawn_many(5, sf.Transform())
     world.step()
