@@ -115,17 +115,17 @@ def setup(world: sf.World) -> None:
 
 
 def stream_chunks(world: sf.World) -> None:
-    """At most one chunk is built in a step. They stay until a little out of sight."""
+    """They are built a few steps apart, unless one is underfoot, and go once out of sight."""
     land = world.resource(Land)
     feet = world.get(world.find("player"), sf.Transform).position
     x, z = int(feet.x // SIDE), int(feet.z // SIDE)
     for cell in list(land.chunks):
         if max(abs(cell[0] - x), abs(cell[1] - z)) > SIGHT + 1:
             world.despawn(land.chunks.pop(cell))
-    for across, ahead in NEARBY:
-        if (x + across, z + ahead) not in land.chunks:
-            build_chunk(world, (x + across, z + ahead))
-            return
+    wanted = ((x + across, z + ahead) for across, ahead in NEARBY)
+    nearest = next((cell for cell in wanted if cell not in land.chunks), None)
+    if nearest and (nearest == (x, z) or world.time.tick % 4 == 0):
+        build_chunk(world, nearest)
 
 
 def walk(world: sf.World) -> None:

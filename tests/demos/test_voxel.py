@@ -52,7 +52,7 @@ def test_the_player_digs_falls_in_and_builds_and_finds_that_again_on_coming_back
     feet(world).y += 3
     tap(world, "mouse_right")
     feet(world)[:] = 200, 30, 0
-    world.step(9)
+    world.step(36)
     assert (0, 0) not in land.chunks
     assert world.count(sf.Collider) == 9
 
