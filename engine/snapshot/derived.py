@@ -23,7 +23,7 @@ from stepframe.engine.snapshot.assets import Recipe, may_change
 from stepframe.engine.snapshot.encoding import digest_of_fields
 from stepframe.engine.snapshot.objects import Sealed
 from stepframe.engine.storage.interned import SharedComponent
-from stepframe.engine.value import Immutable, Value
+from stepframe.engine.value import Immutable
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -139,7 +139,7 @@ class _Marker:
 
     def __init__(self, maker: Derived[Any, Any], arguments: dict[str, Any], key: Any) -> None:
         self._maker, self._arguments, self._key = maker, arguments, key
-        self._copies: dict[int, Any] = {}
+        self._copies: dict[int, Mesh] = {}
 
     def mark(self, value: Any, part: str) -> Any:
         if value is None:
@@ -154,7 +154,7 @@ class _Marker:
             copies = {
                 name: self._copy_of(held, f"{part}.{name}")
                 for name, held in value._fields.items()
-                if isinstance(held, Immutable) and not isinstance(held, Value)
+                if isinstance(held, Mesh)
             }
             return value.replace(**copies) if copies else value
         raise BadTypeError(
@@ -162,21 +162,21 @@ class _Marker:
             "Mesh, a Collider, a Renderable, None, or a tuple of those."
         )
 
-    def _copy_of(self, asset: Any, part: str) -> Any:
+    def _copy_of(self, mesh: Mesh, part: str) -> Mesh:
         """It shares the arrays. The original is left alone, since it may be a constant."""
-        if may_change(asset):
+        if mesh.dynamic:
             raise BadValueError(
                 f"{self._maker.__qualname__} gave a dynamic mesh, whose updates a load could not "
                 "repeat. Leave out dynamic=True, and call it again for a new shape."
             )
         living = self._maker._living
-        copy = living.get((self._key, part)) or self._copies.get(id(asset))
+        copy: Mesh | None = living.get((self._key, part)) or self._copies.get(id(mesh))
         if copy is None:
-            copy = object.__new__(type(asset))
-            copy.__dict__.update(asset.__dict__, _recipe=Recipe(self._maker, self._arguments, part))
+            copy = object.__new__(type(mesh))
+            copy.__dict__.update(mesh.__dict__, _recipe=Recipe(self._maker, self._arguments, part))
             for name in _NOT_INHERITED:
                 copy.__dict__.pop(name, None)
-        living[self._key, part] = self._copies[id(asset)] = copy
+        living[self._key, part] = self._copies[id(mesh)] = copy
         return copy
 
 
