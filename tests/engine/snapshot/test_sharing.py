@@ -124,12 +124,13 @@ def test_a_restore_marks_as_edited_only_the_poses_that_were(world):
     snapshot = world.snapshot()
     position(world, entities[3]).x = 1
     world.step()
+    position(world, entities[1]).x = 1
     stamp, storage = world.storage.stamp(), world.storage
 
     world.restore(snapshot)
 
     is_marked = storage.poses.edited[storage.rows(sf.Transform)] > stamp
-    assert is_marked.tolist() == [False, False, False, True, False]
+    assert is_marked.tolist() == [False, True, False, True, False]
 
 
 @pytest.mark.parametrize("seed", range(3))
