@@ -12,22 +12,11 @@ from stepframe.engine import checks
 CHECKSUM_SCHEME = 2
 """Raise this whenever the same game, given the same input, gets another checksum than before.
 
-Scheme 1 hashed the whole document that `Saving.summary` gives. Its physics removed old colliders
-before it added new ones.
+Scheme 1 hashed the whole document that `Saving.summary` gives, and had other physics.
 """
 
 _LONGEST = 60
 """Characters of a name or version from a file that a message shows."""
-
-
-class Rules:
-    """The scheme that a world steps by, as `world.cached(Rules)`. No snapshot or save holds it.
-
-    A replay sets its recording's scheme, so that the world does exactly what it did then.
-    """
-
-    def __init__(self, world: object) -> None:
-        self.scheme = CHECKSUM_SCHEME
 
 
 class Origin(NamedTuple):

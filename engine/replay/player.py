@@ -13,7 +13,7 @@ from stepframe.engine.assets.reading import decode_text
 from stepframe.engine.errors import AssetError, Error, warn
 from stepframe.engine.features.watcher import Watcher
 from stepframe.engine.input.events import check_event
-from stepframe.engine.replay.origin import Origin, Rules
+from stepframe.engine.replay.origin import Origin
 from stepframe.engine.replay.recorder import FORMAT, VERSION
 from stepframe.engine.snapshot.archive import check_version
 from stepframe.engine.snapshot.encoding import digest
@@ -122,7 +122,6 @@ class Player(Watcher):
         """When a recording from elsewhere first differed, as in "at step 7", if it has."""
         self._compare()
         world.time._max_steps = recording.max_steps
-        world.cached(Rules).scheme = recording.origin.checksum_scheme
         world.watch(self)
 
     def frames(self) -> Iterator[float]:

@@ -9,7 +9,7 @@ import pytest
 
 import stepframe as sf
 from stepframe import testing
-from stepframe.engine.replay.origin import CHECKSUM_SCHEME, Origin, Rules
+from stepframe.engine.replay.origin import CHECKSUM_SCHEME, Origin
 from stepframe.engine.snapshot.encoding import digest
 
 STEPS = 30
@@ -137,21 +137,13 @@ def test_a_damaged_origin_is_explained(path, key):
         testing.replay(walking(), path)
 
 
-def test_a_recording_of_scheme_1_replays_exactly_though_physics_has_changed(tmp_path, recwarn):
-    def drop(world):
-        place = sf.Transform(world.rng.random(3))
-        world.spawn(place, sf.RigidBody(), sf.Collider.box(), sf.Timer(steps=5, despawn=True))
-
-    game, path = sf.Game(fixed=[drop]), tmp_path / "old.rec"
-    old, new = game.start(), game.start()
-    old.cached(Rules).scheme = 1
+def test_a_recording_of_scheme_1_is_checked_by_that_scheme(tmp_path):
+    old, path = walking().start(), tmp_path / "old.rec"
     old.checksum = lambda: digest(old._saving().summary())
     with testing.record(old, path):
         old.step(STEPS)
-    del old.checksum
     rewrite(path, header_of(path) | {"checksum_scheme": 1})
-    new.step(STEPS)
-    assert new.checksum() != old.checksum()
 
-    assert testing.replay(game, path).checksum() == old.checksum()
-    assert not recwarn
+    assert testing.replay(walking(), path).time.tick == STEPS
+    with pytest.warns(sf.StepframeWarning, match="at step 17.*checksum scheme 1, not 2"):
+        testing.replay(walking(17), path)
