@@ -13,9 +13,10 @@ from stepframe.engine.assets.reading import decode_text
 from stepframe.engine.errors import AssetError, Error, warn
 from stepframe.engine.features.watcher import Watcher
 from stepframe.engine.input.events import check_event
-from stepframe.engine.replay.origin import Origin, Rules
+from stepframe.engine.replay.origin import Origin
 from stepframe.engine.replay.recorder import FORMAT, VERSION
 from stepframe.engine.snapshot.archive import check_version
+from stepframe.engine.snapshot.encoding import digest
 from stepframe.engine.world.world import World
 
 
@@ -121,7 +122,6 @@ class Player(Watcher):
         """When a recording from elsewhere first differed, as in "at step 7", if it has."""
         self._compare()
         world.time._max_steps = recording.max_steps
-        world.cached(Rules).scheme = recording.origin.checksum_scheme
         world.watch(self)
 
     def frames(self) -> Iterator[float]:
@@ -161,8 +161,14 @@ class Player(Watcher):
         else:
             self._hold_to(checksum)
 
+    def _checksum(self) -> str:
+        """The world's, worked out as the recording's were."""
+        if self.recording.origin.checksum_scheme == 1:
+            return digest(self.world._saving().summary())
+        return self.world.checksum()
+
     def _hold_to(self, checksum: str) -> None:
-        if checksum == self.world.checksum():
+        if checksum == self._checksum():
             self.matched = self.steps
             return
         when = f"at step {self.steps}" if self.steps else "after setup, at step 0"

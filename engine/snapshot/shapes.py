@@ -18,9 +18,11 @@ import uuid
 from collections import OrderedDict, deque
 from collections.abc import Callable
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+
+T = TypeVar("T")
 
 ATOMS = frozenset({int, float, bool, str, type(None)})
 
@@ -43,6 +45,9 @@ TEXTS: dict[type, tuple[Callable[[Any], str], Callable[[str], Any]]] = {
 
 CONSTANTS = (*TEXTS, type, enum.Enum, np.generic, np.dtype, re.Pattern, types.ModuleType)
 """Kept by reference, with nothing inside to capture."""
+
+TYPING_NOTE = "__orig_class__"
+"""The attribute that `typing` gives a `Queue[int]()`. It is not state."""
 
 _BIT_GENERATORS = "PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64"
 _POINTER = struct.calcsize("P")
@@ -81,7 +86,7 @@ def _make_deque(kind: Any, most: int | None) -> Any:
     return queue
 
 
-def _put_array(array: Any, items: list[Any]) -> None:
+def put_array(array: Any, items: list[Any]) -> None:
     if array.shape != items[0].shape:
         array.resize(items[0].shape, refcheck=False)
     if array.flags.writeable:
@@ -147,7 +152,7 @@ SHAPES: dict[type, Shape] = {
         _blank(bytearray),
     ),
     np.ndarray: Shape(
-        lambda it: [np.array(it, order="C")], _put_array,
+        lambda it: [np.array(it, order="C")], put_array,
         lambda kind, first: first.copy().view(kind), True,
     ),
     np.random.Generator: Shape(_take_generator, _put_generator, _make_generator, True),
@@ -163,7 +168,12 @@ SHAPES: dict[type, Shape] = {
 }  # fmt: skip
 
 
-@functools.lru_cache(maxsize=4096)
+def for_each_class(function: Callable[[Any], T]) -> Callable[[Any], T]:
+    """Remembers what a function of a class gives."""
+    return functools.lru_cache(maxsize=4096)(function)
+
+
+@for_each_class
 def shape_of(kind: Any) -> Shape | None:
     """None for a class whose instances hold something that Python cannot see."""
     for base in kind.__mro__:
@@ -174,7 +184,7 @@ def shape_of(kind: Any) -> Shape | None:
     return PLAIN if kind.__basicsize__ <= visible and not kind.__itemsize__ else None
 
 
-@functools.lru_cache(maxsize=4096)
+@for_each_class
 def slots_of(kind: type) -> dict[str, Any]:
     """The descriptors of an instance's slots, by name."""
     return {
@@ -184,6 +194,11 @@ def slots_of(kind: type) -> dict[str, Any]:
         for name, member in vars(base).items()
         if isinstance(member, types.MemberDescriptorType)
     }
+
+
+@for_each_class
+def is_frozen(kind: type) -> bool:
+    return bool(getattr(getattr(kind, "__dataclass_params__", None), "frozen", False))
 
 
 def take_attributes(target: Any) -> dict[str, Any]:

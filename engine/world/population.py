@@ -1,7 +1,6 @@
 """The part of a world's state that is its entities, with their components, names and parents."""
 
-from itertools import compress, filterfalse, islice
-from operator import is_not
+from collections.abc import Container, Iterable
 from typing import Any, NamedTuple
 
 from stepframe.engine import checks
@@ -9,22 +8,13 @@ from stepframe.engine.snapshot.decoding import Decoder
 from stepframe.engine.snapshot.encoding import Encoder
 from stepframe.engine.snapshot.snapshot import Capture, Document, Part
 from stepframe.engine.storage.component import ColumnComponent
-from stepframe.engine.storage.image import StoreImage, family_tree
+from stepframe.engine.storage.image import Imager, StoreImage, family_tree
 from stepframe.engine.world import attach
+from stepframe.engine.world.census import Census, CensusTaker, Member
 from stepframe.engine.world.entities import Entities
 from stepframe.engine.world.esper_context import Record
 from stepframe.engine.world.groups_in import check_components, read_groups
 from stepframe.engine.world.groups_out import GroupWriter
-
-
-class Census(NamedTuple):
-    """Which entities there are. Snapshots share one for as long as that stays the same."""
-
-    records: dict[int, Record]
-    slot_of: dict[int, int]
-    names: dict[int, str]
-    plain: list[tuple[Any, int]]
-    """Each component that is neither a column nor shared, with its entity."""
 
 
 class _State(NamedTuple):
@@ -37,47 +27,39 @@ class _State(NamedTuple):
 class Population(Part):
     def __init__(self, entities: Entities) -> None:
         self._entities, self._store = entities, entities.store
-        self._empty = StoreImage(entities.store)
-        self._census: tuple[int, Census] | None = None
-        """The latest, with the store's version that it holds for."""
+        self._imager, self._censuses = Imager(entities.store), CensusTaker(entities)
+        self._empty = self._imager.take()
 
     def capture(self, capture: Capture) -> _State:
-        census, add = self._take_census(), capture.objects.add
-        for component, entity in census.plain:
-            add(component, entity)
-        image = StoreImage(self._store, borrow=capture.for_checksum)
+        census = self._censuses.take()
+        for members in census.tables.values():
+            for components in members.plain.values():
+                capture.objects.add_components(components, members.entities)
+        image = self._imager.take(borrow=capture.may_borrow)
         return _State(census, image, self._entities.history, self._entities.esper.counter.next)
 
     def restore(self, state: _State) -> None:
-        entities, store, census = self._entities, self._store, state.census
-        if self._census and self._census[0] == store.version and self._census[1] is census:
-            state.image.put_back()
+        if self._censuses.is_present(state.census):
+            self._imager.put_back(state.image)
         else:
-            slots = max(store.slots_used, state.image.slots_used)
-            before = family_tree(store, slots)
-            changed = self._let_go(census)
-            state.image.put_back()
-            store.slot_of.clear()
-            store.slot_of.update(census.slot_of)
-            for entity in changed:
-                entities.esper.create(entity, self._take_hold(entity, census.records[entity]))
-            entities.hierarchy.relink(before, family_tree(store, slots))
-            if entities.names.by_entity != census.names:
-                entities.names.replace_all(census.names)
-        entities.esper.counter.next = state.next_entity
-        self._census = store.version, census
+            self._restore_members(state.census, state.image)
+        self._entities.esper.counter.next = state.next_entity
+        self._censuses.note(state.census)
 
     @staticmethod
     def describe(state: _State, encoder: Encoder) -> Document:
-        writer = GroupWriter(state.image, state.history, state.census.records, encoder)
+        names = state.census.names
+        writer = GroupWriter(state.image, state.history, state.census, encoder)
         return {
             "next_entity": state.next_entity,
-            "names": sorted(state.census.names.items()),
+            "names": names.pairs() if encoder.keeps_details else names.digest,
             "groups": writer.groups(),
         }
 
     def rebuild(self, document: Document, decoder: Decoder) -> None:
         entities, store = self._entities, self._store
+        self._censuses.forget()  # Or they would keep the assets of the level before alive.
+        self._imager.forget()
         before = dict(entities.records)
         entities.destroy_many(sorted(before))
         store.tidy()
@@ -105,47 +87,49 @@ class Population(Part):
         entities.esper.forget_entities()
         entities.hierarchy.children.clear()
         entities.names.replace_all({})
-        self._census = None
-        self._empty.put_back()
+        self._censuses.forget()
+        self._imager.forget()
+        self._imager.put_back(self._empty)
+        store.tree_version += 1
         store.slot_of.clear()
         store.unposed.clear()
 
-    def _take_census(self) -> Census:
-        store = self._store
-        if self._census is None or self._census[0] != store.version:
-            # A record is replaced and never edited, so a copy of the outer dict keeps them all.
-            records, tree = dict(self._entities.records), store.tree
-            plain = [
-                (records[entity][kind], entity)
-                for table in store.tables
-                if table.plain and table.count
-                for entity in tree.entity[table.rows(tree.table)].tolist()
-                for kind in table.plain
-            ]
-            names = self._entities.names.by_entity.copy()
-            self._census = store.version, Census(records, store.slot_of.copy(), names, plain)
-        return self._census[1]
+    def _restore_members(self, census: Census, image: StoreImage) -> None:
+        entities, store = self._entities, self._store
+        present = self._censuses.take()
+        wanted = {member.entity: member for member in census.beyond(present)}
+        slots = max(store.slots_used, image.layout.slots_used)
+        has_parents = census.has_parents or present.has_parents
+        before = family_tree(store, slots) if has_parents else None
+        self._let_go(present.beyond(census), wanted)
+        self._imager.put_back(image)
+        for entity, slot, record, _ in wanted.values():
+            store.slot_of[entity] = slot
+            entities.esper.create(entity, self._take_hold(entity, record))
+        is_reparented = False
+        if before is not None:
+            after = family_tree(store, slots)
+            entities.hierarchy.relink(before, after)
+            is_reparented = after[0][before[1] != after[1]].any()
+        if wanted or is_reparented:  # A skin finds its root again when a joint has returned.
+            store.tree_version += 1
+        if present.names is not census.names:
+            entities.names.become(census.names.by_entity)
 
-    def _let_go(self, census: Census) -> list[int]:
-        """Take out the entities that are not as in the census. Returns those to be put in."""
-        store, saved, present = self._store, census.records, self._entities.records
-        changed = list(compress(saved, map(is_not, map(present.get, saved), saved.values())))
-        altered = [entity for entity in changed if entity in present]
-        newcomers = len(present) - (len(saved) - len(changed) + len(altered))
-        # From the end, where they nearly always are.
-        gone = list(islice(filterfalse(saved.__contains__, reversed(present)), newcomers))
-        for entity in gone + altered:
-            row = store.row_of[store.slot_of[entity]]
-            record = self._entities.esper.delete(entity)
-            for kind in store.tables[store.table_of[row]].families:
-                if entity in saved:
-                    attach.loosen(record[kind])
+    def _let_go(self, members: Iterable[Member], wanted: Container[int]) -> None:
+        """Take entities out. Those that are `wanted` will be put back with other components."""
+        store = self._store
+        for entity, _, _, table in members:
+            held = self._entities.esper.delete(entity)
+            del store.slot_of[entity]
+            for kind in table.families:
+                if entity in wanted:
+                    attach.loosen(held[kind])
                 else:
-                    record[kind]._at = 0
+                    held[kind]._at = 0
         for _, _, handles in store.dead:
             for handle in handles:
                 handle._at = 0
-        return changed
 
     def _take_hold(self, entity: int, record: Record) -> Record:
         """Point a record's column components at the entity's row again."""
