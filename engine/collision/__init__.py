@@ -9,7 +9,8 @@ They work on a scene, which is a bundle of the arrays in `parts`. `engine.physic
 | `convex`, `rays` | Measure one solid against another, or against a ray |
 | `casting`, `touching` | Casts and overlaps; contacts of characters and triggers |
 | `capsule`, `unsticking`, `striding`, `walking` | Characters |
-| `bodies`, `residents`, `seams`, `tunnelling` | What comes before and after rapier's step |
+| `bodies` | Checks, and kinematic motion |
+| `surroundings`, `residents`, `seams`, `tunnelling` | Before and after rapier's step |
 
 Two rules make their results the same on every CPU, and after any history of edits and restores.
 They use no maths but + - * / and square roots. And no result depends on the shape of a tree or on

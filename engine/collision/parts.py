@@ -112,11 +112,12 @@ ITEM = _record(
     in_owned=_WHOLE_NUMBER,  # One more than its index in `owned`.
     # What a step notes for itself. A field that holds a step's number is true in that step.
     feet=_VECTOR,  # Where a character stood as the step began.
-    rest="u8",  # A hash of a character and its surroundings, in which it stands still.
+    rest="u8",  # A hash of a still character or a sleeping body, and of its surroundings.
     jumped=_WHOLE_NUMBER,  # The step in which it was teleported.
     needed=_WHOLE_NUMBER,  # The step in which rapier needed this body.
     in_ledger=_WHOLE_NUMBER,  # And its index among rapier's bodies then.
     before="7f8",  # And the position and rotation from which it moved.
+    wishes="2i8",  # Where a dynamic collider's part of the latest list of wishes starts and stops.
     company=_WHOLE_NUMBER,  # How many solids of the scenery a dynamic collider may be touching.
 )
 """An entity with a collider or a body, or an ancestor of one."""
@@ -136,6 +137,7 @@ STATE = _record(
     unusable=_WHOLE_NUMBER,  # How many items are.
     clock=_WHOLE_NUMBER,  # Grows with each change to an item.
     step=_WHOLE_NUMBER,  # Grows with each step, and is never wound back.
+    listings=_WHOLE_NUMBER,  # How many lists of wishes have been made.
     stepped=_WHOLE_NUMBER,  # The storage's stamp at the end of the latest step.
     looked=_WHOLE_NUMBER,  # The clock when the `pairs` were found, or -1.
     fastest=_NUMBER,  # The farthest that any collider has gone in this step, if a body has `ccd`.

@@ -9,13 +9,12 @@ from typing import Any
 import numpy as np
 
 from stepframe.engine.arrays import Array, Longs
-from stepframe.engine.collision import ledgers, limits, parts
+from stepframe.engine.collision import ledgers, parts
 from stepframe.engine.collision.bodies import driven_pose, is_driven, plan_move
 from stepframe.engine.collision.following import find
-from stepframe.engine.collision.ledgers import collider_id, row_with
+from stepframe.engine.collision.ledgers import row_with
 from stepframe.engine.collision.parts import Record
 from stepframe.engine.collision.posing import has_jumped, pose_on_body
-from stepframe.engine.collision.tree import gather
 from stepframe.engine.collision.vectors import (
     ZERO,
     Vector,
@@ -23,23 +22,13 @@ from stepframe.engine.collision.vectors import (
     get,
     get_pose,
     get_rotation,
-    meets,
-    norm,
-    plus,
     put,
     put_pose,
     put_rigid,
     rotated,
     sub,
 )
-from stepframe.engine.kernels.jit import helper, kernel, subroutine
-
-NEAR = 0.06
-"""A solid comes in when its box is within this many metres of a dynamic collider's."""
-_FARTHEST = 20.0
-"""Metres in a step. A longer move is not looked along."""
-_FAR = 0.3
-"""It goes when it is not within this many of any."""
+from stepframe.engine.kernels.jit import helper, kernel
 
 
 @helper
@@ -49,77 +38,28 @@ def _need(scene: int, index: Any) -> None:
         parts.items(scene)[owner].needed = parts.state(scene).step
 
 
-@helper
-def _add_fresh(fresh: Longs, count: int, id: Any, index: Any) -> int:
-    if count < len(fresh):
-        fresh[count, 0], fresh[count, 1] = id, index
-    return count + 1
-
-
-@helper
-def _longest_write(scene: int, bodies: Array) -> Any:
-    """The farthest that the game has moved a kinematic body, which rapier has at its old pose."""
-    longest = 0.0
-    for body in bodies:
-        if body.state[ledgers.KIND] == parts.KINEMATIC:
-            index = find(scene, body.id)
-            length = norm(sub(get(parts.items(scene)[index].world), get(body.seen)))
-            if index and longest < length < _FARTHEST and not has_jumped(scene, index):
-                longest = length
-    return longest
-
-
-@subroutine
-def _list_around(
-    scene: int, index: int, trees: int, margin: float, lists: tuple[Array, Longs, Longs], count: int
-) -> int:
-    """List the solids of some trees that a dynamic collider needs. Returns the new `count`."""
-    ledger, sources, fresh = lists
-    items, solid = parts.items(scene), parts.solids(scene)[index]
-    low, high = plus(get(solid.low), -margin), plus(get(solid.high), margin)
-    for i in range(gather(scene, index, trees, plus(low, -_FAR), plus(high, _FAR))):
-        other = parts.gathered(scene)[i]
-        id = collider_id(items[other.item].entity, other.part)
-        row, is_near = row_with(ledger, id), meets(other, plus(low, -NEAR), plus(high, NEAR))
-        items[index].company += is_near
-        if row >= 0:
-            sources[row] = other.item
-        elif is_near:
-            count = _add_fresh(fresh, count, id, other.item)
-        if row >= 0 or is_near:
-            _need(scene, other.item)
-    return count
-
-
 @kernel
 def list_colliders(
-    scene: int, bodies: Array, ledger: Array, sources: Longs, fresh: Longs
+    scene: int, wishes: Array, ledger: Array, sources: Longs, fresh: Longs
 ) -> tuple[int, int]:
     """Returns how many rows of the colliders' ledger are still wanted, and how many new ones are.
 
-    `sources` gets the item of each row, or 0 if it is to go. `fresh` gets the id and item of each
-    new one, perhaps more than once. If they do not fit, call it again with more room.
+    `sources` gets the item of each row, or 0 if it is to go. `fresh`, which is as long as `wishes`,
+    gets the id and item of each new one, perhaps more than once.
     """
     for row in range(len(ledger)):
         sources[row] = 0
-    lists, written, count = (ledger, sources, fresh), _longest_write(scene, bodies), 0
-    for index in parts.owned(scene)[: parts.state(scene).owned]:
-        item = parts.items(scene)[index]
-        if item.motion != parts.DYNAMIC or item.trigger:
-            continue
-        own_id = collider_id(item.entity, parts.WHOLE)
-        row = row_with(ledger, own_id)
-        if row < 0:
-            count = _add_fresh(fresh, count, own_id, index)
-        else:
-            sources[row] = index
-        item.company = 0
-        count = _list_around(scene, index, parts.NOT_DYNAMIC, 0.0, lists, count)
-        if written > NEAR - limits.TOUCHING:
-            count = _list_around(scene, index, 1 << parts.KINEMATIC, written, lists, count)
-    kept = 0
-    for row in range(len(ledger)):
-        kept += sources[row] != 0
+    kept = count = 0
+    for wish in wishes:
+        row = row_with(ledger, wish.id)
+        if row >= 0:
+            kept += sources[row] == 0
+            sources[row] = wish.item
+        elif wish.is_near:
+            fresh[count, 0], fresh[count, 1] = wish.id, wish.item
+            count += 1
+        if row >= 0 or wish.is_near:
+            _need(scene, wish.item)
     return kept, count
 
 

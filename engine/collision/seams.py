@@ -19,7 +19,7 @@ from stepframe.engine.collision import ledgers, limits, parts
 from stepframe.engine.collision.convex import gap_between, shrink, support, thickness
 from stepframe.engine.collision.ledgers import collider_id, row_with
 from stepframe.engine.collision.parts import Record
-from stepframe.engine.collision.residents import NEAR
+from stepframe.engine.collision.surroundings import NEAR, least_gap
 from stepframe.engine.collision.tree import gather
 from stepframe.engine.collision.vectors import (
     ZERO,
@@ -57,6 +57,9 @@ _GROUPS = 31  # The last of rapier's 32 is never left out, so that a body meets 
 _PLANES = 8
 """Only this many of a collider's nearest true contacts can make others ghosts."""
 _MEMBER, _MEETS = range(2)
+_CREEPING = 0.02
+"""Metres and radians a second. A slower body's ghosts are judged only in one step of `_SELDOM`."""
+_SELDOM = 8
 
 
 @helper
@@ -108,11 +111,15 @@ def _list_contacts(scene: int, ledger: Array, own: int, index: Any, contacts: Ar
     by = least(_SHRINK, thickness(solid, shape) / 2)
     shrink(solid, shape, by, shrunk)
     low, high = plus(get(solid.low), -NEAR), plus(get(solid.high), NEAR)
-    count = gather(scene, index, parts.SCENERY, low, high)
-    if count > len(contacts):
+    found = gather(scene, index, parts.SCENERY, low, high)
+    if found > len(contacts):
         return NO_ROOM
-    for i in range(count):
-        other, contact = parts.gathered(scene)[i], contacts[i]
+    count = 0
+    for other in parts.gathered(scene)[:found]:
+        if least_gap(solid, other) > NEAR:  # Then rapier may not have it.
+            continue
+        contact = contacts[count]
+        count += 1
         distance, normal, point = gap_between(shrunk, ZERO, other)
         contact.own = own
         contact.other = row_with(ledger, collider_id(items[other.item].entity, other.part))
@@ -154,6 +161,18 @@ def _regroup(ledger: Array, contacts: Array, changed: Longs, count: int) -> int:
 
 
 @helper
+def _is_due(scene: int, item: Record, tick: int) -> Any:
+    """Whether to judge a collider's contacts in this step."""
+    if item.motion != parts.DYNAMIC:
+        return True
+    row = parts.items(scene)[item.owner].row
+    if parts.body_sleeping(scene)[row]:
+        return False
+    speed = norm(get(parts.body_velocity(scene)[row])) + norm(get(parts.body_spin(scene)[row]))
+    return speed > _CREEPING or parts.body_pushed(scene)[row] or not (tick + item.entity) % _SELDOM
+
+
+@helper
 def _run_from(contacts: Array, start: int, own: Any) -> int:
     """Where the contacts of one collider end."""
     while start < len(contacts) and contacts[start].own == own:
@@ -162,7 +181,9 @@ def _run_from(contacts: Array, start: int, own: Any) -> int:
 
 
 @kernel
-def hide_seams(scene: int, ledger: Array, sources: Longs, scratch: Array, changed: Longs) -> int:
+def hide_seams(
+    scene: int, ledger: Array, sources: Longs, tick: int, scratch: Array, changed: Longs
+) -> int:
     """Set the ledger's groups for this step, and list the rows that change. Returns how many.
 
     It returns NO_ROOM, and changes nothing, if the contacts do not fit in `scratch`. `changed` is
@@ -172,11 +193,9 @@ def hide_seams(scene: int, ledger: Array, sources: Longs, scratch: Array, change
     total = 0
     for own in range(len(ledger)):
         item = items[sources[own]]
-        if item.motion != parts.DYNAMIC or item.company < 2:
+        if item.motion != parts.DYNAMIC or item.company < 2 or not _is_due(scene, item, tick):
             continue
-        is_asleep = parts.body_sleeping(scene)[items[item.owner].row]
-        is_plain = ledger[own].groups[_MEETS] == ledgers.ALL_GROUPS
-        if (is_asleep and is_plain) or parts.solids(scene)[sources[own]].form == parts.MESH:
+        if parts.solids(scene)[sources[own]].form == parts.MESH:
             continue
         found = _list_contacts(scene, ledger, own, sources[own], scratch[total:])
         if found == NO_ROOM:
@@ -190,6 +209,8 @@ def hide_seams(scene: int, ledger: Array, sources: Longs, scratch: Array, change
         start = stop
     start = 0
     for own in range(len(ledger)):
+        if not _is_due(scene, items[sources[own]], tick):
+            continue
         stop = _run_from(contacts, start, own)
         own_contacts, start = contacts[start:stop], stop
         # Where two colliders want different things of a solid, a true contact wins.

@@ -12,7 +12,7 @@ from stepframe.engine.arrays import Array, Floats, Longs
 from stepframe.engine.kernels.bodies import find_records
 
 _HEADER = 8  # The bytes that start each of rapier's `to_bytes`.
-_FEW = 64  # Up to this many bodies are asked one by one.
+_FEW = 20  # Up to this many bodies are asked one by one.
 
 Reading = tuple[Floats, Floats]
 """For each body: its xyzw rotation and position; its velocity and angular velocity."""

@@ -309,10 +309,10 @@ class Simulation:
             *self.bodies.handles[self.bodies.ids.searchsorted(entity)].tolist()
         )
 
-    def to_bytes(self) -> bytes:
-        """The three ledgers, and rapier's snapshot, which is bincode."""
+    def to_parts(self) -> list[bytes]:
+        """What `from_bytes` reads: the three ledgers, and rapier's snapshot, which is bincode."""
         ledgers = (each.to_bytes() for each in (self.bodies, self.colliders, self.joints))
-        return b"".join([*ledgers, self.world.snapshot()])
+        return [*ledgers, self.world.snapshot()]
 
     def digest(self) -> bytes:
         """A hash of the state, for checksums.

@@ -5,8 +5,8 @@ from functools import lru_cache
 import numpy as np
 
 from stepframe.components.bodies import RigidBody
-from stepframe.engine.arrays import Longs
-from stepframe.engine.collision import bodies, ledgers, residents, seams, tunnelling
+from stepframe.engine.arrays import Array, Longs
+from stepframe.engine.collision import bodies, ledgers, residents, seams, surroundings, tunnelling
 from stepframe.engine.collision.limits import SKIN
 from stepframe.engine.errors import warn
 from stepframe.engine.physics import building, ledger
@@ -65,12 +65,9 @@ class Dynamics:
         """Align the ledger of colliders with what rapier needs. Returns the item of each row."""
         scene, known = self._scene, self._simulation.colliders
         sources = scene.scratch("sources", len(known), np.int64)[: len(known)]
-        fresh = scene.scratch("fresh", 0, np.int64, 2)
-        given = self._simulation.bodies.rows, known.rows, sources
-        kept, count = scene.run(residents.list_colliders, *given, fresh)
-        if count > len(fresh):
-            fresh = scene.scratch("fresh", count, np.int64, 2)
-            scene.run(residents.list_colliders, *given, fresh)
+        wishes = self._world.cached(_Wishes).list(scene, self._simulation.bodies.rows)
+        fresh = scene.scratch("fresh", len(wishes), np.int64, 2)
+        kept, count = residents.list_colliders(scene.address, wishes, known.rows, sources, fresh)
         if kept == len(known) and not count:
             return sources
         stays = sources != 0
@@ -138,12 +135,12 @@ class Dynamics:
 
     def _hide_seams(self) -> None:
         scene, known = self._scene, self._simulation.colliders.rows
-        count, room = seams.NO_ROOM, 0
+        count, room, tick = seams.NO_ROOM, 0, self._world.time.tick
         while count == seams.NO_ROOM:
             contacts = scene.scratch("contacts", room, seams.CONTACT)
             changed = scene.scratch("regrouped", len(contacts) + len(known), np.int64)
-            # It gathers less than `list_colliders` did, so the scene cannot overflow.
-            count = seams.hide_seams(scene.address, known, self._sources, contacts, changed)
+            # It gathers less than `list_wishes` did, so the scene cannot overflow.
+            count = seams.hide_seams(scene.address, known, self._sources, tick, contacts, changed)
             room = len(contacts) + 1
         for index in changed[:count].tolist():
             self._simulation.regroup(index)
@@ -185,6 +182,27 @@ class Dynamics:
         for index in stopped[:count].tolist():
             self._simulation.put_back(index)
         self._simulation.expect_impacts(count > 0)
+
+
+class _Wishes:
+    """As `world.cached(_Wishes)`: two arrays, which take turns to hold the list."""
+
+    def __init__(self, world: World) -> None:
+        self._latest = np.zeros(16, surroundings.WISH)
+        self._spare = np.zeros(16, surroundings.WISH)
+        self._count = 0
+
+    def list(self, scene: Scene, ledger: Array) -> Array:
+        earlier, wishes = self._latest[: self._count], self._spare
+        self._count = 0  # In case this is cut short.
+        count = surroundings.list_wishes(scene.address, ledger, earlier, wishes)
+        while scene.has_overflowed() or count > len(wishes):
+            if count > len(wishes):
+                wishes = np.zeros(2 * count, surroundings.WISH)
+            count = surroundings.list_wishes(scene.address, ledger, earlier[:0], wishes)
+        self._spare, self._latest = self._latest, wishes
+        self._count = count
+        return wishes[:count]
 
 
 @lru_cache(maxsize=256)

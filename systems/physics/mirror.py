@@ -55,14 +55,11 @@ class Mirror:
         self._rows: dict[str, Ints] = {}
         shared = storage.shared(Collider)
         self._colliders = Watcher[Collider](shared)
-        columns = {
-            **storage.tree._asdict(),
-            **storage.poses._asdict(),
-            "snapped": storage.history.snapped,
-            "shape_numbers": shared.ids,
-        }
-        for name in columns.keys() & parts.SCENE.fields.keys():
-            self.scene.arrays[name] = columns[name]
+        arrays = self.scene.arrays
+        arrays["entity"], arrays["table"], arrays["parent"], arrays["row_of"] = storage.tree
+        arrays["position"], arrays["rotation"], arrays["scale"] = storage.poses[:3]
+        arrays["touched"], arrays["edited"] = storage.poses.touched, storage.poses.edited
+        arrays["snapped"], arrays["shape_numbers"] = storage.history.snapped, shared.ids
 
     def _restructure(self, storage: Storage, is_marked: bool) -> None:
         """A new parent or a restore leaves no mark on the rows that it changes."""

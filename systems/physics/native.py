@@ -54,9 +54,12 @@ class Physics:
         snapped = self._all_snapped(world)
         if self.simulation is None and not snapped:
             return b""
-        head = np.array([len(snapped), *snapped], "<i8").tobytes()
-        rest = b"" if self.simulation is None else self.simulation.to_bytes()
-        return b"".join([zlib.crc32(rest, zlib.crc32(head)).to_bytes(4, "little"), head, rest])
+        parts = [np.array([len(snapped), *snapped], "<i8").tobytes()]
+        parts += self.simulation.to_parts() if self.simulation else []
+        check = 0
+        for part in parts:
+            check = zlib.crc32(part, check)
+        return b"".join([check.to_bytes(4, "little"), *parts])
 
     def digest(self, world: World) -> bytes:
         return b"" if self.simulation is None else self.simulation.digest()

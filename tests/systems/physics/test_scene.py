@@ -149,3 +149,25 @@ def _sine_and_cosine(angle):
 def test_our_sine_and_cosine_agree_with_the_systems(rng):
     for angle in [0.0, *rng.uniform(-7, 7, 200)]:
         assert _sine_and_cosine(angle) == approx((np.sin(angle), np.cos(angle)), abs=1e-13)
+
+
+def test_sleepers_meet_what_comes_and_lose_what_goes_as_if_nothing_were_remembered():
+    def setup(world):
+        world.spawn(hills())
+        for x in (-3, 0, 3):
+            block(world, (x, 1, 0), 0.6, sf.RigidBody())
+
+    changes = [
+        lambda w: block(w, (-5, 0, 0), (1, 4, 4), sf.RigidBody("kinematic", velocity=(1, 0, 0))),
+        lambda w: w.despawn(5),
+        lambda w: block(w, where(w, 4) + np.array([0.4, 0, 0]), 0.4),
+        lambda w: setattr(w.get(1, sf.Transform).position, "y", -1),
+        lambda w: None,
+    ]
+    remembering, forgetful = sf.Game(setup).start(), sf.Game(setup, fixed=[forget]).start()
+    for change in changes:
+        assert run(remembering, 110) == run(forgetful, 110)
+        assert fingerprint(remembering) == fingerprint(forgetful)
+        assert remembering.get(3, sf.RigidBody).sleeping
+        for world in (remembering, forgetful):
+            change(world)
