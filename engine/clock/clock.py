@@ -90,8 +90,10 @@ class Clock:
         self.scale, self.paused = state["scale"], state["paused"]
 
     def _steps_due(self, seconds: float) -> float:
-        seconds = checks.number(seconds, "The time to advance by, in seconds,", 0)
-        return checks.number(self._fraction + seconds * self._scale * self._hz, "The steps due")
+        if not (type(seconds) is float and 0 <= seconds < math.inf):
+            seconds = checks.number(seconds, "The time to advance by, in seconds,", 0)
+        due = self._fraction + seconds * self._scale * self._hz
+        return due if math.isfinite(due) else checks.number(due, "The steps due")
 
     def _pass(self, seconds: float, due: float) -> int:
         """Take in a frame's time and its `_steps_due`, and return how many steps to run for it."""

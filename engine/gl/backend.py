@@ -24,6 +24,7 @@ class Backend:
                 f"samples is {samples}, but this driver has {ctx.max_samples} at most."
             )
         self.ctx = ctx
+        self._switch = raw.unwrapped(ctx)
         self._samples = samples if samples > 1 else 0
         self.device = Device(ctx)
         self.alignment = self.device.gl.integer(raw.UNIFORM_BUFFER_OFFSET_ALIGNMENT)
@@ -46,11 +47,11 @@ class Backend:
     def __enter__(self) -> None:
         raw.make_current(self.ctx)
         self._outer.append(self.ctx.fbo)
-        self.ctx.enable_direct(raw.FRAMEBUFFER_SRGB)
+        self._switch.enable_direct(raw.FRAMEBUFFER_SRGB)
 
     def __exit__(self, *_: object) -> None:
-        self.ctx.disable_direct(raw.FRAMEBUFFER_SRGB)
-        self.ctx.enable_only(moderngl.NOTHING)
+        self._switch.disable_direct(raw.FRAMEBUFFER_SRGB)
+        self._switch.enable_only(moderngl.NOTHING)
         outer = self._outer.pop()
         if outer is not None and not raw.is_deleted(outer):
             outer.use()

@@ -79,7 +79,7 @@ class BufferTexture:
     def use(self, unit: int) -> None:
         gl = self._device.gl
         gl.ActiveTexture(raw.TEXTURE0 + unit)
-        gl.BindTexture(raw.TEXTURE_BUFFER, self._name)
+        gl.BindTexture(raw.TEXTURE_BUFFER, self._name.value)
         if self._size != self._buffer.size:
             if self._buffer.size > self._device.max_texels * (
                 8 if self._texel == raw.RG32F else 16

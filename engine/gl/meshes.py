@@ -1,5 +1,8 @@
 """Meshes on the GPU."""
 
+from collections.abc import Callable
+from functools import partial
+
 import moderngl
 import numpy as np
 
@@ -7,28 +10,17 @@ from stepframe.engine.arrays import Array
 from stepframe.engine.assets.mesh import Mesh
 from stepframe.engine.assets.surface import uv_tangents
 from stepframe.engine.gl import features, raw
+from stepframe.engine.gl.arrays import BaseInstanceArray, InstancedArray
 from stepframe.engine.gl.device import BufferTexture, Device
 from stepframe.engine.gl.programs import Program, Unit
 from stepframe.engine.gl.streams import Streams
-from stepframe.engine.kernels.blocks import INSTANCE, INSTANCE_MASK, STYLE, STYLE_UV_RECT
-from stepframe.engine.render.commands import Batch
+
+Draw = Callable[[Streams, int, int], None]
+"""Takes the first row to draw, and how many."""
 
 _MODES = {"triangles": moderngl.TRIANGLES, "lines": moderngl.LINES, "points": moderngl.POINTS}
 # Attribute locations, as in mesh_vertex.glsl.
 _POSITION, _NORMAL, _UVS, _COLOR, _TANGENT, _JOINTS, _WEIGHTS = range(7)
-_INSTANCE, _STYLE = 9, 13
-_STRIDE = INSTANCE.itemsize
-_MASK_AT = 4 * INSTANCE_MASK
-_UV_RECT_AT = 4 * STYLE_UV_RECT
-
-
-class _Array:
-    """A vertex array, with direct calls for what each draw does to it."""
-
-    def __init__(self, array: moderngl.VertexArray) -> None:
-        self.array = array
-        self.bind = raw.binder(array)
-        self.render = raw.renderer(array)
 
 
 class GpuMesh:
@@ -47,7 +39,7 @@ class GpuMesh:
         self._corners = len(mesh.indices)
         self._indices = self._device.buffer(mesh.indices)
         self._attributes: dict[int, tuple[moderngl.Buffer, str, str]] = {}
-        self._arrays: dict[Program, _Array] = {}
+        self._arrays: dict[Program, InstancedArray] = {}
         self._add(_POSITION, mesh.positions)
         self._add(_NORMAL, mesh.normals)
         self._add(_COLOR, mesh.colors)
@@ -93,29 +85,23 @@ class GpuMesh:
             self._morphs = buffer, BufferTexture(self._device, buffer, raw.RGBA32F, "morph targets")
         return len(parts)
 
-    def draw(self, program: Program, streams: Streams, batch: Batch) -> None:
-        array = self._arrays.get(program) or self._new_array(program, batch.mesh)
-        first = batch.first
-        bind = array.bind
-        rows = streams.instances.mglo
-        at = first * _STRIDE  # OpenGL 3.3 has no base instance.
-        bind(_INSTANCE, "f", rows, "4f", at, _STRIDE, 1, False)
-        bind(_INSTANCE + 1, "f", rows, "4f", at + 16, _STRIDE, 1, False)
-        bind(_INSTANCE + 2, "f", rows, "4f", at + 32, _STRIDE, 1, False)
-        bind(_INSTANCE + 3, "i", rows, "3i", at + _MASK_AT, _STRIDE, 1, False)
-        if program.bits & features.STYLED:
-            at = first * STYLE.itemsize
-            rows = streams.styles.mglo
-            bind(_STYLE, "f", rows, "4f2", at, STYLE.itemsize, 1, False)
-            bind(_STYLE + 1, "f", rows, "4u2", at + _UV_RECT_AT, STYLE.itemsize, 1, False)
-        if program.bits & features.MOTION:
-            program.set("first_instance", first)
+    def drawer(self, program: Program, mesh: Mesh) -> Draw:
+        """What draws rows of the frame's instances, while `program` is in use."""
+        array = self._arrays.get(program) or self._new_array(program, mesh)
+        if self._morphs is None and not program.bits & features.MOTION:
+            return array.draw
+        return partial(self._draw_with_uniforms, program, array)
+
+    def _draw_with_uniforms(
+        self, program: Program, array: InstancedArray, streams: Streams, first: int, length: int
+    ) -> None:
+        program.set("first_instance", first)
         if self._morphs is not None:
             self._morphs[1].use(Unit.morph_offsets)
             program.set("morph_size", self._morph_size)
-        array.render(self._mode, self._corners, 0, batch.length)
+        array.draw(streams, first, length)
 
-    def _new_array(self, program: Program, mesh: Mesh) -> _Array:
+    def _new_array(self, program: Program, mesh: Mesh) -> InstancedArray:
         lacks_tangents = program.bits & features.HAS_TANGENTS and _TANGENT not in self._attributes
         if lacks_tangents and mesh.uvs is not None:
             triangles = mesh.indices.reshape(-1, 3)
@@ -123,7 +109,10 @@ class GpuMesh:
         array = self._device.own(self._device.ctx.vertex_array(program.program, [], self._indices))
         for location, (buffer, kind, layout) in self._attributes.items():
             array.bind(location, kind, buffer, layout)
-        self._arrays[program] = _Array(array)
+        gl = self._device.gl
+        is_styled = bool(program.bits & features.STYLED)
+        wrap = BaseInstanceArray if gl.has_4_5 else InstancedArray
+        self._arrays[program] = wrap(gl, array, is_styled, self._mode, self._corners)
         return self._arrays[program]
 
     def release(self) -> None:

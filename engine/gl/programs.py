@@ -103,6 +103,7 @@ class Program:
         except moderngl.Error as error:
             raise _explain(str(error), fragment, shader) from None
         self.program = device.own(made)
+        self.name: int = made.glo
         self.bits = bits
         self.uniforms: dict[str, Any] = {name: made[name] for name in made}
         self.holds: object = None

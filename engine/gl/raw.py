@@ -38,6 +38,7 @@ TEXTURE0 = 0x84C0
 TEXTURE_2D = 0xDE1
 TEXTURE_BUFFER = 0x8C2A
 TEXTURE_WRAP_S, TEXTURE_WRAP_T = 0x2802, 0x2803
+UNSIGNED_SHORT, INT, UNSIGNED_INT, FLOAT, HALF_FLOAT = 0x1403, 0x1404, 0x1405, 0x1406, 0x140B
 UNSIGNED_INT_24_8 = 0x84FA
 WRAPS = {"repeat": 0x2901, "clamp": 0x812F, "mirror": 0x8370}
 MAX_TEXTURE_BUFFER_SIZE = 0x8C2B
@@ -45,11 +46,8 @@ MAX_TEXTURE_SIZE = 0xD33
 UNIFORM_BUFFER_OFFSET_ALIGNMENT = 0x8A34
 
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
-    "ActiveTexture": (c_uint,),
     "BindFramebuffer": (c_uint, c_uint),
     "BindRenderbuffer": (c_uint, c_uint),
-    "BindSampler": (c_uint, c_uint),
-    "BindTexture": (c_uint, c_uint),
     "BlitFramebuffer": (*[c_int] * 8, c_uint, c_uint),
     "CheckFramebufferStatus": (c_uint,),
     "ClearBufferfi": (c_uint, c_int, c_float, c_int),
@@ -77,9 +75,20 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "TexBuffer": (c_uint, c_uint, c_uint),
     "TexImage2D": (c_uint, *[c_int] * 5, c_uint, c_uint, c_void_p),
     "Uniform1i": (c_int, c_int),
-    "UseProgram": (c_uint,),
     "Viewport": (c_int,) * 4,
 }
+# These take only Python ints, or None for a null pointer or an offset of 0. ctypes passes those on
+# three times as fast if it has no signature to check them by.
+_PLAIN = "ActiveTexture", "BindSampler", "BindTexture", "BindVertexArray", "UseProgram"
+_PLAIN_SINCE_4_5 = (
+    "DrawElementsInstancedBaseInstance",
+    "EnableVertexArrayAttrib",
+    "VertexArrayAttribBinding",
+    "VertexArrayAttribFormat",
+    "VertexArrayAttribIFormat",
+    "VertexArrayBindingDivisor",
+    "VertexArrayVertexBuffer",
+)
 _RESULTS = {"CheckFramebufferStatus": c_uint, "GetString": c_char_p}
 
 
@@ -87,13 +96,12 @@ class Raw:
     """`raw.BindTexture(...)` calls `glBindTexture` in one context."""
 
     def __init__(self, ctx: moderngl.Context) -> None:
-        prototype = getattr(ctypes, "WINFUNCTYPE", ctypes.CFUNCTYPE)
-        load = ctx.mglo._context.load_opengl_function
         for name, arguments in _SIGNATURES.items():
-            address = load(f"gl{name}")
-            if not address:
-                raise PlatformError(f"The driver has no gl{name}. Stepframe needs OpenGL 3.3.")
-            setattr(self, name, prototype(_RESULTS.get(name), *arguments)(address))
+            setattr(self, name, _function(ctx, name, arguments))
+        self.has_4_5 = ctx.version_code >= 450
+        """macOS stops at OpenGL 4.1."""
+        for name in _PLAIN + (_PLAIN_SINCE_4_5 if self.has_4_5 else ()):
+            setattr(self, name, _function(ctx, name, None))
 
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(f"gl{name} is not in _SIGNATURES")
@@ -121,6 +129,22 @@ class Raw:
         depth.use(depth.ctx.default_texture_unit)
         storage = DEPTH24_STENCIL8, *depth.size, 0, DEPTH_STENCIL, UNSIGNED_INT_24_8
         self.TexImage2D(TEXTURE_2D, 0, *storage, None)
+
+
+def _function(ctx: moderngl.Context, name: str, arguments: tuple[Any, ...] | None) -> Any:
+    address = ctx.mglo._context.load_opengl_function(f"gl{name}")
+    if not address:
+        raise PlatformError(f"The driver has no gl{name}. Stepframe needs OpenGL 3.3.")
+    prototype: Any = getattr(ctypes, "WINFUNCTYPE", ctypes.CFUNCTYPE)
+    function = prototype(_RESULTS.get(name), *arguments or ())(address)
+    if arguments is None:
+        function.argtypes = None
+    return function
+
+
+def unwrapped(wrapper: Any) -> Any:
+    """What a moderngl context or buffer passes its calls on to. It takes no keyword arguments."""
+    return wrapper.mglo
 
 
 def use_framebuffer(ctx: Any, framebuffer: Any, rect: tuple[int, int, int, int]) -> None:

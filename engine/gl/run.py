@@ -1,18 +1,20 @@
 """Executes one frame's commands: a method for each op that does something."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from stepframe.engine.assets.material import Material
+from stepframe.engine.assets.mesh import Mesh
 from stepframe.engine.assets.texture import Image
 from stepframe.engine.gl import features, raw
 from stepframe.engine.gl.materials import GpuMaterial
-from stepframe.engine.gl.meshes import GpuMesh
+from stepframe.engine.gl.meshes import Draw
 from stepframe.engine.gl.post import Post
 from stepframe.engine.gl.programs import Program, Unit
 from stepframe.engine.gl.resources import Resources
 from stepframe.engine.gl.state import OVER
 from stepframe.engine.gl.target import Format, Rect, Target
-from stepframe.engine.render.commands import Area, Batch, HudBatch, PlannedPass, RenderOp
+from stepframe.engine.render.commands import OBJECTS, Area, Batch, HudBatch, PlannedPass, RenderOp
 from stepframe.engine.render.frame import Frame, View
 from stepframe.engine.render.passes import BufferState
 
@@ -24,8 +26,6 @@ class Run:
     area: Area
     rect: Rect
     view: View
-    program: Program
-    mesh: GpuMesh
 
     def __init__(self, resources: Resources, frame: Frame, form: Format) -> None:
         self.resources = resources
@@ -40,12 +40,11 @@ class Run:
         self.targets: dict[Image | None, Target] = {}
         self.bits = 0
         """The features of what is being drawn into."""
-        self.material: GpuMaterial | None = None
         self.summing = self.atlas_is_clear = False
 
     def execute(self) -> None:
         handlers = _HANDLERS
-        for op, data in self.frame.commands:
+        for op, data in self.frame._commands:
             if op in handlers:
                 handlers[op](self, data)
         self._picture()
@@ -115,7 +114,6 @@ class Run:
         if view.motion_blur or view.bloom or view.effects:
             self.streams.bind_view(view)
             post = self._post()
-            self.material = None  # Effects bind textures of their own.
             if view.motion_blur:
                 post.blur(view.motion_blur)
             if view.bloom:
@@ -170,35 +168,54 @@ class Run:
     def stop_transparent(self, _: None) -> None:
         self.switches.resume()
 
-    def start_state(self, batch: Batch) -> None:
-        mesh, material, mirrored, _, _, styled = batch
-        self.mesh = geometry = self.meshes[mesh]
+    def objects(self, batches: Sequence[Batch]) -> None:
+        """Draw each batch. Neighbours often share a material, which is then set up once."""
+        streams = self.streams
+        is_casting = self.bits & features.CASTING
+        in_use = last_material = last_mirrored = last_styled = None
+        instances = 0
+        for mesh, material, mirrored, first, length, styled in batches:
+            if material is not last_material or mirrored != last_mirrored or styled != last_styled:
+                last_material, last_mirrored, last_styled = material, mirrored, styled
+                translated = self.materials[material]
+                bits = self.bits | features.STYLED * styled
+                is_needed = not is_casting or material._shapes_shadow
+                if not is_casting:
+                    self.switches.faces(material.double_sided, mirrored)
+                # Blended items take turns by depth, so the same few meshes come again and again.
+                ready: dict[Mesh, tuple[Program, Draw]] = {}
+                set_up = None
+            if mesh not in ready:
+                ready[mesh] = self._ready(mesh, material, translated, bits)
+            program, draw = ready[mesh]
+            if program is not in_use:
+                in_use = program
+                self.gl.UseProgram(program.name)
+            if program is not set_up and is_needed:
+                set_up = program
+                translated.use(program)
+            draw(streams, first, length)
+            instances += length
+        self.draw_calls += len(batches)
+        self.instances += instances
+
+    def render_geometry(self, batch: Batch) -> None:
+        self.objects((batch,))
+
+    def _ready(
+        self, mesh: Mesh, material: Material, translated: GpuMaterial, bits: int
+    ) -> tuple[Program, Draw]:
+        """Upload the mesh and compile the program, if that is still to do."""
+        geometry = self.meshes[mesh]
         if geometry.version != mesh._version:
             geometry.update(mesh)
-        translated = self.materials[material]
-        bits = self.bits | geometry.bits
-        if styled:
-            bits |= features.STYLED
+        bits |= geometry.bits
         program = translated.programs.get(bits)
         if program is None:
             needed = features.needed(bits | translated.bits)
             program = self.resources.programs.get("mesh", needed, material.shader)
             translated.programs[bits] = program
-        if not bits & features.CASTING:
-            self.switches.faces(material.double_sided, mirrored)
-        elif not material._shapes_shadow:
-            self.program = program
-            self.material = None
-            return
-        if translated is not self.material or program is not self.program:
-            self.program = program
-            self.material = translated
-            translated.use(program)
-
-    def render_geometry(self, batch: Batch) -> None:
-        self.mesh.draw(self.program, self.streams, batch)
-        self.draw_calls += 1
-        self.instances += batch.length
+        return program, geometry.drawer(program, mesh)
 
     def render_hud(self, batch: HudBatch) -> None:
         if not self.hud_draw_calls:
@@ -226,3 +243,4 @@ class Run:
 _HANDLERS: dict[RenderOp, Callable[[Run, Any], None]] = {
     op: getattr(Run, op.name.lower()) for op in RenderOp if hasattr(Run, op.name.lower())
 }
+_HANDLERS[OBJECTS] = Run.objects

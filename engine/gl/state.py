@@ -36,7 +36,7 @@ class Switches:
     """The states in `states` apply only between `resume` and the next `suspend`."""
 
     def __init__(self, device: Device) -> None:
-        self._ctx: Any = device.ctx
+        self._ctx: Any = raw.unwrapped(device.ctx)
         self._gl = device.gl
         self.states: dict[str, Any] = {}
         self._faces: tuple[bool, bool] | None = None
@@ -50,7 +50,7 @@ class Switches:
         self._factors = None
         ctx.depth_func = "<="
         ctx.cull_face = "back"
-        ctx.blend_equation = moderngl.FUNC_ADD
+        ctx.blend_equation = (moderngl.FUNC_ADD,)
 
     def end_frame(self) -> None:
         """Also after an error, so that nothing reaches the next frame or the host's own drawing."""

@@ -16,6 +16,9 @@ from stepframe.engine.render.frame import Frame, View
 from stepframe.engine.render.palettes import PalettePool
 from stepframe.engine.render.shadows import SHADOW_UNIFORMS
 
+_LIGHTS_BYTES = LIGHT_UNIFORMS.itemsize
+_SHADOWS_BYTES = SHADOW_UNIFORMS.itemsize
+_VIEW_BYTES = VIEW_UNIFORMS.itemsize
 _FRAMES_IN_FLIGHT = 3
 """What every frame writes goes to buffers that take turns, so the driver allocates nothing."""
 
@@ -75,14 +78,10 @@ class Streams:
         self._weights = device.buffer()
         self._motion = device.buffer()
         self._joints = _Joints(device)
-        self._textures = {
-            unit: BufferTexture(device, buffer, texel, what)
-            for unit, buffer, texel, what in (
-                (Unit.morph_weights, self._weights, raw.RG32F, "morph weights"),
-                (Unit.previous_rows, self._motion, raw.RGBA32F, "motion vectors' instances"),
-                (Unit.previous_ints, self._motion, raw.RGBA32I, "motion vectors' instances"),
-            )
-        }
+        self._weight_texture = BufferTexture(device, self._weights, raw.RG32F, "morph weights")
+        what = "motion vectors' instances"
+        self._motion_floats = BufferTexture(device, self._motion, raw.RGBA32F, what)
+        self._motion_ints = BufferTexture(device, self._motion, raw.RGBA32I, what)
 
     def upload(self, frame: Frame) -> None:
         device = self._device
@@ -96,21 +95,22 @@ class Streams:
             device.fill(self._weights, frame.weights)
         if frame.motion is not None:
             device.fill(self._motion, frame.motion)
+            self._motion_floats.use(Unit.previous_rows)
+            self._motion_ints.use(Unit.previous_ints)
             reads_buffers = True
         if frame.palettes is not None and len(frame.palettes.arrays.matrices):
             self._joints.upload(frame.palettes)
             reads_buffers = True
         if reads_buffers:
             self._joints.use()
-            for unit, texture in self._textures.items():
-                texture.use(unit)
+            self._weight_texture.use(Unit.morph_weights)
 
     def bind_view(self, view: View) -> None:
-        bind = self._uniforms.bind_to_uniform_block
-        bind(LIGHTS_BLOCK, offset=view.lights_at, size=LIGHT_UNIFORMS.itemsize)
+        bind = raw.unwrapped(self._uniforms).bind_to_uniform_block
+        bind(LIGHTS_BLOCK, view.lights_at, _LIGHTS_BYTES)
         if view.shadows_at is not None:
-            bind(SHADOWS_BLOCK, offset=view.shadows_at, size=SHADOW_UNIFORMS.itemsize)
-        self.bind_pass(view.uniforms_at)
+            bind(SHADOWS_BLOCK, view.shadows_at, _SHADOWS_BYTES)
+        bind(VIEW_BLOCK, view.uniforms_at, _VIEW_BYTES)
 
     def bind_pass(self, at: int) -> None:
-        self._uniforms.bind_to_uniform_block(VIEW_BLOCK, offset=at, size=VIEW_UNIFORMS.itemsize)
+        self._uniforms.bind_to_uniform_block(VIEW_BLOCK, offset=at, size=_VIEW_BYTES)

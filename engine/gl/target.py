@@ -50,6 +50,12 @@ def _floats(color: Rgba) -> Any:
     return (ctypes.c_float * 4)(*color)
 
 
+@lru_cache(maxsize=16)
+def _needs_encoding(color: Rgba) -> bool:
+    """0 and 1 are the same in sRGB."""
+    return any(0 < part < 1 for part in color[:3])
+
+
 class Target:
     def __init__(self, device: Device, programs: Programs, form: Format) -> None:
         device.check_size(form.size, "The target")
@@ -111,8 +117,8 @@ class Target:
         device = self._device
         for index in range(len(self._planes)):
             device.gl.ClearBufferfv(raw.COLOR, index, _floats(_CLEAR if index else color))
-        # 0 and 1 encode as themselves. Mesa's software clears do encode, and far outrun a draw.
-        if not device.is_software and any(0 < part < 1 for part in color[:3]):
+        # Mesa's software clears do encode, and far outrun a draw.
+        if not device.is_software and _needs_encoding(color):
             rect = self.framebuffer.viewport
             self.use(rect, color_only=True)
             device.ctx.enable_only(moderngl.NOTHING)
@@ -133,6 +139,8 @@ class Target:
 
     def begin_frame(self) -> None:
         """Release the planes that the frame before did not ask for."""
+        if not self._scratch and self._depth_copy is None:
+            return
         for key in self._scratch.keys() - self._used:
             self._drop(self._scratch.pop(key))
         if self._depth_copy is not None and "depth" not in self._used:

@@ -82,18 +82,29 @@ class Levels(NamedTuple):
                 return self, Edges(text=text)
             case "size", width, height:
                 return self._replace(size=(width, height)), NOTHING
-        changes = self._changes(event)
-        pads = {*self.pads, *(pad for (_, pad), amount in changes.items() if amount)} - {ANY}
+        return self._after_changes(event, names)
+
+    def _after_changes(self, event: Event, names: NamesOf) -> tuple["Levels", Edges]:
+        """Bots and sticks feed events in every step, so only what one changes is worked out."""
+        amounts, down, pads = dict(self.amounts), set(self.down), set(self.pads)
+        for slot, amount in self._changes(event).items():
+            if amount:
+                amounts[slot] = amount
+                pads.add(slot[1])
+            else:
+                amounts.pop(slot, None)
+            if amount >= _DOWN_FROM:
+                down.add(slot)
+            elif amount < _UP_BELOW:
+                down.discard(slot)
+        pads.discard(ANY)
         if event[0] in ("connect", "disconnect"):
             (pads.add if event[0] == "connect" else pads.discard)(event[1])
-        amounts = {slot: amount for slot, amount in {**self.amounts, **changes}.items() if amount}
-        down = frozenset(
-            slot
-            for slot, amount in amounts.items()
-            if amount >= (_UP_BELOW if slot in self.down else _DOWN_FROM)
-        )
+        plugged = tuple(sorted(pads))
+        if down == self.down:
+            return Levels(amounts, self.down, self.held, self.position, self.size, plugged), NOTHING
         held = _driven(down, names)
-        levels = Levels(amounts, down, held, self.position, self.size, tuple(sorted(pads)))
+        levels = Levels(amounts, frozenset(down), held, self.position, self.size, plugged)
         return levels, Edges(held - self.held, self.held - held)
 
     def _changes(self, event: Event) -> dict[Slot, float]:

@@ -76,7 +76,10 @@ class Input(Delivery):
         name, pad = self._slot(name, pad)
         if name not in self._ways:
             raise BadValueError(f"{name!r} has no direction. Bind it to sf.WASD or an sf.Axis2.")
-        amount, (left, right, down, up) = self._levels().amount, self._ways[name]
+        levels = self._levels()
+        if not levels.amounts:
+            return 0.0, 0.0
+        amount, (left, right, down, up) = levels.amount, self._ways[name]
         x, y = amount(right, pad) - amount(left, pad), amount(up, pad) - amount(down, pad)
         length = max(math.hypot(x, y), 1.0)
         return x / length, y / length

@@ -8,23 +8,35 @@ from typing import Any
 
 import numpy as np
 
-from stepframe.engine.arrays import Bytes, Floats, Ints
-from stepframe.engine.kernels import affine, lanes, layout
+from stepframe.engine.arrays import Bytes, Floats, Ints, Longs
+from stepframe.engine.kernels import affine, lanes, layout, machine
 from stepframe.engine.kernels.affine import ONE, ZERO, Parts, load3, load4
 from stepframe.engine.kernels.jit import helper, kernel
 from stepframe.engine.kernels.lanes import across4, any_of, has_bits, pick
 from stepframe.engine.kernels.layout import History, Poses
 
-_BLOCK = 256
-"""Rows that are passed over at once if none of them has been written."""
+
+@helper
+def any_in_block(array: Bytes, block: int, top: int, bits: int) -> Any:
+    """Whether any row of a block, below `top`, has one of `bits`."""
+    start = block * layout.BLOCK
+    if start + layout.BLOCK <= top:
+        return machine.any_bits_in_256(array, start, bits)
+    found = np.uint8(0)
+    for row in range(np.uint64(start), np.uint64(top)):
+        found = np.uint8(found | array[row])
+    return found & bits != 0
 
 
 @helper
-def _any_bits(array: Bytes, start: int, stop: int, bits: int) -> Any:
-    found = np.uint8(0)
-    for row in range(np.uint64(start), np.uint64(stop)):
-        found = np.uint8(found | array[row])
-    return found & bits != 0
+def count_blocks(top: int) -> Any:
+    return (top + layout.BLOCK - 1) // layout.BLOCK
+
+
+@helper
+def _rows_of(block: int, top: int) -> Any:
+    start = block * layout.BLOCK
+    return range(affine.index(start), affine.index(min(start + layout.BLOCK, top)))
 
 
 @helper
@@ -93,17 +105,6 @@ def local_matrix(poses: Poses, history: History, row: Any, alpha: Any) -> Parts:
     return affine.trs(position, rotation, scale)
 
 
-@kernel
-def write_local_matrices(
-    poses: Poses, history: History, blend: float, rows: Ints, out: Floats
-) -> None:
-    """`out[rows]` gets their local render poses."""
-    alpha = affine.single(blend)
-    for start in range(0, len(rows), lanes.WIDTH):
-        some = lanes.rows_at(rows, lanes.rows_from(start, len(rows)))
-        lanes.store(out, some, 0, local_matrix(poses, history, some, alpha))
-
-
 # The rest works on one row at a time, with a pose as three overlapping fours of its ten numbers:
 # position and the rotation's x; the rotation; its w and scale.
 
@@ -138,49 +139,78 @@ def _usable(pose: Parts) -> Any:
     return any_of(square > ZERO) & ~any_of(~((pose[0] + pose[2] + square) * ZERO == ZERO))
 
 
+@helper
+def _capture_row(poses: Poses, history: History, row: Any) -> Any:
+    """Returns whether the live pose can be drawn."""
+    live = _live_across(poses, row)
+    previous = _kept_across(history.current, row)
+    flags = history.flags[row] & ~layout.MOVING
+    may_blend = flags & (layout.KNOWN | layout.OPTED_OUT) == layout.KNOWN
+    is_usable = _usable(live)
+    if not is_usable:
+        previous, flags = live, flags & ~layout.KNOWN
+    elif may_blend and _differs(live, previous):
+        flags |= layout.MOVING | layout.TRACKED
+    else:
+        previous, flags = live, flags | layout.KNOWN
+    _keep(history.previous, row, previous)
+    _keep(history.current, row, live)
+    history.flags[row] = flags
+    return is_usable
+
+
 @kernel
-def capture_poses(poses: Poses, history: History, top: int, expiry: int, unusable: Ints) -> int:
+def capture_poses(
+    columns: Parts, top: int, expiry: int, stirred: Longs, since: int, unusable: Ints
+) -> int:
     """Make current poses previous, and live ones current. Lists non-finite rows; returns how many.
 
-    An automatic history looks at what was touched or moving, and tracks what moved. Another looks
-    at what it tracks. A nonzero `expiry` is the stamp that takes the place of the touch marks.
+    `columns` are those of a `Poses` and then a `History`. An automatic history looks at what was
+    touched or moving, and tracks what moved. Another looks at what it tracks.
+
+    A nonzero `expiry` is the stamp that takes the place of the touch marks. Each block that is
+    looked at gets it in `stirred`. Nothing is moving in a block whose stamp is below `since`.
     """
+    poses, history = Poses(*columns[:5]), History(*columns[5:])
     count = 0
     watched, marks = (layout.MOVING, 1) if history.automatic else (layout.TRACKED, 0)
-    for block in range(0, top, _BLOCK):
-        stop = min(block + _BLOCK, top)
-        busy = _any_bits(history.flags, block, stop, watched)
-        busy |= _any_bits(poses.touched, block, stop, marks)
-        for row in range(affine.index(block), affine.index(stop if busy else block)):
-            flags, touched = history.flags[row], poses.touched[row]
-            if not (flags & watched | touched & marks):
+    for block in range(count_blocks(top)):
+        busy = stirred[block] >= since and any_in_block(history.flags, block, top, watched)
+        if not (busy or any_in_block(poses.touched, block, top, marks)):
+            continue
+        stirred[block] = max(stirred[block], expiry)
+        for row in _rows_of(block, top):
+            touched = poses.touched[row]
+            if not (history.flags[row] & watched | touched & marks):
                 continue
-            live, previous = _live_across(poses, row), _kept_across(history.current, row)
-            flags &= ~layout.MOVING
-            may_blend = flags & (layout.KNOWN | layout.OPTED_OUT) == layout.KNOWN
-            if not _usable(live):
+            if not _capture_row(poses, history, row):
                 unusable[count] = row
                 count += 1
-                previous, flags = live, flags & ~layout.KNOWN
-            elif may_blend and _differs(live, previous):
-                flags |= layout.MOVING | layout.TRACKED
-            else:
-                previous, flags = live, flags | layout.KNOWN
-            _keep(history.previous, row, previous)
-            _keep(history.current, row, live)
-            history.flags[row] = flags
             if expiry and touched:
                 poses.touched[row], poses.edited[row] = 0, expiry
     return count
 
 
 @kernel
-def absorb_writes(poses: Poses, history: History, top: int, expiry: int) -> None:
-    """Take what was written between steps into the history, as if it had always been so."""
-    for block in range(0, top, _BLOCK):
-        stop = min(block + _BLOCK, top)
-        busy = _any_bits(poses.touched, block, stop, 1)
-        for row in range(affine.index(block), affine.index(stop if busy else block)):
+def any_touched(touched: Bytes, top: int) -> bool:
+    found = False
+    for block in range(count_blocks(top)):
+        found = found or any_in_block(touched, block, top, 1)
+    return found
+
+
+@kernel
+def absorb_writes(columns: Parts, top: int, expiry: int, stirred: Longs) -> None:
+    """Take what was written between steps into the history, as if it had always been so.
+
+    The arguments are those of `capture_poses`.
+    """
+    poses, history = Poses(*columns[:5]), History(*columns[5:])
+    for block in range(count_blocks(top)):
+        if not any_in_block(poses.touched, block, top, 1):
+            continue
+        stirred[block] = expiry
+        for row in _rows_of(block, top):
             if not poses.touched[row]:
                 continue
             poses.touched[row], poses.edited[row] = 0, expiry

@@ -8,14 +8,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stepframe.engine.arrays import Bytes, Floats, Ints, Masks
-from stepframe.engine.kernels import affine, layout
-from stepframe.engine.kernels.capture import is_blended, live_matrix
+from stepframe.engine.arrays import Bytes, Floats, Ints, Longs, Masks
+from stepframe.engine.kernels import affine, lanes, layout
+from stepframe.engine.kernels.affine import Parts
+from stepframe.engine.kernels.capture import (
+    any_in_block,
+    count_blocks,
+    is_blended,
+    live_matrix,
+    local_matrix,
+)
 from stepframe.engine.kernels.jit import helper, kernel
 from stepframe.engine.kernels.layout import Composed, History, Poses, Tree
 
-_BLOCK = 256
-"""Rows that are looked at together, in case they are all roots that stand still or all move."""
+CHUNK = 256
+"""Wanted rows that are looked at together, in case they all stand still or are roots that move."""
+_OWN, _ABOVE, SPAN_WIDTH = 0, 2, 4
+"""Columns of a chunk's span: the first block that its rows are in, and one past the last. Then
+come the same for their ancestors."""
 
 
 class OwnVisibility(NamedTuple):
@@ -97,19 +107,20 @@ def _list_with_ancestors(
 
 
 @kernel
-def list_stale_rows(blend: float, stamp: int, rows: Ints, *parts: Any) -> int:
-    """Put in `out.stale` those of `rows` and their ancestors whose matrix the pass must write.
+def list_stale_rows(columns: Parts, blend: float, stamp: int, rows: Ints) -> int:
+    """Put in `stale` those of `rows` and their ancestors whose matrix the pass must write.
 
     Returns how many there are, negated if none has a parent. It is fastest if `rows` ascend.
-    `parts` are four bundles spread out, since numba is slow to recognise a named tuple.
+    `columns` are those of a `Tree`, a `Poses`, a `History` and a `Composed`.
     """
-    tree, poses = Tree(*parts[:4]), Poses(*parts[4:9])
-    history, out = History(*parts[9:14]), Composed(*parts[14:])
-    alpha, count, nested = affine.single(blend), 0, False
-    for start in range(0, len(rows), _BLOCK):
-        stop, stale = min(start + _BLOCK, len(rows)), -1
+    tree, poses = Tree(*columns[:4]), Poses(*columns[4:9])
+    history, out = History(*columns[9:14]), Composed(*columns[14:])
+    alpha = affine.single(blend)
+    count, nested = 0, False
+    for start in range(0, len(rows), CHUNK):
+        stop, stale = min(start + CHUNK, len(rows)), -1
         first, end = np.uint64(rows[start]), np.uint64(rows[start] + stop - start)
-        # Most blocks are roots that all stand still or all move, and these loops vectorise.
+        # Most chunks are roots that all stand still or all move, and these loops vectorise.
         if _are_adjacent_roots(tree, rows, start, stop):
             stale = 0
             for row in range(first, end):
@@ -133,12 +144,71 @@ def list_stale_rows(blend: float, stamp: int, rows: Ints, *parts: Any) -> int:
 
 
 @kernel
-def put_under_parents(parent: Ints, row_of: Ints, rows: Ints, matrices: Floats) -> None:
-    """Turn the local matrices of `rows`, which come parents first, into world matrices."""
-    for row in rows:
-        slot = parent[affine.index(row)]
+def write_stale_matrices(columns: Parts, blend: float, count: int, nested: bool) -> None:
+    """Write the world matrices of the rows that `list_stale_rows` has listed."""
+    tree, poses = Tree(*columns[:4]), Poses(*columns[4:9])
+    history, out = History(*columns[9:14]), Composed(*columns[14:])
+    alpha = affine.single(blend)
+    matrices = out.matrices
+    for start in range(0, count, lanes.WIDTH):
+        some = lanes.rows_at(out.stale, lanes.rows_from(start, count))
+        lanes.store(matrices, some, 0, local_matrix(poses, history, some, alpha))
+    for i in range(count if nested else 0):  # Parents come first.
+        row = out.stale[i]
+        slot = tree.parent[affine.index(row)]
         if slot:
-            affine.multiply_into(matrices, row_of[affine.index(slot)], matrices, row, matrices, row)
+            above = tree.row_of[affine.index(slot)]
+            affine.multiply_into(matrices, above, matrices, row, matrices, row)
+
+
+@kernel
+def span_chunks(parent: Ints, row_of: Ints, rows: Ints, reached: Ints, spans: Ints) -> None:
+    """Write the span of each chunk of `rows`. `reached` is scratch, by row, and all zeros."""
+    for chunk in range(len(spans)):
+        low = above_low = len(reached)
+        high = above_high = 0
+        for i in range(chunk * CHUNK, min((chunk + 1) * CHUNK, len(rows))):
+            row = rows[i]
+            low, high = min(low, row), max(high, row + 1)
+            row = row_of[parent[row]]
+            while row and reached[row] != chunk + 1:
+                reached[row] = chunk + 1
+                above_low, above_high = min(above_low, row), max(above_high, row + 1)
+                row = row_of[parent[row]]
+        spans[chunk, _OWN] = low // layout.BLOCK
+        spans[chunk, _OWN + 1] = count_blocks(high)
+        spans[chunk, _ABOVE] = min(above_low, above_high) // layout.BLOCK
+        spans[chunk, _ABOVE + 1] = count_blocks(above_high)
+
+
+@kernel
+def pick_restless(
+    touched: Bytes, top: int, stirred: Longs, since: int, rows: Ints, spans: Ints, scratch: Parts
+) -> int:
+    """Pick the chunks of `rows` whose span has a block that is touched, or stirred `since` then.
+
+    Returns the number of rows. `scratch` has room for a number more than there are blocks, and
+    then for the picked rows, which are not written if they are all of them.
+    """
+    before, out = scratch
+    before[0] = 0  # By block: how many restless ones come before it.
+    for block in range(count_blocks(top)):
+        is_restless = stirred[block] >= since or any_in_block(touched, block, top, 1)
+        before[block + 1] = before[block] + is_restless
+    count = 0
+    for copying in range(2):  # The first time it only counts.
+        if count == len(rows):
+            break
+        count = 0
+        for chunk in range(len(spans)):
+            restless = before[spans[chunk, _OWN + 1]] - before[spans[chunk, _OWN]]
+            restless += before[spans[chunk, _ABOVE + 1]] - before[spans[chunk, _ABOVE]]
+            start = chunk * CHUNK
+            length = min(CHUNK, len(rows) - start) if restless else 0
+            for i in range(np.uint64(length * copying)):
+                out[np.uint64(count) + i] = rows[np.uint64(start) + i]
+            count += length
+    return count
 
 
 @kernel
@@ -152,16 +222,23 @@ def compose_live(tree: Tree, poses: Poses, row: int, out: Floats) -> None:
 
 
 @kernel
-def inherit_visibility(
-    tree: Tree, given: OwnVisibility, root: int, masks: Masks, flags: Bytes, stack: Ints
-) -> None:
-    """Fill `masks` and `flags` for every row. With a `root`, only its subtree is `INSIDE`."""
-    layers, mask_of, hidden = given
+def inherit_visibility(columns: Parts, root: int, masks: Masks, flags: Bytes, stack: Ints) -> None:
+    """Fill `masks` and `flags` for every row. With a `root`, only its subtree is `INSIDE`.
+
+    `columns` are those of a `Tree` and an `OwnVisibility`.
+    """
+    tree = Tree(*columns[:4])
+    layers, mask_of, hidden = columns[4:]
+    usual = np.uint8(layout.RESOLVED | (0 if root else layout.INSIDE))
+    for row in range(len(flags)):  # Most rows have nothing to inherit or to say. This vectorises.
+        is_plain = (tree.parent[row] | layers[row] | hidden[row] == 0) & (tree.table[row] != 0)
+        flags[row] = usual if is_plain else np.uint8(0)
     for row in range(len(flags)):
-        flags[row] = 0
-    masks[0], flags[0] = 1, layout.RESOLVED | (0 if root else layout.INSIDE)
+        masks[row] = 1
+    flags[root] = 0
+    flags[0] = usual
     for start in range(len(flags)):
-        if not tree.table[start]:
+        if flags[start] or not tree.table[start]:
             continue
         above, depth = start, 0
         while not flags[above]:

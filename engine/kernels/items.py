@@ -1,13 +1,12 @@
-"""Making a render list: which rows are drawn, in what order, and where their bounds are."""
+"""The items of a render list: where their bounds are, and where they were in the frame before."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from stepframe.engine.arrays import Array, Bools, Bytes, Floats, Ints, Longs, Masks
+from stepframe.engine.arrays import Array, Bytes, Floats, Ints, Longs
 from stepframe.engine.kernels import affine, blocks, lanes, layout
 from stepframe.engine.kernels.affine import ZERO, Parts
-from stepframe.engine.kernels.compose import parent_row
 from stepframe.engine.kernels.jit import helper, kernel
 from stepframe.engine.kernels.layout import Composed, Items, Palettes, Shapes, Tree
 
@@ -15,20 +14,6 @@ _HALF, _HUGE = np.float32(0.5), np.float32(np.inf)
 _DROPPED, _UPRIGHT, _MIRRORED = map(np.float32, (layout.DROPPED, layout.UPRIGHT, layout.MIRRORED))
 _ENTITY, _ANCHOR, _MORPH, _FRAME, KEY_WIDTH = range(5)
 """Columns of `Trail.keys`."""
-
-
-class RowFacts(NamedTuple):
-    """What a render list is made from, by row."""
-
-    kinds: Ints
-    """The number of its renderable, or 0."""
-    flags: Bytes
-    """Its visibility, with what it inherits, as is `masks`."""
-    masks: Masks
-    skins: Ints
-    """The number of its skin, or 0."""
-    morph_spans: Ints
-    """Where its morph weights are in their pool."""
 
 
 class Trail(NamedTuple):
@@ -41,81 +26,6 @@ class Trail(NamedTuple):
     """The number of this frame."""
     since: int
     """The stamp of the frame before."""
-
-
-@kernel
-def sort_rows(
-    facts: RowFacts, rank_of: Ints, is_empty: Bools, layer_mask: int, ends: Ints, out: Ints
-) -> int:
-    """Counting sort of the listed rows by their kind's rank. Returns how many there are.
-
-    `ends[rank]` becomes the end of that rank's rows. `rank_of` and `is_empty` are by kind. A
-    `layer_mask` of -1 also lists hidden rows, and those whose mesh is empty.
-    """
-    kinds, flags, masks = facts.kinds, facts.flags, facts.masks
-    wanted = layout.INSIDE | (0 if layer_mask < 0 else layout.HIDDEN)
-    for rank in range(len(ends)):
-        ends[rank] = 0
-    total = 0
-    for placing in range(2):  # The first time it counts, and the second time it places.
-        for row in range(len(flags)):
-            listed = flags[row] & wanted == layout.INSIDE and kinds[row] != 0
-            if listed and (
-                layer_mask < 0 or (masks[row] & layer_mask and not is_empty[kinds[row]])
-            ):
-                rank = rank_of[kinds[row]]
-                if placing:
-                    out[ends[rank]] = row
-                ends[rank] += 1
-        if not placing:
-            for rank in range(len(ends)):
-                ends[rank], total = total, total + ends[rank]
-    return total
-
-
-@kernel
-def describe_items(
-    tree: Tree,
-    facts: RowFacts,
-    shapes: Shapes,
-    records: Array,
-    items: Items,
-    item_of: Ints,
-    deformed: Ints,
-) -> int:
-    """Fill in what does not depend on poses. Lists skinned and morphed items; returns how many.
-
-    `item_of[row]` becomes the index of the row's item if that is neither, or else -1.
-    `records` are the palettes'.
-    """
-    kinds, _, masks, skins, morph_spans = facts
-    count = 0
-    for i in range(len(item_of)):
-        item_of[i] = -1
-    for i in range(len(items.rows)):
-        row = affine.index(items.rows[i])
-        kind = affine.index(kinds[row])
-        items.entities[i] = tree.entity[row]
-        items.kinds[i] = kind
-        items.masks[i] = masks[row]
-        items.anchors[i] = row
-        items.skins[i] = 0
-        items.morphs[i] = -1
-        items.bounded[i] = -1
-        if shapes.spans[kind, layout.JOINTS] and skins[row]:
-            items.skins[i] = skins[row]
-            items.anchors[i] = tree.row_of[records[skins[row]].root]
-        if shapes.spans[kind, layout.TARGETS]:
-            has_weights = morph_spans[row, layout.SPAN_LENGTH] != 0
-            owner = items.rows[i] if has_weights else parent_row(tree, row)
-            if morph_spans[owner, layout.SPAN_LENGTH] == shapes.spans[kind, layout.TARGETS]:
-                items.morphs[i] = morph_spans[owner, layout.SPAN_START]
-        if items.skins[i] or items.morphs[i] >= 0:
-            deformed[count] = i
-            count += 1
-        else:
-            item_of[row] = i
-    return count
 
 
 @helper
@@ -204,15 +114,13 @@ def bound_rigid_items(
 
 
 @kernel
-def bound_deformed_items(
-    composed: Composed,
-    shapes: Shapes,
-    palettes: Palettes,
-    weights: Floats,
-    items: Items,
-    which: Ints,
-) -> bool:
-    """Update the skinned and morphed items whose pose changed. Returns whether all are finite."""
+def bound_deformed_items(columns: Parts, weights: Floats, which: Ints) -> bool:
+    """Update the skinned and morphed items whose pose changed. Returns whether all are finite.
+
+    `columns` are the arrays of a `Composed`, a `Shapes`, a `Palettes` and an `Items`.
+    """
+    composed, shapes = Composed(*columns[:7]), Shapes(*columns[7:10])
+    palettes, items = Palettes(*columns[10:15]), Items(*columns[15:])
     all_finite = True
     for i in which:
         kind, skin, morph = items.kinds[i], items.skins[i], items.morphs[i]

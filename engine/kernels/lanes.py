@@ -136,6 +136,30 @@ def any_of(_: Any, mask: Any) -> Any:
 
 
 @_intrinsic
+def bits_of(_: Any, mask: Any) -> Any:
+    """A bit for each lane that is set, the first lowest."""
+
+    def lower(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        return builder.zext(builder.bitcast(values[0], ir.IntType(mask.width)), ir.IntType(64))
+
+    return types.uint64(mask), lower
+
+
+@_intrinsic
+def multiply_add(_: Any, lanes: Any, factor: Any, addend: Any) -> Any:
+    """`lanes * factor + addend`. Some CPUs round only once, so it is not for simulation state."""
+
+    def lower(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        vectors = [_spread(builder, each, lanes.width) for each in values]
+        signature = ir.FunctionType(vectors[0].type, [vectors[0].type] * 3)
+        name = f"llvm.fmuladd.v{lanes.width}f32"
+        function = cgutils.get_or_insert_function(builder.module, signature, name)
+        return builder.call(function, vectors)
+
+    return lanes(lanes, factor, addend), lower
+
+
+@_intrinsic
 def spread(_: Any, value: Any) -> Any:
     """A number in every lane."""
     return Lanes(WIDTH)(types.float32), lambda _, builder, __, given: _spread(

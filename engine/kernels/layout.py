@@ -10,6 +10,9 @@ import numpy as np
 
 from stepframe.engine.arrays import Array, Bytes, Floats, Ints, Longs, Masks
 
+BLOCK = 256
+"""How many rows are passed over at once, if none of them has changed."""
+
 # Bits of History.flags. A new row has none, so it snaps.
 KNOWN = 1
 """The history holds a pose that the next one may be interpolated from."""

@@ -1,7 +1,7 @@
 """Lights: from columns to world-space rows, and from one view's rows to its std140 block.
 
-Every frame calls these kernels, so they take their bundles as plain tuples: `tuple(bundle)`. numba
-takes a microsecond longer to recognise a named one.
+Every frame calls these kernels, so a bundle comes as a plain tuple: `tuple(bundle)`. numba takes a
+microsecond longer to recognise a named one.
 """
 
 import math
@@ -41,19 +41,6 @@ class LightColumns(NamedTuple):
     inner: Floats
     outer: Floats
     shadows: Bools
-    masks: Masks
-
-
-class ViewLights(NamedTuple):
-    """The arrays of a `SceneLights`. From `position` on they are those of punctual lights."""
-
-    ambient: Floats
-    sun_direction: Floats
-    sun_color: Floats
-    position: Floats
-    color: Floats
-    direction: Floats
-    params: Floats
     masks: Masks
 
 
@@ -101,80 +88,55 @@ def place_lights(
     return unusable
 
 
+@helper
+def _copy(placed: Floats, light: Any, column: Any, width: Any, block: Floats, at: Any) -> None:
+    for part in range(width):
+        block[at + part] = placed[light, column + part]
+
+
 @kernel
 def choose_lights(
-    placed: Floats, masks: Masks, layer_mask: int, chosen: Ints, out: Parts
+    placed: Floats,
+    masks: Masks,
+    layer_mask: int,
+    eye: Parts,
+    chosen: Ints,
+    block: Floats,
+    bits: Masks,
 ) -> tuple[int, int, bool]:
-    """Fill a `ViewLights` from placed lights, with as many punctual ones as fit, then zeros.
+    """Write a whole `LIGHT_UNIFORMS` block, with as many punctual lights as fit, and then zeros.
 
     `chosen` gets the place of each. Returns how many there were, the sun's place or -1, and
-    whether any has shadows.
+    whether any punctual light has shadows. `bits` is the same memory as `block`: to make that view
+    here would take a third of a second to compile.
     """
-    ambient, sun_direction, sun_color, position, color, direction, params, out_masks = out
+    for word in range(len(block)):
+        block[word] = ZERO
     count = 0
     sun = -1
     shadows = False
-    for part in range(3):
-        ambient[part] = sun_direction[part] = sun_color[part] = ZERO
     for i in range(len(masks)):
         if not masks[i] & layer_mask:
             continue
-        shadows |= placed[i, SHADOWS] > ZERO
         if placed[i, KIND] == AMBIENT:
             for part in range(3):
-                ambient[part] += placed[i, COLOR + part]
+                block[blocks.LIGHT_AMBIENT + part] += placed[i, COLOR + part]
         elif placed[i, KIND] == DIRECTIONAL and sun < 0:
             sun = i
-            for part in range(3):
-                sun_direction[part] = placed[i, DIRECTION + part]
-                sun_color[part] = placed[i, COLOR + part]
+            _copy(placed, i, DIRECTION, 3, block, blocks.LIGHT_SUN_DIRECTION)
+            _copy(placed, i, COLOR, 3, block, blocks.LIGHT_SUN_COLOR)
+            bits[blocks.LIGHT_SUN_MASK] = masks[i]
         else:
             if count < len(chosen):
                 chosen[count] = i
+                shadows |= placed[i, SHADOWS] > ZERO
+                _copy(placed, i, POSITION, 3, block, blocks.LIGHT_POSITIONS + 4 * count)
+                _copy(placed, i, COLOR, 3, block, blocks.LIGHT_COLORS + 4 * count)
+                _copy(placed, i, DIRECTION, 3, block, blocks.LIGHT_DIRECTIONS + 4 * count)
+                _copy(placed, i, PARAMS, 4, block, blocks.LIGHT_PARAMS + 4 * count)
+                bits[blocks.LIGHT_MASKS + count] = masks[i]
             count += 1
-    for n in range(len(chosen)):
-        used, i = n < count, chosen[n]
-        out_masks[n] = masks[i] if used else 0
-        for part in range(4):
-            params[n, part] = placed[i, PARAMS + part] if used else ZERO
-        for part in range(3):
-            position[n, part] = placed[i, POSITION + part] if used else ZERO
-            color[n, part] = placed[i, COLOR + part] if used else ZERO
-            direction[n, part] = placed[i, DIRECTION + part] if used else ZERO
+    for part in range(3):
+        block[blocks.LIGHT_EYE + part] = eye[part]
+    block[blocks.LIGHT_COUNTS] = min(count, len(chosen))
     return count, sun, shadows
-
-
-@helper
-def _put(block: Floats, at: Any, x: Any, y: Any, z: Any, w: Any) -> None:
-    block[at], block[at + 1], block[at + 2], block[at + 3] = x, y, z, w
-
-
-@helper
-def _put3(block: Floats, at: Any, vector: Any) -> None:
-    _put(block, at, vector[0], vector[1], vector[2], 0)
-
-
-@kernel
-def pack_lights(
-    lights: Parts, sun_mask: int, count: int, eye: Parts, block: Floats, bits: Masks
-) -> None:
-    """Write a whole `LIGHT_UNIFORMS` block from a `ViewLights`.
-
-    `bits` is the same memory as `block`. To make that view here would take a third of a second to
-    compile.
-    """
-    ambient, sun_direction, sun_color, position, color, direction, params, masks = lights
-    _put3(block, blocks.LIGHT_AMBIENT, ambient)
-    _put3(block, blocks.LIGHT_SUN_DIRECTION, sun_direction)
-    _put3(block, blocks.LIGHT_SUN_COLOR, sun_color)
-    _put(block, blocks.LIGHT_EYE, eye[0], eye[1], eye[2], 0)
-    _put(block, blocks.LIGHT_COUNTS, count, 0, 0, 0)
-    _put(block, blocks.LIGHT_SUN_MASK, 0, 0, 0, 0)
-    bits[blocks.LIGHT_SUN_MASK] = sun_mask
-    for i in range(len(params)):
-        _put3(block, blocks.LIGHT_POSITIONS + 4 * i, position[i])
-        _put3(block, blocks.LIGHT_COLORS + 4 * i, color[i])
-        _put3(block, blocks.LIGHT_DIRECTIONS + 4 * i, direction[i])
-        own = params[i]
-        _put(block, blocks.LIGHT_PARAMS + 4 * i, own[0], own[1], own[2], own[3])
-        bits[blocks.LIGHT_MASKS + i] = masks[i]

@@ -35,16 +35,29 @@ def where_equal(_: Any, array: Any, at: Any, value: Any) -> Any:
 
 
 @_intrinsic
+def any_bits_in_256(_: Any, array: Any, at: Any, bits: Any) -> Any:
+    """Whether any of the 256 bytes from `at` on has one of `bits`."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        word = ir.IntType(64)
+        kind = ir.VectorType(word, 32)
+        address = builder.bitcast(_address(context, builder, signature, values), kind.as_pointer())
+        join = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(word, [kind]), "llvm.vector.reduce.or.v32i64"
+        )
+        joined = builder.call(join, [builder.load(address, align=1, typ=kind)])
+        in_every_byte = builder.mul(values[2], word(0x0101010101010101))
+        return builder.icmp_unsigned("!=", builder.and_(joined, in_every_byte), word(0))
+
+    return types.boolean(array, types.intp, types.intp), lower
+
+
+@_intrinsic
 def lowest_bit(_: Any, bits: Any) -> Any:
     """The number of the lowest set bit. There must be one."""
     return types.intp(types.uint64), lambda _, builder, __, given: builder.cttz(
         given[0], cgutils.true_bit
     )
-
-
-@_intrinsic
-def count_bits(_: Any, bits: Any) -> Any:
-    return types.intp(types.uint64), lambda _, builder, __, given: builder.ctpop(given[0])
 
 
 @_intrinsic

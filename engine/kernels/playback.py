@@ -40,6 +40,12 @@ NOTICE_WIDTH = 4
 SPAN_START, SPAN_LENGTH = range(2)
 """The columns of a span, which is one entity's part of a pool. Both count single numbers."""
 
+# The columns of a batch: animators that share a repertoire, as a run of a list of rows.
+BATCH_REPERTOIRE, BATCH_START, BATCH_STOP = range(3)
+BATCH_TRACKS = 3  # How many its animators have in all.
+BATCH_RESTS = 4  # The length of each animator's rest pose, or -1 if they differ.
+BATCH_WIDTH = 5
+
 
 class Animators(NamedTuple):
     """The columns of `Animator`, by row, and the pools that their spans point into."""
@@ -150,7 +156,7 @@ def _blended_duration(tracks: Doubles, first: Any, stop: Any, durations: Doubles
     return period
 
 
-@kernel
+@helper
 def advance_tracks(
     timing: Timing, animators: Animators, rows: Ints, dt: float, notices: Ints
 ) -> int:
@@ -187,4 +193,59 @@ def advance_tracks(
                     notices[count, NOTICE_ENDED] = ended
                     count += 1
             first = stop
+    return count
+
+
+@helper
+def _has_work(track_spans: Ints, rest_spans: Ints, row: Any, only_unposed: bool) -> Any:
+    """An animator that has never played has nothing to write, and nothing to put back at rest."""
+    if rest_spans[row, SPAN_LENGTH]:
+        return not only_unposed
+    return track_spans[row, SPAN_LENGTH] != 0
+
+
+@kernel
+def batch_animators(
+    rows: Ints,
+    repertoires: Ints,
+    track_spans: Ints,
+    rest_spans: Ints,
+    only_unposed: bool,
+    batch_of: Ints,
+    batches: Ints,
+    out: Ints,
+) -> int:
+    """Sort those of `rows` that have work to do into `out`, by repertoire. Returns the batches.
+
+    Batches come in order of first use, which a load does not change as it may the repertoires'
+    numbers. `batch_of` is scratch, by repertoire.
+    """
+    for number in range(len(batch_of)):
+        batch_of[number] = -1
+    count = 0
+    for row in rows:
+        if not _has_work(track_spans, rest_spans, row, only_unposed):
+            continue
+        number = repertoires[row]
+        if batch_of[number] < 0:
+            batch_of[number] = count
+            batches[count, BATCH_REPERTOIRE] = number
+            batches[count, BATCH_STOP] = batches[count, BATCH_TRACKS] = 0
+            batches[count, BATCH_RESTS] = rest_spans[row, SPAN_LENGTH]
+            count += 1
+        batch = batch_of[number]
+        batches[batch, BATCH_STOP] += 1  # For now it is the length.
+        batches[batch, BATCH_TRACKS] += track_spans[row, SPAN_LENGTH] // WIDTH
+        if batches[batch, BATCH_RESTS] != rest_spans[row, SPAN_LENGTH]:
+            batches[batch, BATCH_RESTS] = -1
+    start = 0
+    for batch in range(count):
+        length = batches[batch, BATCH_STOP]
+        batches[batch, BATCH_START] = batches[batch, BATCH_STOP] = start
+        start += length
+    for row in rows:
+        if _has_work(track_spans, rest_spans, row, only_unposed):
+            batch = batch_of[repertoires[row]]
+            out[batches[batch, BATCH_STOP]] = row
+            batches[batch, BATCH_STOP] += 1
     return count

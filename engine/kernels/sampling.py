@@ -36,7 +36,7 @@ from stepframe.engine.kernels.keyframes import (
     vector_at,
 )
 from stepframe.engine.kernels.layout import Poses, Tree
-from stepframe.engine.kernels.playback import SPAN_LENGTH, SPAN_START, Animators
+from stepframe.engine.kernels.playback import SPAN_LENGTH, SPAN_START, Animators, Timing
 
 _INSIDE, _OUTSIDE = 1, 2
 """The marks of rows that are known to be in a mask's subtrees, and known not to be."""
@@ -240,8 +240,8 @@ def _write_pose(keys: Keys, animators: Animators, row: Any, pose: Floats, output
             affine.store3(column, target, 0, (pose[at + 1], pose[at + 2], pose[at + 3]))
 
 
-@kernel
-def sample_tracks(
+@helper
+def _sample_tracks(
     keys: Keys, masks: Bools, animators: Animators, rows: Ints, scratch: Scratch, output: Output
 ) -> None:
     """Pose the targets of the animators in `rows`. `masks` is (masks + 1, targets)."""
@@ -297,8 +297,8 @@ def _keep_only_rise(poses: Poses, node: Any, m: Parts, travel: Parts, weight: An
         poses.position[node, axis] += weight * (rise * up[axis] - travel[axis])
 
 
-@kernel
-def extract_root_motion(keys: Keys, animators: Animators, rows: Ints, output: Output) -> None:
+@helper
+def _extract_root_motion(keys: Keys, animators: Animators, rows: Ints, output: Output) -> None:
     """After sampling, move the horizontal travel of root nodes to their animators' entities."""
     tree, poses, tracks = output.tree, output.poses, animators.tracks
     for row in rows:
@@ -334,3 +334,29 @@ def extract_root_motion(keys: Keys, animators: Animators, rows: Ints, output: Ou
                 for axis in range(3):
                     poses.position[row, axis] += delta[axis]
         affine.store3(animators.root_delta, row, 0, delta)
+
+
+@kernel
+def play_animators(
+    clips: Parts,
+    columns: Parts,
+    has_transform: Bools,
+    marks: Bytes,
+    rows: Ints,
+    dt: float,
+    notices: Ints,
+) -> int:
+    """Move the animators in `rows` on by `dt`, and pose their targets. Returns the `notices`.
+
+    `clips` has the arrays of a `Timing` and a `Keys`, the masks, and a `Scratch` but for `marks`.
+    `columns` has those of an `Animators`, a `Tree` and a `Poses`, and the morph spans and weights.
+    They are plain tuples, since numba takes a microsecond longer to recognise each named one.
+    """
+    timing, keys, masks = Timing(*clips[:3]), Keys(*clips[3:9]), clips[9]
+    scratch = Scratch(clips[10], clips[11], clips[12], clips[13], marks)
+    animators, tree, poses = Animators(*columns[:10]), Tree(*columns[10:14]), Poses(*columns[14:19])
+    output = Output(tree, poses, has_transform, columns[19], columns[20])
+    count: int = playback.advance_tracks(timing, animators, rows, dt, notices)
+    _sample_tracks(keys, masks, animators, rows, scratch, output)
+    _extract_root_motion(keys, animators, rows, output)
+    return count

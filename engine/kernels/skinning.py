@@ -3,9 +3,9 @@
 Skeleton space is composed from local poses, below the root, so moving the root changes no bit.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
-from stepframe.engine.arrays import Floats, Ints
+from stepframe.engine.arrays import Array, Floats, Ints
 from stepframe.engine.kernels import affine, lanes, layout
 from stepframe.engine.kernels.affine import Parts, index
 from stepframe.engine.kernels.capture import is_blended, local_matrix
@@ -13,16 +13,6 @@ from stepframe.engine.kernels.compose import has_changed, is_alive, parent_row
 from stepframe.engine.kernels.jit import helper, kernel
 from stepframe.engine.kernels.lanes import across4
 from stepframe.engine.kernels.layout import History, Palettes, Poses, Tree, Walk
-
-
-class Moment(NamedTuple):
-    """What palettes are prepared for."""
-
-    alpha: float
-    stamp: int
-    """The store's, for this pass over the poses."""
-    frame: int
-    row_major: bool
 
 
 @helper
@@ -160,17 +150,15 @@ def _holds(matrices: Floats, first: Any, fresh: Floats, count: Any) -> Any:
 
 @kernel
 def prepare_palettes(
-    tree: Tree,
-    poses: Poses,
-    history: History,
-    moment: Moment,
-    which: Ints,
-    palettes: Palettes,
-    scratch: tuple[Walk, Floats],
+    columns: Parts, pool: Parts, which: Ints, blend: float, stamp: int, frame: int, row_major: bool
 ) -> int:
-    """Bring the palettes `which` to a moment. Returns how many failed that had not before."""
-    blend, stamp, frame, row_major = moment
-    walk, fresh = scratch
+    """Bring the palettes `which` to a frame. Returns how many failed that had not before.
+
+    `columns` are those of a `Tree`, a `Poses` and a `History`. `pool` has the arrays of a
+    `Palettes` and a `Walk`, and then room for the longest palette. `stamp` is this pass's.
+    """
+    tree, poses, history = Tree(*columns[:4]), Poses(*columns[4:9]), History(*columns[9:])
+    palettes, walk, fresh = Palettes(*pool[:5]), Walk(*pool[5:11]), pool[11]
     alpha = affine.single(blend)
     failures = 0
     for number in which:
@@ -206,3 +194,28 @@ def prepare_palettes(
         record.previous = record.shown if record.shown >= 0 and record.follows else record.first
         record.status = layout.OK
     return failures
+
+
+@kernel
+def list_unsent(records: Array, by_start: Ints, few: int, short_gap: int, out: Ints) -> int:
+    """Write the start and stop of each range of unsent matrices, and mark those as sent.
+
+    Returns the number of ranges. If more than `few` palettes have any, ranges are joined across
+    gaps of up to `short_gap`. `by_start` lists the palettes in the order that they lie in.
+    """
+    changed = 0
+    for number in by_start:
+        changed += records[number].unsent != 0
+    gap = short_gap if changed > few else 0
+    count = 0
+    for number in by_start:
+        record = records[number]
+        if not record.unsent:
+            continue
+        start = 2 * record.start + (0 if record.unsent & 1 else record.count)
+        if not count or start - out[count - 1, 1] > gap:
+            out[count, 0] = start
+            count += 1
+        out[count - 1, 1] = 2 * record.start + record.count * (2 if record.unsent & 2 else 1)
+        record.unsent = 0
+    return count

@@ -4,7 +4,7 @@ Indices are made unsigned in the long loops, to spare the test for a negative on
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +13,8 @@ from stepframe.engine.kernels import affine, blocks, lanes, layout, machine
 from stepframe.engine.kernels.affine import ONE, ZERO, Parts
 from stepframe.engine.kernels.jit import helper, kernel
 
-CULL_PADDING = 64
-"""`cull_items` reads this many states at once, so its scratch is that much longer."""
+GROUP = 64
+"""Items are culled this many at once, so their arrays need that much memory after the last."""
 _BATCH, _MIRRORED, _START, _LENGTH, _STYLED, RUN_WIDTH = range(6)
 """Columns of a run: instances that one draw call draws."""
 
@@ -31,29 +31,6 @@ Packable = tuple[Ints, Masks, Ints, Ints, Ints, Bytes]
 frame passes one and numba takes a microsecond longer to recognise a named one."""
 
 
-class Tiles(NamedTuple):
-    """A view's shadow maps."""
-
-    to_clip: Floats
-    """(4 * tiles, 4)."""
-    masks: Masks
-    """Of each tile's light."""
-    planes: Floats
-    """Scratch, with six rows for each tile."""
-
-
-class Casters(NamedTuple):
-    """The arrays of `layout.Items` that decide where shadows fall."""
-
-    spheres: Floats
-    """Flat."""
-    states: Bytes
-    masks: Masks
-    kinds: Ints
-    caster_of: Ints
-    """By kind: the kind whose batch it joins in a shadow map, or 0 if it casts no shadow."""
-
-
 @helper
 def _index(value: Any) -> Any:
     return np.uint64(value)
@@ -65,9 +42,15 @@ def _distance(plane: Parts, sphere: Parts) -> Any:
 
 
 @helper
-def _reach(s: Parts) -> Any:
-    """The signed distance from a plane below which a sphere is wholly behind it."""
-    return -s[3] - (abs(s[0]) + abs(s[1]) + abs(s[2]) + s[3]) * _SLACK
+def _height(plane: Parts, centres: Parts) -> Any:
+    """`_distance`, for lanes."""
+    total = lanes.multiply_add(centres[0], plane[0], plane[3])
+    return lanes.multiply_add(centres[2], plane[2], lanes.multiply_add(centres[1], plane[1], total))
+
+
+@helper
+def _lower(a: Any, b: Any) -> Any:
+    return lanes.pick(a < b, a, b)
 
 
 @helper
@@ -84,15 +67,46 @@ def _frustum(planes: Floats, which: Any) -> Parts:
 
 
 @helper
-def _is_outside(frustum: Parts, spheres: Floats, i: Any) -> Any:
-    """With no branch, so that a loop over the flat `spheres` runs on several at once."""
+def _inside(frustum: Parts, spheres: Floats, first: int, stop: int) -> Any:
+    """A bit for each sphere of a `GROUP` that may reach into the frustum, the `first` lowest."""
     a, b, c, d, e, f = frustum
-    s = spheres[4 * i], spheres[4 * i + 1], spheres[4 * i + 2], spheres[4 * i + 3]
-    reach = _reach(s)
-    outside = (_distance(a, s) < reach) | (_distance(b, s) < reach) | (_distance(c, s) < reach)
-    return (
-        outside | (_distance(d, s) < reach) | (_distance(e, s) < reach) | (_distance(f, s) < reach)
-    )
+    count = min(stop - first, GROUP)
+    bits = np.uint64(0)
+    for at in range(0, count, lanes.WIDTH):
+        s = lanes.load4(spheres, lanes.rows_apart(first + at, 1), 0)
+        lowest = _lower(_lower(_height(a, s), _height(b, s)), _lower(_height(c, s), _height(d, s)))
+        lowest = _lower(lowest, _lower(_height(e, s), _height(f, s)))
+        reach = lanes.multiply_add(abs(s[0]) + abs(s[1]) + abs(s[2]) + s[3], _SLACK, s[3])
+        bits |= lanes.bits_of(~(lowest < -reach)) << np.uint64(at)
+    return bits & (_ALL >> np.uint64(GROUP - count))
+
+
+@helper
+def _is_on_both(mask: Any, first: Any, second: Any) -> Any:
+    return (np.uint32(mask & first) != 0) & (np.uint32(mask & second) != 0)
+
+
+@helper
+def _list_bits(bits: Any, first: int, masks: Masks, layers: Parts, out: Ints, count: int) -> Any:
+    """Append the items of a `GROUP` that have a bit, and are on both `layers`. Returns the count.
+
+    `out` needs room for a whole group.
+    """
+    one, other = np.uint32(layers[0]), np.uint32(layers[1])
+    is_whole = bits == _ALL
+    if is_whole:  # These two loops vectorise.
+        for i in range(GROUP):
+            is_whole &= _is_on_both(masks[_index(first + i)], one, other)
+    if is_whole:
+        for i in range(GROUP):
+            out[_index(count + i)] = first + i
+        return count + GROUP
+    while bits:
+        item = _index(first + machine.lowest_bit(bits))
+        out[_index(count)] = item
+        count += _is_on_both(masks[item], one, other)
+        bits &= bits - np.uint64(1)  # Clears the lowest bit.
+    return count
 
 
 @helper
@@ -149,41 +163,25 @@ def cull_items(
     spheres: Floats,
     states: Bytes,
     masks: Masks,
-    seen: Bytes,
     out: Ints,
 ) -> int:
-    """List the items in view and on both masks, and return how many. `spheres` is flat.
+    """List the items in view and on both masks, and return how many.
 
-    Within each rank, which `ends` marks off, upright items come before mirrored ones. `seen` is
-    scratch. The arrays come one by one, since every frame calls this and numba is slow to
-    recognise a named tuple.
+    Within each rank, which `ends` marks off, upright items come before mirrored ones. The arrays
+    come one by one, since every frame calls this and numba is slow to recognise a named tuple.
     """
-    first, second = np.uint32(view_mask), np.uint32(pass_mask)
-    every = np.uint8(0)  # The bits of all the states in view.
     frustum = _frustum(planes, 0)
-    for i in range(len(states)):
-        outside = _is_outside(frustum, spheres, i)
-        outside |= (np.uint32(masks[i] & first) == 0) | (np.uint32(masks[i] & second) == 0)
-        state = np.uint8(states[i] * (not outside))
-        seen[i] = state
-        every = np.uint8(every | state)
-    last_state = layout.MIRRORED if every >= layout.MIRRORED else layout.UPRIGHT
     count = start = 0
     for stop in ends:
-        for wanted in range(layout.UPRIGHT, last_state + 1):
-            for first_of in range(start, stop, 64):
-                # A bit for each of the next 64 items that is in view in this state.
-                found = machine.where_equal(seen, first_of, wanted)
-                found &= _ALL >> np.uint64(max(first_of + 64 - stop, 0))
-                if found == _ALL:
-                    for i in range(64):
-                        out[_index(count + i)] = first_of + i
-                    count += 64
-                    found = np.uint64(0)
-                while found:
-                    out[_index(count)] = first_of + machine.lowest_bit(found)
-                    count += 1
-                    found &= found - np.uint64(1)  # Clears the lowest bit.
+        for wanted in range(layout.UPRIGHT, layout.MIRRORED + 1):
+            mirrored = np.uint64(0)
+            for first in range(start, stop, GROUP):
+                inside = _inside(frustum, spheres, first, stop)
+                mirrored |= inside & machine.where_equal(states, first, layout.MIRRORED)
+                found = inside & machine.where_equal(states, first, wanted)
+                count = _list_bits(found, first, masks, (view_mask, pass_mask), out, count)
+            if not mirrored:
+                break
         start = stop
     return count
 
@@ -192,40 +190,53 @@ def cull_items(
 def pack_instances(
     matrices: Floats,
     items: Packable,
-    first_joints: Ints,
-    batch_of: Ints,
+    palettes: Array,
+    by_kind: tuple[Ints, Ints, Ints],
     picked: Ints,
+    tile_of: Ints,
     instances: tuple[Floats, Ints],
     runs: Ints,
 ) -> int:
     """Write the `picked` items as `INSTANCE`s, and return the number of runs.
 
-    Each run of one `batch_of[kind]` and one winding gets a row of `runs`. `instances` is one memory
-    as floats and as integers, since a view that is made here is slow to compile.
+    `by_kind` has where each kind's items start and stop, the spans of `Shapes`, and the kind whose
+    batch it joins. Each run of one batch and one winding gets a row of `runs`. `palettes` are the
+    pool's records. `instances` is one memory as floats and as integers, since a view that is made
+    here is slow to compile. `tile_of` is empty, unless these are shadow casters.
     """
     anchors, masks, kinds, skins, morphs, states = items
+    spans, shapes, batch_of = by_kind
     out, words = instances
     count = 0
-    kind = state = -1
+    state = -1
+    first = stop = affine.index(0)  # The items of the latest kind.
+    may_deform = False
     for n in range(len(picked)):
         i = affine.index(picked[n])
         if n + _AHEAD < len(picked):  # What is in view lies scattered, where no CPU foresees it.
             machine.prefetch(matrices, 12 * anchors[affine.index(picked[_index(n + _AHEAD)])] + 6)
-        for at in range(0, 12, 4):
-            lanes.store_across(out, n, at, lanes.across4(matrices, anchors[i], at))
-        first_joint = first_joints[affine.index(skins[i])]
-        affine.store3(words, n, blocks.INSTANCE_MASK, (masks[i], first_joint, morphs[i]))
-        if kinds[i] != kind or states[i] != state:
-            batch, mirrored = batch_of[kinds[i]], states[i] == layout.MIRRORED
-            if not count or runs[count - 1, _BATCH] != batch or states[i] != state:
-                runs[count, _BATCH] = batch
-                runs[count, _MIRRORED] = mirrored
+        if not first <= i < stop or states[i] != state:
+            kind = affine.index(kinds[i])
+            first, stop = affine.index(spans[kind, 0]), affine.index(spans[kind, 1])
+            may_deform = shapes[kind, layout.JOINTS] + shapes[kind, layout.TARGETS] != 0
+            if not count or runs[count - 1, _BATCH] != batch_of[kind] or states[i] != state:
+                runs[count, _BATCH] = batch_of[kind]
+                runs[count, _MIRRORED] = states[i] == layout.MIRRORED
                 runs[count, _START] = n
                 count += 1
-            kind, state = kinds[i], states[i]
+            state = states[i]
+        for at in range(0, 12, 4):
+            lanes.store_across(out, n, at, lanes.across4(matrices, anchors[i], at))
+        first_joint = morph = np.int32(-1)
+        if may_deform:
+            morph = morphs[i]
+            if skins[i]:
+                first_joint = palettes[affine.index(skins[i])].first
+        mask = tile_of[n] if len(tile_of) else np.int32(masks[i])
+        affine.store3(words, n, blocks.INSTANCE_MASK, (mask, first_joint, morph))
     for run in range(count):
-        stop = runs[run + 1, _START] if run + 1 < count else len(picked)
-        runs[run, _LENGTH] = stop - runs[run, _START]
+        end = runs[run + 1, _START] if run + 1 < count else len(picked)
+        runs[run, _LENGTH] = end - runs[run, _START]
         runs[run, _STYLED] = 0
     return count
 
@@ -263,51 +274,37 @@ def pack_styles(
 
 
 @kernel
-def mark_casters(
-    tiles: Tiles, casters: Casters, view_mask: int, margin: float, touched: Array, starts: Ints
+def list_casters(
+    tiles: Parts, items: Parts, view_mask: int, margin: float, picked: Ints, tile_of: Ints
 ) -> int:
-    """Give each item a bit for each shadow tile that it touches. Returns the number of bits.
+    """List each item once for each shadow tile that it touches. Returns the length of the lists.
 
-    `starts[caster_of[kind]]` becomes the start of that caster's instances.
+    It returns -1 if they have too little room. `tiles` has their (4 * tiles, 4) matrices, their
+    lights' masks, and scratch for six planes each. `items` has the kinds that cast shadows, in the
+    order to list them in; where each kind's items start and stop; and the items' spheres, states
+    and masks.
     """
     to_clip, tile_masks, planes = tiles
-    spheres, states, masks, kinds, caster_of = casters
-    for i in range(len(states)):
-        touched[i] = 0
+    casting, spans, spheres, states, masks = items
     for tile in range(len(tile_masks)):
         _write_planes(to_clip, tile, margin, planes)
         if affine.load3(to_clip, 4 * tile + 3, 0) == (ZERO, ZERO, ZERO):
             planes[6 * tile + _NEAR_PLANE, 3] = np.inf  # Whatever is nearer to the sun casts too.
-        frustum, mask = _frustum(planes, tile), tile_masks[tile]
-        for i in range(len(states)):
-            outside = _is_outside(frustum, spheres, i) | (np.uint32(masks[i] & mask) == 0)
-            touched[i] |= np.int64(not outside) << tile
-    for caster in range(len(starts)):
-        starts[caster] = 0
-    for i in range(len(states)):
-        caster = affine.index(caster_of[affine.index(kinds[i])])
-        casts = (caster != 0) & (states[i] != layout.DROPPED) & (masks[i] & view_mask != 0)
-        touched[i] *= casts
-        starts[caster] += machine.count_bits(touched[i])
-    total = 0
-    for caster in range(len(starts)):
-        starts[caster], total = total, total + starts[caster]
-    return total
-
-
-@kernel
-def list_casters(
-    touched: Array, kinds: Ints, caster_of: Ints, starts: Ints, picked: Ints, tiles: Ints
-) -> None:
-    """List each item once for each of its bits, by caster."""
-    for i in range(len(kinds)):
-        bits, caster = touched[i], affine.index(caster_of[affine.index(kinds[i])])
-        while bits:
-            at = affine.index(starts[caster])
-            picked[at] = i
-            tiles[at] = machine.lowest_bit(bits)
-            starts[caster] = at + 1
-            bits &= bits - 1
+    count = 0
+    for kind in casting:
+        stop = spans[kind, 1]
+        for first in range(spans[kind, 0], stop, GROUP):
+            if count + GROUP * len(tile_masks) > len(picked):
+                return -1
+            drawn = ~machine.where_equal(states, first, layout.DROPPED)
+            for tile in range(len(tile_masks)):
+                found = drawn & _inside(_frustum(planes, tile), spheres, first, stop)
+                before = count
+                layers = view_mask, tile_masks[tile]
+                count = _list_bits(found, first, masks, layers, picked, count)
+                for n in range(_index(before), _index(count)):
+                    tile_of[n] = tile
+    return count
 
 
 @helper
@@ -324,18 +321,20 @@ def _cells(lens: Doubles, axis: int, middle: float, z: float, radius: float, cel
 
 
 @kernel
-def bin_lights(
-    view: Array, lens: Doubles, count: int, position: Floats, params: Floats, grid: Masks
-) -> None:
-    """Set each light's bit in the cells that its range may reach. `grid` is flat."""
+def bin_lights(view: Array, lens: Doubles, count: int, lights: Floats, grid: Masks) -> None:
+    """Set each light's bit in the cells that its range may reach.
+
+    `lights` starts with a `LIGHT_UNIFORMS` block, and `grid` is flat.
+    """
     for word in range(len(grid)):
         grid[word] = 0
     for i in range(count):
         columns = 0, blocks.GRID_COLUMNS
         rows = 0, blocks.GRID_ROWS
-        radius = np.float64(params[i, 0])
+        radius = np.float64(lights[blocks.LIGHT_PARAMS + 4 * i])
         if radius > 0:  # A light with no range reaches every cell.
-            p = affine.load3(position, i, 0)
+            at = blocks.LIGHT_POSITIONS + 4 * i
+            p = lights[at], lights[at + 1], lights[at + 2]
             z = _distance(affine.load4(view, 2, 0), p)
             if z > radius and lens[3, 3] == 0:  # Wholly behind a camera with perspective.
                 continue

@@ -3,8 +3,7 @@
 import numpy as np
 
 from stepframe.engine.arrays import Floats, Ints, grown
-from stepframe.engine.kernels.capture import write_local_matrices
-from stepframe.engine.kernels.compose import list_stale_rows, put_under_parents
+from stepframe.engine.kernels.compose import list_stale_rows, write_stale_matrices
 from stepframe.engine.kernels.layout import Composed, History
 from stepframe.engine.storage.store import Store
 
@@ -22,28 +21,38 @@ class Composer:
         )
         self.history: History
         self.alpha, self.stamp = 1.0, 0
+        self._columns: tuple[object, ...] = ()
+        """For the kernels. They are listed again when `arrays` or `history` is another."""
+        self._one_row: Ints = np.zeros(1, np.int32)
 
     def begin(self, history: History, alpha: float) -> None:
         """Start a pass over the poses at `alpha`. At 1 they are the live ones."""
-        self.history, self.alpha, self.stamp = history, alpha, self.store.stamp()
-        if len(self.arrays.version) < self.store.top:
-            self.arrays = Composed(*(grown(each, self.store.top) for each in self.arrays))  # type: ignore[arg-type]
-        self._parts = (*self.store.tree, *self.store.poses, *history, *self.arrays)
+        store = self.store
+        self.alpha = alpha
+        self.stamp = store.stamp()
+        if len(self.arrays.version) < store.space.top:
+            self.arrays = Composed._make(grown(each, store.top) for each in self.arrays)
+            self._columns = ()
+        if not self._columns or history is not self.history:
+            self.history = history
+            self._columns = (*store.tree, *store.poses, *history, *self.arrays)
 
     def compose(self, rows: Ints) -> Ints:
         """Bring the matrices of `rows` up to date. Returns those written, until the next call."""
-        tree, poses, arrays = self.store.tree, self.store.poses, self.arrays
-        count = list_stale_rows(self.alpha, self.stamp, rows, *self._parts)
-        stale = arrays.stale[: abs(count)]
+        count = list_stale_rows(self._columns, self.alpha, self.stamp, rows)
         if count:
-            write_local_matrices(poses, self.history, self.alpha, stale, arrays.matrices)
-        if count > 0:
-            put_under_parents(tree.parent, tree.row_of, stale, arrays.matrices)
-        return stale
+            write_stale_matrices(self._columns, self.alpha, abs(count), count > 0)
+        return self.arrays.stale[: abs(count)]
+
+    def parts(self, row: int) -> list[float]:
+        """The top three rows of one world matrix, end to end."""
+        self._one_row[0] = row
+        self.compose(self._one_row)
+        parts: list[float] = self.arrays.matrices[row].tolist()
+        return parts
 
     def matrix(self, row: int) -> Floats:
         """A new (4, 4) world matrix of one row."""
-        self.compose(np.array([row], np.int32))
         matrix = _IDENTITY.copy()
-        matrix.ravel()[:12] = self.arrays.matrices[row]
+        matrix.ravel()[:12] = self.parts(row)
         return matrix

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from stepframe.engine.arrays import Floats
+from stepframe.engine.arrays import Floats, Ints, Longs, grown
 from stepframe.engine.kernels import layout
+from stepframe.engine.kernels.capture import absorb_writes, any_touched, capture_poses
 from stepframe.engine.storage.store import Store
 
 
@@ -24,6 +25,50 @@ class PoseHistory:
         self.columns = [store.new_column(dtype, shape) for dtype, shape in shapes]
         previous, current, flags, snapped = (column.array for column in self.columns)
         self.arrays = layout.History(previous, current, flags, snapped, automatic)
+        self.stirred: Longs = np.zeros(0, np.int64)
+        """By block of rows: the latest stamp at which a pose in it was written, or was moving.
+
+        Only the automatic history keeps it. It says nothing of rows that storage has moved.
+        """
+        self.unusable: Ints = np.zeros(0, np.int32)
+        """It starts with the rows that `capture` has counted."""
+        self._columns = (*store.poses, *self.arrays)
+        self._followed = -1, -1
+        """The store's `version` and `restores` at the latest `follow_rows`."""
+        self.moving_since = 0
+        """Nothing is moving in a block that was last stirred before this stamp. It is that of the
+        latest step's capture, or 0 once `follow_rows` has found that rows may have moved."""
+
+    def capture(self, expiry: int) -> int:
+        """Make current poses previous, and live ones current. Returns how many cannot be drawn.
+
+        A nonzero `expiry` is a new stamp, which takes the place of the touch marks.
+        """
+        self.follow_rows()
+        top = self.store.space.top
+        count = capture_poses(
+            self._columns, top, expiry, self.stirred, self.moving_since, self.unusable
+        )
+        self.moving_since = expiry
+        return count
+
+    def absorb(self) -> None:
+        """Start from what was written between steps, and let the marks of those writes expire."""
+        store = self.store
+        top = store.space.top
+        if any_touched(store.poses.touched, top):
+            self.follow_rows()
+            absorb_writes(self._columns, top, store.stamp(), self.stirred)
+
+    def follow_rows(self) -> None:
+        """Catch up with entities that have come, gone or moved, so that `stirred` covers them."""
+        store = self.store
+        now = store.version, store.restores
+        if self._followed != now or len(self.unusable) < store.space.top:
+            self._followed = now
+            self.moving_since = 0
+            self.unusable = grown(self.unusable, store.top)
+            self.stirred = grown(self.stirred, len(self.unusable) // layout.BLOCK + 1)
 
     def has(self, row: int, flag: int) -> bool:
         return bool(self.arrays.flags[row] & flag)

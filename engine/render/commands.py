@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import groupby
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from stepframe.engine.arrays import Floats
@@ -91,34 +93,43 @@ class HudBatch:
     textures: Sequence[Texture]
 
 
-_START_RENDER = RenderOp.START_RENDER
-_START_STATE = RenderOp.START_STATE
-_RENDER_GEOMETRY = RenderOp.RENDER_GEOMETRY
-_STOP_STATE = Command(RenderOp.STOP_STATE)
-_STOP_RENDER = Command(RenderOp.STOP_RENDER)
+OBJECTS: Any = "OBJECTS"
+"""In place of an op: a command that stands for an OBJECT of each `Batch` in its list.
+
+A frame has hundreds of batches, and to make five commands for each costs as much as to draw it. So
+planning and the back end use this short form, which `spelt_out` turns into the grammar's.
+"""
+
 _START_TRANSPARENT = Command(RenderOp.START_TRANSPARENT)
 _STOP_TRANSPARENT = Command(RenderOp.STOP_TRANSPARENT)
+_is_blended = attrgetter("material._blended")
 
 
 def object_commands(batches: Iterable[Batch]) -> list[Command]:
-    """An OBJECT for each batch, with each run of blended ones in a transparent block."""
+    """`OBJECTS` for the batches, with each run of blended ones in a transparent block."""
     commands: list[Command] = []
-    blending = False
-    new = tuple.__new__  # At half the cost of calling the class.
-    for batch in batches:
-        if blending != batch.material._blended:
-            blending = not blending
-            commands.append(_START_TRANSPARENT if blending else _STOP_TRANSPARENT)
-        commands += (
-            new(Command, (_START_RENDER, batch)),
-            new(Command, (_START_STATE, batch)),
-            new(Command, (_RENDER_GEOMETRY, batch)),
-            _STOP_STATE,
-            _STOP_RENDER,
-        )
-    if blending:
-        commands.append(_STOP_TRANSPARENT)
+    for is_blended, run in groupby(batches, _is_blended):
+        objects = Command(OBJECTS, list(run))
+        commands += (_START_TRANSPARENT, objects, _STOP_TRANSPARENT) if is_blended else (objects,)
     return commands
+
+
+def spelt_out(commands: Iterable[Command]) -> list[Command]:
+    """The same commands, with five for each batch in place of `OBJECTS`."""
+    out: list[Command] = []
+    for command in commands:
+        if command.op is not OBJECTS:
+            out.append(command)
+            continue
+        for batch in command.data:
+            out += (
+                Command(RenderOp.START_RENDER, batch),
+                Command(RenderOp.START_STATE, batch),
+                Command(RenderOp.RENDER_GEOMETRY, batch),
+                Command(RenderOp.STOP_STATE),
+                Command(RenderOp.STOP_RENDER),
+            )
+    return out
 
 
 def state_commands(before: Pass | None, after: Pass | None) -> list[Command]:

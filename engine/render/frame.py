@@ -9,7 +9,7 @@ from stepframe.engine.arrays import Array, Doubles, Floats, Ints, Longs, frozen
 from stepframe.engine.assets.panorama import Panorama
 from stepframe.engine.kernels.blocks import INSTANCE
 from stepframe.engine.render import grammar
-from stepframe.engine.render.commands import Area, Command
+from stepframe.engine.render.commands import Area, Command, spelt_out
 from stepframe.engine.render.palettes import PalettePool
 from stepframe.engine.render.passes import Effect
 
@@ -75,8 +75,22 @@ class Frame:
 
     def __init__(self, size: tuple[int, int]) -> None:
         self.size = size
-        self.commands: list[Command] = []
         self.views: list[View] = []
+        self._commands: list[Command] = []
+        """What the back end executes. It may have `OBJECTS` until `commands` is first read."""
+        self._is_spelt_out = False
+
+    @property
+    def commands(self) -> list[Command]:
+        """The flat list that the frame is drawn from."""
+        if not self._is_spelt_out:
+            self.commands = spelt_out(self._commands)
+        return self._commands
+
+    @commands.setter
+    def commands(self, commands: list[Command]) -> None:
+        self._commands = commands
+        self._is_spelt_out = True
 
     def dump(self) -> str:
         """The commands as numbered, indented lines."""

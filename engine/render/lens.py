@@ -1,17 +1,25 @@
 """A camera's matrices."""
 
 import math
+import struct
 import warnings
 from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
-from stepframe.engine.arrays import Array, Doubles, frozen
+from stepframe.engine.arrays import Doubles, frozen
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")  # pyrr's classes, which we do not use, warn under new numpy.
     from pyrr import matrix44
+
+Point = tuple[float, float, float]
+Pose = list[float]
+"""The top three rows of a camera's world matrix, end to end. Python is faster than numpy at the
+few sums that a frame does with them."""
+
+_MATRIX = struct.Struct("16d")
 
 
 @lru_cache(maxsize=64)
@@ -28,18 +36,28 @@ def projection(
     return frozen(np.ascontiguousarray(for_rows.T, np.float64))
 
 
-def view_matrix(pose: Array) -> Doubles | None:
-    """The inverse of a camera's world matrix, without its scale; None if it has no direction."""
-    (_, ux, bx, x), (_, uy, by, y), (_, uz, bz, z), _ = pose.tolist()
-    right = uy * bz - uz * by, uz * bx - ux * bz, ux * by - uy * bx
-    up = by * right[2] - bz * right[1], bz * right[0] - bx * right[2], bx * right[1] - by * right[0]
+def view_parts(pose: Pose) -> list[float] | None:
+    """The top rows of the inverse of a pose, without its scale; None if it has no direction."""
+    _, ux, bx, x, _, uy, by, y, _, uz, bz, z = pose
+    rx, ry, rz = uy * bz - uz * by, uz * bx - ux * bz, ux * by - uy * bx
+    up = by * rz - bz * ry, bz * rx - bx * rz, bx * ry - by * rx
     parts: list[float] = []
-    for a, b, c in (right, up, (bx, by, bz)):
+    for a, b, c in ((rx, ry, rz), up, (bx, by, bz)):
         length = math.hypot(a, b, c)
         if not (length > 0 and math.isfinite(length + x + y + z)):
             return None
         parts += a / length, b / length, c / length, -(a * x + b * y + c * z) / length
-    return np.array((*parts, 0.0, 0.0, 0.0, 1.0)).reshape(4, 4)
+    return parts
+
+
+def view_matrix(pose: Pose) -> Doubles | None:
+    """`view_parts`, as a whole (4, 4) matrix."""
+    parts = view_parts(pose)
+    if parts is None:
+        return None
+    matrix = np.empty((4, 4))
+    _MATRIX.pack_into(matrix.data, 0, *parts, 0.0, 0.0, 0.0, 1.0)
+    return matrix
 
 
 def mirror_plane(point: Sequence[float], normal: Sequence[float]) -> Doubles:

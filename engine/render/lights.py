@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 
 from stepframe.engine import checks
-from stepframe.engine.arrays import Floats, Masks
+from stepframe.engine.arrays import Floats, Ints, Masks
 from stepframe.engine.errors import BadTypeError, BadValueError
 from stepframe.engine.kernels import lights as kernels
 from stepframe.engine.kernels.blocks import LIGHT_UNIFORMS, MAX_PUNCTUAL_LIGHTS
+from stepframe.engine.render.lens import Point
 
 LIGHT_FLOATS = LIGHT_UNIFORMS.itemsize // 4
 _SHAPES = {
@@ -17,7 +18,48 @@ _SHAPES = {
     "punctual_params": (MAX_PUNCTUAL_LIGHTS, 4),
     "punctual_mask": (MAX_PUNCTUAL_LIGHTS,),
 }
-"""The arrays of a `SceneLights`, in the order of `ViewLights`."""
+"""The arrays of a `SceneLights`. Each is the start of the block's field of the same name."""
+
+
+class LightChoice:
+    """Which of the placed lights reach one view."""
+
+    def __init__(self) -> None:
+        self.places: Ints = np.zeros(MAX_PUNCTUAL_LIGHTS, np.int32)
+        """The first `count` say which of the placed lights each punctual light is."""
+        self.count = 0
+        self.dropped = 0
+        self.sun = -1
+        """Which of them the sun is, or -1."""
+        self.any_punctual_shadows = False
+
+    def choose(
+        self,
+        placed: Floats,
+        masks: Masks,
+        layer_mask: int,
+        eye: Point,
+        planes: Floats | None,
+        block: tuple[Floats, Masks],
+    ) -> None:
+        """Choose from rows as `place_lights` writes them, which come by ascending entity.
+
+        It writes all of a `LIGHT_UNIFORMS` block, which is given both as floats and as bits.
+        """
+        total, self.sun, self.any_punctual_shadows = kernels.choose_lights(
+            placed, masks, layer_mask, eye, self.places, *block
+        )
+        self.count = min(total, MAX_PUNCTUAL_LIGHTS)
+        if total > self.count:
+            # Too many: blank the masks of the least important, and choose again.
+            rivals = masks & np.uint32(layer_mask) != 0
+            rivals &= placed[:, kernels.KIND] != kernels.AMBIENT
+            places = np.flatnonzero(rivals & (np.arange(len(masks)) != self.sun))
+            ranked = np.argsort(-importance(placed[places], eye, planes), kind="stable")
+            masks = masks.copy()
+            masks[places[ranked[self.count :]]] = 0
+            self.choose(placed, masks, layer_mask, eye, planes, block)
+        self.dropped = total - self.count
 
 
 class SceneLights:
@@ -27,11 +69,7 @@ class SceneLights:
     """
 
     __slots__ = (
-        "_arrays",
-        "_chosen",
-        "_shadows",
         "_source",
-        "_sun",
         "ambient",
         "count",
         "dropped",
@@ -62,43 +100,34 @@ class SceneLights:
         self.punctual_mask: Masks = np.zeros(MAX_PUNCTUAL_LIGHTS, np.uint32)
         self._source: Any = None
         """What the collector keeps between calls."""
-        self._chosen = np.zeros(MAX_PUNCTUAL_LIGHTS, np.int32)
-        """Which of the placed lights each punctual light is."""
-        self._sun = -1
-        """Which of them the sun is, or -1."""
-        self._shadows = False
+
+    def _fill(self, placed: Floats, masks: Masks, layer_mask: int, eye: Point) -> None:
+        """With the very numbers that a view's block would get."""
         self._mend()
+        block = np.zeros(LIGHT_FLOATS, np.float32)
+        choice = LightChoice()
+        choice.choose(placed, masks, layer_mask, eye, None, (block, block.view(np.uint32)))
+        fields = block.view(LIGHT_UNIFORMS)[0]
+        for name, shape in _SHAPES.items():
+            getattr(self, name)[...] = fields[name][..., : shape[-1]]
+        self.sun_mask = int(fields["sun_mask"][0])
+        self.count = choice.count
+        self.dropped = choice.dropped
 
-    def _fill(
-        self, placed: Floats, masks: Masks, layer_mask: int, eye: Any, planes: Floats | None
-    ) -> None:
-        """Choose from rows as `place_lights` writes them, which come by ascending entity."""
-        total, self._sun, self._shadows = kernels.choose_lights(
-            placed, masks, layer_mask, self._chosen, self._arrays
-        )
-        self.count = min(total, MAX_PUNCTUAL_LIGHTS)
-        if total > self.count:
-            # Too many: blank the masks of the least important, and choose again.
-            rivals = masks & np.uint32(layer_mask) != 0
-            rivals &= placed[:, kernels.KIND] != kernels.AMBIENT
-            places = np.flatnonzero(rivals & (np.arange(len(masks)) != self._sun))
-            ranked = np.argsort(-importance(placed[places], eye, planes), kind="stable")
-            masks = masks.copy()
-            masks[places[ranked[self.count :]]] = 0
-            self._fill(placed, masks, layer_mask, eye, planes)
-        self.dropped = total - self.count
-        self.sun_mask = masks.item(self._sun) if self._sun >= 0 else 0
-
-    def _pack(self, block: Floats, eye_x: float, eye_y: float, eye_z: float) -> None:
-        """`write_light_uniforms`, without the checks that a game's own lights need."""
-        eye, bits = (eye_x, eye_y, eye_z), block.view(np.uint32)
-        kernels.pack_lights(self._arrays, self.sun_mask, self.count, eye, block, bits)
+    def _pack(self, block: Floats, eye: list[float]) -> None:
+        block[:] = 0
+        fields = block.view(LIGHT_UNIFORMS)[0]
+        for name, shape in _SHAPES.items():
+            fields[name][..., : shape[-1]] = getattr(self, name)
+        fields["sun_mask"][0] = self.sun_mask
+        fields["counts"][0] = self.count
+        with np.errstate(over="ignore"):
+            fields["eye"][:3] = eye
 
     def _mend(self) -> None:
-        """A game may have put other arrays in the place of ours, and kernels check no index."""
-        arrays = (_part(self, name, *shape) for name, shape in _SHAPES.items())
-        self._arrays: tuple[Any, ...] = tuple(kernels.ViewLights._make(arrays))
-        for name, array in zip(_SHAPES, self._arrays, strict=True):
+        """A game may have put other arrays in the place of ours."""
+        arrays = {name: _part(self, name, *shape) for name, shape in _SHAPES.items()}
+        for name, array in arrays.items():
             setattr(self, name, array)
 
 
@@ -130,8 +159,8 @@ def write_light_uniforms(
     checks.instance(lights, SceneLights, "lights")._mend()
     lights.sun_mask = checks.layer_mask(lights.sun_mask, "SceneLights.sun_mask")
     lights.count = checks.integer(lights.count, "SceneLights.count", 0, MAX_PUNCTUAL_LIGHTS)
-    eye = (checks.number(*each) for each in ((eye_x, "eye_x"), (eye_y, "eye_y"), (eye_z, "eye_z")))
-    lights._pack(np.asarray(staging[start : start + LIGHT_FLOATS]), *eye)
+    eye = [checks.number(*each) for each in ((eye_x, "eye_x"), (eye_y, "eye_y"), (eye_z, "eye_z"))]
+    lights._pack(np.asarray(staging[start : start + LIGHT_FLOATS]), eye)
 
 
 def _part(lights: SceneLights, name: str, *shape: int) -> Any:

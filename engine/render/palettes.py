@@ -7,7 +7,7 @@ import numpy as np
 
 from stepframe.engine.arrays import Floats, Ints, grown
 from stepframe.engine.kernels import layout
-from stepframe.engine.kernels.skinning import Moment, find_roots, prepare_palettes
+from stepframe.engine.kernels.skinning import find_roots, list_unsent, prepare_palettes
 from stepframe.engine.storage.extents import Extents
 from stepframe.engine.world.storage import Storage
 
@@ -41,6 +41,9 @@ class PalettePool:
         """The palettes whose skeleton root is yet to be found."""
         self._tree_version = store.tree_version
         self._restores = store.restores
+        self._by_start: Ints | None = None
+        """The indices in the order that the palettes lie in. `drop`, and so `put`, forgets it."""
+        self._ranges: Ints = np.zeros((0, 2), np.int32)
 
     def put(self, index: int, joints: Sequence[int], inverse_bind: Floats, root: int) -> None:
         """Make a pending palette for these entities, in place of any at `index`."""
@@ -73,6 +76,7 @@ class PalettePool:
         record = self.arrays.records[index]
         self._joints.give_back(int(record["start"]), int(record["count"]))
         self.arrays.records[index] = 0
+        self._by_start = None
 
     def place(self) -> None:
         """Find the skeleton roots of new palettes, and of all after a reparenting."""
@@ -81,8 +85,7 @@ class PalettePool:
             self._walk = layout.Walk._make(grown(each, store.top + 1) for each in self._walk)
         if self._restores != store.restores:
             self._restores = store.restores
-            joints = self.arrays.entities[: self._joints.top].tolist()
-            self.arrays.slots[: len(joints)] = [store.slot_of.get(joint, 0) for joint in joints]
+            self._find_slots()
         if self._tree_version != store.tree_version:
             self._tree_version = store.tree_version
             self._rootless = list(range(1, len(self.arrays.records)))
@@ -91,6 +94,14 @@ class PalettePool:
             find_roots(store.tree, store.slots, which, self.arrays, self._walk)
             self._rootless = []
 
+    def _find_slots(self) -> None:
+        """After a restore, in which a joint may have come back to life in another slot."""
+        if count := self._joints.top:
+            tree, slots, entities = self.store.tree, self.arrays.slots, self.arrays.entities
+            rows = tree.row_of[slots[:count]]
+            lost = np.flatnonzero((tree.entity[rows] != entities[:count]) | (tree.table[rows] == 0))
+            slots[lost] = [self.store.slot_of.get(joint, 0) for joint in entities[lost].tolist()]
+
     def prepare(
         self, which: Ints, history: layout.History, alpha: float, frame: int, row_major: bool = True
     ) -> int:
@@ -98,11 +109,9 @@ class PalettePool:
         self.place()
         store = self.store
         self.latest_frame = max(self.latest_frame, frame)
-        moment = Moment(alpha, store.stamp(), frame, row_major)
-        scratch = self._walk, self._fresh
-        return prepare_palettes(
-            store.tree, store.poses, history, moment, which, self.arrays, scratch
-        )
+        columns = (*store.tree, *store.poses, *history)
+        pool = (*self.arrays, *self._walk, self._fresh)
+        return prepare_palettes(columns, pool, which, alpha, store.stamp(), frame, row_major)
 
     def matrices(self, index: int, role: str = "first") -> Floats:
         """A (joints, 4, 4) copy of the half in a role: "first" or "previous"."""
@@ -116,15 +125,8 @@ class PalettePool:
     def take_changes(self) -> list[tuple[int, int]]:
         """The ranges of `arrays.matrices` that were written since the last call."""
         records = self.arrays.records
-        changed = np.flatnonzero(records["unsent"])
-        if not len(changed):
-            return []
-        start, count, halves = (records[name][changed] for name in ("start", "count", "unsent"))
-        records["unsent"] = 0
-        # `halves` is 1 for the first half, 2 for the second and 3 for both.
-        # The ranges are nearly in order, which a stable sort makes use of.
-        starts = np.sort(2 * start + count * (halves == 2), kind="stable")
-        stops = np.sort(2 * start + count * (1 + (halves > 1)), kind="stable")
-        apart = starts[1:] - stops[:-1] > (_SHORT_GAP if len(starts) > _FEW_RANGES else 0)
-        opens, closes = np.concatenate([[True], apart]), np.concatenate([apart, [True]])
-        return list(zip(starts[opens].tolist(), stops[closes].tolist(), strict=True))
+        if self._by_start is None:
+            self._by_start = np.argsort(records["start"]).astype(np.int32)
+            self._ranges = grown(self._ranges, len(records))
+        count = list_unsent(records, self._by_start, _FEW_RANGES, _SHORT_GAP, self._ranges)
+        return list(map(tuple, self._ranges[:count].tolist()))

@@ -14,6 +14,7 @@ import numpy as np
 from stepframe.engine.arrays import Array, Doubles
 from stepframe.engine.kernels.blocks import MAX_PUNCTUAL_LIGHTS
 from stepframe.engine.render import lens
+from stepframe.engine.render.lens import Point
 
 CASCADES, FACES = 4, 6
 MAX_SHADOWED = 8
@@ -49,20 +50,20 @@ def tile_side(view_height: int) -> int:
     return min(max(1 << math.ceil(math.log2(view_height * 1.4)), 256), 2048)
 
 
-def _basis(travel: Sequence[float]) -> Doubles:
+def _basis(travel: Sequence[float]) -> tuple[Point, Point, Point]:
     """A rotation whose -Z is `travel`."""
     x, y, z = travel
     flat = math.hypot(x, z)
     a, b = (-z / flat, x / flat) if flat > 1e-4 else (1.0, 0.0)
-    return np.array([(a, 0, b), (-y * b, x * b - z * a, y * a), (-x, -y, -z)])
+    return (a, 0.0, b), (-y * b, x * b - z * a, y * a), (-x, -y, -z)
 
 
 _FACES = np.array([_basis((sign * axis).tolist()) for axis in np.eye(3) for sign in (1, -1)])
 
 
 @lru_cache(maxsize=64)
-def slice_spheres(spread: float, orthographic: bool, near: float, far: float) -> Doubles:
-    """(2, CASCADES): the depth and radius of a sphere around each slice of a frustum.
+def slice_spheres(spread: float, orthographic: bool, near: float, far: float) -> list[list[float]]:
+    """Two lists of `CASCADES`: the depth and radius of a sphere around each slice of a frustum.
 
     `spread` is from its axis to a corner, at a depth of one metre. A sphere keeps its size as
     the camera turns, so texels do too.
@@ -73,22 +74,31 @@ def slice_spheres(spread: float, orthographic: bool, near: float, far: float) ->
         middle = (start + end) / 2
         depth = middle if orthographic else min(middle * (1 + spread**2), end)
         spheres.append((depth, math.hypot(end - depth, spread * (1 if orthographic else end))))
-    return np.array(spheres).T
+    depths_and_radii: list[list[float]] = np.array(spheres).T.tolist()
+    return depths_and_radii
 
 
-def fit_cascades(tiles: Array, travel: Sequence[float], centres: Doubles, radii: Doubles) -> None:
-    """Each moves by whole texels, so the edges of shadows do not crawl as the camera moves."""
-    side = float(tiles["side"][0])
-    radii = radii / _CORE
+def fit_cascades(
+    tiles: Array, travel: Sequence[float], centres: Sequence[Point], radii: Sequence[float]
+) -> None:
+    """Each moves by whole texels, so the edges of shadows do not crawl as the camera moves.
+
+    For so few numbers, plain Python is several times faster than numpy.
+    """
+    side = tiles["side"].item(0)
     basis = _basis(travel)
-    texel = 2 * radii / side
-    origins = np.round(centres @ basis.T / texel[:, None]) * texel[:, None]
-    scale = np.outer(1 / radii, (1, 1, -1))
-    to_clip = tiles["to_clip"]
-    to_clip[:, :3, :3] = basis * scale[..., None]
-    to_clip[:, :3, 3] = -origins * scale
-    to_clip[:, 3] = 0, 0, 0, 1
-    tiles["texel"] = texel
+    to_clip: list[float] = []
+    texels = []
+    for (x, y, z), core in zip(centres, radii, strict=True):
+        radius = core / _CORE
+        texel = 2 * radius / side
+        for (a, b, c), scale in zip(basis, (1 / radius, 1 / radius, -1 / radius), strict=True):
+            origin = round((x * a + y * b + z * c) / texel, 0) * texel
+            to_clip += a * scale, b * scale, c * scale, -origin * scale
+        to_clip += 0.0, 0.0, 0.0, 1.0
+        texels.append(texel)
+    tiles["to_clip"] = np.array(to_clip).reshape(-1, 4, 4)
+    tiles["texel"] = texels
 
 
 def fit_lamp(
@@ -99,7 +109,7 @@ def fit_lamp(
     bases = _FACES
     spread = 1.0
     if len(tiles) == 1:
-        bases = _basis(travel)[None]
+        bases = np.array([_basis(travel)])
         spread = max(math.tan(math.acos(cos_outer)), 1e-3)
     spread *= side / (side - 2 * _BORDER)
     projection = lens.projection(2 * math.atan(spread), None, 1.0, reach / 1000, reach)

@@ -1,7 +1,7 @@
 """The order in which a frame's targets are drawn."""
 
 from stepframe.engine.assets.texture import Image
-from stepframe.engine.render.commands import Command, RenderOp
+from stepframe.engine.render.commands import OBJECTS, Command, RenderOp
 
 
 def in_drawing_order(viewports: list[list[Command]]) -> list[Command]:
@@ -20,8 +20,8 @@ def _take(target: Image | None, waiting: dict[Image | None, list[Command]]) -> l
     own = waiting.pop(target, [])
     shown = set[Image]()
     for op, data in own:
-        if op is RenderOp.RENDER_GEOMETRY:
-            shown |= data.material._images
+        if op is OBJECTS:
+            shown.update(*(batch.material._images for batch in data))
         elif op is RenderOp.START_LAYER:
             shown.update(*(effect._images for effect in data.effects))
     needed = [other for other in waiting if other in shown]

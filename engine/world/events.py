@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections import Counter, deque
 from collections.abc import Iterable
 from heapq import merge
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 from stepframe.engine import checks
@@ -18,6 +18,7 @@ from stepframe.engine.world.schedule import Schedule
 Logs = dict[type, list[tuple[int, Any]]]
 
 _number = itemgetter(0)
+_cursor = attrgetter("cursor")
 
 
 class _State(NamedTuple):
@@ -36,6 +37,7 @@ class Events(Part):
         self.count = 0
         """How many were ever emitted: the number of the next."""
         self.by_type: Logs = {}
+        """No log is empty."""
         self.offered = 0, 0
         """The range that the running system gets."""
         self.call_began = 0
@@ -50,11 +52,14 @@ class Events(Part):
 
     def between(self, kind: type, start: int, stop: int) -> list[Any]:
         """The instances of `kind` numbered from `start` up to `stop`, in order."""
-        parts = [
-            log[bisect_left(log, start, key=_number) : bisect_left(log, stop, key=_number)]
-            for logged, log in self.by_type.items()
-            if issubclass(logged, kind)
-        ]
+        parts = []
+        for logged, log in self.by_type.items():
+            # Most systems ask in every step for events of which they have had every one.
+            if log[-1][0] >= start and issubclass(logged, kind):
+                first = bisect_left(log, start, key=_number)
+                parts.append(log[first : bisect_left(log, stop, first, key=_number)])
+        if not parts:
+            return []
         return [event for _, event in (parts[0] if len(parts) == 1 else merge(*parts, key=_number))]
 
     def begin_call(self) -> None:
@@ -62,13 +67,14 @@ class Events(Part):
         self.call_began = self.count
         if not self.by_type:
             return
-        waiting = [turn.cursor for turn in self._schedule.step]
-        waiting += (max(turn.cursor, self.step_ends[0]) for turn in self._schedule.frame)
-        first = min(waiting, default=self.count)
+        first = min(map(_cursor, self._schedule.step), default=self.count)
+        if self._schedule.frame:  # Frames get only the events of the last few steps.
+            first = min(first, max(min(map(_cursor, self._schedule.frame)), self.step_ends[0]))
         for kind, log in list(self.by_type.items()):
-            del log[: bisect_left(log, first, key=_number)]
-            if not log:
+            if log[-1][0] < first:
                 del self.by_type[kind]
+            elif log[0][0] < first:
+                del log[: bisect_left(log, first, key=_number)]
 
     def hide_from_frames(self) -> None:
         """After a restore from a system: the frame has seen what it is going to of these."""

@@ -29,8 +29,9 @@ class Loop:
         self._parts, self._poses = parts, poses
         self._phase, self._clock, self._input = parts.phase, parts.clock, parts.input
         self._entities, self._events, self._states = parts.entities, parts.events, parts.states
-        self._component_types = parts.esper.index.keys()
-        self._resource_types = parts.resources.by_type.keys()
+        self._store, self._changes = parts.entities.store, parts.entities.changes
+        self._component_types = parts.esper.index
+        self._resource_types = parts.resources.by_type
 
     def enter(self, world: Any) -> None:
         """Have esper's functions address this world, until `leave`."""
@@ -42,7 +43,7 @@ class Loop:
         self._parts.esper.leave()
 
     def step(self, world: Any, n: SupportsIndex) -> None:
-        count = checks.integer(n, "The number of steps", 0)
+        count = n if type(n) is int and n >= 0 else checks.integer(n, "The number of steps", 0)
         self._begin_call(world, "step")
         try:
             for watcher in self.watchers:
@@ -108,12 +109,14 @@ class Loop:
                 f"The system {self._phase.system} called world.{name}, but the world is running "
                 "it. To change how time passes, set world.time.scale or world.time.paused."
             )
-        self._entities.store.check_whole()
+        if self._store.unfinished:
+            self._store.check_whole()
         self._events.begin_call()
         self.enter(world)
 
     def _step(self, world: Any) -> None:
-        self._entities.settle()
+        if self._changes or self._store.untidy:
+            self._entities.settle()
         self._poses._absorb()
         self._input._begin_step()
         self._clock._tick += 1
@@ -123,7 +126,7 @@ class Loop:
             self._change_state(world)
         self._phase.in_step = False
         self._events.step_ends.append(self._events.count)
-        self._poses._capture(expiry=self._entities.store.stamp())
+        self._poses._capture(self._store.stamp())
         if self.deferred:
             self._do_deferred()
         for watcher in self.watchers:
@@ -133,7 +136,7 @@ class Loop:
         self._input._begin_frame()
         for turn in self._parts.schedule.frame:
             turn.cursor = max(turn.cursor, self._events.step_ends[0])
-            self._run(world, (turn,), self._clock.frame_dt)
+            self._run(world, (turn,), self._clock._frame_dt)
             if self._states.requests:
                 self.run_outside_steps(world)
             if self.deferred:
@@ -142,12 +145,18 @@ class Loop:
     def _run(self, world: Any, turns: Sequence[Turn], dt: float) -> None:
         events, components, resources = self._events, self._component_types, self._resource_types
         for turn in turns:
-            first, uses = turn.cursor, turn.uses
+            first = turn.cursor
             turn.cursor = events.count
-            is_idle = uses and components.isdisjoint(uses) and resources.isdisjoint(uses)
-            if turn.is_on and not is_idle:
-                events.offered = first, turn.cursor
-                self._call(world, turn, dt)
+            if not turn.is_on:
+                continue
+            for kind in turn.uses:
+                if kind in components or kind in resources:
+                    break
+            else:
+                if turn.uses:  # It would find nothing to work on.
+                    continue
+            events.offered = first, turn.cursor
+            self._call(world, turn, dt)
 
     def _call(self, world: Any, turn: Turn, dt: float) -> None:
         phase, entities, timings = self._phase, self._entities, self.timings

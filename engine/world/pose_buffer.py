@@ -5,11 +5,13 @@ from typing import Any, Self, SupportsIndex
 
 import numpy as np
 
-from stepframe.engine.arrays import Ints, grown
+from stepframe.engine.arrays import Ints
 from stepframe.engine.errors import BadTypeError, BadValueError, StateError, describe, warn
 from stepframe.engine.kernels import layout
-from stepframe.engine.kernels.capture import absorb_writes, capture_poses, capture_weights
+from stepframe.engine.kernels.capture import capture_weights
+from stepframe.engine.poses.composer import Composer
 from stepframe.engine.poses.history import PoseHistory
+from stepframe.engine.poses.watchlist import Watchlist
 from stepframe.engine.snapshot.objects import Sealed
 from stepframe.engine.world.entities import Entities
 from stepframe.engine.world.parts import Parts
@@ -40,7 +42,7 @@ class PoseBuffer(Sealed):
         self._store, self._history = history.store, history
         self._automatic = history.arrays.automatic
         parts.entities.histories.add(history)
-        self._unusable: Ints = np.zeros(0, np.int32)
+        self._weights = history.store.morphs.pools[0]
         self._warned: set[int] = set()
 
     @property
@@ -81,25 +83,21 @@ class PoseBuffer(Sealed):
         self._capture(expiry=0)
 
     def _capture(self, expiry: int) -> None:
-        store = self._store
-        self._update_weights(stepped=True)
-        rows = self._unusable = grown(self._unusable, store.top)
-        arrays = self._history.arrays
-        if count := capture_poses(store.poses, arrays, store.top, expiry, rows):
-            self._report_unusable(rows[:count])
+        if self._weights.top and self._automatic:
+            self._update_weights(stepped=True)
+        if count := self._history.capture(expiry):
+            self._report_unusable(self._history.unusable[:count])
 
     def _absorb(self) -> None:
-        """Start from what was written between steps, and let the marks of those writes expire."""
-        store = self._store
-        self._update_weights(stepped=False)
-        absorb_writes(store.poses, self._history.arrays, store.top, store.stamp())
+        """Start from what was written between steps. Only the world's own buffer does."""
+        if self._weights.top:
+            self._update_weights(stepped=False)
+        self._history.absorb()
 
     def _update_weights(self, stepped: bool) -> None:
-        morphs, flags = self._store.morphs, self._history.arrays.flags
-        if self._automatic and morphs.pools[0].top:
-            capture_weights(
-                morphs.arrays[0], flags, morphs.pools[0].array, self._store.top, stepped
-            )
+        store = self._store
+        flags = self._history.arrays.flags
+        capture_weights(store.morphs.arrays[0], flags, self._weights.array, store.top, stepped)
 
     def _snap_weights(self, row: int) -> None:
         start, count = self._store.morphs.arrays[0][row].tolist()
@@ -127,6 +125,11 @@ def history_of(poses: PoseBuffer, storage: Any) -> layout.History:
     if storage.tree is not poses._store.tree:
         raise BadValueError("This PoseBuffer is another world's. Pass world.poses.")
     return poses._history.arrays
+
+
+def new_watchlist(poses: PoseBuffer, composer: Composer) -> Watchlist:
+    """For rows that `composer` composes in every pass. `poses` is `world.poses`."""
+    return Watchlist(composer, poses._history)
 
 
 def report_unusable_poses(poses: PoseBuffer) -> None:

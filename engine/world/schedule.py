@@ -25,7 +25,7 @@ class Turn:
     def __init__(self, slot: Slot) -> None:
         self.system: Any = slot.system
         self.name, self.takes_dt, self.state = slot.name, slot.takes_dt, slot.state
-        self.freezes, self.uses = slot.freezes, slot.uses
+        self.freezes, self.uses = slot.freezes, tuple(slot.uses)
         self.is_on = slot.state is None
         """Whether the current state lets it run."""
         self.processor = slot.name if isinstance(slot.system, esper.Processor) else ""

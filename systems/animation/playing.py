@@ -1,5 +1,6 @@
 """The built-in system that plays every `Animator`: one batch for each set of clips."""
 
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -9,27 +10,24 @@ from stepframe.components.renderable import Morph
 from stepframe.components.transform import Transform
 from stepframe.engine.animation.repertoire import Repertoire
 from stepframe.engine.animation.tracks import passed
-from stepframe.engine.arrays import Bytes, Doubles, Ints, Longs, grown
+from stepframe.engine.arrays import Array, Bytes, Doubles, Ints, grown
 from stepframe.engine.kernels import playback
-from stepframe.engine.kernels.playback import SPAN_LENGTH, Animators
-from stepframe.engine.kernels.sampling import (
-    SLERP_COLUMNS,
-    Output,
-    Scratch,
-    extract_root_motion,
-    sample_tracks,
-)
+from stepframe.engine.kernels.playback import SPAN_LENGTH, Animators, batch_animators
+from stepframe.engine.kernels.sampling import SLERP_COLUMNS, play_animators
 from stepframe.engine.world.world import World
 from stepframe.systems.animation.targets import bind_targets
 
 
-class _Columns:
-    """A world's animators as the kernels take them. Columns never move, so this is made once."""
+class _Player:
+    """A world's animators as the kernels take them, and the kernels' working space.
+
+    Columns never move, and nothing else here is read in a later step, so nothing goes stale.
+    """
 
     def __init__(self, world: World) -> None:
         storage = world.storage
         column = storage.columns(Animator)
-        self.animators = Animators(
+        self._animators = Animators(
             speed=column["speed"],
             blend_value=column["blend_value"],
             track_spans=column["_tracks"],
@@ -41,103 +39,96 @@ class _Columns:
             root_delta=column["root_delta"],
             apply_root_motion=column["apply_root_motion"],
         )
-        self._output = Output(
-            tree=storage.tree,
-            poses=storage.poses,
-            has_transform=storage.tables_with(Transform),
-            morph_spans=storage.columns(Morph)["weights"],
-            morph_weights=storage.pool(Morph, "weights").array,
-        )
+        morphs = storage.columns(Morph)["weights"], storage.pool(Morph, "weights").array
+        self._columns = (*self._animators, *storage.tree, *storage.poses, *morphs)
+        self._repertoire_numbers = column["_repertoire"]
+        self._repertoires = storage.pool(Animator, "_repertoire")
+        self._rows: Ints = np.zeros(0, np.int32)
+        self._batch_of: Ints = np.zeros(0, np.int32)
+        self._batches: Ints = np.zeros((0, playback.BATCH_WIDTH), np.int32)
+        self._notices: Ints = np.zeros((0, playback.NOTICE_WIDTH), np.int32)
         self._marks: Bytes = np.zeros(0, np.uint8)
-        """`Scratch.marks`, kept between steps because it is as long as the tree."""
+        """`Scratch.marks`, which is as long as the tree."""
 
-    def output(self, world: World) -> Output:
-        has_transform = world.storage.tables_with(Transform)
-        if has_transform is not self._output.has_transform:  # The world has new tables.
-            self._output = self._output._replace(has_transform=has_transform)
-        return self._output
+    def play(self, world: World, dt: float) -> None:
+        """With a `dt` of 0, only those that have never been posed."""
+        events: list[Any] = []
+        for number, start, stop, track_count, rest_length in self._batch(world, not dt):
+            repertoire = self._repertoires[number]
+            rows = self._rows[start:stop]
+            if rest_length != repertoire.library.baked.pose_length:
+                self._bind(world, repertoire, rows)
+            self._notices = grown(self._notices, track_count)
+            events += self._play_batch(world, repertoire, rows, dt)
+        for event in sorted(events, key=attrgetter("entity")):
+            world.emit(event)
 
-    def scratch(self, world: World, repertoire: Repertoire) -> Scratch:
+    def _batch(self, world: World, only_unposed: bool) -> list[list[int]]:
+        """Fill `_rows`, and return the batches that it is cut into."""
+        rows = world.storage.rows(Animator)
+        repertoire_count = len(self._repertoires.values)
+        if len(self._rows) < len(rows) or len(self._batch_of) < repertoire_count:
+            self._rows = grown(self._rows, len(rows))
+            self._batch_of = grown(self._batch_of, repertoire_count)
+            self._batches = grown(self._batches, len(self._batch_of))
+        count = batch_animators(
+            rows,
+            self._repertoire_numbers,
+            self._animators.track_spans,
+            self._animators.rest_spans,
+            only_unposed,
+            self._batch_of,
+            self._batches,
+            self._rows,
+        )
+        batches: list[list[int]] = self._batches[:count].tolist()
+        return batches
+
+    def _bind(self, world: World, repertoire: Repertoire, rows: Ints) -> None:
+        """Find the targets that are new to any of these animators."""
+        library = repertoire.library
+        unbound = rows[self._animators.rest_spans[rows, SPAN_LENGTH] != library.baked.pose_length]
+        for entity in world.storage.entities[unbound].tolist():
+            bind_targets(world, entity, library)
+
+    def _play_batch(self, world: World, repertoire: Repertoire, rows: Ints, dt: float) -> list[Any]:
+        """Play the animators in `rows`, which share a repertoire. Returns their events."""
+        storage = world.storage
+        if repertoire.masks_named_entities:
+            self._marks = grown(self._marks, storage.top)
+        has_transform = storage.tables_with(Transform)
+        clips, notices = _clip_arrays(repertoire), self._notices
+        count = play_animators(clips, self._columns, has_transform, self._marks, rows, dt, notices)
+        events = []
+        for row, track, fresh, ended in notices[:count].tolist() if count else ():
+            entity = storage.entities.item(row)
+            events += _events(entity, repertoire, self._animators.tracks[track], fresh, ended)
+        return events
+
+
+def _clip_arrays(repertoire: Repertoire) -> tuple[Array, ...]:
+    """The `clips` of `play_animators`. A repertoire is immutable, so it keeps them for life."""
+    arrays: tuple[Array, ...] | None = vars(repertoire).get("_clip_arrays")
+    if arrays is None:
         baked = repertoire.library.baked
         # A model says which of its nodes lie below a mask. For named entities, the kernel looks.
         searched_targets = len(baked.targets) if repertoire.masks_named_entities else 0
-        if searched_targets:
-            self._marks = grown(self._marks, world.storage.top)
-        return Scratch(
-            layer=np.zeros(baked.pose_length, np.float32),
-            pose=np.zeros(baked.pose_length, np.float32),
-            slerps=np.empty((baked.most_channels, SLERP_COLUMNS), np.float32),
-            inside=np.zeros(searched_targets, np.bool_),
-            marks=self._marks,
-        )
+        layer, pose = np.zeros((2, baked.pose_length), np.float32)
+        slerps = np.zeros((baked.most_channels, SLERP_COLUMNS), np.float32)
+        scratch = layer, pose, slerps, np.zeros(searched_targets, np.bool_)
+        arrays = (*baked.timing, *baked.keys, repertoire.mask_table, *scratch)
+        vars(repertoire)["_clip_arrays"] = arrays
+    return arrays
 
 
 def animate(world: World) -> None:
-    _play(world, world.time.dt)
+    world.cached(_Player).play(world, world.time.dt)
 
 
 def pose_animators(world: World) -> None:
     """Take the first pose of animators that have just been started, so that no frame misses it."""
-    _play(world, 0.0)
-
-
-def _play(world: World, dt: float) -> None:
-    storage = world.storage
-    if not storage.has(Animator):
-        return
-    animators = world.cached(_Columns).animators
-    rows = storage.rows(Animator)
-    track_lengths = animators.track_spans[rows, SPAN_LENGTH]
-    rest_lengths = animators.rest_spans[rows, SPAN_LENGTH]
-    # An animator that has never played has nothing to write, and nothing to put back at rest.
-    rows = rows[(track_lengths | rest_lengths) != 0]
-    if not dt:  # Only those that have never been posed, and so have no rest pose yet.
-        rows = rows[animators.rest_spans[rows, SPAN_LENGTH] == 0]
-    repertoires = storage.pool(Animator, "_repertoire")
-    numbers = storage.columns(Animator)["_repertoire"][rows]
-    events = []
-    for batch in _batches(numbers):
-        events += _play_batch(world, repertoires[numbers.item(batch[0])], rows[batch], dt)
-    for event in sorted(events, key=lambda event: event.entity):
-        world.emit(event)
-
-
-def _batches(numbers: Ints) -> list[Longs]:
-    """The indices of each distinct number, in order of first use.
-
-    A load may change the numbers of repertoires, but it does not change that order.
-    """
-    if not len(numbers):
-        return []
-    if (numbers == numbers[0]).all():
-        return [np.arange(len(numbers))]
-    order = np.argsort(numbers, kind="stable")
-    starts = np.flatnonzero(np.diff(numbers[order])) + 1
-    return sorted(np.split(order, starts), key=lambda batch: batch.item(0))
-
-
-def _play_batch(world: World, repertoire: Repertoire, rows: Ints, dt: float) -> list[Any]:
-    """Play the animators in `rows`, which share a repertoire. Returns their events."""
-    entities = world.storage.entities
-    columns = world.cached(_Columns)
-    animators = columns.animators
-    baked = repertoire.library.baked
-    unbound = rows[animators.rest_spans[rows, SPAN_LENGTH] != baked.pose_length]
-    for row in unbound.tolist():
-        bind_targets(world, entities.item(row), repertoire.library)
-
-    track_count = animators.track_spans[rows, SPAN_LENGTH].sum() // playback.WIDTH
-    notices = np.empty((track_count, playback.NOTICE_WIDTH), np.int32)
-    notice_count = playback.advance_tracks(baked.timing, animators, rows, dt, notices)
-    scratch = columns.scratch(world, repertoire)
-    output = columns.output(world)
-    sample_tracks(baked.keys, repertoire.mask_table, animators, rows, scratch, output)
-    extract_root_motion(baked.keys, animators, rows, output)
-
-    events = []
-    for row, track, fresh, ended in notices[:notice_count].tolist():
-        events += _events(entities.item(row), repertoire, animators.tracks[track], fresh, ended)
-    return events
+    if world.storage.has(Animator):
+        world.cached(_Player).play(world, 0.0)
 
 
 def _events(

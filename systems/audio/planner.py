@@ -5,8 +5,7 @@ import weakref
 from collections import Counter
 from dataclasses import dataclass
 from itertools import count
-
-import numpy as np
+from operator import attrgetter, is_
 
 from stepframe.components.camera import Camera
 from stepframe.components.sound import Listener, SoundSource
@@ -22,6 +21,7 @@ from stepframe.systems.audio.desk import MASTER, MAX_ONE_SHOTS, OneShot, SoundDe
 from stepframe.systems.rigs.placing import camera_pose
 
 _STOP = Command(RenderOp.STOP_RENDER)
+_sound_played, _sound_asked = attrgetter("sound"), attrgetter("source.sound")
 _ROLLBACK_STEPS = 240
 """How far back a step may run again without its one-shots being heard twice."""
 
@@ -55,6 +55,8 @@ class SoundPlanner:
         self._ids = count(1)
         self._tick = 0
         self._sources: dict[int, _Track] = {}
+        self._listed_at = -1
+        """The storage's version that `_sources` was made for."""
         self._shots: list[_Track] = []
         self._heard: dict[int, dict[Sound, Counter[int]]] = {}
         """By recent tick, sound and `OneShot.era`: how often that sound was fired."""
@@ -70,11 +72,12 @@ class SoundPlanner:
         if world.time.tick < self._tick:
             self._forget_after(world.time.tick)
         self._tick = world.time.tick
-        if desk.fired or self._shots or self._sources or world.count(SoundSource):
+        if desk.fired or self._shots or self._sources or world.storage.has(SoundSource):
             self._follow_sources(world)
             tracks = [*self._sources.values(), *self._shots]
             frame.ended = {track.id for track in tracks if _advance_playhead(track, passed)}
-            self._shots = [track for track in self._shots if track.id not in frame.ended]
+            if frame.ended:
+                self._shots = [track for track in self._shots if track.id not in frame.ended]
             self._take_shots(desk, _is_paused(world))
             self._voice(world, desk.volumes, frame)
         return frame
@@ -83,6 +86,7 @@ class SoundPlanner:
         self._world = weakref.ref(world)
         self._composer = world.storage.new_composer()
         self._sources = {}
+        self._listed_at = -1
         self._shots = []
         self._heard = {}
 
@@ -92,12 +96,18 @@ class SoundPlanner:
         self._heard = {at: fired for at, fired in self._heard.items() if at <= tick}
 
     def _follow_sources(self, world: World) -> None:
+        """Look for sources only if entities or components have changed, or a source's `sound`."""
+        tracks = self._sources.values()
+        is_same = self._listed_at == world.storage.version
+        if is_same and all(map(is_, map(_sound_played, tracks), map(_sound_asked, tracks))):
+            return
+        self._listed_at = world.storage.version
         before, self._sources = self._sources, {}
-        for entity, source in world.query(SoundSource):
+        for entity, source in world.query(SoundSource) if world.storage.has(SoundSource) else ():
             track = before.get(entity)
             if track is None or track.source is not source or track.sound is not source.sound:
                 track = _Track(next(self._ids), source, source.sound)
-            track.entity = entity if world.has(entity, Transform) else 0
+            track.entity = entity if Transform in world.components(entity) else 0
             track.position = None
             self._sources[entity] = track
 
@@ -162,21 +172,23 @@ class SoundPlanner:
         """Move tracks to their entities' render poses. One whose entity is gone stays put."""
         composer = self._composer
         composer.begin(world.storage.history, world.time.alpha)
-        moving = [track for track in tracks if world.exists(track.entity)]
+        storage = world.storage
+        moving = [track for track in tracks if track.entity in storage.slot_of]
         if moving:
-            rows = np.array([world.storage.row(track.entity) for track in moving], np.int32)
+            rows = storage.tree.row_of[[storage.slot_of[track.entity] for track in moving]]
             composer.compose(rows)
-            positions = composer.arrays.matrices[rows, 3::4].tolist()
+            positions = map(tuple, composer.arrays.matrices[rows, 3::4].tolist())
             for track, position in zip(moving, positions, strict=True):
-                track.position = tuple(position)
+                track.position = position
         for kind in (Listener, Camera):
-            for entity, found in world.query(kind):
+            for entity, found in world.query(kind) if storage.has(kind) else ():
                 if isinstance(found, Camera) and found.target is not None:
                     continue  # What draws into a texture is not where the player is.
                 pose = camera_pose(world, composer, entity)[0]
-                if (view := lens.view_matrix(pose)) is not None:
-                    vectors = pose[:3, 3], -view[2, :3], view[1, :3]
-                    return Ears(*(tuple(vector.tolist()) for vector in vectors))
+                if (view := lens.view_parts(pose)) is not None:
+                    position = pose[3], pose[7], pose[11]
+                    forward = -view[8], -view[9], -view[10]
+                    return Ears(position, forward, (view[4], view[5], view[6]))
         return Ears()
 
 

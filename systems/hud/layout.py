@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from operator import is_
-from typing import Any, SupportsIndex
+from typing import Any, NamedTuple, SupportsIndex
 
 from stepframe.components.hud import (
     ANCHORS,
@@ -85,6 +85,15 @@ Holder = tuple[Element | None, bool]
 """The nearest element from an entity up, and whether a plain entity on the way to it is hidden."""
 
 
+class _Restored(NamedTuple):
+    """The HUD as it was first seen after a restore. It is dropped once a later edit is seen."""
+
+    fields: list[dict[str, Any]]
+    """Of each component."""
+    counts: dict[str, int]
+    """The fields of `Edits`."""
+
+
 class Layout:
     """One world's elements. They are worked out again only when something has changed."""
 
@@ -101,7 +110,12 @@ class Layout:
         """Whether each ancestor that is no element is hidden."""
         self._roots: list[Element] = []
         self._gathered_for: object = None
+        """The storage's `tree_version` at which `_shape` was last seen to hold."""
+        self._shape: list[object] = []
+        """All that the tree of elements was made from: see `_shape_of`."""
         self._laid_out_for: object = None
+        self._restores = 0
+        self._restored: _Restored | None = None
 
     def gather(self, world: World) -> bool:
         """Follow the elements that have come, gone or moved. Returns whether there are any."""
@@ -116,11 +130,50 @@ class Layout:
         if not self._members and not self.elements:
             return False
         if self._gathered_for != storage.tree_version:
-            self._roots = self._make_tree(world)
-            self._gathered_for = storage.tree_version
-            self._laid_out_for = None
-            self.shown = []
+            self._follow_tree(world)
+        if self._restores != storage.restores:
+            self._restores = storage.restores
+            self._follow_restore()
+        elif self._restored and self._restored.counts != vars(self.edits):
+            self._restored = None
         return bool(self.elements)
+
+    def _follow_tree(self, world: World) -> None:
+        """Make the tree again, unless whatever has changed in the world is no part of it."""
+        found = (world.storage.entities[rows].tolist() for rows in self._members)
+        entities = sorted({entity for each in found for entity in each})
+        if entities != list(self.elements) or self._shape != self._shape_of(world):
+            self._roots = self._make_tree(world, entities)
+            self._shape = self._shape_of(world)
+            self._laid_out_for = self._restored = None
+            self.shown = []
+        self._gathered_for = world.storage.tree_version
+
+    def _shape_of(self, world: World) -> list[object]:
+        """The parents of the elements and their ancestors, and which components each has.
+
+        The elements keep their components alive, so no other can have one of their ids.
+        """
+        shape: list[object] = []
+        for entity in (*self.elements, *self._outer):
+            parts = world.components(entity) if world.exists(entity) else None
+            if parts is not None:
+                own = [id(parts[kind]) for kind in _KINDS if kind in parts]
+                shape.append((entity, world.parent(entity), Hidden in parts, own))
+        return shape
+
+    def _follow_restore(self) -> None:
+        """A restore puts fields back and counts no edit, so the fields themselves are compared.
+
+        An online game restores in most frames, and its systems then set the same texts again.
+        """
+        fields = [vars(link()) for link in self._links]
+        if self._restored and self._restored.fields == fields:
+            vars(self.edits).update(self._restored.counts)
+        else:
+            self.edits.to_layout += 1
+            self.edits.to_look += 1
+            self._restored = _Restored([each.copy() for each in fields], vars(self.edits).copy())
 
     def arrange(self, size: tuple[float, float]) -> "Layout":
         """Place what was gathered in a window of `size` points."""
@@ -129,13 +182,12 @@ class Layout:
             self._laid_out_for = self.edits.to_layout, size
         return self
 
-    def _make_tree(self, world: World) -> list[Element]:
+    def _make_tree(self, world: World, entities: list[int]) -> list[Element]:
         """Make the tree of elements, and return its roots. Siblings are in order of age."""
         roots: list[Element] = []
-        found = (world.storage.entities[rows].tolist() for rows in self._members)
         self._outer = {}
         self.elements = {}
-        for entity in sorted({entity for entities in found for entity in entities}):
+        for entity in entities:
             parts = world.components(entity)
             self.elements[entity] = Element(entity, parts, parts.get(Hud, _TOP_LEFT))
         self._links = [

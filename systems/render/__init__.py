@@ -3,7 +3,8 @@
 `_Stages.plan`, in planner.py, runs these stages in order. Each has a file of its name.
 
     cameras       the viewports, and the cameras in each
-    render_list   which entities are drawn, in what order; it reads `renderables` and `visibility`
+    render_list   which entities are drawn, in what order; it reads `renderables` and `visibility`,
+                  and `listing` mends the items of the frame before
     poses         their world matrices and morph weights, between two steps
     palettes      the joint matrices of skins
     bounds        a sphere around each item

@@ -17,7 +17,7 @@ from stepframe.systems.render.motion import MotionHistory
 from stepframe.systems.render.scene import Scene
 from stepframe.systems.render.tints import Tints
 
-_NO_JOINTS = np.array([-1], np.int32)
+_NO_TILES = np.zeros(0, np.int32)
 _NO_EARLIER_SKIN = -1, 0, 0, 0
 """What follows the matrix in a `MOTION` that has no joints, and no weights of the frame before."""
 
@@ -32,6 +32,9 @@ class Instances:
         self._rows: Floats = np.zeros((0, INSTANCE_WORDS), np.float32)
         self._styles: Masks = np.zeros((0, blocks.STYLE_WORDS), np.uint32)
         self._previous: Floats = np.zeros((0, blocks.MOTION_WORDS), np.float32)
+        self._as_records: Array = np.zeros(0, INSTANCE)
+        """The memory of `_rows`, as is `_as_words`. To make either view costs microseconds."""
+        self._as_words: Ints = np.zeros((0, INSTANCE_WORDS), np.int32)
         self._runs: Ints = np.zeros((0, RUN_WIDTH), np.int32)
         self._all_upright: Bytes = np.zeros(0, np.uint8)
 
@@ -41,13 +44,9 @@ class Instances:
         self._tint = self._tints.arrays(scene)
         # How many rows of `_rows`, `_styles` and `_previous` the frame is going to upload.
         self._count = self._styled = self._moving = 0
-        self._first_joints = _NO_JOINTS
-        if scene.skins.numbers:
-            self._first_joints = scene.palettes.arrays.records["first"].copy()
-            self._first_joints[0] = -1  # Palette 0 stands for no skin.
 
     def finish(self, frame: Frame) -> None:
-        frame.instances = self._records(0, self._count)
+        frame.instances = self._as_records[: self._count]
         if self._styled:
             frame.styles = self._styles[: self._styled].view(STYLE)[:, 0]
         if self._motion:
@@ -57,7 +56,7 @@ class Instances:
         """The batches of a view's items, with each extra at its place among them."""
         scene = self._scene
         first = self._count
-        batches = self._pack(visible, scene.catalog.numbers, scene.items.states)
+        batches = self._pack(visible, _NO_TILES, scene.catalog.numbers, scene.items.states)
         if self._motion:
             self._motion.previous.take(visible, 0, self._motion_rows(first), "clip")
         if not extras:
@@ -79,13 +78,10 @@ class Instances:
 
     def pack_casters(self, picked: Ints, tiles: Ints) -> list[Batch]:
         """Shadows have no back faces, so mirrored casters share a batch with upright ones."""
-        first = self._count
         count = len(self._scene.items.rows)
         if len(self._all_upright) < count:
             self._all_upright = np.full(2 * count, layout.UPRIGHT, np.uint8)
-        batches = self._pack(picked, self._scene.catalog.caster_of, self._all_upright)
-        self._records(first, self._count)["mask"] = tiles
-        return batches
+        return self._pack(picked, tiles, self._scene.catalog.caster_of, self._all_upright)
 
     def add(self, matrices: Floats, mask: int, colors: Floats | None) -> int:
         """Add rows with (n, 3, 4) matrices and (n, 4) colours. Returns the first one's number."""
@@ -102,9 +98,9 @@ class Instances:
         """The next `INSTANCE` and `STYLE` rows, for the caller to write and then `keep`."""
         first = self._count
         stop = first + count
-        self._rows = grown(self._rows, stop)
+        self._make_room(stop)
         self._styles = grown(self._styles, stop)
-        return self._records(first, stop), self._styles[first:stop].view(STYLE)[:, 0]
+        return self._as_records[first:stop], self._styles[first:stop].view(STYLE)[:, 0]
 
     def keep(self, count: int) -> int:
         """Add that many rows of the latest `room` to the frame. Returns the first one's number."""
@@ -119,8 +115,11 @@ class Instances:
             previous.view(np.int32)[:, matrix_words:] = _NO_EARLIER_SKIN
         return first
 
-    def _records(self, start: int, stop: int) -> Array:
-        return self._rows[start:stop].ravel().view(INSTANCE)
+    def _make_room(self, count: int) -> None:
+        if len(self._rows) < count:
+            self._rows = grown(self._rows, count)
+            self._as_records = self._rows.ravel().view(INSTANCE)
+            self._as_words = self._rows.view(np.int32)
 
     def _motion_rows(self, first: int) -> Floats:
         """The `MOTION` rows of the instances from `first` on, for the caller to write."""
@@ -128,20 +127,21 @@ class Instances:
         self._moving = self._count
         return self._previous[first : self._count]
 
-    def _pack(self, picked: Ints, batch_of: Ints, states: Bytes) -> list[Batch]:
+    def _pack(self, picked: Ints, tiles: Ints, batch_of: Ints, states: Bytes) -> list[Batch]:
         scene = self._scene
         items = scene.items
         first = self._count
         self._count += len(picked)
         if len(self._rows) < self._count or len(self._runs) < len(picked):
-            self._rows = grown(self._rows, self._count)
+            self._make_room(self._count)
             self._runs = grown(self._runs, len(picked))
         packable = items.anchors, items.masks, items.kinds, items.skins, items.morphs, states
         matrices = scene.composer.arrays.matrices
-        rows = self._rows[first : self._count]
-        out = rows, rows.view(np.int32)
+        palettes = scene.palettes.arrays.records
+        out = self._rows[first:], self._as_words[first:]
+        by_kind = scene.listing.spans, scene.catalog.shapes.spans, batch_of
         count = pack_instances(
-            matrices, packable, self._first_joints, batch_of, picked, out, self._runs
+            matrices, packable, palettes, by_kind, picked, tiles, out, self._runs
         )
         runs = self._runs[:count]
         if self._tint:

@@ -25,11 +25,37 @@ class Shot(NamedTuple):
 
     entity: int
     camera: Camera
-    eye: Doubles
+    eye: lens.Point
     view: Doubles
     projection: Doubles
     snapped: int
     """The stamp of the latest teleport of the entity that places it, or of an ancestor."""
+
+
+class Cameras:
+    """A world's cameras, by viewport.
+
+    They are sorted again when the target's size or a field of any camera changes, and looked for
+    again when entities or components change.
+    """
+
+    def __init__(self) -> None:
+        self.every: Layers = []
+        self.viewports: Viewports = []
+        self.needs = needs_of([])
+        self._listed_at = -1
+        self._sorted_for: object = None
+
+    def follow(self, world: World, size: tuple[int, int]) -> None:
+        if self._listed_at != world.storage.version:
+            self._listed_at = world.storage.version
+            self.every = list(world.query(Camera))
+        # `viewports` keeps alive each camera that is drawn from, so no other gets its id.
+        now = [(entity, id(camera), vars(camera)) for entity, camera in self.every]
+        if self._sorted_for != (size, now):
+            self.viewports = viewports(self.every, size) if all(size) else []
+            self.needs = needs_of(self.viewports)
+            self._sorted_for = size, [(*which, fields.copy()) for *which, fields in now]
 
 
 def viewports(cameras: Iterable[tuple[int, Camera]], size: tuple[int, int]) -> Viewports:
@@ -94,4 +120,5 @@ def shoot(world: World, composer: Composer, entity: int, camera: Camera, area: A
     projection = lens.projection(
         camera.fov_y, camera.orthographic_height, aspect, camera.near, camera.far
     )
-    return Shot(entity, camera, pose[:3, 3], view, projection, composer.arrays.snapped.item(row))
+    eye = pose[3], pose[7], pose[11]
+    return Shot(entity, camera, eye, view, projection, composer.arrays.snapped.item(row))

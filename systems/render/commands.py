@@ -99,8 +99,9 @@ class ViewportPlanner:
         view.uniforms_at = blocks.write(shot, NO_PASS, settings, 0.0)
         lights = self._lights.choose(view, shot, blocks.planes)
         frame.lights_dropped += lights.dropped
-        blocks.write_light_grid(view.uniforms_at, shot, lights)
-        if lights._shadows:
+        if lights.count:
+            blocks.write_light_grid(view.uniforms_at, shot, view.lights_at, lights.count)
+        if self._shadows.are_cast_by(lights):
             frame.shadows_dropped += self._shadows.request(view, shot, lights, blocks.planes)
         extras = []
         if drawers := self._drawers.now(world):
@@ -135,7 +136,8 @@ class ViewportPlanner:
             moved, mirror = _seen_by(each, shot)
             shader = each.material and each.material.shader
             at = self._blocks.write(moved, number, settings, shader.reach if shader else 0.0)
-            self._blocks.write_light_grid(at, moved, self._lights.chosen)
+            if count := self._lights.chosen.count:
+                self._blocks.write_light_grid(at, moved, view.lights_at, count)
             batches = self._batches(view, moved, each.layer_mask, extras)
             if each.material:
                 batches = [batch._replace(material=each.material) for batch in batches]

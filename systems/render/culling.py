@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from stepframe.engine.arrays import Bytes, Doubles, Floats, Ints, grown
-from stepframe.engine.kernels.views import CULL_PADDING, cull_items
+from stepframe.engine.arrays import Doubles, Floats, Ints, grown
+from stepframe.engine.kernels.views import GROUP, cull_items
 from stepframe.systems.render.scene import Scene
 
 
@@ -14,7 +14,6 @@ class Culler:
         self._scene = scene
         self._lists: Ints = np.zeros(0, np.int32)
         self._used = 0
-        self._scratch: Bytes = np.zeros(0, np.uint8)
 
     def begin(self) -> None:
         self._used = 0
@@ -23,21 +22,10 @@ class Culler:
         """The items that are inside `planes` and on both masks. Blended ones go far to near."""
         scene = self._scene
         items = scene.items
-        most = len(items.rows) + CULL_PADDING
-        if len(self._lists) < self._used + most or len(self._scratch) < most:
-            self._lists = grown(self._lists, self._used + most)
-            self._scratch = grown(self._scratch, most)
+        self._lists = grown(self._lists, self._used + len(items.rows) + GROUP)
         room = self._lists[self._used :]
         count = cull_items(
-            planes,
-            view_mask,
-            pass_mask,
-            scene.ends,
-            items.spheres.ravel(),
-            items.states,
-            items.masks,
-            self._scratch,
-            room,
+            planes, view_mask, pass_mask, scene.ends, items.spheres, items.states, items.masks, room
         )
         self._used += count
         visible = room[:count]
@@ -47,7 +35,9 @@ class Culler:
 
     def _sort_blended(self, visible: Ints, view: Doubles) -> None:
         """In place, within each render layer and order."""
-        items = self._scene.items
+        items, rank = self._scene.items, self._scene.catalog.first_blended_rank
+        if rank:  # The items come rank by rank, and most are usually in earlier ranks.
+            visible = visible[visible.searchsorted(self._scene.ends[rank - 1]) :]
         groups = self._scene.catalog.blend_group[items.kinds[visible]]
         places = np.flatnonzero(groups)
         blended = visible[places]

@@ -52,7 +52,8 @@ class Drawers:
         self._every = [(each, getattr(each.draw, "only_with", None)) for each in drawing]
 
     def now(self, world: World) -> list[Feature]:
-        return [each for each, kind in self._every if kind is None or world.storage.holds(kind)]
+        holds = world.storage.holds
+        return [each for each, kind in self._every if kind is None or holds(kind)]
 
 
 class Additions:
@@ -162,7 +163,7 @@ class Drawing:
     @property
     def eye(self) -> Floats:
         """(3,): where the camera is in the world."""
-        return self.additions.shot.eye.astype(np.float32)
+        return np.array(self.additions.shot.eye, np.float32)
 
     def matrices(self, entities: ArrayLike) -> Floats:
         """(n, 4, 4): the world matrices of n entities, interpolated as this frame draws them."""

@@ -12,7 +12,7 @@ from stepframe.engine.kernels import lights as kernels
 from stepframe.engine.kernels.blocks import LIGHT_UNIFORMS
 from stepframe.engine.poses.composer import Composer
 from stepframe.engine.render.frame import View
-from stepframe.engine.render.lights import SceneLights
+from stepframe.engine.render.lights import LightChoice, SceneLights
 from stepframe.engine.render.uniforms import Staging
 from stepframe.engine.storage.component import ColumnComponent
 from stepframe.engine.world.pose_buffer import report_unusable_poses
@@ -107,18 +107,19 @@ class FrameLights:
         self._scene = scene
         self._staging = staging
         self.placed = PlacedLights()
-        self.chosen = SceneLights()
+        self.chosen = LightChoice()
         """Those of the latest view."""
 
     def place(self, world: World) -> None:
         self.placed.place(world, self._scene.composer, self._scene.visibility)
 
-    def choose(self, view: View, shot: Shot, planes: Floats) -> SceneLights:
+    def choose(self, view: View, shot: Shot, planes: Floats) -> LightChoice:
         """Choose a view's lights, and write their block. `planes` are its frustum's."""
         placed, chosen = self.placed, self.chosen
-        chosen._fill(placed.rows, placed.masks, int(shot.camera.layer_mask), shot.eye, planes)
         view.lights_at = self._staging.reserve(_BLOCK_BYTES)
-        chosen._pack(self._staging.block(view.lights_at, _BLOCK_BYTES), *shot.eye.tolist())
+        block = self._staging.block_and_bits(view.lights_at, _BLOCK_BYTES)
+        mask = int(shot.camera.layer_mask)
+        chosen.choose(placed.rows, placed.masks, mask, shot.eye, planes, block)
         return chosen
 
 
@@ -145,6 +146,5 @@ def collect_scene_lights(
     composer.begin(world.storage.history, blend)
     visibility.refresh()
     placed.place(world, composer, visibility)
-    out._mend()
-    out._fill(placed.rows, placed.masks, mask, point, None)
+    out._fill(placed.rows, placed.masks, mask, tuple(point.tolist()))
     return out

@@ -3,7 +3,6 @@
 import weakref
 from typing import SupportsIndex
 
-from stepframe.components.camera import Camera
 from stepframe.components.renderable import Renderable
 from stepframe.engine import checks
 from stepframe.engine.errors import StateError, warn
@@ -14,9 +13,9 @@ from stepframe.engine.text.canvas import Canvas
 from stepframe.engine.world.world import World
 from stepframe.systems.hud.layout import has_elements
 from stepframe.systems.hud.painter import HudPainter
-from stepframe.systems.render import cameras
 from stepframe.systems.render.batching import Instances
 from stepframe.systems.render.bounds import bound_items
+from stepframe.systems.render.cameras import Cameras
 from stepframe.systems.render.commands import ViewportPlanner
 from stepframe.systems.render.drawing import Drawers
 from stepframe.systems.render.lights import FrameLights
@@ -54,7 +53,7 @@ class FramePlanner:
     def plan(self, world: World, size: tuple[int, int], *, alpha: float | None = None) -> Frame:
         """The next frame, for a target of `size` pixels. `alpha` defaults to the clock's."""
         checks.instance(world, World, "world")
-        frame = Frame(checks.size(size))
+        frame = Frame(size if _is_plain_size(size) else checks.size(size))
         blend = world.time.alpha if alpha is None else checks.alpha(alpha)
         if self._world is None or self._world() is not world:
             self._stages = _Stages(world, self._alignment, self._largest_atlas, self._canvas)
@@ -83,15 +82,18 @@ class _Stages:
         self._viewports = ViewportPlanner(scene, staging, instances, lights, self._shadows, drawers)
         self._hud = HudPainter(world, canvas)
         self._motion: MotionHistory | None = None
-        self._cameras: cameras.Layers = []
-        self._listed_at = -1
+        self._cameras = Cameras()
         self._has_warned_of_no_camera = False
 
     def plan(self, world: World, frame: Frame, alpha: float, motion_vectors: bool) -> None:
         """Fill in a frame. The package's docstring says what each stage is for."""
         scene = self.scene
-        if viewports := self._find_viewports(world, frame.size):
-            layer_mask, any_blur, frame.glows = cameras.needs_of(viewports)
+        cameras = self._cameras
+        cameras.follow(world, frame.size)
+        if not cameras.every:
+            self._warn_of_no_camera(world)
+        if viewports := cameras.viewports:
+            layer_mask, any_blur, frame.glows = cameras.needs
             list_items(scene, layer_mask)
             compose_poses(scene, world.storage.history, alpha)
             prepare_palettes(world, scene)
@@ -101,19 +103,15 @@ class _Stages:
             self._empty_buffers()
             views = self._viewports.plan(world, frame, viewports, self._motion)
             shadows = self._shadows.plan(frame, self._staging)
-            frame.commands = shadows + views
+            frame._commands = shadows + views
             self._hand_over_buffers(frame)
         if all(frame.size):
-            frame.commands += self._hud.plan(world, frame.size, alpha)
+            frame._commands += self._hud.plan(world, frame.size, alpha)
 
-    def _find_viewports(self, world: World, size: tuple[int, int]) -> cameras.Viewports:
-        if self._listed_at != world.storage.version:
-            self._cameras = list(world.query(Camera))
-            self._listed_at = world.storage.version
-        if not (self._cameras or self._has_warned_of_no_camera or _is_menu(world)):
+    def _warn_of_no_camera(self, world: World) -> None:
+        if not (self._has_warned_of_no_camera or _is_menu(world)):
             self._has_warned_of_no_camera = True
             warn("There is no camera. Add one: world.spawn(sf.Transform(), sf.Camera()).")
-        return cameras.viewports(self._cameras, size) if all(size) else []
 
     def _follow_motion(self, is_needed: bool) -> None:
         if is_needed:
@@ -132,6 +130,14 @@ class _Stages:
         frame.uniforms = self._staging.block(0, self._staging.used)
         frame.weights = self.scene.weights
         frame.palettes = self.scene.palettes
+
+
+def _is_plain_size(size: object) -> bool:
+    """Whether `checks.size` would leave it as it is. This costs a fifth as much."""
+    if type(size) is not tuple or len(size) != 2:
+        return False
+    width, height = size
+    return type(width) is int and type(height) is int and width >= 0 and height >= 0
 
 
 def _is_menu(world: World) -> bool:

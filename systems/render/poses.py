@@ -12,7 +12,7 @@ _NOW, _BEFORE = 0, 1
 def compose_poses(scene: Scene, history: History, alpha: float) -> None:
     """Begin the composer's pass. Later stages compose the cameras and lights in the same pass."""
     scene.composer.begin(history, alpha)
-    scene.moved = scene.composer.compose(scene.anchors)
+    scene.moved = scene.watchlist.compose(scene.anchors)
     pool = scene.weight_pool
     if pool.top or len(scene.weights):
         scene.weight_memory = grown(scene.weight_memory, pool.top)

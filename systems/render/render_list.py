@@ -8,7 +8,8 @@ from stepframe.components.renderable import Morph
 from stepframe.engine import checks
 from stepframe.engine.arrays import Floats, Ints, Longs, grown
 from stepframe.engine.kernels import layout
-from stepframe.engine.kernels.items import RowFacts, describe_items, export_items, sort_rows
+from stepframe.engine.kernels.items import export_items
+from stepframe.engine.kernels.listing import RowFacts, describe_deformed, list_anchors
 from stepframe.engine.world.pose_buffer import PoseBuffer, history_of
 from stepframe.engine.world.world import World
 from stepframe.systems.render.bounds import bound_items
@@ -21,7 +22,7 @@ EVERYTHING = -1
 
 
 def list_items(scene: Scene, layer_mask: int, root_row: int = 0) -> None:
-    """Make the scene's items, unless those of the frame before still hold. Poses play no part."""
+    """Mend the scene's items, if entities or components have changed. Poses play no part."""
     store, catalog = scene.store, scene.catalog
     catalog.follow_meshes()
     if scene.listed_for == (store.version, catalog.empty_version, root_row, layer_mask):
@@ -30,43 +31,41 @@ def list_items(scene: Scene, layer_mask: int, root_row: int = 0) -> None:
     scene.visibility.refresh(root_row)
     follow_skins(scene)
     scene.palettes.place()
-    facts = RowFacts(
-        kinds=catalog.shared.ids,
-        flags=scene.visibility.flags,
-        masks=scene.visibility.masks,
-        skins=scene.skins.ids,
-        morph_spans=store.columns(Morph)["weights"],
-    )
-    _sort(scene, facts, layer_mask)
-    _describe(scene, facts)
-    scene.bounded_for = None
+    _update_items(scene, layer_mask)
+    _describe_deformed(scene)
     scene.listed_for = store.version, catalog.empty_version, root_row, layer_mask
 
 
-def _sort(scene: Scene, facts: RowFacts, layer_mask: int) -> None:
-    """Size `scene.items`, and fill in their rows."""
-    catalog = scene.catalog
-    most = sum(catalog.shared.uses)
-    memory = scene.item_memory = layout.Items._make(grown(each, most) for each in scene.item_memory)
-    scene.ends = np.zeros(catalog.ranks, np.int32)
-    count = sort_rows(facts, catalog.rank_of, catalog.is_empty, layer_mask, scene.ends, memory.rows)
-    scene.items = layout.Items._make(each[:count] for each in memory)
+def _update_items(scene: Scene, layer_mask: int) -> None:
+    listing, seen = scene.listing, scene.visibility
+    if len(scene.unbounded):  # An error cut the frame before short.
+        scene.bounded_for = None
+    listing.item_of[scene.items.rows[scene.deformed]] = scene.deformed
+    facts = RowFacts(scene.catalog.shared.ids, seen.flags, seen.masks, scene.store.tree.entity)
+    scene.unbounded = listing.update(facts, layer_mask)
+    scene.items = listing.items
+    scene.ends = listing.ends
+    scene.item_of = listing.item_of[: len(seen.flags)]
 
 
-def _describe(scene: Scene, facts: RowFacts) -> None:
-    """Fill in the rest of the items, and note the rows and palettes that they need posed."""
-    store, items = scene.store, scene.items
-    scene.scratch = grown(scene.scratch, store.top + len(items.rows))
-    scene.item_of = grown(scene.item_of, store.top)
-    item_of = scene.item_of[: store.top]
-    shapes = scene.catalog.shapes
-    records = scene.palettes.arrays.records
-    count = describe_items(store.tree, facts, shapes, records, items, item_of, scene.scratch)
+def _describe_deformed(scene: Scene) -> None:
+    """Give items their skins and weights, and note the rows and palettes that they need posed."""
+    store, items, item_of = scene.store, scene.items, scene.item_of
+    scene.scratch = grown(scene.scratch, 2 * len(item_of))  # A row may be both moved and new.
+    count = 0
+    if scene.catalog.any_deformable:
+        columns = (*store.tree, scene.skins.ids, store.columns(Morph)["weights"])
+        shapes = scene.catalog.shapes.spans
+        records = scene.palettes.arrays.records
+        count = describe_deformed(
+            columns, shapes, records, tuple(items), scene.ends, item_of, scene.scratch
+        )
     scene.deformed = scene.scratch[:count].copy()
-    rigid_rows = np.flatnonzero(item_of >= 0)
-    scene.anchors = np.concatenate([rigid_rows, items.anchors[scene.deformed]], dtype=np.int32)
-    skins = items.skins[scene.deformed]
-    scene.wanted_palettes = np.unique(skins[skins != 0]) if count else skins
+    anchors = np.empty(len(items.rows) + 1, np.int32)
+    list_anchors(item_of, items.anchors, scene.deformed, anchors)
+    scene.anchors = anchors[:-1]
+    skins = set(items.skins[scene.deformed].tolist()) - {0}
+    scene.wanted_palettes = np.array(sorted(skins), np.int32)
 
 
 def build_scene(

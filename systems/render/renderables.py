@@ -29,15 +29,19 @@ class Catalog:
     def __init__(self, world: World) -> None:
         self.shared = world.storage.shared(Renderable)
         self.rank_of: Ints = np.zeros(1, np.int32)
-        """Its place in the drawing order, from 0 to `ranks`."""
-        self.ranks = 0
+        """Its place in the drawing order, from 0."""
+        self.ranked: Ints = np.zeros(0, np.int32)
+        """The numbers in drawing order. It is a new array whenever any come or go."""
         self.blend_group: Ints = np.zeros(1, np.int32)
         """0 if opaque. Blended items with one number are sorted together, far to near."""
         self.any_blended = False
+        self.first_blended_rank = 0
         self.numbers: Ints = np.zeros(1, np.int32)
         """0, 1, 2 and so on. Unlike `caster_of`, it gives each renderable a batch of its own."""
         self.caster_of: Ints = np.zeros(1, np.int32)
         """The first renderable with the same shadow, whose batch it joins; 0 if it casts none."""
+        self.casting: Ints = np.zeros(0, np.int32)
+        """The renderables that cast shadows, with those that share a batch together."""
         self.is_empty: Bools = np.zeros(1, np.bool_)
         """Whether the mesh has nothing to draw. Scenes leave such items out."""
         self.empty_version = 0
@@ -54,6 +58,11 @@ class Catalog:
         self._keys: Array = np.zeros(1, _KEYS)
         self._details = Extents()
         self._watcher: Watcher[Renderable] = Watcher(self.shared)
+
+    @property
+    def any_deformable(self) -> bool:
+        """Whether any mesh has joints or morph targets."""
+        return self._details.top > 0
 
     def refresh(self) -> None:
         if changes := self._watcher.changes():
@@ -127,7 +136,7 @@ class Catalog:
         ranks = np.lexsort((meshes, materials, keys["order"], keys["blended"], keys["layer"]))
         ranked = numbers[ranks]
         self.numbers = np.arange(len(serials), dtype=np.int32)
-        self.ranks = len(ranked)
+        self.ranked = ranked.astype(np.int32)
         self.rank_of = np.zeros_like(self.numbers)
         self.rank_of[ranked] = np.arange(len(ranked))
         self.reach = float(self._reaches[numbers].max(initial=0))
@@ -141,12 +150,14 @@ class Catalog:
         self.blend_group = np.zeros_like(self.numbers)
         self.blend_group[ranked] = (np.cumsum(starts) + 1) * keys["blended"]
         self.any_blended = bool(keys["blended"].any())
+        self.first_blended_rank = int(keys["blended"].argmax()) if self.any_blended else 0
 
     def _group_casters(self, numbers: Longs, keys: Array, meshes: Longs) -> None:
         shadows = meshes * len(numbers) + _first_use(keys["shaping"])
         casters = numbers[keys["casts"]]
         self.caster_of = np.zeros_like(self.numbers)
         self.caster_of[casters] = casters[_first_use(shadows[keys["casts"]])]
+        self.casting = casters[np.argsort(self.caster_of[casters], kind="stable")].astype(np.int32)
 
 
 def _first_use(keys: Longs) -> Longs:

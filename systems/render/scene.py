@@ -4,10 +4,11 @@ import numpy as np
 
 from stepframe.components.renderable import Morph, Skin
 from stepframe.engine.arrays import Floats, Ints, Longs
-from stepframe.engine.kernels import layout
 from stepframe.engine.render.palettes import PalettePool
 from stepframe.engine.storage.interned import Watcher
+from stepframe.engine.world.pose_buffer import new_watchlist
 from stepframe.engine.world.world import World
+from stepframe.systems.render.listing import Listing
 from stepframe.systems.render.renderables import Catalog
 from stepframe.systems.render.visibility import Visibility
 
@@ -25,7 +26,8 @@ class Scene:
 
         # Written by render_list.py.
         self.visibility = Visibility(store)
-        self.items = layout.no_items()
+        self.listing = Listing(self.catalog)
+        self.items = self.listing.items
         self.ends = no_rows
         """By rank: where the items of that renderable end."""
         self.deformed = no_rows
@@ -36,12 +38,13 @@ class Scene:
         """The rows that place the items, mostly ascending."""
         self.wanted_palettes = no_rows
         self.listed_for: tuple[int, ...] = ()
-        self.item_memory = self.items
-        """`items` is the start of these arrays."""
+        self.unbounded = no_rows
+        """The rows of items that are new, until `bounds.py` has been to them."""
         self.scratch = no_rows
 
         # Written by poses.py.
         self.composer = store.new_composer()
+        self.watchlist = new_watchlist(world.poses, self.composer)
         self.moved = no_rows
         """The rows whose matrices `compose_poses` wrote. It lasts until the composer's next use."""
         self.weight_pool = store.pool(Morph, "weights")

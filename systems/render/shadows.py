@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stepframe.engine.arrays import Array, Floats, Ints, Longs, grown
+from stepframe.engine.arrays import Array, Floats, Ints
 from stepframe.engine.kernels import lights as placed_light
-from stepframe.engine.kernels.views import Casters, Tiles, list_casters, mark_casters
+from stepframe.engine.kernels.views import GROUP, list_casters
 from stepframe.engine.render import shadows
 from stepframe.engine.render.commands import Command, RenderOp, object_commands
 from stepframe.engine.render.frame import Frame, View
-from stepframe.engine.render.lights import SceneLights, importance
+from stepframe.engine.render.lights import LightChoice, importance
 from stepframe.engine.render.shadows import (
     CASCADES,
     FACES,
@@ -59,21 +59,28 @@ class ShadowPlanner:
         self.requests: list[_Request] = []
         self._size = 0, 0
         self._planes = np.zeros((6 * MAX_TILES, 4), np.float32)
-        self._touched: Longs = np.zeros(0, np.int64)
         self._picked: Ints = np.zeros(0, np.int32)
         self._tiles: Ints = np.zeros(0, np.int32)
 
-    def request(self, view: View, shot: Shot, lights: SceneLights, planes: Floats) -> int:
+    def are_cast_by(self, lights: LightChoice) -> bool:
+        return lights.any_punctual_shadows or self._sun_casts(lights)
+
+    def _sun_casts(self, lights: LightChoice) -> bool:
+        return lights.sun >= 0 and self._placed.rows.item(lights.sun, placed_light.SHADOWS) != 0
+
+    def request(self, view: View, shot: Shot, lights: LightChoice, planes: Floats) -> int:
         """Returns how many lights in view must do without their shadows."""
         placed = self._placed.rows
-        places = lights._chosen[: lights.count]
-        slots = np.flatnonzero(placed[places, placed_light.SHADOWS])
-        if len(slots):
-            scores = importance(placed[places[slots]], shot.eye, planes)
-            slots = slots[np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]]
-        kept = [(slot, int(places[slot])) for slot in sorted(slots[:MAX_SHADOWED].tolist())]
-        if lights._sun >= 0 and placed[lights._sun, placed_light.SHADOWS]:
-            kept.insert(0, (_SUN, lights._sun))
+        slots: list[int] = []
+        if lights.any_punctual_shadows:
+            places = lights.places[: lights.count]
+            casting = np.flatnonzero(placed[places, placed_light.SHADOWS])
+            scores = importance(placed[places[casting]], shot.eye, planes)
+            ranked = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
+            slots = casting[ranked].tolist()
+        kept = [(slot, lights.places.item(slot)) for slot in sorted(slots[:MAX_SHADOWED])]
+        if self._sun_casts(lights):
+            kept.insert(0, (_SUN, lights.sun))
         side = shadows.tile_side(view.area.height)
         lamps = [_lamp(slot, place, placed[place], side) for slot, place in kept]
         self.requests.append(_Request(view, shot, lamps))
@@ -109,7 +116,9 @@ class ShadowPlanner:
         needed, sides, rects = shadows.pack_tiles(tuple(wanted or [1]), self._largest)
         # The atlas does not shrink, or it would be made anew whenever a lamp left the view.
         self._size = max(needed[0], self._size[0]), max(needed[1], self._size[1])
-        return sides, rects * np.tile(np.divide(needed, self._size), 2)
+        if needed != self._size:
+            rects = rects * np.tile(np.divide(needed, self._size), 2)
+        return sides, rects
 
     def _aim(self, block: Array, tiles: Array, shot: Shot, lamps: list[_Lamp]) -> None:
         """Give each lamp its run of `tiles`, and turn those to what it shines on."""
@@ -125,19 +134,17 @@ class ShadowPlanner:
             first += count
 
     def _casters(self, tiles: Array, view_mask: int) -> list[Command]:
-        items, catalog = self._scene.items, self._scene.catalog
-        maps = Tiles(tiles["to_clip"].copy().reshape(-1, 4), tiles["mask"].copy(), self._planes)
-        casters = Casters(
-            items.spheres.ravel(), items.states, items.masks, items.kinds, catalog.caster_of
-        )
-        touched = self._touched = grown(self._touched, len(items.rows))
-        starts = np.zeros(len(catalog.caster_of), np.int32)
-        total = mark_casters(maps, casters, view_mask, catalog.reach, touched, starts)
-        self._picked = grown(self._picked, total)
-        self._tiles = grown(self._tiles, total)
-        picked, tile_of = self._picked[:total], self._tiles[:total]
-        list_casters(touched, items.kinds, catalog.caster_of, starts, picked, tile_of)
-        return object_commands(self._instances.pack_casters(picked, tile_of))
+        scene = self._scene
+        items, catalog = scene.items, scene.catalog
+        maps = tiles["to_clip"].copy().reshape(-1, 4), tiles["mask"].copy(), self._planes
+        casters = catalog.casting, scene.listing.spans, items.spheres, items.states, items.masks
+        while True:
+            picked, tile_of = self._picked, self._tiles
+            count = list_casters(maps, casters, view_mask, catalog.reach, picked, tile_of)
+            if count >= 0:
+                return object_commands(self._instances.pack_casters(picked[:count], tile_of))
+            room = 2 * max(len(picked), len(items.rows), GROUP * len(tiles))
+            self._picked, self._tiles = np.empty((2, room), np.int32)
 
 
 def _lamp(slot: int, place: int, light: Floats, sun_side: int) -> _Lamp:
@@ -156,11 +163,13 @@ def _fit(tiles: Array, shot: Shot, light: Floats, mask: int) -> None:
     travel = light[placed_light.DIRECTION : placed_light.PARAMS].tolist()
     camera = shot.camera
     if len(tiles) == CASCADES:
-        spread = math.hypot(1 / shot.projection[0, 0], 1 / shot.projection[1, 1])
+        spread = math.hypot(1 / shot.projection.item(0, 0), 1 / shot.projection.item(1, 1))
         far = min(camera.far, max(camera.near, 0) + light.item(placed_light.SHADOWS))
         flat = camera.orthographic_height is not None
         depths, radii = shadows.slice_spheres(spread, flat, camera.near, far)
-        shadows.fit_cascades(tiles, travel, shot.eye - np.outer(depths, shot.view[2, :3]), radii)
+        (x, y, z), (back_x, back_y, back_z) = shot.eye, shot.view[2, :3].tolist()
+        centres = [(x - depth * back_x, y - depth * back_y, z - depth * back_z) for depth in depths]
+        shadows.fit_cascades(tiles, travel, centres, radii)
     else:
         brightness = float(light[placed_light.COLOR : placed_light.DIRECTION].max())
         seen = math.sqrt(max(brightness * camera.exposure / _FAINTEST, 1))

@@ -13,7 +13,6 @@ from stepframe.engine.assets.panorama import Panorama
 from stepframe.engine.kernels import blocks, layout
 from stepframe.engine.kernels.views import bin_lights, write_view
 from stepframe.engine.render.frame import TONEMAPS, Frame, View
-from stepframe.engine.render.lights import SceneLights
 from stepframe.engine.render.uniforms import SETTINGS, Staging
 from stepframe.engine.world.world import World
 from stepframe.systems.render.cameras import Shot
@@ -95,18 +94,19 @@ class ViewBlocks:
             block[start : start + previous.size] = previous.ravel()
         return at
 
-    def write_light_grid(self, at: int, shot: Shot, lights: SceneLights) -> None:
-        """Note which cells of the view each punctual light may reach."""
-        if lights.count:
-            grid = self._staging.block(at, _BYTES)[blocks.VIEW_LIGHT_GRID :].view(np.uint32)
-            positions, params = lights.punctual_position, lights.punctual_params
-            bin_lights(shot.view, shot.projection, lights.count, positions, params, grid)
+    def write_light_grid(self, at: int, shot: Shot, lights_at: int, count: int) -> None:
+        """Note which cells of the view each of a light block's `count` punctual lights reaches."""
+        start = at // 4
+        grid = self._staging.bits[start + blocks.VIEW_LIGHT_GRID : start + _BYTES // 4]
+        bin_lights(shot.view, shot.projection, count, self._staging.floats[lights_at // 4 :], grid)
 
     def write_clip_plane(self, at: int, plane: Doubles) -> None:
         start = blocks.VIEW_CLIP_PLANE
         self._staging.block(at, _BYTES)[start : start + len(plane)] = plane
 
     def _shown(self, world: World, kind: type[T]) -> list[T]:
+        if not world.storage.has(kind):
+            return []
         flags = self._scene.visibility.flags
         row = world.storage.row
         return [

@@ -32,9 +32,11 @@ class Visibility:
         for number, layers in self._watcher.changes():
             self._mask_of = grown(self._mask_of, number + 1)
             self._mask_of[number] = 0 if layers is None else layers.mask
-        self.masks = grown(self.masks, store.top)
-        self._stack = grown(self._stack, store.top)
-        self._flags = grown(self._flags, store.top)
-        self.flags = self._flags[: store.top]
+        rows = max(store.top, len(self.flags))  # A render list must see that rows have gone.
+        self.masks = grown(self.masks, rows)
+        self._stack = grown(self._stack, rows)
+        self._flags = grown(self._flags, rows)
+        self.flags = self._flags[:rows]
         own = OwnVisibility(self._layers.ids, self._mask_of, self._hidden.ids)
-        inherit_visibility(store.tree, own, root_row, self.masks, self.flags, self._stack)
+        columns = (*store.tree, *own)
+        inherit_visibility(columns, root_row, self.masks, self.flags, self._stack)

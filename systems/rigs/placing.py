@@ -7,6 +7,7 @@ the mouse movement that no step has taken yet, so the view follows the mouse wit
 import math
 from collections.abc import Iterator
 from functools import lru_cache
+from operator import sub
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from stepframe.engine.kernels import layout
 from stepframe.engine.maths.orient import facing
 from stepframe.engine.physics.shapes import Piece
 from stepframe.engine.poses.composer import Composer
+from stepframe.engine.render.lens import Point, Pose
 from stepframe.engine.world.world import World
 from stepframe.systems.physics.arguments import Filter
 from stepframe.systems.physics.queries import search
@@ -41,13 +43,13 @@ def settle_rigs(world: World) -> None:
         now = rig._pose()
         # A camera that is new or snapped has nothing to interpolate from.
         before = rig._began if rig._began and has_earlier_pose else now
-        yaw, pitch, distance = (a - b for a, b in zip(now, before, strict=True))
+        yaw, pitch, distance = map(sub, now, before)
         rig._change = math.remainder(yaw, math.tau), pitch, distance
         rig._began = ()
 
 
-def camera_pose(world: World, composer: Composer, entity: int) -> tuple[Doubles, int]:
-    """A camera's (4, 4) render pose, and the row that it follows: a snap of that row is a cut.
+def camera_pose(world: World, composer: Composer, entity: int) -> tuple[Pose, int]:
+    """A camera's render pose, and the row that it follows: a snap of that row is a cut.
 
     A camera whose rig's target is gone stands at its own Transform.
     """
@@ -56,19 +58,21 @@ def camera_pose(world: World, composer: Composer, entity: int) -> tuple[Doubles,
     if rig is not None and not world.exists(rig.target):
         rig = None
     row = world.storage.row(entity if rig is None else rig.target)
-    pose = composer.matrix(row).astype(np.float64)
-    if rig is not None:
-        pose[:3, 3] += rig.offset
+    pose = composer.parts(row)
+    if rig is None:
+        return pose, row
+    x, y, z = rig.offset.tolist()
+    pivot = pose[3] + x, pose[7] + y, pose[11] + z
     if isinstance(rig, Look):
-        _aim(world, rig, composer.alpha, pose)
-    elif rig is not None:
-        pose[:3, :3] = facing(-np.asarray(rig.offset), np.array([0.0, 1.0, 0.0]))
-    return pose, row
+        return _aimed(world, rig, composer.alpha, pivot), row
+    turn = facing(-np.asarray(rig.offset), np.array([0.0, 1.0, 0.0])).tolist()
+    return [*turn[0], pivot[0], *turn[1], pivot[1], *turn[2], pivot[2]], row
 
 
 def _looks(world: World) -> Iterator[tuple[int, Look]]:
-    yield from world.query(Orbit)
-    yield from world.query(FirstPerson)
+    for kind in (Orbit, FirstPerson):
+        if world.storage.has(kind):
+            yield from world.query(kind)
 
 
 def _limited(rig: Look, pitch: float) -> float:
@@ -84,16 +88,24 @@ def _turned(
     return yaw - mouse[0] * rate, _limited(rig, pitch + rise * rate)
 
 
-def _aim(world: World, rig: Look, alpha: float, pose: Doubles) -> None:
-    """Turn `pose`, which stands at the pivot, and for an orbit move it back from there."""
-    parts = zip(rig._pose(), rig._change or (0, 0, 0), strict=True)
-    yaw, pitch, distance = (now - (1 - alpha) * change for now, change in parts)
+def _aimed(world: World, rig: Look, alpha: float, pivot: Point) -> Pose:
+    """A pose that is turned as the rig is. It stands at the pivot, or for an orbit back from it."""
+    yaw, pitch, distance = rig._pose()
+    if rig._change:
+        yaw -= (1 - alpha) * rig._change[0]
+        pitch -= (1 - alpha) * rig._change[1]
+        distance -= (1 - alpha) * rig._change[2]
     yaw, pitch = _turned(world, rig, yaw, pitch, world.input.mouse_ahead)
     sy, cy = math.sin(yaw), math.cos(yaw)
     sp, cp = math.sin(pitch), math.cos(pitch)
-    pose[:3, :3] = (cy, sy * sp, sy * cp), (0, cp, -sp), (-sy, cy * sp, cy * cp)
+    x, y, z = pivot
+    pose = [cy, sy * sp, sy * cp, x, 0.0, cp, -sp, y, -sy, cy * sp, cy * cp, z]
     if isinstance(rig, Orbit) and distance > 0:
-        pose[:3, 3] += pose[:3, 2] * _room(world, rig, pose, distance)
+        if rig.walls:
+            distance = _room(world, rig, np.reshape(pose, (3, 4)), distance)
+        for row in (0, 4, 8):
+            pose[row + 3] += pose[row + 2] * distance
+    return pose
 
 
 def _room(world: World, rig: Orbit, pose: Doubles, distance: float) -> float:
