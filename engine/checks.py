@@ -20,6 +20,8 @@ def number(
     value: Any, what: str, low: float = -math.inf, high: float = math.inf, *, above: bool = False
 ) -> float:
     """A finite number in [low, high], or in (low, high] with `above`."""
+    if type(value) is float and low < value < high:
+        return value
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value.item()
     if isinstance(value, bool) or not isinstance(value, (float, int, np.floating, np.integer)):
@@ -33,6 +35,8 @@ def number(
 
 def integer(value: Any, what: str, low: float = -math.inf, high: float = math.inf) -> int:
     """An integer in [low, high], numpy's too."""
+    if type(value) is int and low <= value <= high:
+        return value
     try:
         if isinstance(value, (bool, np.bool_)):
             raise TypeError
@@ -102,6 +106,8 @@ def numbers(value: Any, what: str, kinds: str = "fiu") -> Array:
 
 def finite_floats(value: Any, what: str, *shape: int | None) -> Array:
     """A new, finite float32 array of `shape`, in which None stands for any length."""
+    if type(value) is tuple and shape == (len(value),) and all(map(_fits_float32, value)):
+        return np.array(value, np.float32)  # The checks below cost ten times as much.
     array = numbers(value, what)
     if array.ndim != len(shape) or any(
         wanted not in (None, length) for wanted, length in zip(shape, array.shape, strict=True)
@@ -113,6 +119,10 @@ def finite_floats(value: Any, what: str, *shape: int | None) -> Array:
     if not np.isfinite(array).all():
         raise BadValueError(f"{what} holds NaN or infinity. Give finite numbers.")
     return array
+
+
+def _fits_float32(value: object) -> bool:
+    return type(value) is float and -1e38 < value < 1e38
 
 
 def alpha(value: Any) -> float:

@@ -1,5 +1,6 @@
 """Editing an animator's tracks, and reading the events that one has passed."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -58,8 +59,11 @@ def are_valid(tracks: Doubles, keys: Keys, masks: int) -> bool:
 
 def main_track(tracks: Doubles, layer: int) -> Doubles | None:
     """The track with the greatest share of the clip or blend that the layer last started."""
-    current = tracks[(tracks[:, t.LAYER] == layer) & (tracks[:, t.GOAL] > 0)]
-    return current[np.argmax(current[:, t.SHARE])] if len(current) else None
+    main, greatest = None, -math.inf
+    for index, track in enumerate(tracks.tolist()):  # There are too few for numpy to pay.
+        if track[t.LAYER] == layer and track[t.GOAL] > 0 and track[t.SHARE] > greatest:
+            main, greatest = index, track[t.SHARE]
+    return None if main is None else tracks[main]
 
 
 def passed(track: Doubles, clip: Clip, fresh: bool) -> Iterator[str]:

@@ -145,8 +145,8 @@ class Vec3(_Vector):
         """The length: a number, or one for each row."""
         if self.shape == (3,):
             return math.hypot(*self.tolist())
-        x, y, z = np.moveaxis(np.asarray(self), -1, 0)
-        return np.sqrt(x * x + y * y + z * z)
+        x, y, z = np.asarray(self).T
+        return np.sqrt(x * x + y * y + z * z).T
 
     def normalized(self) -> "Vec3":
         """The same direction with length one. A zero vector stays zero."""
@@ -213,7 +213,10 @@ class Quat(_Vector):
 
     def slerp(self, other: ArrayLike, t: ArrayLike) -> "Quat":
         """The rotation `t` of the way to `other`, along the short arc."""
-        a, b = _unit(self), _unit(as_rows(other, 4, "The other rotation"))
+        end = as_rows(other, 4, "The other rotation")
+        if self.shape == end.shape == (4,) and type(t) is float and 0 <= t <= 1:
+            return Quat(*_slerp_one(self.tolist(), end.tolist(), t))
+        a, b = _unit(self), _unit(end)
         share = checks.numbers(t, "t")[..., None]
         batch_shape("slerp", a.shape[:-1], b.shape[:-1], share.shape[:-1])
         cosine = np.sum(a * b, axis=-1, keepdims=True)
@@ -290,3 +293,24 @@ def _unit(quaternions: Array) -> Array:
         raise BadValueError(_ZERO)
     unit: Array = plain / length
     return unit
+
+
+def _slerp_one(start: list[float], end: list[float], t: float) -> list[float]:
+    """`Quat.slerp` for one pair, at which Python is ten times as fast as numpy."""
+    a, b = _unit_one(start), _unit_one(end)
+    cosine = a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]
+    u, v = 1 - t, t
+    if abs(cosine) < 1:
+        angle = math.acos(abs(cosine))
+        u, v = math.sin(u * angle), math.sin(v * angle)
+    if cosine < 0:
+        v = -v
+    return _unit_one([one * u + other * v for one, other in zip(a, b, strict=True)])
+
+
+def _unit_one(quaternion: list[float]) -> list[float]:
+    x, y, z, w = quaternion
+    length = math.sqrt(x * x + y * y + z * z + w * w)
+    if not length:
+        raise BadValueError(_ZERO)
+    return [x / length, y / length, z / length, w / length]

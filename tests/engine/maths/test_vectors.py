@@ -128,3 +128,11 @@ def test_adding_to_one_vector_in_place_gives_numpys_bits(rng):
     vector.flags.writeable = False
     with pytest.raises(ValueError, match="read-only"):
         vector += vector
+
+
+def test_one_slerp_gives_what_a_batch_of_one_gives(rng):
+    for start, end in rng.normal(size=(200, 2, 4)):
+        for other in (end, start, -start):
+            share = rng.choice([0.0, 1.0, rng.uniform()]).item()
+            batch = sf.Quat([start]).slerp([other], share)
+            np.testing.assert_allclose(sf.Quat(start).slerp(other, share), batch[0], atol=1e-7)
