@@ -126,13 +126,7 @@ class _Element(Checked):
         self._assign(name, value)
         if before is self or before == self.__dict__[name]:
             return
-        self._count_edit(moves=not (name in self._look or name.endswith("color")))
-
-    def _note_restore(self) -> None:
-        """A restore calls this if it changes any field."""
-        self._count_edit(moves=True)
-
-    def _count_edit(self, *, moves: bool) -> None:
+        moves = not (name in self._look or name.endswith("color"))
         for link in weakref.getweakrefs(self):
             if isinstance(link, EditLink):
                 link.edits.to_look += 1

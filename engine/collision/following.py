@@ -13,9 +13,10 @@ from stepframe.engine.collision import parts
 from stepframe.engine.collision.parts import Record
 from stepframe.engine.collision.posing import enlist, make_stale, set_owned, settle
 from stepframe.engine.collision.tree import take_out
+from stepframe.engine.kernels import layout, machine
 from stepframe.engine.kernels.jit import helper, kernel, subroutine
 
-BLOCK = 256
+BLOCK = layout.BLOCK
 
 # The scopes of what may have changed.
 POSES = 0
@@ -129,10 +130,10 @@ def _differences(scene: int, row: Any) -> Any:
 def _is_busy(scene: int, block: int, since: int, scope: int) -> Any:
     """Whether any row of a block may have changed in a way that matters."""
     rows = range(np.uint64(block * BLOCK), np.uint64((block + 1) * BLOCK))
-    marks, latest, differences = np.uint8(0), np.int64(0), np.int32(0)
+    latest, differences = np.int64(0), np.int32(0)
     if parts.watched(scene)[block]:
-        for row in rows:
-            marks = np.uint8(marks | parts.touched(scene)[row])
+        if machine.any_bits_in_256(parts.touched(scene), block * BLOCK, 1):
+            return True
         stirred = parts.stirred(scene)
         if scope != POSES or block >= len(stirred) or stirred[block] > since:
             for row in rows:
@@ -145,7 +146,7 @@ def _is_busy(scene: int, block: int, since: int, scope: int) -> Any:
     elif scope == EVERYTHING:
         for row in rows:
             differences = np.int32(differences | _differences(scene, row))
-    return marks != 0 or latest > since or differences != 0
+    return latest > since or differences != 0
 
 
 @helper

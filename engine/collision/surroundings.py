@@ -45,10 +45,10 @@ def _beyond(solid: Record, point: Vector, way: Vector) -> Any:
 
 
 @subroutine
-def least_gap(solid: Record, other: Record) -> float:
+def least_gap(solid: Record, other: Record) -> Any:
     """Two solids are at least this far apart. For a triangle it is close to the truth."""
     x, y, z = highest(sub(get(solid.low), get(other.high)), sub(get(other.low), get(solid.high)))
-    gap: float = most(x, most(y, z))
+    gap = most(x, most(y, z))
     if other.form != parts.TRIANGLE:
         return gap
     a, b, c = get(other.x), get(other.y), get(other.z)

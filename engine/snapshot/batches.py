@@ -44,8 +44,8 @@ class Attributes(NamedTuple):
         dicts = _dicts_of(kind, self.targets)
         in_dict = [name for name in self.names if name not in slots] if slots else self.names
         is_alike = len(in_dict) + len(slots) == len(self.names) and _have_keys(dicts, in_dict)
-        if not is_alike or hasattr(kind, "_note_restore"):
-            _run(map(put_attributes, self.targets, self.each()))
+        if not is_alike:
+            _run(map(shapes.put_attributes, self.targets, self.each()))
             return
         for name, column in zip(self.names, self.columns, strict=True):
             if name in slots:
@@ -58,14 +58,6 @@ def put_class(target: Any, kind: type) -> None:
     """For an object that keeps its state by assigning to its `__class__`."""
     if type(target) is not kind:
         object.__setattr__(target, "__class__", kind)
-
-
-def put_attributes(target: Any, attributes: dict[str, Any]) -> None:
-    if hasattr(type(target), "_note_restore"):  # It counts its edits, and this goes round that.
-        present = shapes.take_attributes(target)
-        if any(map(is_not, map(present.get, attributes), attributes.values())):
-            target._note_restore()
-    shapes.put_attributes(target, attributes)
 
 
 def take_attributes(kind: type, targets: list[Any], *, as_summed: bool = False) -> list[Attributes]:

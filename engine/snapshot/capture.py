@@ -72,7 +72,7 @@ class Objects:
         # Attributes come first, since the hash of a key may depend on them.
         for target, kind, found in self.alone:
             batches.put_class(target, kind)
-            batches.put_attributes(target, found)
+            shapes.put_attributes(target, found)
         for attributes in self.attributes:
             attributes.put_back()
         for batch in self.contents:

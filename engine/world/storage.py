@@ -99,6 +99,14 @@ class Storage(Opaque):
         """Grows with each restore or load, after which entities may have other slots."""
         return self._store.restores
 
+    @property
+    def stirred(self) -> Longs:
+        """By block of rows: no mark of a write has expired there at a later stamp.
+
+        It is another array once the rows outgrow it, and says nothing of rows that have moved.
+        """
+        return self._entities.history.stirred
+
     def holds(self, kind: type) -> bool:
         """Whether there is a component or a resource of this type, as of the latest `version`."""
         return kind in self._component_types or kind in self._resource_types

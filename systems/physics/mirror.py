@@ -6,7 +6,7 @@ from stepframe.components.bodies import RigidBody
 from stepframe.components.character import Character
 from stepframe.components.colliders import Collider
 from stepframe.components.transform import Transform
-from stepframe.engine.arrays import Ints
+from stepframe.engine.arrays import Bytes, Ints, Longs
 from stepframe.engine.collision import parts
 from stepframe.engine.collision.following import ENTITIES, EVERYTHING, POSES, follow
 from stepframe.engine.physics.scene import Scene
@@ -27,6 +27,7 @@ class Mirror:
     _stamp: int
     """The storage's, at the latest refresh."""
     _top: int
+    _stirred: Longs | None
 
     def __init__(self, world: World) -> None:
         self._is_whole = False
@@ -36,6 +37,8 @@ class Mirror:
         """The scene, as the components are now."""
         if not self._is_whole:
             self._start(storage)
+        if storage.stirred is not self._stirred:
+            self.scene.arrays["stirred"] = self._stirred = storage.stirred
         versions = storage.version, storage.tree_version, storage.restores
         stamp = storage.stamp()
         if versions == self._versions:
@@ -52,6 +55,7 @@ class Mirror:
         self.scene = Scene()
         self._versions = -1, -1, -1
         self._stamp = self._top = 0
+        self._stirred = None
         self._rows: dict[str, Ints] = {}
         shared = storage.shared(Collider)
         self._colliders = Watcher[Collider](shared)
@@ -96,7 +100,7 @@ class Mirror:
         return bool(replaced)
 
 
-def _roles(storage: Storage) -> np.ndarray:
+def _roles(storage: Storage) -> Bytes:
     """By table."""
     posed = storage.tables_with(Transform)
     roles = storage.tables_with(Collider) * parts.COLLIDES
