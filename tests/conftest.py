@@ -1,9 +1,22 @@
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import stepframe as sf
 from stepframe.engine.kernels.jit import KERNELS
 from support.needs import lacking
+
+
+def pytest_sessionstart(session):
+    """Before a run in several processes. If the warm-up fails, the tests will say why."""
+    if session.config.getoption("numprocesses", None):
+        command = [sys.executable, Path(__file__).with_name("support") / "warm_up.py"]
+        halves = [subprocess.Popen([*command, half], stderr=subprocess.DEVNULL) for half in "01"]
+        for half in halves:
+            half.wait()
 
 
 @pytest.fixture

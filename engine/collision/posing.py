@@ -50,7 +50,9 @@ _BODY = parts.RIGID | parts.WALKS
 @helper
 def mixed(total: Any, value: Any) -> Any:
     """A hash of a hash and a whole number."""
-    total = (np.uint64(total) ^ np.uint64(value)) * np.uint64(0x9E3779B97F4A7C15)
+    odd = np.uint64(0x9E3779B97F4A7C15)
+    # Without the sum, a value equal to the hash would give 0, which adds nothing to other hashes.
+    total = ((np.uint64(total) + odd) ^ np.uint64(value)) * odd
     return total ^ total >> np.uint64(29)
 
 

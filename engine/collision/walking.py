@@ -160,7 +160,7 @@ def _advance(scene: int, index: int, gravity: float, dt: float) -> None:
 def _situation(scene: int, item: Record, gravity: float, dt: float) -> Any:
     """A hash of all that decides the step of a character that stands, and is not asked to move."""
     row, stride = item.row, parts.stride(scene)
-    total = mixed(mixed(item.changed, bits(gravity)), bits(dt))
+    total = mixed(mixed(mixed(0, item.changed), bits(gravity)), bits(dt))
     total = mixed(mixed(total, bits(stride.step_height)), bits(parts.walker_slope(scene)[row]))
     total = mixed(total, parts.walker_ground(scene)[row] + parts.walker_grounded(scene)[row])
     for k in range(3):

@@ -70,13 +70,12 @@ def size(field: Any, value: Any) -> float:
 
 
 def filter_of(ignore: Any, layer_mask: Any, triggers: Any) -> Filter:
-    if type(ignore) is tuple and not ignore:
-        if layer_mask is checks.ALL_LAYERS and triggers is False:
+    if layer_mask is checks.ALL_LAYERS and triggers is False:
+        if type(ignore) is tuple and not ignore:
             return ANY_SOLID
-        ignored = []
-    elif type(ignore) is int:
-        ignored = [ignore] if 0 < ignore < _NO_ENTITY else []
-    elif isinstance(ignore, np.ndarray) and ignore.dtype.kind == "i":
+        if type(ignore) is int and 0 < ignore < _NO_ENTITY:
+            return Filter([ignore], layer_mask, False)
+    if isinstance(ignore, np.ndarray) and ignore.dtype.kind == "i":
         ignored = np.unique(ignore).tolist()
     else:
         several = ignore if checks.is_iterable(ignore) and not isinstance(ignore, str) else [ignore]
@@ -86,9 +85,12 @@ def filter_of(ignore: Any, layer_mask: Any, triggers: Any) -> Filter:
 
 def rays(origins: Any, directions: Any, distance: Any, sources: Any) -> tuple[list[Array], Any]:
     """The four as arrays, and the shape that they broadcast to. One ray is a batch of one."""
-    given = [_vectors(origins, "origins"), _vectors(directions, "directions")]
-    given.append(checks.numbers(distance, "cast_rays' distance"))
-    given.append(checks.numbers(sources, "cast_rays' sources", "iu"))
+    given = [
+        _vectors(origins, "cast_rays' origins"),
+        _vectors(directions, "cast_rays' directions"),
+        checks.numbers(distance, "cast_rays' distance"),
+        checks.numbers(sources, "cast_rays' sources", "iu"),
+    ]
     shapes = given[0].shape[:-1], given[1].shape[:-1], given[2].shape, given[3].shape
     distinct = set(shapes) - {()}
     if len(distinct) < 2:
@@ -104,23 +106,22 @@ def rays(origins: Any, directions: Any, distance: Any, sources: Any) -> tuple[li
         ) from None
 
 
-def _vectors(value: Any, name: str) -> Array:
-    array = checks.numbers(value, f"cast_rays' {name}")
+def _vectors(value: Any, what: str) -> Array:
+    array = checks.numbers(value, what)
     if array.shape == (0,):
         return array.reshape(0, 3)
     if array.shape[-1:] != (3,):
         kind = BadValueError if array.ndim else BadTypeError
-        raise kind(f"cast_rays' {name} must be (x, y, z), or (n, 3), not of shape {array.shape}.")
+        raise kind(f"{what} must be (x, y, z), or (n, 3), not of shape {array.shape}.")
     return array
 
 
-def refuse_ray(records: Array, number: int) -> NoReturn:
+def refuse_ray(fields: dict[str, Array], at: tuple[Any, ...]) -> NoReturn:
     """Raise the error for a ray that is out of range."""
-    ray = records.reshape(-1)[number]
-    index = ", ".join(str(each) for each in np.unravel_index(number, records.shape))
-    origin, way = ray["origin"].tolist(), ray["way"].tolist()
+    index = ", ".join(map(str, at))
+    origin, way, length = (fields[name][at].tolist() for name in ("origin", "way", "length"))
     raise BadValueError(
         f"Ray {index} of cast_rays has the origin {describe(origin)}, the direction "
-        f"{describe(way)} and the distance {ray['length']:g}. Give finite numbers within "
+        f"{describe(way)} and the distance {length:g}. Give finite numbers within "
         f"{LARGEST:g}, a direction that is not (0, 0, 0), and a distance of 0 or more."
     )

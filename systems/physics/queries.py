@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Any, SupportsIndex
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,10 +24,12 @@ from stepframe.systems.physics.native import has_physics
 if TYPE_CHECKING:
     from stepframe.systems.physics.searching import Search
 
+T = TypeVar("T")
 Ignored = SupportsIndex | Iterable[SupportsIndex]
 
 _UPRIGHT = (0, 0, 0, 1)
 _FAR = 10_000.0
+_FIELDS = "entity", "body", "distance", "point", "normal"
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,14 +100,11 @@ def cast_rays(
     given, shape = arguments.rays(origins, directions, distance, sources)
     wanted = arguments.filter_of(ignore, layer_mask, triggers)
     found = checks.instance(world, World, "world").cached(_search()).begin(world, wanted)
-    count = math.prod(shape)
-    rays = found.rays(count).reshape(shape)
-    rays["origin"], rays["way"], rays["length"], rays["source"] = given
-    if (bad := found.cast_all(count)) is not None:
-        arguments.refuse_ray(rays, bad)
-    entity, body, metres = rays["entity"].copy(), rays["body"].copy(), rays["distance"].copy()
-    point, normal = rays["point"].copy().view(Vec3), rays["normal"].copy().view(Vec3)
-    return Hits(entity, body, metres, point, normal)
+    rays = found.rays(shape)
+    rays["origin"][...], rays["way"][...], rays["length"][...], rays["source"][...] = given
+    if (bad := found.cast_all(math.prod(shape))) is not None:
+        arguments.refuse_ray(rays, np.unravel_index(bad, shape))
+    return _made(Hits, {name: rays[name].copy() for name in _FIELDS})
 
 
 def cast_shape(
@@ -203,13 +202,15 @@ def _search() -> "type[Search]":
 def _hit(found: "Search", entity: int, body: int, distance: float) -> Hit | None:
     if not entity:
         return None
-    # A frozen dataclass's own __init__ would take longer than the cast.
-    hit = object.__new__(Hit)
-    point, normal = found.point.copy(), found.normal.copy()
-    vars(hit).update(
-        entity=entity, body=body or None, distance=distance, point=point, normal=normal
-    )
-    return hit
+    fields = {"entity": entity, "body": body or None, "distance": distance}
+    return _made(Hit, {**fields, "point": found.point.copy(), "normal": found.normal.copy()})
+
+
+def _made(kind: type[T], fields: dict[str, Any]) -> T:
+    """A frozen dataclass's own __init__ would take longer than a cast."""
+    made = object.__new__(kind)
+    vars(made).update(fields)
+    return made
 
 
 class _Partners:

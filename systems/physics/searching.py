@@ -1,5 +1,6 @@
 """`Search`: hands checked casts and overlaps to the kernels, and reads their answers."""
 
+import math
 import struct
 from collections.abc import Sequence
 
@@ -21,7 +22,7 @@ _FOUND = struct.Struct("2qd")
 _OPTIONS = struct.Struct("4q")
 _FOUND_AT = parts.RAY.fields["entity"][1]  # type: ignore[index]
 _KEPT_RAYS = 1 << 16
-"""A longer array of rays is given up after its call."""
+"""A longer array of rays is given up at the next call with far fewer."""
 
 
 class Search:
@@ -30,6 +31,7 @@ class Search:
     def __init__(self, world: World) -> None:
         self._mirror = world.cached(Mirror)
         self._scene: Scene | None = None
+        self._shape: tuple[int, ...] | None = None
 
     def begin(self, world: World, wanted: Filter) -> "Search":
         scene = self._mirror.refresh(world.storage)
@@ -57,12 +59,18 @@ class Search:
         casting.cast(self.scene.address, 1, is_shape)
         return _FOUND.unpack_from(self._first_ray, _FOUND_AT)
 
-    def rays(self, count: int) -> Array:
-        """Records of `parts.RAY`, to fill in for `cast_all`."""
-        rays = self.scene.arrays["rays"]
-        if count > len(rays) or len(rays) > max(_KEPT_RAYS, 4 * count):
-            self._adopt(self.scene, np.zeros(max(count, 1), parts.RAY))
-        return self.scene.arrays["rays"][:count]
+    def rays(self, shape: tuple[int, ...]) -> dict[str, Array]:
+        """The fields of `parts.RAY`, in this shape, to fill in for `cast_all`."""
+        if shape != self._shape:
+            count, rays = math.prod(shape), self.scene.arrays["rays"]
+            if count > len(rays) or len(rays) > max(_KEPT_RAYS, 4 * count):
+                self._adopt(self.scene, np.zeros(max(count, 1), parts.RAY))
+            records = self.scene.arrays["rays"][:count].reshape(shape)
+            self._fields = {name: records[name] for name in parts.RAY.names or ()}
+            self._fields["point"] = records["point"].view(Vec3)
+            self._fields["normal"] = records["normal"].view(Vec3)
+            self._shape = shape
+        return self._fields
 
     def cast_all(self, count: int) -> int | None:
         """None, or, with none cast, the number of a ray that is out of range."""
@@ -101,7 +109,7 @@ class Search:
     def _adopt(self, scene: Scene, rays: Array) -> None:
         if scene is not self._scene:
             self._filter = None
-        self._scene = None
+        self._scene = self._shape = None
         scene.arrays["rays"] = rays
         self._first_ray = rays[:1].view(np.uint8).data
         self._query = scene.arrays["query"].view(np.uint8).data

@@ -153,7 +153,7 @@ def test_our_sine_and_cosine_agree_with_the_systems(rng):
 
 def test_sleepers_meet_what_comes_and_lose_what_goes_as_if_nothing_were_remembered():
     def setup(world):
-        world.spawn(hills())
+        world.spawn(sf.Transform(), hills())
         for x in (-3, 0, 3):
             block(world, (x, 1, 0), 0.6, sf.RigidBody())
 
