@@ -124,12 +124,10 @@ def hud(world, folder):
 def shelf(world, folder):
     hit = sf.cast_ray(world, (0, 9, 9), (0, -1, 0))
     hits = sf.cast_rays(world, (0, 9, 9), [(0, -1, 0), (0, 1, 0)])
-    world.set_resource(
-        Shelf([hit, hits, sf.Rect(1, 2, 3, 4), sf.WASD, sf.Vec3(1, 2, 3), sf.Quat()])
-    )
+    world.set_resource(Shelf([hit, sf.Rect(1, 2, 3, 4), sf.WASD, sf.Vec3(1, 2, 3), sf.Quat()]))
     skin = sf.NodeSkin((0,), np.eye(4, dtype=np.float32)[None])
     node = sf.Node("lid", primitives=(sf.Primitive(sf.Mesh.cube(), sf.Material()),), skin=skin)
-    world.spawn(Shelf([node, sf.make_model([node])]))
+    world.spawn(Shelf([node, sf.make_model([node]), hits]))
 
 
 def stir(world):
