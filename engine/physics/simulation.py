@@ -5,13 +5,12 @@ It trusts its arguments: rapier meets NaN by silently disabling a body, so calle
 
 import hashlib
 import os
-from operator import attrgetter
 from typing import Any, cast
 
 import numpy as np
 import rapier3d as rp
 
-from stepframe.engine.arrays import Array, Bools, Doubles, Longs
+from stepframe.engine.arrays import Array, Doubles, Longs
 from stepframe.engine.collision.ledgers import KIND, MASS, PART_BITS, SLEEPING
 from stepframe.engine.collision.parts import DYNAMIC, KINEMATIC
 from stepframe.engine.physics import building, ledger
@@ -21,7 +20,6 @@ from stepframe.engine.physics.ledger import (
     MOTION,
     NO_HANDLE,
     POSITION,
-    ROTATION,
     SCALE,
     SETTINGS,
     SPIN,
@@ -253,33 +251,7 @@ class Simulation:
 
     def read_bodies(self) -> Longs:
         """Note what the step did to dynamic bodies. Returns the rows of those that were awake."""
-        state, solved = self.bodies.rows["state"], self.bodies.rows["solved"]
-        awake = state[:, KIND] == DYNAMIC
-        slept = state[:, SLEEPING] != 0
-        if slept.any():
-            awake &= ~slept | self._active()
-        rows: Longs = awake.nonzero()[0]
-        if len(rows):
-            at = slice(None) if len(rows) == len(awake) else rows
-            poses, motions = read(self._body_set, self._views[at], self.bodies.handles[at, 0])
-            # rapier serialises a pose with its rotation first.
-            solved[at, ROTATION] = poses[:, :4]
-            solved[at, POSITION] = poses[:, 4:]
-            state[at, MOTION] = motions
-            state[at, SLEEPING] = 0
-            # rapier stops a body that it puts to sleep, so only those with no Y speed need asking.
-            still = rows[motions[:, 1] == 0]
-            asleep = bytes(map(attrgetter("is_sleeping"), self._views[still].tolist()))
-            state[still, SLEEPING] = np.frombuffer(asleep, np.uint8)
-        return rows
-
-    def _active(self) -> Bools:
-        """By row: whether rapier has the body awake."""
-        active = self.world.active_bodies()
-        slots = self.bodies.handles[:, 0]
-        awake = np.zeros(slots.max() + 1, np.bool_)
-        awake[np.fromiter(map(attrgetter("index"), active), np.intp, len(active))] = True
-        return awake[slots]
+        return read(self.world, self._views, self.bodies.rows)
 
     def contact(self, events: list[rp.CollisionEvent], entity: int) -> tuple[Triple, Triple, float]:
         """Where two entities have met, the normal that points out of `entity`, and the impulse."""

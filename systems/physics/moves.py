@@ -17,7 +17,7 @@ def empty_plan(scene: Scene) -> Array:
 def carry_out(scene: Scene, plan: Array, ledger: Array = _NO_LEDGER) -> bool:
     """Returns whether any of the bodies has a parent."""
     depths = plan["depth"]
-    is_nested = bool(len(plan) and depths.max() > 1)
+    is_nested = bool(len(plan) and depths[depths.argmax()] > 1)
     bodies.make_moves(
         scene.address, plan[depths.argsort(kind="stable")] if is_nested else plan, ledger
     )

@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 import rapier3d as rp
 
-from stepframe.engine.kernels.bodies import find_records
+from stepframe.engine.collision.ledgers import BODY, SLEEPING
+from stepframe.engine.collision.readings import MISREAD, read_set
 from stepframe.engine.physics import reading
+from stepframe.engine.physics.ledger import MOTION
 
 
 @pytest.fixture
@@ -21,51 +23,38 @@ def pile(rng):
         world.rigid_bodies[handles[-2]].sleep()
         for _ in range(5):
             world.step()
-    return world.rigid_bodies, handles
+    ledger = np.zeros(len(handles), BODY)
+    ledger["handle"][:, 0] = [each.index for each in handles]
+    ledger["state"][::2, SLEEPING] = 1
+    return world, np.array([world.rigid_bodies[each] for each in handles], object), ledger
 
 
-def test_reading_the_whole_set_gives_what_each_body_says(pile):
-    everyone, handles = pile
-    slots = np.array([each.index for each in handles])
+@pytest.mark.parametrize("way", ["the whole set", "in turn", "a format that is not understood"])
+def test_each_way_of_reading_gives_what_each_body_says(pile, monkeypatch, way):
+    world, bodies, ledger = pile
+    expected = [i for i, body in enumerate(bodies) if i % 2 or not body.is_sleeping]
+    if way == "the whole set":
+        rows = reading.from_set(world.rigid_bodies, ledger, reading.probed_layout())
+    elif way == "in turn":
+        rows = reading.in_turn(world, bodies, ledger)
+    else:
+        wrong = reading.probed_layout()._replace(tail=9)
+        monkeypatch.setattr(reading, "probed_layout", lambda: wrong)
+        assert reading.from_set(world.rigid_bodies, ledger, wrong) is None
+        rows = reading.read(world, bodies, ledger)
 
-    poses, motions = reading.from_set(everyone, slots, reading.probed_layout())
-
-    bodies = [everyone[each] for each in handles]
-    assert np.allclose(poses, [[*b.rotation.to_tuple(), *b.translation] for b in bodies], atol=1e-6)
-    assert motions.tolist() == [[*b.linvel, *b.angvel] for b in bodies]
-
-
-def test_a_format_that_is_not_understood_is_read_body_by_body(pile, monkeypatch):
-    everyone, handles = pile
-    bodies, slots = [everyone[each] for each in handles], np.array([h.index for h in handles])
-    wrong = reading.probed_layout()._replace(tail=9)
-    monkeypatch.setattr(reading, "probed_layout", lambda: wrong)
-
-    assert reading.from_set(everyone, slots, wrong) is None
-    assert reading.read(everyone, np.array(bodies), slots)[1].tolist() == [
-        [*b.linvel, *b.angvel] for b in bodies
-    ]
+    assert rows.tolist() == expected != list(range(len(bodies)))
+    poses = [[*b.translation, *b.rotation.to_tuple()] for b in bodies[rows]]
+    assert np.allclose(ledger["solved"][rows], poses, atol=1e-6)
+    assert ledger["state"][rows, MOTION].tolist() == [[*b.linvel, *b.angvel] for b in bodies[rows]]
+    assert ledger["state"][:, SLEEPING].tolist() == [body.is_sleeping for body in bodies]
 
 
 def test_data_that_ends_early_is_refused(pile):
-    everyone, handles = pile
-    data, layout = np.frombuffer(everyone.to_bytes(), np.uint8), reading.probed_layout()
-    starts = np.zeros(max(each.index for each in handles) + 1, np.int64)
+    world, _, ledger = pile
+    data, layout = np.frombuffer(world.rigid_bodies.to_bytes(), np.uint8), reading.probed_layout()
+    places, awake = np.zeros((999, 2), np.int64), np.zeros(len(ledger), np.int64)
 
-    assert find_records(data, layout.shortest, layout.tail, starts)
-    for length in (0, 15, 17, 300, starts.max() + layout.shortest - 1):
-        assert not find_records(data[:length], layout.shortest, layout.tail, starts)
-
-
-def test_rapier_stops_the_bodies_that_it_puts_to_sleep():
-    """So only those that stand still need be asked."""
-    world = rp.PhysicsWorld(gravity=(0, 0, 0))
-    creeping = rp.RigidBody.dynamic().linvel((0, 1e-3, 0))
-    body = world.rigid_bodies[world.add_body(creeping, [rp.Collider.ball(1)])]
-
-    for _ in range(300):
-        world.step()
-
-    assert body.is_sleeping
-    assert body.translation.y > 0
-    assert body.linvel.to_tuple() == (0, 0, 0)
+    assert read_set(data, tuple(layout), places, ledger, awake) > 0
+    for length in (0, 15, 17, 300, places[:, 0].max() + layout.shortest - 1):
+        assert read_set(data[:length], tuple(layout), places, ledger, awake) == MISREAD
