@@ -26,6 +26,7 @@ DEMOS = (
     "splitscreen",
     "multipass",
     "voxel",
+    "battle",
 )
 """The first is the default."""
 
