@@ -105,6 +105,8 @@ def _sound() -> Finding:
 
 
 def _kernels() -> Finding:
+    for name in ("stepping", "searching", "dynamics"):  # Their kernels are loaded on demand.
+        importlib.import_module(f"stepframe.systems.physics.{name}")
     folder = KERNELS[0].stats.cache_path
     if folder is None:
         return "note", "No cache can be written, so every run compiles. Set NUMBA_CACHE_DIR."

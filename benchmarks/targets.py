@@ -181,6 +181,7 @@ GROUPS = {
         beside("the nearest enemy of 5,000 units", "bulk", "nearest", 5000, None, "scipy", "scipy"),
         beside("their pairs within a metre", "bulk", "pairs", 5000, None, "scipy", "scipy"),
     ],
+    "battle": [Row("a step of the battle demo", unseen("fight", 5000, "battle"), 6)],
     "knight": [Row("spawning the Knight", unseen("knights", 1, "bulk"), 0.3)],
     "bursts": [
         Row("a frame with 30 bursts from one emitter", Run("bulk", "bursts_at", 30), 2),
@@ -233,7 +234,7 @@ GROUPS = {
             15_000,
         )
     ],
-    "mixed": [Row("mixed 20,000", ours("mixed", 20_000), 8)],
+    "mixed": [Row("mixed 20,000", ours("mixed", 20_000), 3.1)],
     "loop": [
         python_loop("position.x += d", "loop_x", "set_x(get_x() + d)"),
         python_loop("position += v", "loop_vector", "set_pos(get_pos() + v)"),

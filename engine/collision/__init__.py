@@ -10,7 +10,7 @@ They work on a scene, which is a bundle of the arrays in `parts`. `engine.physic
 | `casting`, `touching` | Casts and overlaps; contacts of characters and triggers |
 | `capsule`, `unsticking`, `striding`, `walking` | Characters |
 | `bodies` | Checks, and kinematic motion |
-| `surroundings`, `residents`, `seams` | Before rapier's step |
+| `patches`, `surroundings`, `residents`, `seams` | Before rapier's step |
 | `readings`, `tunnelling` | After it |
 
 Two rules make their results the same on every CPU, and after any history of edits and restores.

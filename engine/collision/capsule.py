@@ -13,6 +13,7 @@ from stepframe.engine.collision.parts import Record
 from stepframe.engine.collision.rays import enter
 from stepframe.engine.collision.tree import gather
 from stepframe.engine.collision.vectors import (
+    UP,
     ZERO,
     Vector,
     add,
@@ -37,6 +38,8 @@ LEDGE = 0.1
 """The least upward part of the normal at which an edge still holds a capsule up."""
 SLOP = 0.001
 """A cast passes what it would graze by less than this many metres, such as the seams of a floor."""
+_OVERHEAD = -0.3
+"""Another character whose normal points down this much is on top, and is walked out from under."""
 
 Bump = tuple[int, float, Vector, Vector]
 """The item that stops a move, or 0; how far the capsule gets, which is below 0 if it is in too
@@ -95,10 +98,15 @@ def cast_capsule(scene: int, way: Vector, length: float) -> Bump:
         solid = parts.gathered(scene)[i]
         if not meets(solid, low, high) or (stride.rides and _is_carrier(scene, solid.item)):
             continue
+        is_walker = parts.items(scene)[solid.item].role & parts.WALKS != 0
+        if is_walker and stride.is_jostled:
+            continue
         travel, normal, point = sweep(probe, feet, way, length + SLOP / LEDGE, solid)
         closing = -dot(normal, way)
         travel = most(travel - SLOP / most(closing, LEDGE), -limits.SKIN)
         if closing <= TINY or travel >= length:  # It can always move out of what it overlaps.
+            continue
+        if is_walker and normal[1] < _OVERHEAD and way != UP:
             continue
         is_squarer = travel < best[1] + SLOP and closing > -dot(best[2], way) + TINY
         if is_squarer or travel < best[1] - SLOP:

@@ -23,7 +23,7 @@ from stepframe.engine.collision.meshes import (
     to_geometry,
 )
 from stepframe.engine.collision.parts import Record
-from stepframe.engine.collision.posing import motion_of
+from stepframe.engine.collision.posing import carry_of, motion_of
 from stepframe.engine.collision.rays import cross_triangle, enter, enter_bounds, reciprocal
 from stepframe.engine.collision.tree import gather, is_below, list_near, sort_near
 from stepframe.engine.collision.vectors import (
@@ -282,9 +282,10 @@ def overlap(scene: int) -> int:
 def fits(scene: int, entity: int, height: float, radius: float, is_elsewhere: bool) -> bool:
     """Whether a character of this size would be clear, where it is or at the first ray's origin."""
     index = find(scene, entity)
-    feet = (
-        get(parts.rays(scene)[0].origin) if is_elsewhere else get(parts.items(scene)[index].world)
-    )
+    item, feet = parts.items(scene)[index], get(parts.rays(scene)[0].origin)
+    if not is_elsewhere:  # The game may have moved its ground already, and it is yet to follow.
+        ground = find(scene, parts.walker_ground(scene)[item.row])
+        feet = add(get(item.world), carry_of(scene, item.row, ground, get(item.world)))
     probe = parts.spares(scene)[parts.PROBE]
     margin = limits.SKIN / 2
     place_upright(add(feet, (0.0, margin, 0.0)), height - 2 * margin, radius - margin, probe)

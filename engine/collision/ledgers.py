@@ -71,14 +71,14 @@ COLLIDER_ORDER = np.dtype(
     [
         ("index", "i8"),
         ("is_new", "?"),  # Whether it is to be built, or else only moved.
-        ("is_triangle", "?"),
+        ("part", "i8"),
         ("shape", "i8"),  # Its number among the scene's shapes, or 0 for a character's capsule.
         ("item", "i8"),
         ("owner", "i8"),
         ("key", "i8"),
         ("pose", "10f8"),
         ("place", "7f8"),  # That pose with its offset: where its shape goes.
-        ("edges", "(2,3)f8"),  # A triangle's other corners, from the first, which is its origin.
+        ("edges", "(2,3)f8"),  # A triangle's other corners, from the first, which is the origin.
     ],
     align=True,
 )

@@ -315,11 +315,25 @@ def has_jumped(scene: int, index: int) -> bool:
 
 
 @helper
-def has_stayed(scene: int, walker: Record) -> Any:
-    """Whether a character began this step where the latest one left it."""
-    feet, left = walker.feet, parts.walker_feet(scene)[walker.row]
-    return (np.float32(feet[0]), np.float32(feet[1]), np.float32(feet[2])) == (
-        left[0],
-        left[1],
-        left[2],
-    )
+def has_stayed(scene: int, row: Any, feet: Vector) -> Any:
+    """Whether a character with its feet here is where the latest step left it."""
+    left = parts.walker_feet(scene)[row]
+    narrow = np.float32(feet[0]), np.float32(feet[1]), np.float32(feet[2])
+    return narrow == (left[0], left[1], left[2])
+
+
+@subroutine
+def carry_of(scene: int, row: int, ground: int, feet: Vector) -> Vector:
+    """How far a character's ground has taken the point of its feet, since the latest step.
+
+    That is zero for a character that has been teleported.
+    """
+    was, now = parts.walker_ground_pose(scene)[row], parts.items(scene)[ground].world
+    has_moved = False
+    for k in range(7):
+        has_moved |= np.float32(now[k]) != was[k]
+    is_known = ground != 0 and get_rotation(was) != (0.0, 0.0, 0.0, 0.0)
+    if not (has_moved and is_known and has_stayed(scene, row, feet)):
+        return ZERO
+    on_ground = rotated(inverse(normalized(get_rotation(was))), sub(feet, get(was)))
+    return sub(add(get(now), rotated(get_rotation(now), on_ground)), feet)

@@ -1,7 +1,8 @@
 """Deciding what rapier holds, and what it must be told.
 
 rapier holds the dynamic bodies, and of everything else only what is next to one: a mesh is there as
-its nearest triangles. So its steps and its snapshots cost what moves, however large the level is.
+its nearest patches and triangles. So its steps and its snapshots cost what moves, however large the
+level is.
 """
 
 from typing import Any
@@ -14,6 +15,7 @@ from stepframe.engine.collision.bodies import driven_pose, is_driven, plan_move
 from stepframe.engine.collision.following import find
 from stepframe.engine.collision.ledgers import row_with
 from stepframe.engine.collision.parts import Record
+from stepframe.engine.collision.patches import FIRST_PATCH
 from stepframe.engine.collision.posing import has_jumped, pose_on_body
 from stepframe.engine.collision.vectors import (
     ZERO,
@@ -179,6 +181,7 @@ def _place(scene: int, item: Record, part: Any, scale: Vector, order: Record) ->
     if item.role & parts.WALKS:
         offset = 0.0, np.float64(max(item.capsule[0], 2 * item.capsule[1])) / 2, 0.0
     elif part != parts.WHOLE:
+        part %= FIRST_PATCH
         first = _corner(shape.geometry, part, 0, scale)
         put(order.edges[0], sub(_corner(shape.geometry, part, 1, scale), first))
         put(order.edges[1], sub(_corner(shape.geometry, part, 2, scale), first))
@@ -203,7 +206,7 @@ def order_colliders(scene: int, ledger: Array, sources: Longs, orders: Array) ->
             order.owner, order.key = owner, item.key
             put_pose(order.pose, pose)
             part = (collider.id & (1 << ledgers.PART_BITS) - 1) - 1
-            order.is_triangle = part != parts.WHOLE
+            order.part = part
             _place(scene, item, part, pose[2] if order.is_new else get(collider.scale), order)
             count += 1
     return count

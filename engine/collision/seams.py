@@ -19,6 +19,7 @@ from stepframe.engine.collision import ledgers, limits, parts
 from stepframe.engine.collision.convex import gap_between, shrink, support, thickness
 from stepframe.engine.collision.ledgers import collider_id, row_with
 from stepframe.engine.collision.parts import Record
+from stepframe.engine.collision.patches import FIRST_PATCH, part_for
 from stepframe.engine.collision.surroundings import NEAR, least_gap
 from stepframe.engine.collision.tree import gather
 from stepframe.engine.collision.vectors import (
@@ -46,6 +47,7 @@ CONTACT = np.dtype(
         ("point", "3f8"),
         ("is_ghost", "?"),
         ("is_judged", "?"),
+        ("is_of_patch", "?"),  # Then it is no ghost, since rapier mends its normal.
     ],
     align=True,
 )
@@ -81,7 +83,7 @@ def _hides(solid: Record, true: Record, contact: Record, flush: float) -> Any:
     normal, other = get(true.normal), get(contact.normal)
     is_behind = dot(sub(get(contact.point), get(true.point)), normal) <= flush
     is_aslant = norm(cross(normal, other)) > _leeway(solid, contact, true)
-    return is_behind and is_aslant and other != ZERO
+    return is_behind and is_aslant and other != ZERO and not contact.is_of_patch
 
 
 @helper
@@ -122,7 +124,9 @@ def _list_contacts(scene: int, ledger: Array, own: int, index: Any, contacts: Ar
         count += 1
         distance, normal, point = gap_between(shrunk, ZERO, other)
         contact.own = own
-        contact.other = row_with(ledger, collider_id(items[other.item].entity, other.part))
+        part = part_for(scene, solid, other)
+        contact.other = row_with(ledger, collider_id(items[other.item].entity, part))
+        contact.is_of_patch = part >= FIRST_PATCH
         contact.distance, contact.is_ghost, contact.is_judged = distance, False, False
         contact.gap = dot(sub(support(solid, times(normal, -1.0)), point), normal) - solid.radius
         put(contact.normal, normal)

@@ -128,6 +128,7 @@ def fly(scene: int, rise: float, speed: float) -> tuple[int, float]:
     """Rise or fall. Returns the item that it lands on, or 0, and its upward speed."""
     stride = parts.stride(scene)
     move, start, earlier = times(UP, rise), stride.feet[1], ZERO
+    bumps = last = 0
     for _ in range(4):
         bump, move = go(scene, move)
         if not bump[0]:
@@ -141,8 +142,7 @@ def fly(scene: int, rise: float, speed: float) -> tuple[int, float]:
         if dot(move, earlier) < 0:
             crease = cross(normal, earlier)
             move = times(crease, dot(move, crease) / most(dot(crease, crease), TINY))
-            # Wedged between steep faces, it must be able to jump out.
-            if rise < 0 and stride.feet[1] + move[1] - start > 0.1 * rise:
-                return bump[0], 0.0
-        earlier = normal
-    return 0, speed
+        earlier, bumps, last = normal, bumps + 1, bump[0]
+    # Wedged between steep faces, it must be able to jump out.
+    is_wedged = rise < 0 and bumps > 1 and stride.feet[1] - start > 0.1 * rise
+    return (last, 0.0) if is_wedged else (0, speed)

@@ -6,13 +6,15 @@ import numpy as np
 
 from stepframe.engine.arrays import Array
 from stepframe.engine.collision import ledgers, limits, parts
-from stepframe.engine.collision.convex import support
+from stepframe.engine.collision.convex import gap_between, support
 from stepframe.engine.collision.following import find
 from stepframe.engine.collision.ledgers import collider_id
 from stepframe.engine.collision.parts import Record
+from stepframe.engine.collision.patches import FIRST_PATCH, part_for
 from stepframe.engine.collision.posing import has_jumped, mixed
 from stepframe.engine.collision.tree import gather, list_near
 from stepframe.engine.collision.vectors import (
+    ZERO,
     Vector,
     cross,
     dot,
@@ -44,13 +46,20 @@ def _beyond(solid: Record, point: Vector, way: Vector) -> Any:
     return dot(sub(support(solid, times(way, -1.0)), point), way) - solid.radius
 
 
+@helper
+def _box_gap(solid: Record, other: Record) -> Any:
+    x, y, z = highest(sub(get(solid.low), get(other.high)), sub(get(other.low), get(solid.high)))
+    return most(x, most(y, z))
+
+
 @subroutine
 def least_gap(solid: Record, other: Record) -> Any:
     """Two solids are at least this far apart. For a triangle it is close to the truth."""
-    x, y, z = highest(sub(get(solid.low), get(other.high)), sub(get(other.low), get(solid.high)))
-    gap = most(x, most(y, z))
+    gap = _box_gap(solid, other)
     if other.form != parts.TRIANGLE:
         return gap
+    if solid.form == parts.ROUND:
+        return most(gap, gap_between(solid, ZERO, other)[0])
     a, b, c = get(other.x), get(other.y), get(other.z)
     normal = unit(cross(sub(b, a), sub(c, a)))
     gap = most(gap, most(_beyond(solid, a, normal), _beyond(solid, a, times(normal, -1.0))))
@@ -85,13 +94,20 @@ def _list(scene: int, index: int, trees: int, margin: float, wishes: Array, coun
     """Add the solids of some trees that are around a collider. Returns the new `count`."""
     items, solid = parts.items(scene), parts.solids(scene)[index]
     low, high = plus(get(solid.low), -margin - _FAR), plus(get(solid.high), margin + _FAR)
+    latest, has_patch = 0, False
     for i in range(gather(scene, index, trees, low, high)):
         other = parts.gathered(scene)[i]
-        gap = least_gap(solid, other) - margin
-        if gap <= _FAR:
-            id = collider_id(items[other.item].entity, other.part)
+        part = part_for(scene, solid, other)
+        is_patch = part >= FIRST_PATCH
+        gap = (_box_gap(solid, other) if is_patch else least_gap(solid, other)) - margin
+        id = collider_id(items[other.item].entity, part)
+        if gap <= _FAR and id != latest:
             count = _wish(wishes, count, id, other.item, gap <= NEAR)
-            items[index].company += gap <= NEAR
+            if gap <= NEAR:
+                latest = id
+                items[index].company += not is_patch
+                has_patch |= is_patch
+    items[index].company += has_patch  # Patches are never ghosts, so they count as one.
     return count
 
 

@@ -53,7 +53,8 @@ def _rides(scene: int, item: Record, other: Record) -> Any:
     """Whether a character stands on a collider. The game may have moved that ahead of it."""
     if not item.role & parts.WALKS or parts.walker_ground(scene)[item.row] != other.entity:
         return False
-    return has_stayed(scene, item) and not has_jumped(scene, find(scene, other.entity))
+    has_left = not has_stayed(scene, item.row, get(item.feet))
+    return not (has_left or has_jumped(scene, find(scene, other.entity)))
 
 
 @helper

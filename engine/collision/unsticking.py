@@ -3,6 +3,8 @@
 A way out is taken only if it ends clear, is not much longer than the overlap is deep, and passes
 through nothing. A character with no such way is squeezed: it stays on its feet, and for that step
 moves as the tallest capsule that fits.
+
+Characters that overlap each other all make way, a little in each step, so that a crowd spreads out.
 """
 
 import math
@@ -12,6 +14,7 @@ from stepframe.engine.collision import limits, parts
 from stepframe.engine.collision.capsule import (
     SLOP,
     cast_capsule,
+    go,
     look,
     look_around,
     set_size,
@@ -35,6 +38,7 @@ from stepframe.engine.collision.vectors import (
     most,
     norm,
     put,
+    sine_and_cosine,
     sub,
     times,
     unit,
@@ -91,7 +95,8 @@ def _deepest(scene: int, only_fixed: bool) -> tuple[float, Vector]:
         solid = parts.gathered(scene)[i]
         if not meets(solid, low, high):
             continue
-        if only_fixed and parts.items(scene)[solid.item].motion != parts.FIXED:
+        other = parts.items(scene)[solid.item]
+        if other.role & parts.WALKS or (only_fixed and other.motion != parts.FIXED):
             continue
         gap, way, _ = gap_between(probe, feet, solid)
         depth = -gap
@@ -139,13 +144,41 @@ def _squeeze(scene: int, anchor: Vector, limit: Any) -> None:
         radius = most(radius / 2, limits.SKIN)
 
 
+@helper
+def _jostle(scene: int) -> Any:
+    """Edge sideways out of other characters. Returns whether it overlaps any."""
+    stride, probe = parts.stride(scene), parts.spares(scene)[parts.PROBE]
+    feet = get(stride.feet)
+    low, high = swept_box(stride, feet, feet)
+    push, overlaps = ZERO, False
+    for i in range(look_around(scene, low, high)):
+        solid = parts.gathered(scene)[i]
+        if not (parts.items(scene)[solid.item].role & parts.WALKS and meets(solid, low, high)):
+            continue
+        gap, way, _ = gap_between(probe, feet, solid)
+        if SLOP - gap > _TOLERATED:
+            if way == ZERO:  # They are on one spot, so each takes a direction of its own.
+                sine, cosine = sine_and_cosine(parts.items(scene)[stride.item].entity % 997 * 2.4)
+                way = cosine, 0.0, sine
+            push, overlaps = along(push, level(way), SLOP - gap), True
+    if overlaps:
+        stride.is_jostled = True
+        left = times(unit(push), least(norm(push), stride.radius / 2))
+        for _ in range(2):
+            bump, left = go(scene, left)
+            left = along(left, bump[2], -dot(left, bump[2]))
+        stride.is_jostled = False
+    return overlaps
+
+
 @subroutine
 def step_clear(scene: int) -> None:
     """Move out of any overlap. Where that cannot be, fixed scenery matters most."""
     stride = parts.stride(scene)
-    stride.was_clear = not _deepest(scene, False)[0]
-    if stride.was_clear:
+    stride.was_clear = not _jostle(scene)
+    if not _deepest(scene, False)[0]:
         return
+    stride.was_clear = False
     feet = get(stride.feet)
     foot = along(feet, UP, stride.radius)
     to_ground = look(scene, foot, DOWN, 2 * stride.radius, False)[0]

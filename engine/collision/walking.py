@@ -9,7 +9,7 @@ from stepframe.engine.collision import limits, parts
 from stepframe.engine.collision.capsule import go, look_around, set_size, swept_box
 from stepframe.engine.collision.following import find
 from stepframe.engine.collision.parts import Record
-from stepframe.engine.collision.posing import bits, has_jumped, has_stayed, mixed, move, settle
+from stepframe.engine.collision.posing import bits, carry_of, has_jumped, mixed, move, settle
 from stepframe.engine.collision.striding import fly, land, walk_level
 from stepframe.engine.collision.tree import list_near
 from stepframe.engine.collision.unsticking import step_clear
@@ -22,17 +22,13 @@ from stepframe.engine.collision.vectors import (
     along,
     dot,
     get,
-    get_rotation,
-    inverse,
     least,
     level,
     lowest,
     most,
     norm,
-    normalized,
     plus,
     put,
-    rotated,
     sine_and_cosine,
     sub,
     times,
@@ -46,27 +42,16 @@ _IMPULSE = 1  # In `RigidBody._pushes`, where its first vector is the part throu
 @helper
 def _ride(scene: int, row: Any, dt: float) -> Vector:
     """Go where the ground has gone. Returns its horizontal velocity."""
-    stride, was = parts.stride(scene), parts.walker_ground_pose(scene)[row]
+    stride = parts.stride(scene)
     ground = find(scene, parts.walker_ground(scene)[row])
-    now, feet = parts.items(scene)[ground].world, get(stride.feet)
-    has_moved = False
-    for k in range(7):
-        has_moved |= np.float32(now[k]) != was[k]
-    is_known = get_rotation(was) != (0.0, 0.0, 0.0, 0.0)
-    if not (ground and has_moved and is_known):
-        return ZERO
-    # A teleport, of either, is not motion.
-    if has_jumped(scene, ground) or not has_stayed(scene, parts.items(scene)[stride.item]):
-        return ZERO
-    on_ground = rotated(inverse(normalized(get_rotation(was))), sub(feet, get(was)))
-    carry = sub(add(get(now), rotated(get_rotation(now), on_ground)), feet)
-    if norm(carry) > limits.TOP_SPEED * dt:
+    carry = carry_of(scene, row, ground, get(stride.feet))
+    if carry == ZERO or has_jumped(scene, ground):  # A teleport is not motion.
         return ZERO
     stride.rides = ground
     bump, left = go(scene, carry)
     go(scene, along(left, bump[2], -dot(left, bump[2])))
     stride.rides = 0
-    return times(level(carry), 1 / dt)
+    return times(level(carry), 1 / dt) if norm(carry) <= limits.TOP_SPEED * dt else ZERO
 
 
 @helper

@@ -59,6 +59,13 @@ def triangle(second: list[float], third: list[float]) -> rp.SharedShape:
     return rp.SharedShape.triangle((0, 0, 0), second, third)
 
 
+def patch(corners: Floats, pose: Numbers) -> rp.SharedShape:
+    """Triangles, (n, 3, 3), at the scale of a pose, with their first corner at the origin."""
+    points = (corners.reshape(-1, 3) - corners[0, 0].astype(np.float64)) * pose[SCALE]
+    triangles = np.arange(len(points), dtype=np.uint32).reshape(-1, 3)
+    return rp.SharedShape.trimesh(points.astype(np.float32), triangles, _SEAMLESS)
+
+
 def shape(piece: Piece, pose: Numbers) -> rp.SharedShape:
     """At the scale of its entity's pose."""
     x, y, z = (1.0, 1.0, 1.0) if piece.walks else pose[SCALE]

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from stepframe.engine.arrays import Array, Floats, Masks, frozen
-from stepframe.engine.collision import following, meshes, parts
+from stepframe.engine.collision import following, meshes, parts, patches
 from stepframe.engine.kernels.bundles import Bundle
 from stepframe.engine.physics.shapes import Geometry, Piece
 
@@ -110,15 +110,25 @@ def tree_of(geometry: Geometry, kind: str) -> Bundle:
     known = _trees.setdefault(geometry, {})
     if kind not in known:
         if kind == "mesh":
-            known[kind] = _build_tree(geometry.points, geometry.triangles.copy())
+            known[kind] = _build_tree(geometry.points, geometry.triangles.copy(), has_faces=True)
         else:
             points = np.unique(geometry.points, axis=0)
             corners = np.arange(len(points), dtype=np.uint32).repeat(3).reshape(-1, 3)
-            known[kind] = _build_tree(points, corners)
+            known[kind] = _build_tree(points, corners, has_faces=False)
     return known[kind]
 
 
-def _build_tree(points: Floats, corners: Masks) -> Bundle:
+def patch_at(geometry: Geometry, part: int) -> Floats | None:
+    """The corners, (n, 3, 3), of a part of a mesh that is a patch. None for a single triangle."""
+    tree, first = tree_of(geometry, "mesh"), part - patches.FIRST_PATCH
+    if first < 0:
+        return None
+    count = np.count_nonzero(tree["patches"][first : first + patches.LARGEST] == first)
+    corners: Floats = tree["points"][tree["corners"][first : first + count]]
+    return corners
+
+
+def _build_tree(points: Floats, corners: Masks, *, has_faces: bool) -> Bundle:
     points = np.array(points, np.float32, order="C")
     # Rounding to float32 must never bring a box inside its triangles.
     pad = 1e-6 * float(np.abs(points).max())
@@ -126,5 +136,12 @@ def _build_tree(points: Floats, corners: Masks) -> Bundle:
     waiting = np.empty((meshes.DEEPEST + 1, 3), np.int64)
     branches = np.zeros(2 * len(corners), parts.BRANCH)
     used = meshes.build_tree(points, corners, pad, middles, waiting, branches)
-    arrays = {"points": points, "corners": corners, "branches": branches[:used].copy()}
+    arrays: dict[str, Array] = {
+        "points": points,
+        "corners": corners,
+        "branches": branches[:used].copy(),
+    }
+    if has_faces:
+        arrays["patches"] = np.empty(len(corners), np.int32)
+        patches.find_patches(points, corners, arrays["branches"], arrays["patches"])
     return Bundle(parts.GEOMETRY, **{name: frozen(array) for name, array in arrays.items()})

@@ -1,6 +1,7 @@
 """rapier's part of a step: tell it what changed, let it step, and take in where bodies went."""
 
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -8,9 +9,10 @@ from stepframe.components.bodies import RigidBody
 from stepframe.engine.arrays import Array, Longs
 from stepframe.engine.collision import bodies, ledgers, residents, seams, surroundings, tunnelling
 from stepframe.engine.collision.limits import SKIN
+from stepframe.engine.collision.parts import WHOLE
 from stepframe.engine.errors import warn
 from stepframe.engine.physics import building, ledger
-from stepframe.engine.physics.scene import Scene
+from stepframe.engine.physics.scene import Scene, patch_at
 from stepframe.engine.physics.shapes import Piece, Triple
 from stepframe.engine.physics.simulation import Simulation
 from stepframe.engine.world.world import World
@@ -127,11 +129,7 @@ class Dynamics:
                 piece = _capsule(
                     *item["capsule"].tolist(), int(item["layers"]), int(item["layer_mask"])
                 )
-            if order["is_triangle"]:
-                shape = building.triangle(*order["edges"].tolist())
-            else:
-                shape = building.shape(piece, order["pose"].tolist())
-            simulation.add_collider(order, piece, shape)
+            simulation.add_collider(order, piece, _shape(order, piece))
 
     def _hide_seams(self) -> None:
         scene, known = self._scene, self._simulation.colliders.rows
@@ -203,6 +201,15 @@ class _Wishes:
         self._spare, self._latest = self._latest, wishes
         self._count = count
         return wishes[:count]
+
+
+def _shape(order: Any, piece: Piece) -> Any:
+    if piece.geometry is None or order["part"] == WHOLE:
+        return building.shape(piece, order["pose"].tolist())
+    corners = patch_at(piece.geometry, order["part"])
+    if corners is None:
+        return building.triangle(*order["edges"].tolist())
+    return building.patch(corners, order["pose"].tolist())
 
 
 @lru_cache(maxsize=256)

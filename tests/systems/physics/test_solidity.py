@@ -200,17 +200,22 @@ def test_many_balls_cross_the_same_seams_at_once(world, rng):
 @pytest.mark.parametrize(
     "shape", [sf.Collider.box(), sf.Collider.capsule(0.3, 1.5), SOLIDS["hulls"](0.6)]
 )
-def test_bodies_come_to_sleep_on_hills_of_triangles(world, rng, shape):
-    world.spawn(hills())
+def test_bodies_come_to_rest_on_hills_of_triangles(world, rng, shape):
+    world.spawn(hills(41, 40))
     spots = [(x, 2, z) for x in (-4, 0, 4) for z in (-4, 0, 4)]
     poses = sf.Transform.many(position=spots, rotation=rng.normal(size=(9, 4)))
     world.spawn_many(9, poses, shape, sf.RigidBody(angular_damping=5))
-    world.step(600)
+    world.step(540)
+    before = np.array(next(world.columns(sf.Transform, sf.RigidBody))[0].position)
+    world.step(60)
     ((poses, bodies),) = world.columns(sf.Transform, sf.RigidBody)
     under = sf.cast_rays(world, poses.position, (0, -1, 0), sources=bodies.entities)
     assert under.distance.min() > 0.28
     assert under.distance.max() < 0.6
-    assert bodies.sleeping.all() or shape.shape == "capsule"
+    if shape.shape != "capsule":  # Those roll on.
+        # On a mesh, rapier leaves about one body in twenty trembling, and so awake.
+        assert np.abs(poses.position - before).max() < 0.05
+        assert bodies.sleeping.sum() >= 8
 
 
 @pytest.mark.parametrize("plate", ["dynamic", "dynamic with ccd", "kinematic", "written"])
@@ -303,3 +308,90 @@ def test_what_lands_flat_does_not_skid(world, shape, made_of):
     world.step(80)
     ends = next(world.columns(sf.Transform, sf.RigidBody))[0].position
     assert np.abs(ends - starts)[:, ::2].max() < 0.02
+
+
+@pytest.mark.parametrize(("count", "spread"), [(2, 0), (10, 0), (30, 0.5)])
+def test_characters_on_one_spot_spread_out_gently_and_through_no_wall(world, rng, count, spread):
+    floor(world)
+    block(world, (0.9, 1, 0), (0.02, 2, 20))
+    spots = rng.uniform((-spread, 0, -spread), (spread, 0, spread), (count, 3))
+    world.spawn_many(count, sf.Transform.many(position=spots), sf.Character())
+    for _ in range(60):
+        world.step()
+        now = np.array(next(world.columns(sf.Transform, sf.Character))[0].position)
+        assert np.linalg.norm(now - spots, axis=1).max() <= 0.151
+        spots = now
+    assert sf.nearest(spots)[1].min() > 0.58
+    assert spots[:, 0].max() < 0.6
+    assert np.abs(spots[:, 1]).max() < 1e-3
+
+
+@pytest.mark.parametrize("offset", [0, 0.05, 0.15])
+def test_a_character_walks_on_with_another_on_its_head(world, offset):
+    floor(world)
+    lower = world.spawn(sf.Transform(), character := sf.Character())
+    world.spawn(sf.Transform((offset, 1.9, 0)), sf.Character())
+    world.step(20)
+    assert track(world, lower, 60, lambda: character.move((2, 0, 0)))[-1, 0] == approx(2, abs=0.05)
+
+
+def test_a_rider_has_room_on_a_lift_that_has_been_moved_ahead_of_it(world):
+    lift = block(world, (0, -0.5, 0), (3, 1, 3), sf.RigidBody("kinematic"))
+    world.spawn(sf.Transform((0, 3, 0)), sf.Collider.box((3, 1, 3)), parent=lift)
+    hero = world.spawn(sf.Transform(), sf.Character())
+    world.step()
+    world.get(lift, sf.Transform).position.y += 0.1
+    assert (sf.has_room(world, hero, 1.99), sf.has_room(world, hero, 2.05)) == (True, False)
+
+
+def test_a_platform_that_is_not_snapped_carries_its_rider_however_far_but_flings_nobody(world):
+    platform = block(world, (0, -0.5, 0), (3, 1, 3), sf.RigidBody("kinematic"))
+    hero = world.spawn(sf.Transform(), sf.Character())
+    world.step()
+    world.get(platform, sf.Transform).position.x = 20
+    world.get(hero, sf.Character).jump(1)
+    assert track(world, hero, 10)[:, 0] == approx([20] * 10)
+
+
+@pytest.mark.parametrize("cells", [3, 40])
+def test_a_ball_rolls_over_the_sharp_edge_of_a_mesh_as_over_that_of_a_box(cells):
+    def roll(ledge):
+        world = sf.Game().start()
+        world.spawn(ledge)
+        return track(world, ball(world, (-0.5, 0.5, 0.03), velocity=(0.7, 0, 0)), 90)
+
+    x, z = np.meshgrid(np.linspace(-2, 2, 2 * cells + 1), np.linspace(-2, 2, cells + 1))
+    folded = np.stack([np.minimum(x, 0), np.minimum(-x, 0), z], axis=-1).reshape(-1, 3)
+    mesh = sf.Mesh(folded, sf.Collider.heightfield(x * 0, 1).source.indices)
+    on_box = roll(sf.Collider.box((2, 2, 4), offset=(-1, -1, 0)))
+    assert on_box[-1, 1] < 0.4
+    assert np.abs(roll(sf.Collider.mesh(mesh)) - on_box).max() < 0.05
+
+
+@pytest.mark.parametrize("points", [17, 97])
+@pytest.mark.parametrize(
+    "shape", [sf.Collider.sphere(0.4), sf.Collider.capsule(0.4, 1.2), sf.Collider.box(0.8)]
+)
+def test_nothing_sinks_into_the_ridges_and_peaks_of_a_smooth_mesh(world, points, shape):
+    x, z = np.meshgrid(*[np.linspace(-8, 8, points)] * 2)
+    world.spawn(sf.Collider.heightfield(-(x**2 + z**2) / 40, 16, layers=2))
+    # Straight onto corners and edges of the grid, along their normals.
+    spots = np.array([(x, -(x**2 + z**2) / 40, z) for x in (-2, 0, 0.5, 4) for z in (0, 1, -4)])
+    normals = spots * (0.05, 0, 0.05) + (0, 1, 0)
+    poses, bodies = (
+        sf.Transform.many(position=spots + normals),
+        sf.RigidBody.many(velocity=-4 * normals),
+    )
+    world.spawn_many(12, poses, shape.replace(layer_mask=2), bodies)
+    for _ in range(40):
+        world.step()
+        at = next(world.columns(sf.Transform, sf.RigidBody))[0].position
+        assert sf.cast_rays(world, at, (0, -1, 0), layer_mask=2).distance.min() > 0.385
+
+
+def test_a_character_that_walks_into_a_steep_crease_does_not_gather_speed(world):
+    world.spawn(sf.Collider.heightfield(np.random.default_rng(1).uniform(0, 3, (41, 41)), 40))
+    character = sf.Character()
+    world.spawn(sf.Transform((-3.0671, 0.345, -0.0305)), character)
+    run(world, 120, lambda: character.move((-5.09, 0, -6.5)))
+    assert (character.grounded, character.velocity.y) == (True, 0)
