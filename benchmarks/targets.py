@@ -189,10 +189,10 @@ GROUPS = {
         Row("its draw calls", Run("bulk", "bursts", 30), 5, figure=draw_calls),
     ],
     "swarm": [
-        *against_peers("swarm", 10_000, 1.2, BY_HAND, RAYLIB, CLOSED, NODES),
+        *against_peers("swarm", 10_000, 1.2, CLOSED, BY_HAND, RAYLIB, NODES),
         uploads("swarm", 10_000),
     ],
-    "swarm-large": against_peers("swarm", 100_000, 0.6, BY_HAND, RAYLIB, CLOSED, NODES),
+    "swarm-large": against_peers("swarm", 100_000, 0.6, CLOSED, BY_HAND, RAYLIB, NODES),
     "hierarchy": against_peers(
         "hierarchy", 10_000, 0.6, RAYLIB, BY_HAND, RAYLIB_CLOSED, CLOSED, NODES
     ),

@@ -78,7 +78,8 @@ class Character(ColumnComponent):
     def move(self, velocity: ArrayLike) -> None:
         """Walk at this world velocity for the next step. `y` counts only if it has no gravity."""
         check_writable(self)
-        self._walk[...] = vectors_for(self._walk, velocity, "Character.move's velocity")
+        walk = self._walk
+        walk[...] = vectors_for(walk, velocity, "Character.move's velocity")
 
     def jump(self, height: ArrayLike, *, in_air: bool = False) -> None:
         """Leave the ground in the next step, fast enough to rise `height` metres.

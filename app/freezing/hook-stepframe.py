@@ -23,4 +23,4 @@ binaries = [
 ]
 
 # numba names its cache after a kernel's file, so that must be a real one.
-module_collection_mode = {"stepframe.engine.kernels": "py"}
+module_collection_mode = {"stepframe.engine.kernels": "py", "stepframe.engine.collision": "py"}

@@ -83,8 +83,15 @@ def filter_of(ignore: Any, layer_mask: Any, triggers: Any) -> Filter:
     return Filter(ignored, checks.layer_mask(layer_mask), checks.flag(triggers, "triggers"))
 
 
-def rays(origins: Any, directions: Any, distance: Any, sources: Any) -> tuple[list[Array], Any]:
-    """The four as arrays, and the shape that they broadcast to. One ray is a batch of one."""
+def rays(origins: Any, directions: Any, distance: Any, sources: Any) -> tuple[list[Any], Any]:
+    """The four, checked, and the shape that they broadcast to. One ray is a batch of one."""
+    if type(distance) in _PLAIN and type(sources) is int and 0 <= sources < _NO_ENTITY:
+        # The usual call, which for a few rays would otherwise cost more to check than to cast.
+        are_arrays = isinstance(origins, np.ndarray) and isinstance(directions, np.ndarray)
+        if are_arrays and origins.dtype.kind == directions.dtype.kind == "f":
+            shape = directions.shape
+            if len(shape) > 1 and shape[-1] == 3 and origins.shape in (shape, (3,)):
+                return [origins, directions, distance, sources], shape[:-1]
     given = [
         _vectors(origins, "cast_rays' origins"),
         _vectors(directions, "cast_rays' directions"),

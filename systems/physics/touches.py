@@ -32,13 +32,15 @@ class Look:
         """The `Touches.pairs` of which the scene has a copy."""
         self._news = np.zeros((16, PAIR_WIDTH), np.int64)
         self._merged = np.zeros((3, 16, PAIR_WIDTH), np.int64)
-        self._count = 0
+        self._known = self._count = 0
+        """How many pairs the scene has, and how many rows of `_news` are in use."""
         self._is_restarted = True
 
     def begin(self, scene: Scene, touches: Touches, needs: int) -> None:
         if touches.pairs is not self._pairs or scene is not self._scene:
             scene.arrays["pairs"] = touches.table().astype(np.int64)
             scene.state["looked"] = -1
+            self._known = len(scene.arrays["pairs"])
         self._scene, self._pairs = scene, None  # Until `report`, in case the step is cut short.
         self._touches, self._count, self._is_restarted = touches, 0, True
         if needs & _SEEKERS:
@@ -60,7 +62,7 @@ class Look:
         """Emit all that ended, then all that began, each by ascending pair."""
         scene, touches = self._scene, self._touches
         assert scene is not None
-        most = len(scene.arrays["pairs"]) + self._count
+        most = self._known + self._count
         if most > self._merged.shape[1]:
             self._merged = np.zeros((3, 2 * most, PAIR_WIDTH), np.int64)
         merged = self._merged
@@ -72,6 +74,7 @@ class Look:
             return
         # Before any event, so that a step that is cut short repeats none.
         scene.arrays["pairs"] = merged[0, :kept].copy()
+        self._known = kept
         self._pairs = touches.pairs = merged[0, :kept].astype("<i8", copy=False).tobytes()
         for a, b, trigger, _ in merged[1, :ended].tolist():
             world.emit(TriggerExited(trigger, a + b - trigger) if trigger else ContactEnded(a, b))
