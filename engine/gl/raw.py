@@ -135,7 +135,8 @@ def _function(ctx: moderngl.Context, name: str, arguments: tuple[Any, ...] | Non
     address = ctx.mglo._context.load_opengl_function(f"gl{name}")
     if not address:
         raise PlatformError(f"The driver has no gl{name}. Stepframe needs OpenGL 3.3.")
-    prototype: Any = getattr(ctypes, "WINFUNCTYPE", ctypes.CFUNCTYPE)
+    # 64-bit Windows has one calling convention, and WINFUNCTYPE refuses unlisted arguments.
+    prototype: Any = ctypes.CFUNCTYPE
     function = prototype(_RESULTS.get(name), *arguments or ())(address)
     if arguments is None:
         function.argtypes = None
