@@ -3,8 +3,7 @@
 All of it is worked out from components, and none of it is simulation state.
 """
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -13,8 +12,6 @@ from stepframe.engine.arrays import Array, Floats, Masks, frozen
 from stepframe.engine.collision import following, meshes, parts, patches
 from stepframe.engine.kernels.bundles import Bundle
 from stepframe.engine.physics.shapes import Geometry, Piece
-
-T = TypeVar("T")
 
 _FORMS = {
     "sphere": parts.SPHERE,
@@ -86,13 +83,6 @@ class Scene:
         self.arrays.make_room("gathered", 2 * len(self.arrays["gathered"]))
         self._overflowed[0] = False
         return True
-
-    def run(self, kernel: Callable[..., T], *arguments: Any) -> T:
-        """Call a kernel that gathers solids, as often as it takes for them to fit."""
-        result = kernel(self.address, *arguments)
-        while self.has_overflowed():
-            result = kernel(self.address, *arguments)
-        return result
 
     def _grow_items(self, count: int) -> None:
         arrays = self.arrays

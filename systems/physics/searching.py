@@ -90,7 +90,10 @@ class Search:
 
     def fits(self, entity: int, height: float, radius: float, feet: Triple | None) -> bool:
         _PATH.pack_into(self._first_ray, 0, *(feet or (0, 0, 0)), 0, 0, 0, 0, 0)
-        return self.scene.run(casting.fits, entity, height, radius, feet is not None)
+        while True:
+            has_room = casting.fits(self.scene.address, entity, height, radius, feet is not None)
+            if not self.scene.has_overflowed():
+                return has_room
 
     def lines(self) -> Floats:
         """The wireframes of all that can be found: (n, 2, 3)."""
