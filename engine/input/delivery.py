@@ -1,25 +1,30 @@
 """Takes each input event to exactly one step and exactly one run of the frame systems."""
 
+import weakref
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from stepframe.engine.clock.clock import Clock
 from stepframe.engine.clock.phase import Phase
-from stepframe.engine.errors import BadValueError
+from stepframe.engine.errors import BadValueError, StateError
+from stepframe.engine.input.bindings import STILL, Bindings
 from stepframe.engine.input.events import Event, check_event
-from stepframe.engine.input.levels import NOTHING, Edges, Levels, NamesOf
+from stepframe.engine.input.keys import MouseAim
+from stepframe.engine.input.levels import ANY, NOTHING, Edges, Levels, Pair, seat_of
+from stepframe.engine.input.link import Link
+from stepframe.engine.input.seats import Seats
 
 
 class InputState(NamedTuple):
     """All of it, and immutable. Settings, such as the dead zone, are not state."""
 
-    stepped: Levels
-    step_edges: Edges
-    now: Levels
-    shown: Edges
-    for_step: Edges
-    for_frame: Edges
-    fed: tuple[Edges, ...]
+    stepped: Levels = Levels()
+    step_edges: Edges = NOTHING
+    now: Levels = Levels()
+    shown: Edges = NOTHING
+    for_step: Edges = NOTHING
+    for_frame: Edges = NOTHING
+    fed: tuple[Edges, ...] = ()
 
     def seen_by_step(self) -> dict[str, Any]:
         """What the latest step saw, as plain data. Nothing in it depends on frames."""
@@ -39,10 +44,12 @@ class InputState(NamedTuple):
 class Delivery:
     """The side of `Input` that the world, snapshots and recordings use."""
 
-    def __init__(self, names: NamesOf) -> None:
-        self._names = names
-        self._phase, self._clock = Phase(), Clock()
+    def __init__(self, bindings: Bindings) -> None:
+        self._bindings, self._names = bindings, bindings.names
+        self._phase, self._clock, self._seats = Phase(), Clock(), Seats()
         """A world puts its own here."""
+        self._link: Link | None = None
+        """While the world is online."""
         self._tap: Callable[[Event], object] | None = None
         """Gets each event that changes something, bar those from systems, which a replay reruns."""
         self._now = self._stepped = Levels()
@@ -52,8 +59,15 @@ class Delivery:
 
     def _feed(self, event: Sequence[Any]) -> None:
         """The one way in. `events.py` lists the events."""
-        event = check_event(event)
-        now, edges = self._now.after(event, self._names)
+        self._take(check_event(event))
+
+    def _take(self, event: Event) -> None:
+        if self._link is not None and self._phase.in_step:
+            raise StateError(
+                "A step cannot feed input in an online game, since a rollback runs it again. "
+                "Feed it from a frame system, or have the step act on the world itself."
+            )
+        now, edges = self._now.after(event, self._names, self._seats.count > 0)
         if edges != NOTHING:
             self._fed.append(edges)
         elif now == self._now:
@@ -66,6 +80,44 @@ class Delivery:
         """A step sees what was latched as it began. Everyone else sees the present."""
         return self._stepped if self._phase.in_step else self._now
 
+    def _direction(self, name: str, source: int) -> Pair:
+        """Of an action, by this machine's devices."""
+        bindings, levels = self._bindings, self._levels()
+        direction = bindings.direction(levels, name, source)
+        if name not in bindings.mouse_of or source not in (ANY, seat_of(0)):
+            return direction
+        if isinstance(bindings.mouse_of[name], MouseAim) and direction == STILL:
+            return self._seats.senses.pointer(levels.position, levels.size)
+        return bindings.with_look(name, direction, self._shown.mouse)
+
+    def _refuse_in_step(self, what: str) -> None:
+        """For a read of something that only this machine knows."""
+        if self._link is not None and self._phase.in_step:
+            raise StateError(
+                f"A step cannot read {what} in an online game, since the other machines do not "
+                "have it. Bind an action and read world.input.player(n), or use a frame system. "
+                "sf.MouseLook and sf.MouseAim bind the mouse."
+            )
+
+    def _go_online(self, local_player: int | None) -> Link:
+        if not self._seats.count:
+            raise StateError("Only a game with players can go online. Give Game players=2 or more.")
+        self._take_devices()
+        for action, seat in list(self._now.fed):
+            if seat != seat_of(0):  # What was set for the others here is not this player's doing.
+                self._now = self._now.after(
+                    ("set", action, 0.0, 0.0, seat_of(seat)), self._names, True
+                )[0]
+        devices = weakref.proxy(self)
+        self._link = Link(self._bindings, self._seats, lambda: devices._take_devices())
+        self._link.local_player = local_player
+        return self._link
+
+    def _take_devices(self) -> tuple[Levels, Edges]:
+        self._route(to_steps=True)
+        edges, self._for_step = self._for_step, NOTHING
+        return self._now, edges
+
     def _route(self, to_steps: bool) -> None:
         for edges in self._fed:
             self._for_frame = self._for_frame.then(edges)
@@ -74,6 +126,13 @@ class Delivery:
         self._fed.clear()
 
     def _begin_step(self) -> None:
+        seats = self._seats
+        if seats.count:
+            if self._link is not None:
+                self._link.begin_step(self._clock.tick + 1)
+                return
+            if seats.present is not seats.everyone:
+                seats.seat(seats.everyone)
         if self._fed:
             self._route(to_steps=True)
         self._stepped = self._now
@@ -82,6 +141,8 @@ class Delivery:
 
     def _begin_frame(self) -> None:
         self._shown, self._for_frame = self._for_frame, NOTHING
+        if self._link is not None:
+            self._link.begin_frame()
 
     def _unstepped_mouse(self) -> tuple[float, float]:
         if self._clock.paused or self._phase.in_step:
@@ -89,9 +150,14 @@ class Delivery:
         waiting = self._for_step
         for edges in self._fed:
             waiting = waiting.then(edges)
-        return waiting.mouse
+        if self._link is None:
+            return waiting.mouse
+        sampled = self._link.turn_after(self._clock.tick)
+        return waiting.mouse[0] + sampled[0], waiting.mouse[1] + sampled[1]
 
     def _capture(self) -> InputState:
+        if self._link is not None:  # A save that is sent to a guest must not hold the host's keys.
+            return InputState()
         return InputState(
             stepped=self._stepped,
             step_edges=self._step_edges,
@@ -103,6 +169,8 @@ class Delivery:
         )
 
     def _resume(self, state: InputState) -> None:
+        if self._link is not None:
+            return
         self._stepped, self._step_edges = state.stepped, state.step_edges
         self._now, self._shown = state.now, state.shown
         self._for_step, self._for_frame = state.for_step, state.for_frame
@@ -111,7 +179,10 @@ class Delivery:
     def _resume_plain(self, data: Any) -> None:
         """Take up what `InputState.plain` gave. If that is damaged, nothing changes."""
         try:
-            levels = {key: Levels.from_plain(data[key], self._names) for key in ("now", "stepped")}
+            names, seated = self._names, self._seats.count > 0
+            levels = {
+                key: Levels.from_plain(data[key], names, seated) for key in ("now", "stepped")
+            }
             parts = "step_edges", "shown", "for_step", "for_frame"
             edges = {key: Edges.from_plain(data[key]) for key in parts}
             fed = tuple(map(Edges.from_plain, data["fed"]))

@@ -4,9 +4,11 @@
     ("release", key, pad)           ("wheel", dx, dy)           ("trigger", side, amount, pad)
     ("release_all",)                ("text", text)              ("connect", pad)
     ("size", width, height)                                     ("disconnect", pad)
+    ("set", action, x, y, player)
 
 `pad` is 0 for the keyboard and mouse. Sticks and triggers are past their dead zone, so a
-recording does not depend on the player's setting.
+recording does not depend on the player's setting. An action without a direction is set to its
+amount in `x`.
 """
 
 import math
@@ -16,9 +18,12 @@ from typing import Any
 
 from stepframe.engine import checks
 from stepframe.engine.errors import BadValueError, describe
-from stepframe.engine.input.keys import GAMEPAD, MAX_PADS, SIDES, key_name
+from stepframe.engine.input.keys import GAMEPAD, MAX_PADS, MAX_PLAYERS, SIDES, key_name
 
 Event = tuple[Any, ...]
+
+MOST_FED = 4000
+"""The bound of each part of a mouse action that is set."""
 
 
 def pad_number(pad: object) -> int:
@@ -45,6 +50,12 @@ _ARGUMENTS: dict[str, tuple[Callable[[Any], Any], ...]] = {
     "trigger": (_side, _number("A trigger's amount", 1, 0), pad_number),
     "connect": (pad_number,),
     "disconnect": (pad_number,),
+    "set": (
+        partial(checks.instance, kind=str, what="An action's name"),
+        _number("An action's x", MOST_FED),
+        _number("An action's y", MOST_FED),
+        partial(checks.integer, what="A player's number", low=0, high=MAX_PLAYERS - 1),
+    ),
 }
 
 

@@ -34,6 +34,7 @@ GAMEPAD = (*PAD_BUTTONS, *TRIGGER_KEYS.values(), *STICK_KEYS["left"], *STICK_KEY
 KEYS = KEYBOARD + MOUSE + GAMEPAD
 """The name of every key, mouse button and gamepad button."""
 MAX_PADS = 16
+MAX_PLAYERS = 1024
 _KNOWN = frozenset(KEYS)
 
 
@@ -71,7 +72,29 @@ LEFT_STICK = Axis2(*STICK_KEYS["left"])
 RIGHT_STICK = Axis2(*STICK_KEYS["right"])
 """A gamepad's right stick."""
 
-Binding = str | Axis2
+
+@dataclass(frozen=True)
+class MouseLook:
+    """Binds an action to the mouse's movement, which `axis2` adds to that of its keys and sticks.
+
+    It gives the points moved since the previous step or frame, times `scale`: x right, y up.
+    """
+
+    scale: float = 0.05
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "scale", checks.number(self.scale, "MouseLook.scale", -1e3, 1e3))
+
+
+@dataclass(frozen=True)
+class MouseAim:
+    """Binds an action to the pointer, which `axis2` gives while its keys and sticks are at rest.
+
+    It is measured from the middle of the player's view: x right, y up, and 1 at the top edge.
+    """
+
+
+Binding = str | Axis2 | MouseLook | MouseAim
 Actions = Mapping[str, Binding | Iterable[Binding]]
 """The type of `Game`'s `actions`: for each name, a key, a direction or a list of them."""
 
@@ -89,12 +112,16 @@ def parse_actions(actions: Actions | None) -> dict[str, tuple[Binding, ...]]:
         if not bindings:
             raise BadValueError(f"The action {name!r} has no keys. Give it at least one.")
         parsed[name] = tuple(
-            each if isinstance(each, Axis2) else key_name(each, f"key (for the action {name!r})")
+            each
+            if isinstance(each, (Axis2, MouseLook, MouseAim))
+            else key_name(each, f"key (for the action {name!r})")
             for each in bindings
         )
+        if sum(isinstance(each, (MouseLook, MouseAim)) for each in bindings) > 1:
+            raise BadValueError(f"The action {name!r} has the mouse twice. Make two actions.")
     return parsed
 
 
 def keys_of(bindings: Iterable[Binding]) -> frozenset[str]:
     groups = (astuple(each) if isinstance(each, Axis2) else (each,) for each in bindings)
-    return frozenset().union(*groups)
+    return frozenset(key for group in groups for key in group if isinstance(key, str))

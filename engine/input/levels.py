@@ -6,20 +6,26 @@ Both are immutable, so to latch one for a step is to keep a reference.
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from stepframe.engine.input.events import Event
+from stepframe.engine.input.events import Event, check_event
 from stepframe.engine.input.keys import GAMEPAD, STICK_KEYS, TRIGGER_KEYS
 
 ANY = -1
 """In place of a pad's number: the keyboard, the mouse and every pad."""
 
+Pair = tuple[float, float]
 Slot = tuple[str, int]
-"""A key's or an action's name, and a pad."""
+"""A key's or an action's name, and a source: a pad, `ANY`, or a player's `seat_of`."""
 NamesOf = Mapping[str, tuple[str, ...]]
 """For each key, the names that it drives: its actions, and its own unless an action hides that."""
 
 # An analogue key goes down and up at different amounts, so that a trembling stick does not chatter.
 _DOWN_FROM, _UP_BELOW = 0.5, 0.4
 _ON_PAD = frozenset(GAMEPAD)
+
+
+def seat_of(player: int) -> int:
+    """In place of a pad's number: that player's devices, and what was set for them."""
+    return ANY - 1 - player
 
 
 class Edges(NamedTuple):
@@ -58,22 +64,32 @@ class Levels(NamedTuple):
     """Of each key that is not at rest, in (0, 1]. The keyboard and mouse are under ANY."""
     down: frozenset[Slot] = frozenset()
     held: frozenset[Slot] = frozenset()
-    """The names that `down` drives, under their pads and under ANY."""
+    """The names that `down` and `fed` drive, under each source that has them."""
     position: tuple[float, float] = (0.0, 0.0)
     size: tuple[int, int] = (1280, 720)
     pads: tuple[int, ...] = ()
+    fed: Mapping[Slot, Pair] = {}
+    """The actions that were set to something other than rest, under their players' seats."""
 
-    def amount(self, keys: Iterable[str], pad: int) -> float:
+    def amount(self, keys: Iterable[str], source: int) -> float:
         """Of the key among these that is furthest down."""
         most = 0.0
         for (key, its_pad), amount in self.amounts.items():
-            if amount > most and key in keys and pad in (ANY, its_pad):
+            if amount > most and key in keys and source in (ANY, its_pad, _seat_with(its_pad)):
                 most = amount
         return most
 
-    def after(self, event: Event, names: NamesOf) -> tuple["Levels", Edges]:
-        """The levels after a checked event, and what it did."""
+    def fed_to(self, action: str, source: int) -> Pair:
+        """What the action was set to. For `ANY`, by the first player who is not at rest."""
+        if source == ANY:
+            source = max((seat for name, seat in self.fed if name == action), default=ANY)
+        return self.fed.get((action, source), (0.0, 0.0))
+
+    def after(self, event: Event, names: NamesOf, seated: bool = False) -> tuple["Levels", Edges]:
+        """The levels after a checked event, and what it did. `seated`: the game has players."""
         match event:
+            case "set", action, x, y, player:
+                return self._after_set((action, seat_of(player)), (x, y), names, seated)
             case "mouse", dx, dy, x, y:
                 return self._replace(position=(x, y)), Edges(mouse=(dx, dy))
             case "wheel", dx, dy:
@@ -82,9 +98,27 @@ class Levels(NamedTuple):
                 return self, Edges(text=text)
             case "size", width, height:
                 return self._replace(size=(width, height)), NOTHING
-        return self._after_changes(event, names)
+        return self._after_changes(event, names, seated)
 
-    def _after_changes(self, event: Event, names: NamesOf) -> tuple["Levels", Edges]:
+    def _after_set(
+        self, slot: Slot, value: Pair, names: NamesOf, seated: bool
+    ) -> tuple["Levels", Edges]:
+        before = self.fed.get(slot, (0.0, 0.0))
+        if value == before:
+            return self, NOTHING
+        fed = {**self.fed, slot: value}
+        if value == (0.0, 0.0):
+            del fed[slot]
+        if _is_down(value) == _is_down(before):
+            return Levels(*self[:-1], fed), NOTHING
+        if _is_down(value):
+            held = self.held | {slot, (slot[0], ANY)}
+        else:
+            held = _driven(self.down, fed, names, seated)
+        levels = Levels(self.amounts, self.down, held, self.position, self.size, self.pads, fed)
+        return levels, Edges(held - self.held, self.held - held)
+
+    def _after_changes(self, event: Event, names: NamesOf, seated: bool) -> tuple["Levels", Edges]:
         """Bots and sticks feed events in every step, so only what one changes is worked out."""
         amounts, down, pads = dict(self.amounts), set(self.down), set(self.pads)
         for slot, amount in self._changes(event).items():
@@ -100,11 +134,11 @@ class Levels(NamedTuple):
         pads.discard(ANY)
         if event[0] in ("connect", "disconnect"):
             (pads.add if event[0] == "connect" else pads.discard)(event[1])
-        plugged = tuple(sorted(pads))
+        rest = self.position, self.size, tuple(sorted(pads)), self.fed
         if down == self.down:
-            return Levels(amounts, self.down, self.held, self.position, self.size, plugged), NOTHING
-        held = _driven(down, names)
-        levels = Levels(amounts, frozenset(down), held, self.position, self.size, plugged)
+            return Levels(amounts, self.down, self.held, *rest), NOTHING
+        held = _driven(down, self.fed, names, seated)
+        levels = Levels(amounts, frozenset(down), held, *rest)
         return levels, Edges(held - self.held, self.held - held)
 
     def _changes(self, event: Event) -> dict[Slot, float]:
@@ -124,19 +158,40 @@ class Levels(NamedTuple):
 
     def plain(self) -> list[Any]:
         keys = [[*slot, self.amounts[slot], slot in self.down] for slot in sorted(self.amounts)]
-        return [keys, list(self.position), list(self.size), list(self.pads)]
+        fed = [[*slot, *self.fed[slot]] for slot in sorted(self.fed)]
+        return [keys, list(self.position), list(self.size), list(self.pads), *fed]
 
     @staticmethod
-    def from_plain(data: Any, names: NamesOf) -> "Levels":
-        keys, position, (width, height), pads = data
+    def from_plain(data: Any, names: NamesOf, seated: bool = False) -> "Levels":
+        keys, position, (width, height), pads, *set_actions = data
+        fed = {}
+        for action, seat, x, y in set_actions:
+            check_event(("set", action, x, y, seat_of(seat)))
+            fed[action, seat] = float(x), float(y)
         amounts = {(str(key), int(pad)): float(amount) for key, pad, amount, _ in keys}
         down = _slots((key, pad) for key, pad, _, is_down in keys if is_down)
-        size, held = (int(width), int(height)), _driven(down, names)
-        return Levels(amounts, down, held, _pair(position), size, tuple(map(int, pads)))
+        size, held = (int(width), int(height)), _driven(down, fed, names, seated)
+        return Levels(amounts, down, held, _pair(position), size, tuple(map(int, pads)), fed)
 
 
-def _driven(down: Iterable[Slot], names: NamesOf) -> frozenset[Slot]:
-    return frozenset((name, at) for key, pad in down for name in names[key] for at in (pad, ANY))
+def _seat_with(pad: int) -> int:
+    """The keyboard and the mouse, which are under ANY, go with pad 0."""
+    return seat_of(max(pad, 0))
+
+
+def _is_down(fed: Pair) -> bool:
+    return abs(fed[0]) >= _DOWN_FROM or abs(fed[1]) >= _DOWN_FROM
+
+
+def _driven(
+    down: Iterable[Slot], fed: Mapping[Slot, Pair], names: NamesOf, seated: bool
+) -> frozenset[Slot]:
+    held = {(name, pad) for key, pad in down for name in names[key]}
+    if seated:
+        held |= {(name, _seat_with(pad)) for name, pad in held}
+    if fed:
+        held |= {slot for slot, value in fed.items() if _is_down(value)}
+    return frozenset(held | {(name, ANY) for name, _ in held})
 
 
 def _listed(slots: Iterable[Slot]) -> list[list[Any]]:

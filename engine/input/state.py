@@ -1,17 +1,18 @@
 """`world.input`: what systems read, and what the window and tests feed."""
 
-import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, SupportsIndex
 
 from numpy.typing import ArrayLike
 
 from stepframe.engine import checks
-from stepframe.engine.errors import BadValueError, NotFoundError, suggest
+from stepframe.engine.errors import NotFoundError
+from stepframe.engine.input.bindings import STILL, Bindings
 from stepframe.engine.input.delivery import Delivery
 from stepframe.engine.input.events import pad_number, past_dead_zone
-from stepframe.engine.input.keys import KEYS, Actions, Axis2, key_name, keys_of, parse_actions
+from stepframe.engine.input.keys import Actions
 from stepframe.engine.input.levels import ANY, Slot
+from stepframe.engine.input.player import PlayerInput
 
 Side = Literal["left", "right"]
 
@@ -29,64 +30,69 @@ class Input(Delivery):
     An action is held while any of its keys is. With `pad=`, only that gamepad counts. Outside a
     system, `pressed`, `released`, `mouse_delta`, `wheel` and `text` are those of the latest step
     or frame.
+
+    In a step of an online game it reads any player's actions, and refuses to read devices.
     """
 
     def __init__(self, actions: Actions | None = None) -> None:
-        self._bindings = parse_actions(actions)
-        self._keys_of = {key: frozenset({key}) for key in KEYS}
-        self._ways: dict[str, list[frozenset[str]]] = {}
-        """For each action with a direction, its keys for left, right, down and up."""
-        for name, bindings in self._bindings.items():
-            self._keys_of[name] = keys_of(bindings)
-            if axes := [vars(each).values() for each in bindings if isinstance(each, Axis2)]:
-                self._ways[name] = [frozenset(way) for way in zip(*axes, strict=True)]
-        names: dict[str, tuple[str, ...]] = dict.fromkeys(KEYS, ())
-        for name, keys in self._keys_of.items():
-            for key in keys:
-                names[key] += (name,)
-        super().__init__(names)
+        super().__init__(Bindings(actions))
         self._dead_zone = 0.15
         self._capture_mouse = False
 
+    def player(self, number: SupportsIndex) -> PlayerInput:
+        """One player's actions. A game without `players` has only player 0, with every device."""
+        last = len(self._seats.everyone) - 1
+        return PlayerInput(
+            self, checks.integer(number, "A player's number, by Game's players,", 0, last)
+        )
+
     def held(self, name: str, *, pad: int | None = None) -> bool:
         """Whether it is down now. A trigger or a way of a stick is down from half its travel."""
+        if self._link is not None and self._phase.in_step:
+            return any(each.held(name) for each in self._everyone(name, pad))
         return self._slot(name, pad) in self._levels().held
 
     def pressed(self, name: str, *, pad: int | None = None) -> bool:
         """Whether it went down since the previous step, or, in a frame system, frame."""
+        if self._link is not None and self._phase.in_step:
+            return any(each.pressed(name) for each in self._everyone(name, pad))
         return self._slot(name, pad) in self._shown.pressed
 
     def released(self, name: str, *, pad: int | None = None) -> bool:
         """Whether it came up since the previous step, or, in a frame system, frame."""
+        if self._link is not None and self._phase.in_step:
+            return any(each.released(name) for each in self._everyone(name, pad))
         return self._slot(name, pad) in self._shown.released
 
     @property
     def presses(self) -> frozenset[str]:
         """Every name of a key or an action for which `pressed` is true."""
+        if self._link is not None and self._phase.in_step:
+            return _NONE.union(*(intent.pressed for intent in self._link.stepped.values()))
         pressed = self._shown.pressed
         return frozenset(name for name, _ in pressed) if pressed else _NONE
 
     def value(self, name: str, *, pad: int | None = None) -> float:
         """How far down it is, from 0 to 1. Only triggers and sticks give values in between."""
-        name, pad = self._slot(name, pad)
-        return self._levels().amount(self._keys_of[name], pad)
+        if self._link is not None and self._phase.in_step:
+            return max((each.value(name) for each in self._everyone(name, pad)), default=0.0)
+        return self._bindings.value(self._levels(), *self._slot(name, pad))
 
     def axis2(self, name: str, *, pad: int | None = None) -> tuple[float, float]:
-        """The direction of an action bound to an `Axis2`: x right, y up, no longer than 1."""
-        name, pad = self._slot(name, pad)
-        if name not in self._ways:
-            raise BadValueError(f"{name!r} has no direction. Bind it to sf.WASD or an sf.Axis2.")
-        levels = self._levels()
-        if not levels.amounts:
-            return 0.0, 0.0
-        amount, (left, right, down, up) = levels.amount, self._ways[name]
-        x, y = amount(right, pad) - amount(left, pad), amount(up, pad) - amount(down, pad)
-        length = max(math.hypot(x, y), 1.0)
-        return x / length, y / length
+        """The direction of an action bound to an `Axis2`: x right, y up, no longer than 1.
+
+        The mouse, and what `player(n).set` feeds, can make it longer.
+        """
+        self._bindings.directed(name)
+        if self._link is not None and self._phase.in_step:
+            directions = (each.axis2(name) for each in self._everyone(name, pad))
+            return next(filter(any, directions), STILL)
+        return self._direction(name, ANY if pad is None else pad_number(pad))
 
     @property
     def mouse_delta(self) -> tuple[float, float]:
         """How far the mouse moved since the previous step or frame: x right, y down."""
+        self._refuse_in_step("mouse_delta")
         return self._shown.mouse
 
     @property
@@ -100,21 +106,25 @@ class Input(Delivery):
     @property
     def mouse_position(self) -> tuple[float, float]:
         """From the window's top left, in the units of `window_size`."""
+        self._refuse_in_step("mouse_position")
         return self._levels().position
 
     @property
     def wheel(self) -> tuple[float, float]:
         """Notches turned since the previous step or frame: x right, y away from the player."""
+        self._refuse_in_step("the wheel")
         return self._shown.wheel
 
     @property
     def text(self) -> str:
         """What was typed since the previous step or frame, in the player's keyboard layout."""
+        self._refuse_in_step("typed text")
         return self._shown.text
 
     @property
     def pads(self) -> tuple[int, ...]:
         """The numbers of the gamepads that are plugged in, ascending."""
+        self._refuse_in_step("pads")
         return self._levels().pads
 
     @property
@@ -123,6 +133,7 @@ class Input(Delivery):
 
         A test may set it.
         """
+        self._refuse_in_step("window_size")
         return self._levels().size
 
     @window_size.setter
@@ -137,6 +148,7 @@ class Input(Delivery):
 
         It is a setting, which snapshots leave out, so do not let the simulation depend on it.
         """
+        self._refuse_in_step("capture_mouse")
         return self._capture_mouse
 
     @capture_mouse.setter
@@ -146,6 +158,7 @@ class Input(Delivery):
     @property
     def dead_zone(self) -> float:
         """How much of a stick's or trigger's travel counts as none: 0.15 unless set. A setting."""
+        self._refuse_in_step("dead_zone")
         return self._dead_zone
 
     @dead_zone.setter
@@ -200,15 +213,18 @@ class Input(Delivery):
         self._feed(("disconnect", pad))
 
     def _slot(self, name: str, pad: int | None) -> Slot:
-        if not isinstance(name, str):
-            key_name(name, "key or action")
-        if name not in self._keys_of:
-            hint = suggest(name.lower(), [*self._bindings, *KEYS], len(self._bindings) + 3)
-            raise NotFoundError(f"There is no action or key named {name!r}. {hint}")
-        return name, ANY if pad is None else pad_number(pad)
+        return self._bindings.known(name), ANY if pad is None else pad_number(pad)
+
+    def _everyone(self, name: str, pad: int | None) -> list[PlayerInput]:
+        """Whom a step of an online game reads, when it names no player."""
+        if self._bindings.known(name) not in self._bindings.actions:
+            self._refuse_in_step(f"the key {name!r}")
+        if pad is not None:
+            self._refuse_in_step(f"pad {pad_number(pad)}")
+        return [PlayerInput(self, number) for number in self._seats.present]
 
     def _not_an_action(self, key: str) -> str:
-        if isinstance(key, str) and key in self._bindings and key not in self._names:
-            keys = ", ".join(map(repr, sorted(self._keys_of[key])))
+        if isinstance(key, str) and key in self._bindings.actions and key not in self._names:
+            keys = ", ".join(map(repr, sorted(self._bindings.keys_of[key])))
             raise NotFoundError(f"{key!r} is an action, not a key. Use one of its keys: {keys}.")
         return key

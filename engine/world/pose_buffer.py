@@ -1,6 +1,8 @@
 """`PoseBuffer`: the local poses before and after the latest step, which frames lie between."""
 
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Self, SupportsIndex
 
 import numpy as np
@@ -81,6 +83,11 @@ class PoseBuffer(Sealed):
         """Make the current poses the previous ones, and the live ones current."""
         self._entities.sync()
         self._capture(expiry=0)
+
+    @contextmanager
+    def _correcting(self) -> Iterator[None]:
+        """Round a rollback, which ends at the tick at which it began."""
+        yield
 
     def _capture(self, expiry: int) -> None:
         if self._weights.top and self._automatic:

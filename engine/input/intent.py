@@ -1,0 +1,35 @@
+"""`Intent`: all that one player did for one step of an online game, with no trace of devices."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from stepframe.engine.input.levels import Pair
+
+
+class Click(NamedTuple):
+    """A click on a button of the shared HUD."""
+
+    entity: int
+    name_hash: int
+    """16 bits of its name. A rollback can give a new button another id, but not another name."""
+
+
+class Intent(NamedTuple):
+    held: frozenset[str] = frozenset()
+    amounts: Mapping[str, float] = {}
+    """Of the actions that are not at rest. Likewise `directions`."""
+    directions: Mapping[str, Pair] = {}
+    pressed: frozenset[str] = frozenset()
+    released: frozenset[str] = frozenset()
+    motion: Pair = (0.0, 0.0)
+    """Of the mouse, in points: x right, y down. It is 0 unless an action or a rig uses it."""
+    turns_rigs: bool = False
+    """Whether `motion` turns the player's camera rigs."""
+    click: Click | None = None
+
+    def continued(self) -> "Intent":
+        """The next step's, if the player does nothing new."""
+        return Intent(self.held, self.amounts, self.directions)
+
+
+AT_REST = Intent()
