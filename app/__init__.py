@@ -52,7 +52,11 @@ from stepframe.engine.input.keys import (
     WASD,
     Actions,
     Axis2,
+    MouseAim,
+    MouseLook,
 )
+from stepframe.engine.input.player import PlayerInput
+from stepframe.engine.input.seats import PlayerJoined, PlayerLeft
 from stepframe.engine.input.state import Quit
 from stepframe.engine.kernels.blocks import LIGHT_UNIFORMS, MAX_PUNCTUAL_LIGHTS
 from stepframe.engine.maths.neighbours import nearest, pairs_within
@@ -173,6 +177,8 @@ __all__ = [
     "Model",
     "ModelInstance",
     "Morph",
+    "MouseAim",
+    "MouseLook",
     "Native",
     "Node",
     "NodeSkin",
@@ -181,6 +187,9 @@ __all__ = [
     "Panel",
     "Panorama",
     "Pass",
+    "PlayerInput",
+    "PlayerJoined",
+    "PlayerLeft",
     "PointLight",
     "PoseBuffer",
     "Primitive",

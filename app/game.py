@@ -14,7 +14,7 @@ from stepframe.engine.features.assembly import Assembly, Own
 from stepframe.engine.features.feature import Feature, with_needs
 from stepframe.engine.features.state import State, check_states
 from stepframe.engine.features.systems import System, check_function, check_system, check_systems
-from stepframe.engine.input.keys import Actions, parse_actions
+from stepframe.engine.input.keys import MAX_PLAYERS, Actions, parse_actions
 from stepframe.engine.snapshot.derived import check_saved_type
 from stepframe.engine.snapshot.save_files import PathOrFile, save_file
 from stepframe.engine.world.blueprint import Blueprint
@@ -31,7 +31,8 @@ class Game:
     `actions` maps a name to keys: `{"jump": ["space", "pad_a"], "move": sf.WASD}`. `hz` is the
     steps in a second, and `max_steps` the most in one frame. `types` lists the game's own
     classes and `derived` functions that go into save files. A game with `states` begins in the
-    first, after `setup`. `features` come on top of the built-in ones.
+    first, after `setup`. `features` come on top of the built-in ones. `players` is how many
+    can play, at one machine or online.
 
     For older saves, `renamed` maps old names of classes, fields and states to the present ones.
     `upgrade(world, version)` runs after loading a save whose `save_version` is lower.
@@ -54,6 +55,7 @@ class Game:
         save_version: int = 1,
         upgrade: Callable[[World, int], object] | None = None,
         features: Iterable[Feature] = (),
+        players: int | None = None,
     ) -> None:
         if setup is not None:
             check_system(setup, "Game's setup")
@@ -72,6 +74,9 @@ class Game:
         self.hz = checks.number(hz, "hz", 0, above=True)
         self.max_steps = checks.integer(max_steps, "max_steps", 1)
         self.title = checks.instance(title, str, "title")
+        self.players = (
+            None if players is None else checks.integer(players, "players", 1, MAX_PLAYERS)
+        )
         script = sys._getframe(1).f_globals.get("__file__")
         self._own = Own(
             renamed=renamed,
@@ -120,11 +125,15 @@ class Game:
         """Again only if one of the game's attributes has been given another value."""
         lists = {"fixed": tuple(self.fixed), "late": tuple(self.late), "frame": tuple(self.frame)}
         own = self._own._replace(
-            setup=self.setup, lists=lists, states=tuple(self.states), types=tuple(self.types)
+            setup=self.setup,
+            lists=lists,
+            states=tuple(self.states),
+            types=tuple(self.types),
+            players=self.players,
         )
         of_states = [value for state in own.states for value in vars(state).values()]
         made_from = _flat([self.setup, *lists.values(), own.states, own.types, self.features])
-        made_from += _flat(of_states)
+        made_from += _flat([*of_states, self.players])
         if self._assembled is None or list(map(id, self._assembled[0])) != list(map(id, made_from)):
             assembly = Assembly(own, BUILT_IN, with_needs(self.features, BUILT_IN))
             self._assembled = made_from, assembly, assembly.blueprint()

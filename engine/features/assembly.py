@@ -28,6 +28,7 @@ class Own(NamedTuple):
     save_version: int = 1
     upgrade: Upgrade | None = None
     folder: Path = Path()
+    players: int | None = None
 
 
 class Assembly:
@@ -61,6 +62,7 @@ class Assembly:
             readers=readers_of(self._every),
             folder=own.folder,
             patches=Patches(renames, own.save_version, own.upgrade),
+            players=own.players,
         )
 
     def table(self) -> str:

@@ -75,3 +75,4 @@ class Blueprint:
     folder: Path = Path()
     """The game's own, from which saves name the files that it loaded."""
     patches: Patches = field(default_factory=Patches)
+    players: int | None = None

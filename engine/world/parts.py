@@ -3,6 +3,7 @@
 from stepframe.engine.clock.clock import Clock
 from stepframe.engine.clock.phase import Phase
 from stepframe.engine.input.keys import Actions
+from stepframe.engine.input.seats import Seats
 from stepframe.engine.input.state import Input
 from stepframe.engine.snapshot.pages import Pages
 from stepframe.engine.snapshot.snapshot import Part
@@ -37,6 +38,7 @@ class Parts:
         self.schedule = Schedule(blueprint, self.esper)
         self.states = States(blueprint.states, self.schedule)
         self.events = Events(self.schedule, clock._max_steps)
+        self.input._seats = Seats(blueprint.players or 0, self.events.add)
         self.natives = Natives(blueprint.natives)
         self.array_pages, self.column_pages = Pages(), Pages()
         """The latest copies of the game's large arrays, and of the columns that were summed."""

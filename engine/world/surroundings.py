@@ -13,6 +13,9 @@ from stepframe.engine.snapshot.snapshot import Capture, Document, Part
 FRAME_CLOCK = "fraction", "frame_dt", "dropped_steps", "stepped_by_hand"
 """The parts of the clock that depend on frames."""
 
+_ControlsState = tuple[InputState, tuple[int, ...] | None]
+"""The devices, and who is present if the game has players."""
+
 
 class Time(Part):
     def __init__(self, clock: Clock) -> None:
@@ -37,18 +40,32 @@ class Controls(Part):
     def __init__(self, keys: Input) -> None:
         self._input = keys
 
-    def capture(self, capture: Capture) -> InputState:
-        return self._input._capture()
+    def capture(self, capture: Capture) -> _ControlsState:
+        seats = self._input._seats
+        return self._input._capture(), seats.present if seats.count else None
 
-    def restore(self, state: InputState) -> None:
-        self._input._resume(state)
+    def restore(self, state: _ControlsState) -> None:
+        devices, players = state
+        self._input._resume(devices)
+        if players is not None:
+            self._input._seats.present = players
 
     @staticmethod
-    def describe(state: InputState, encoder: Encoder) -> Document:
-        return {"input": state.plain() if encoder.is_whole else state.seen_by_step()}
+    def describe(state: _ControlsState, encoder: Encoder) -> Document:
+        """Machines that play one game have different devices, so its checksum leaves those out."""
+        devices, players = state
+        if players is None:
+            return {"input": devices.plain() if encoder.is_whole else devices.seen_by_step()}
+        return {"input": devices.plain() if encoder.is_whole else {}, "players": list(players)}
 
     def rebuild(self, document: Document, decoder: Decoder) -> None:
         self._input._resume_plain(document["input"])
+        seats = self._input._seats
+        if seats.count:
+            what = "Each of its players, by Game's players,"
+            saved = document.get("players", [])
+            players = {checks.integer(each, what, 0, seats.count - 1) for each in saved}
+            seats.present = tuple(sorted(players))
 
 
 class Chance(Part):

@@ -13,6 +13,7 @@ from stepframe.engine.checks import entity_id
 from stepframe.engine.clock.clock import Clock
 from stepframe.engine.errors import BadTypeError, NotFoundError, StateError, describe
 from stepframe.engine.input.keys import Actions
+from stepframe.engine.input.link import Link
 from stepframe.engine.input.state import Input
 from stepframe.engine.snapshot.save_files import PathOrFile
 from stepframe.engine.snapshot.snapshot import Snapshot
@@ -303,6 +304,32 @@ class World(TypedQueries):
             yield
         finally:
             self._loop.leave()
+
+    # Players
+
+    @property
+    def players(self) -> tuple[int, ...]:
+        """The numbers of those present, ascending. A game without `players` always has (0,)."""
+        return self.input._seats.present
+
+    @property
+    def local_player(self) -> int | None:
+        """Who plays at this machine: 0 offline, and None while watching. For frame systems only."""
+        phase, link = self._parts.phase, self.input._link
+        if (phase.in_step or phase.is_midway) and self.input._seats.count:
+            raise StateError(
+                "world.local_player differs between machines, so only a frame system may read it. "
+                "To give a player a camera or a HUD of their own, add sf.ForPlayer(n) to it."
+            )
+        return 0 if link is None else link.local_player
+
+    def _go_online(self, local_player: int | None) -> Link:
+        """From now on each step is given its input, and may be run again after a restore."""
+        return self.input._go_online(local_player)
+
+    def _go_offline(self) -> None:
+        """All players are then at this machine, from the next step."""
+        self.input._link = None
 
     # States
 
