@@ -3,6 +3,7 @@
 What is exported here is public. Importing it loads no GL or window library.
 """
 
+from stepframe import maths as maths
 from stepframe.components.animator import Animator, ClipEnded, ClipEvent
 from stepframe.components.atmosphere import Fog, Sky
 from stepframe.components.bodies import Gravity, RigidBody

@@ -53,7 +53,8 @@ def public():
     """Each public object by the name that a game writes, and whether a game may call it."""
     package = griffe.load("stepframe", resolve_aliases=True)
     found = {}
-    for prefix, module in (("sf", package), ("testing", package["testing"])):
+    modules = {"sf": package, "sf.maths": package["maths"], "testing": package["testing"]}
+    for prefix, module in modules.items():
         for name in sorted(map(str, module.exports), key=str.lower):
             found[f"{prefix}.{name}"] = module[name].final_target, name not in NOT_MADE
     return found | {label: (package[path], False) for path, label in REACHED.items()}

@@ -1,9 +1,4 @@
-"""Trigonometry and powers with the same bits on every machine, which `math` and numpy do not give.
-
-Each function takes numbers, and gives a float, or takes arrays, and gives a new one. As in numpy,
-float32 gives float32, and an argument with no answer gives NaN. Results are within one unit in the
-last place. `math.sqrt`, `np.sqrt`, `abs`, `round` and `%` are the same everywhere already.
-"""
+"""`sf.maths`: the functions of `kernels.elementary` for numbers and arrays, and a matrix product."""
 
 from typing import Any
 
@@ -50,92 +45,92 @@ def _as_float(number: Any) -> float:
         return np.inf if number > 0 else -np.inf
 
 
-def sin(angle: ArrayLike, /) -> Any:
+def sin(angle: ArrayLike) -> Any:
     """The sine of an angle in radians."""
     return _evaluate("sin", functions.SIN, angle)
 
 
-def cos(angle: ArrayLike, /) -> Any:
+def cos(angle: ArrayLike) -> Any:
     """The cosine of an angle in radians."""
     return _evaluate("cos", functions.COS, angle)
 
 
-def tan(angle: ArrayLike, /) -> Any:
+def tan(angle: ArrayLike) -> Any:
     """The tangent of an angle in radians."""
     return _evaluate("tan", functions.TAN, angle)
 
 
-def asin(x: ArrayLike, /) -> Any:
+def asin(x: ArrayLike) -> Any:
     """The angle from -pi / 2 to pi / 2 whose sine is `x`."""
     return _evaluate("asin", functions.ASIN, x)
 
 
-def acos(x: ArrayLike, /) -> Any:
+def acos(x: ArrayLike) -> Any:
     """The angle from 0 to pi whose cosine is `x`."""
     return _evaluate("acos", functions.ACOS, x)
 
 
-def atan(x: ArrayLike, /) -> Any:
+def atan(x: ArrayLike) -> Any:
     """The angle from -pi / 2 to pi / 2 whose tangent is `x`."""
     return _evaluate("atan", functions.ATAN2, x, 1.0)
 
 
-def atan2(y: ArrayLike, x: ArrayLike, /) -> Any:
+def atan2(y: ArrayLike, x: ArrayLike) -> Any:
     """The angle of the point (x, y), from -pi to pi."""
     return _evaluate("atan2", functions.ATAN2, y, x)
 
 
-def tanh(x: ArrayLike, /) -> Any:
+def tanh(x: ArrayLike) -> Any:
     """The hyperbolic tangent."""
     return _evaluate("tanh", functions.TANH, x)
 
 
-def exp(x: ArrayLike, /) -> Any:
+def exp(x: ArrayLike) -> Any:
     """e to the power `x`."""
     return _evaluate("exp", functions.EXP, x)
 
 
-def expm1(x: ArrayLike, /) -> Any:
+def expm1(x: ArrayLike) -> Any:
     """`exp(x) - 1`, without losing digits near 0."""
     return _evaluate("expm1", functions.EXPM1, x)
 
 
-def log(x: ArrayLike, /) -> Any:
+def log(x: ArrayLike) -> Any:
     """The natural logarithm."""
     return _evaluate("log", functions.LOG, x)
 
 
-def log2(x: ArrayLike, /) -> Any:
+def log2(x: ArrayLike) -> Any:
     """The logarithm to base 2."""
     return _evaluate("log2", functions.LOG2, x)
 
 
-def log10(x: ArrayLike, /) -> Any:
+def log10(x: ArrayLike) -> Any:
     """The logarithm to base 10."""
     return _evaluate("log10", functions.LOG10, x)
 
 
-def log1p(x: ArrayLike, /) -> Any:
+def log1p(x: ArrayLike) -> Any:
     """`log(1 + x)`, without losing digits near 0."""
     return _evaluate("log1p", functions.LOG1P, x)
 
 
-def pow(x: ArrayLike, y: ArrayLike, /) -> Any:
+def pow(x: ArrayLike, y: ArrayLike) -> Any:
     """`x` to the power `y`. Python's `**` and numpy's call the system for this."""
     return _evaluate("pow", functions.POW, x, y)
 
 
-def cbrt(x: ArrayLike, /) -> Any:
+def cbrt(x: ArrayLike) -> Any:
     """The cube root."""
     return _evaluate("cbrt", functions.CBRT, x)
 
 
-def hypot(x: ArrayLike, y: ArrayLike, /) -> Any:
+def hypot(x: ArrayLike, y: ArrayLike) -> Any:
     """The length of (x, y)."""
     return _evaluate("hypot", functions.HYPOT, x, y)
 
 
-def matmul(a: ArrayLike, b: ArrayLike, /) -> Any:
+def matmul(a: ArrayLike, b: ArrayLike) -> Any:
     """`a @ b` for vectors, small matrices and stacks of them. numpy's depends on the processor."""
     left, right = (checks.numbers(each, "What matmul is given") for each in (a, b))
     rows = left[None] if left.ndim == 1 else left
