@@ -309,3 +309,12 @@ class Clicked:
 
     entity: int
     name: str | None
+    player = 0
+    """Who clicked. It is no field, so that a game without players saves and sums the same bytes."""
+
+
+def clicked_by(player: int, entity: int, name: str | None) -> Clicked:
+    event = Clicked(entity, name)
+    if player:
+        vars(event)["player"] = player
+    return event

@@ -12,6 +12,7 @@ from stepframe.engine import checks
 from stepframe.engine.checks import entity_id
 from stepframe.engine.errors import BadValueError
 from stepframe.engine.input.keys import key_name
+from stepframe.engine.maths import portable
 from stepframe.engine.maths.vectors import Vec3
 
 Checks = dict[str, Callable[[Any, str], Any]]
@@ -98,13 +99,14 @@ class Look(Rig):
     @property
     def forward(self) -> Vec3:
         """The unit vector that it looks along."""
-        level = math.cos(self.pitch)
-        return Vec3(-math.sin(self.yaw) * level, math.sin(self.pitch), -math.cos(self.yaw) * level)
+        level = portable.cos(self.pitch)
+        sine, cosine = portable.sin(self.yaw), portable.cos(self.yaw)
+        return Vec3(-sine * level, portable.sin(self.pitch), -cosine * level)
 
     def heading(self, stick: ArrayLike = (0, 1)) -> Vec3:
         """The level world vector for (right, ahead) as the camera sees it, such as an `axis2`."""
         right, ahead = checks.finite_floats(stick, "A heading's (right, ahead)", 2).tolist()
-        sine, cosine = math.sin(self.yaw), math.cos(self.yaw)
+        sine, cosine = portable.sin(self.yaw), portable.cos(self.yaw)
         return Vec3(right * cosine - ahead * sine, 0, -right * sine - ahead * cosine)
 
     def _pose(self) -> tuple[float, float, float]:

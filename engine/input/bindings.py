@@ -1,7 +1,5 @@
 """A game's actions as tables, and how far one is down or which way it points."""
 
-import math
-
 from stepframe.engine.errors import BadValueError, NotFoundError, suggest
 from stepframe.engine.input.keys import (
     KEYS,
@@ -14,6 +12,7 @@ from stepframe.engine.input.keys import (
     parse_actions,
 )
 from stepframe.engine.input.levels import Levels, Pair
+from stepframe.engine.maths import portable
 
 STILL = 0.0, 0.0
 
@@ -74,7 +73,7 @@ class Bindings:
             amount(right, source) - amount(left, source),
             amount(up, source) - amount(down, source),
         )
-        length = max(math.hypot(x, y), 1.0)
+        length = max(portable.hypot(x, y), 1.0)
         return x / length, y / length
 
     def with_look(self, name: str, direction: Pair, motion: Pair) -> Pair:

@@ -129,7 +129,7 @@ class Delivery:
         seats = self._seats
         if seats.count:
             if self._link is not None:
-                self._link.begin_step(self._clock.tick + 1)
+                self._link.begin_step(self._clock.tick)
                 return
             if seats.present is not seats.everyone:
                 seats.seat(seats.everyone)

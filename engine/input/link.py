@@ -8,7 +8,6 @@ from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from stepframe.engine import checks
-from stepframe.engine.errors import StateError
 from stepframe.engine.input.bindings import STILL, Bindings
 from stepframe.engine.input.intent import AT_REST, Intent
 from stepframe.engine.input.keys import MouseAim, MouseLook
@@ -88,8 +87,7 @@ class Link:
         return sum(x for x, _ in waiting), sum(y for _, y in waiting)
 
     def begin_step(self, tick: int) -> None:
-        if self._given is None:
-            raise StateError("An online world is stepped by its match. Call world.advance.")
+        assert self._given is not None, "a session gives each step its input"
         self.stepped, self._given = self._given, None
         if (players := tuple(self.stepped)) != self._seats.present:
             self._seats.seat(players)

@@ -12,7 +12,9 @@ from stepframe.engine.input.delivery import Delivery
 from stepframe.engine.input.events import pad_number, past_dead_zone
 from stepframe.engine.input.keys import Actions
 from stepframe.engine.input.levels import ANY, Slot
+from stepframe.engine.input.link import Link
 from stepframe.engine.input.player import PlayerInput
+from stepframe.engine.input.seats import Seats
 
 Side = Literal["left", "right"]
 
@@ -228,3 +230,13 @@ class Input(Delivery):
             keys = ", ".join(map(repr, sorted(self._bindings.keys_of[key])))
             raise NotFoundError(f"{key!r} is an action, not a key. Use one of its keys: {keys}.")
         return key
+
+
+def link_of(keys: Input) -> Link | None:
+    """For the built-in features. None while the world is offline."""
+    return keys._link
+
+
+def seats_of(keys: Input) -> Seats:
+    """For the built-in features."""
+    return keys._seats

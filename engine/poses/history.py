@@ -7,6 +7,7 @@ import numpy as np
 from stepframe.engine.arrays import Floats, Ints, Longs, grown
 from stepframe.engine.kernels import layout
 from stepframe.engine.kernels.capture import absorb_writes, any_touched, capture_poses
+from stepframe.engine.poses.glides import Glides
 from stepframe.engine.storage.store import Store
 
 
@@ -25,6 +26,7 @@ class PoseHistory:
         self.columns = [store.new_column(dtype, shape) for dtype, shape in shapes]
         previous, current, flags, snapped = (column.array for column in self.columns)
         self.arrays = layout.History(previous, current, flags, snapped, automatic)
+        self.glides = Glides(store, self.arrays)
         self.stirred: Longs = np.zeros(0, np.int64)
         """By block of rows: the latest stamp at which a pose in it was written, or was moving.
 

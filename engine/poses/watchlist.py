@@ -16,7 +16,8 @@ class Watchlist:
     """Composes the same rows at the start of each of one composer's passes.
 
     It looks at every row again when it is given another array of rows, when a pass is not over the
-    world's own history, when entities come, go, move or get other parents, and after a restore.
+    world's own history, when entities come, go, move or get other parents, after a restore,
+    and while anything glides.
     """
 
     def __init__(self, composer: Composer, own_history: PoseHistory) -> None:
@@ -37,7 +38,7 @@ class Watchlist:
     def compose(self, rows: Ints) -> Ints:
         """As `Composer.compose`. The array `rows` must not be written to afterwards."""
         composer, history = self._composer, self._history
-        if len(rows) < _SHORT or composer.history is not history.arrays:
+        if len(rows) < _SHORT or composer.history is not history.arrays or composer.gliding:
             self._rows = None
             return composer.compose(rows)
         history.follow_rows()

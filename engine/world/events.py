@@ -2,22 +2,18 @@
 those numbers: each system's turn has a cursor, which marks where its next range begins.
 """
 
-from bisect import bisect_left
 from collections import Counter, deque
 from collections.abc import Iterable
-from heapq import merge
-from operator import attrgetter, itemgetter
-from typing import Any, NamedTuple
+from operator import attrgetter
+from typing import NamedTuple
 
 from stepframe.engine import checks
 from stepframe.engine.snapshot.decoding import Decoder
 from stepframe.engine.snapshot.encoding import Encoder
 from stepframe.engine.snapshot.snapshot import Capture, Document, Part
-from stepframe.engine.world.schedule import Schedule
+from stepframe.engine.world.event_log import EventLog, Logs, number_of
+from stepframe.engine.world.schedule import Schedule, Turn
 
-Logs = dict[type, list[tuple[int, Any]]]
-
-_number = itemgetter(0)
 _cursor = attrgetter("cursor")
 
 
@@ -32,35 +28,16 @@ class _State(NamedTuple):
     """Of the step's turns, with their names."""
 
 
-class Events(Part):
+class Events(EventLog, Part):
     def __init__(self, schedule: Schedule, max_steps: int) -> None:
-        self.count = 0
-        """How many were ever emitted: the number of the next."""
-        self.by_type: Logs = {}
-        """No log is empty."""
-        self.offered = 0, 0
-        """The range that the running system gets."""
-        self.call_began = 0
-        """The count as the latest `step` or `advance` began."""
+        super().__init__()
         self.step_ends: deque[int] = deque([0], maxlen=max_steps + 1)
         """The count at the end of each of the last steps."""
         self._schedule = schedule
 
-    def add(self, event: object) -> None:
-        self.by_type.setdefault(type(event), []).append((self.count, event))
-        self.count += 1
-
-    def between(self, kind: type, start: int, stop: int) -> list[Any]:
-        """The instances of `kind` numbered from `start` up to `stop`, in order."""
-        parts = []
-        for logged, log in self.by_type.items():
-            # Most systems ask in every step for events of which they have had every one.
-            if log[-1][0] >= start and issubclass(logged, kind):
-                first = bisect_left(log, start, key=_number)
-                parts.append(log[first : bisect_left(log, stop, first, key=_number)])
-        if not parts:
-            return []
-        return [event for _, event in (parts[0] if len(parts) == 1 else merge(*parts, key=_number))]
+    def add_for_frames(self, event: object) -> None:
+        """For an event that should not reach the simulation. Without players, nothing stops it."""
+        self.add(event)
 
     def begin_call(self) -> None:
         """Forget those that every system has had."""
@@ -70,11 +47,10 @@ class Events(Part):
         first = min(map(_cursor, self._schedule.step), default=self.count)
         if self._schedule.frame:  # Frames get only the events of the last few steps.
             first = min(first, max(min(map(_cursor, self._schedule.frame)), self.step_ends[0]))
-        for kind, log in list(self.by_type.items()):
-            if log[-1][0] < first:
-                del self.by_type[kind]
-            elif log[0][0] < first:
-                del log[: bisect_left(log, first, key=_number)]
+        self.forget_before(first)
+
+    def before_frame_system(self, turn: Turn) -> None:
+        turn.cursor = max(turn.cursor, self.step_ends[0])
 
     def hide_from_frames(self) -> None:
         """After a restore from a system: the frame has seen what it is going to of these."""
@@ -107,7 +83,7 @@ class Events(Part):
         """Only those that some system of the step has yet to get."""
         first = min((cursor for _, cursor in state.step_cursors), default=state.total)
         logged = (entry for log in state.by_type.values() for entry in log)
-        pending = sorted((entry for entry in logged if entry[0] >= first), key=_number)
+        pending = sorted((entry for entry in logged if entry[0] >= first), key=number_of)
         names = _distinct(name for name, _ in state.step_cursors)
         had = [cursor - first for _, cursor in state.step_cursors]
         return {
@@ -118,7 +94,7 @@ class Events(Part):
     def rebuild(self, document: Document, decoder: Decoder) -> None:
         self.by_type, self.count = {}, 0
         for event in decoder.value(document["events"]):
-            self.add(event)
+            EventLog.add(self, event)
         self.step_ends = deque([0], self.step_ends.maxlen)
         self.hide_from_frames()
         saved = {decoder.renames.system(name): had for name, had in document["events_had"].items()}

@@ -12,6 +12,7 @@ from stepframe.engine.errors import BadTypeError, BadValueError, StateError, des
 from stepframe.engine.kernels import layout
 from stepframe.engine.kernels.capture import capture_weights
 from stepframe.engine.poses.composer import Composer
+from stepframe.engine.poses.glides import Glides
 from stepframe.engine.poses.history import PoseHistory
 from stepframe.engine.poses.watchlist import Watchlist
 from stepframe.engine.snapshot.objects import Sealed
@@ -35,6 +36,8 @@ class PoseBuffer(Sealed):
     def _automatic_for(cls, world: object, parts: Parts) -> Self:
         poses = cls.__new__(cls)
         poses._follow(world, parts, parts.entities.history)
+        glides = parts.entities.history.glides
+        glides.clock, glides.phase = parts.clock, parts.phase
         return poses
 
     def _follow(self, world: object, parts: Parts, history: PoseHistory) -> None:
@@ -42,6 +45,7 @@ class PoseBuffer(Sealed):
         self._world = weakref.ref(world)
         self._own_entities, self._phase = weakref.ref(parts.entities), parts.phase
         self._store, self._history = history.store, history
+        self._takes = parts.takes
         self._automatic = history.arrays.automatic
         parts.entities.histories.add(history)
         self._weights = history.store.morphs.pools[0]
@@ -86,8 +90,14 @@ class PoseBuffer(Sealed):
 
     @contextmanager
     def _correcting(self) -> Iterator[None]:
-        """Round a rollback, which ends at the tick at which it began."""
+        """Round a rollback, which ends at the tick at which it began. What it moves will glide."""
+        glides, takes = self._history.glides, self._takes
+        self._entities.sync()
+        before, take = glides.before_correction(), takes.number
         yield
+        self._entities.sync()
+        firsts = (each.first_entity for each in takes.after(take))
+        glides.after_correction(before, min(firsts, default=takes.next_entity))
 
     def _capture(self, expiry: int) -> None:
         if self._weights.top and self._automatic:
@@ -132,6 +142,11 @@ def history_of(poses: PoseBuffer, storage: Any) -> layout.History:
     if storage.tree is not poses._store.tree:
         raise BadValueError("This PoseBuffer is another world's. Pass world.poses.")
     return poses._history.arrays
+
+
+def glides_of(poses: PoseBuffer) -> Glides:
+    """`poses` is `world.poses`."""
+    return poses._history.glides
 
 
 def new_watchlist(poses: PoseBuffer, composer: Composer) -> Watchlist:

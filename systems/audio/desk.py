@@ -12,6 +12,7 @@ from stepframe.engine.assets.sound import Sound
 from stepframe.engine.audio.commands import Point
 from stepframe.engine.checks import entity_id
 from stepframe.engine.errors import BadTypeError, BadValueError
+from stepframe.engine.world.takes import takes_of
 from stepframe.engine.world.world import World
 
 MASTER = "master"
@@ -26,8 +27,8 @@ class OneShot(NamedTuple):
     position: Point | None
     tick: int
     """The step that fired it. 0 if it was fired outside a step, so that no rewind undoes it."""
-    era: int
-    """How often the world had been restored, which tells two runs of one step apart."""
+    take: int
+    """Its number tells two runs of one step apart."""
 
 
 class SoundDesk:
@@ -68,8 +69,8 @@ def play_sound(
     elif at is not None:
         position = tuple(checks.finite_floats(at, "play_sound's at, if not an entity,", 3).tolist())
     tick = world.time.tick if world.in_step else 0
-    era = world.storage.restores
-    world.cached(SoundDesk).fired.append(OneShot(source, entity, position, tick, era))
+    take = takes_of(world).number
+    world.cached(SoundDesk).fired.append(OneShot(source, entity, position, tick, take))
 
 
 def set_volume(world: World, group: str, volume: float) -> None:

@@ -8,7 +8,6 @@ from stepframe.engine.assets.shader import Shader
 from stepframe.engine.assets.texture import Image, Texture
 from stepframe.engine.features.feature import Feature
 from stepframe.engine.input.keys import Axis2
-from stepframe.engine.input.seats import PlayerJoined, PlayerLeft
 from stepframe.engine.input.state import Quit
 from stepframe.engine.maths.vectors import Quat, Vec3
 from stepframe.engine.snapshot.events import SaveFailed
@@ -20,6 +19,6 @@ core = Feature(
         *(ColumnComponent, Hidden, Layers, Transform),
         *(Axis2, Quat, Vec3),
         *(Image, Material, Mesh, Shader, Texture),
-        *(PlayerJoined, PlayerLeft, Quit, SaveFailed),
+        *(Quit, SaveFailed),
     ],
 )

@@ -4,11 +4,11 @@ from stepframe.components.hud import Bar, Button, Clicked, Hud, HudImage, Panel,
 from stepframe.engine.features.feature import Feature, Scheduled
 from stepframe.engine.text.canvas import Rect
 from stepframe.engine.text.font import Font
-from stepframe.systems.hud.buttons import press_buttons, press_buttons_while_paused
+from stepframe.systems.hud.buttons import press_buttons, press_buttons_in_frame
 
 hud = Feature(
     "hud",
     fixed=[Scheduled(press_buttons, before="fixed", uses=[Button])],
-    frame=[Scheduled(press_buttons_while_paused, before="frame", uses=[Button])],
+    frame=[Scheduled(press_buttons_in_frame, before="frame", uses=[Button])],
     types=[Bar, Button, Clicked, Font, Hud, HudImage, Panel, Rect, Text],
 )

@@ -1,12 +1,17 @@
-"""Clicks on buttons. Steps find them; while the clock is paused and no step does, frames do."""
+"""Clicks on buttons. Steps find them. Where none can, frames do: in a local menu, online, and while
+the clock is paused.
+"""
 
 from typing import SupportsIndex
 
-from stepframe.components.hud import Button, Clicked
+from stepframe.components.hud import Button
+from stepframe.components.players import LocalMenu
 from stepframe.engine.errors import StateError
+from stepframe.engine.input.state import link_of
 from stepframe.engine.world.world import World
-from stepframe.systems.hud.focus import move_focus, move_focus_while_paused
+from stepframe.systems.hud.focus import move_focus, move_focus_in_frame, takes_mouse
 from stepframe.systems.hud.layout import button_at, element_of, layout_of
+from stepframe.systems.hud.sharing import click, emit_given_clicks
 
 _KEY = "mouse_left"
 
@@ -23,6 +28,9 @@ class Pointer:
 
 def press_buttons(world: World) -> None:
     keys = world.input
+    if (link := link_of(keys)) is not None:
+        emit_given_clicks(world, link)
+        return
     if keys.presses or keys.mouse_delta != (0, 0):
         move_focus(world)
     came_up = keys.released(_KEY)
@@ -35,25 +43,30 @@ def press_buttons(world: World) -> None:
         for entity, button in buttons:
             button._armed = entity == armed
         if clicked:
-            world.emit(Clicked(clicked, world.name(clicked)))
+            click(world, element_of(world, clicked), 0)
 
 
-def press_buttons_while_paused(world: World) -> None:
-    move_focus_while_paused(world)
+def press_buttons_in_frame(world: World) -> None:
+    move_focus_in_frame(world, has_menus=world.storage.has(LocalMenu))
     pointer = world.cached(Pointer)
     stepped = pointer.stepped
     pointer.stepped = False
     if _KEY in world.input.presses or world.input.released(_KEY):
         clicked, pointer.armed = _follow(world, pointer.armed)
         # A step of this very frame may have had the click, and then paused the clock.
-        if clicked and world.time.paused and not stepped:
-            world.emit(Clicked(clicked, world.name(clicked)))
+        has_all = link_of(world.input) is not None or (world.time.paused and not stepped)
+        if clicked and ((button := element_of(world, clicked)).menu is not None or has_all):
+            click(world, button, 0)
 
 
 def _follow(world: World, armed: int) -> tuple[int, int]:
     """The button that was clicked, and the one that is armed afterwards, each 0 for none."""
     keys = world.input
-    under = button_at(layout_of(world).shown, keys.mouse_position)
+    layout = layout_of(world)
+    if under := button_at(layout.shown, keys.mouse_position):
+        button = layout.elements[under]
+        if not takes_mouse(world, button) or (world.in_step and button.menu is not None):
+            under = 0
     went_down = keys.pressed(_KEY)
     held = keys.held(_KEY)
     if went_down and not held:  # A whole click within one step.
@@ -75,6 +88,8 @@ def click_button(world: World, button: SupportsIndex | str) -> None:
     width, height = keys.window_size
     if element.hidden or not element.parts[Button].enabled:
         fault = "is hidden" if element.hidden else "is not enabled"
+    elif not takes_mouse(world, element):
+        fault = f"is player {element.owner}'s, who has no mouse"
     elif not (0 <= x < width and 0 <= y < height):
         fault = f"has its middle at ({x:g}, {y:g}), outside the {width} x {height} window"
     elif button_at(layout_of(world).shown, (x, y)) != element.entity:
@@ -87,7 +102,7 @@ def click_button(world: World, button: SupportsIndex | str) -> None:
         keys.release(_KEY)
         keys.press(_KEY)
         keys.release(_KEY)
-        if not world.advance(time.dt / (time.scale or 1)) and not paused:
+        if not world.advance(time.dt / (time.scale or 1)) and not paused and link_of(keys) is None:
             world.step()
         return
     raise StateError(

@@ -17,16 +17,21 @@ from stepframe.components.hud import (
     Text,
     count_edits,
 )
+from stepframe.components.players import ForPlayer, LocalMenu, open_menus
 from stepframe.components.visibility import Hidden
 from stepframe.engine.arrays import Ints
 from stepframe.engine.checks import entity_id
 from stepframe.engine.errors import NotFoundError
+from stepframe.engine.input.state import link_of
 from stepframe.engine.text.canvas import Lettering, Rect
 from stepframe.engine.text.font import Font
 from stepframe.engine.world.world import World
+from stepframe.systems.rigs.owners import WHOLE, Screen, Share
 
 Extent = list[float | None]
 """Width and height, each None while it is not known."""
+Group = tuple[int | None, int]
+"""A player or None, and the entity of a local menu or 0."""
 
 _KINDS = Hud, Text, Panel, Bar, HudImage, Button
 _TOP_LEFT = Hud()
@@ -42,12 +47,21 @@ class Element:
     """Its components, by type."""
     hud: Hud
     hidden: bool = False
+    owner: int | None = None
+    """The player whose it is."""
+    menu: int | None = None
+    """The entity of the local menu that it is in."""
     parent: "Element | None" = None
     children: "list[Element]" = field(default_factory=list)
     given: Extent = field(default_factory=list)
     """The parts of its size that do not depend on its content."""
     size: list[float] = field(default_factory=list)
     rect: Rect = Rect(0, 0, 0, 0)  # noqa: RUF009 (it is immutable)
+
+    @property
+    def group(self) -> Group:
+        """The buttons of a group have one focus between them."""
+        return self.owner, self.menu or 0
 
     @property
     def padding(self) -> Any:
@@ -85,6 +99,16 @@ Holder = tuple[Element | None, bool]
 """The nearest element from an entity up, and whether a plain entity on the way to it is hidden."""
 
 
+class _Audience(NamedTuple):
+    """What decides whose elements this machine shows, and where."""
+
+    marked: dict[int, tuple[int | None, bool | None]]
+    """By entity: the player of its `ForPlayer`, and whether its `LocalMenu` is open, or None."""
+    only: tuple[int | None] | None
+    """Online, the local player."""
+    shares: dict[int, Share]
+
+
 class _Restored(NamedTuple):
     """The HUD as it was first seen after a restore. It is dropped once a later edit is seen."""
 
@@ -114,6 +138,7 @@ class Layout:
         self._shape: list[object] = []
         """All that the tree of elements was made from: see `_shape_of`."""
         self._laid_out_for: object = None
+        self._audience: _Audience | None = None
         self._restores = 0
         self._restored: _Restored | None = None
 
@@ -131,6 +156,8 @@ class Layout:
             return False
         if self._gathered_for != storage.tree_version:
             self._follow_tree(world)
+        if self._audience or storage.holds(ForPlayer) or storage.holds(LocalMenu):
+            self._follow_audience(world)
         if self._restores != storage.restores:
             self._restores = storage.restores
             self._follow_restore()
@@ -145,9 +172,29 @@ class Layout:
         if entities != list(self.elements) or self._shape != self._shape_of(world):
             self._roots = self._make_tree(world, entities)
             self._shape = self._shape_of(world)
-            self._laid_out_for = self._restored = None
+            self._laid_out_for = self._restored = self._audience = None
             self.shown = []
         self._gathered_for = world.storage.tree_version
+
+    def _follow_audience(self, world: World) -> None:
+        """Hide what is another machine's to show, and mark each element with whose it is."""
+        marked: dict[int, tuple[int | None, bool | None]] = {}
+        for entity, owner in world.query(ForPlayer) if world.storage.has(ForPlayer) else ():
+            if entity in self.elements or entity in self._outer:
+                marked[entity] = owner.player, None
+        for entity, menu in world.query(LocalMenu) if world.storage.has(LocalMenu) else ():
+            marked[entity] = marked.get(entity, (None,))[0], menu in open_menus
+        link = link_of(world.input)
+        only = None if link is None else (link.local_player,)
+        audience = _Audience(marked, only, world.cached(Screen).shares(world)) if marked else None
+        if audience == self._audience:
+            return
+        self._roots = self._make_tree(world, list(self.elements))
+        self._audience, self._laid_out_for, self._restored = audience, None, None
+        self.shown = []
+        if audience is not None:
+            for element in self.elements.values():
+                _mark(world, element, audience)
 
     def _shape_of(self, world: World) -> list[object]:
         """The parents of the elements and their ancestors, and which components each has.
@@ -217,6 +264,13 @@ class Layout:
             known[each] = element, hidden
         return element, hidden
 
+    def _room_of(self, root: Element, size: tuple[float, float]) -> Rect:
+        """The window, or in a split screen its owner's share of that."""
+        if self._audience is None or root.owner is None:
+            return Rect(0, 0, *size)
+        x, y, across, down = self._audience.shares.get(root.owner, WHOLE)
+        return Rect(x * size[0], y * size[1], across * size[0], down * size[1])
+
     def _lay_out(self, roots: list[Element], size: tuple[float, float]) -> None:
         ordered = []
         waiting = _by_order(roots)[::-1]
@@ -224,7 +278,7 @@ class Layout:
             ordered.append(element := waiting.pop())
             waiting += _by_order(element.children)[::-1]
             parent = element.parent
-            room: Any = size
+            room: Any = self._room_of(element, size)[2:] if self._audience else size
             if parent:
                 pairs = zip(parent.given, parent.padding, strict=True)
                 room = [None if whole is None else max(whole - 2 * pad, 0) for whole, pad in pairs]
@@ -232,12 +286,26 @@ class Layout:
         for element in reversed(ordered):
             _measure(element)
         for root in roots:
-            _place(root, Rect(0, 0, *size))
+            _place(root, self._room_of(root, size))
         for element in ordered:
             _place_children(element)
         for element in ordered:
             element.hidden |= element.parent is not None and element.parent.hidden
         self.shown = [element for element in ordered if not element.hidden]
+
+
+def _mark(world: World, element: Element, audience: _Audience) -> None:
+    at: int | None = element.entity
+    while at is not None:
+        player, is_open = audience.marked.get(at, (None, None))
+        if element.owner is None:
+            element.owner = player
+        if is_open is not None:
+            element.menu = element.menu or at
+            element.hidden |= not is_open
+        at = world.parent(at)
+    if audience.only is not None and element.owner is not None:
+        element.hidden |= element.owner not in audience.only
 
 
 def has_elements(world: World) -> bool:

@@ -12,7 +12,7 @@ from stepframe.engine.render.commands import Command, HudBatch, RenderOp
 from stepframe.engine.text.canvas import Canvas, Rect
 from stepframe.engine.world.world import World
 from stepframe.systems.hud.buttons import Pointer
-from stepframe.systems.hud.focus import focus_of
+from stepframe.systems.hud.focus import focuses_of
 from stepframe.systems.hud.layout import Element, Layout, button_at
 
 _DEFAULT_WINDOW = 1280, 720
@@ -69,12 +69,14 @@ class HudPainter:
             self._painted_for = None
         hovered = button_at(self._buttons, world.input.mouse_position)
         pressed = hovered != 0 and _is_pressed(world, hovered)
-        focus = focus_of(world, self._buttons)
-        look = self._layout.edits.to_look, ratio, hovered, pressed, focus
+        focuses = focuses_of(world, self._buttons)
+        look = self._layout.edits.to_look, ratio, hovered, pressed, focuses
         if self._painted_for != look:
             self._canvas.begin(points, ratio)
             for element in shown:
-                _paint(self._canvas, element, element.entity == hovered, pressed, element is focus)
+                _paint(
+                    self._canvas, element, element.entity == hovered, pressed, element in focuses
+                )
             self._painted = _commands(self._canvas)
             self._painted_for = look
 

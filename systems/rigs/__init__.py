@@ -2,7 +2,7 @@
 
 from stepframe.components.rigs import FirstPerson, Follow, Orbit
 from stepframe.engine.features.feature import Feature, Scheduled
-from stepframe.systems.rigs.placing import settle_rigs, turn_rigs
+from stepframe.systems.rigs.turning import settle_rigs, turn_rigs
 
 rigs = Feature(
     "rigs",

@@ -1,0 +1,10 @@
+"""Players. It has no system: it tells input what cameras and menus make of the mouse."""
+
+from stepframe.components.players import ForPlayer, LocalMenu
+from stepframe.engine.features.feature import Feature
+from stepframe.engine.input.seats import PlayerJoined, PlayerLeft
+from stepframe.systems.players.senses import give_senses
+
+players = Feature(
+    "sf-players", setup=give_senses, types=[ForPlayer, LocalMenu, PlayerJoined, PlayerLeft]
+)
