@@ -120,9 +120,9 @@ class Loop:
         if self._changes or self._store.untidy:
             self._entities.settle()
         self._poses._absorb()
-        self._input._begin_step()
         self._clock._tick += 1
         self._phase.in_step = True
+        self._input._begin_step()  # It emits the events of joining, which belong to this step.
         self._run(world, self._parts.schedule.step, self._clock.dt)
         if self._states.requests:
             self._change_state(world)
@@ -137,7 +137,7 @@ class Loop:
     def _frame(self, world: Any) -> None:
         self._input._begin_frame()
         for turn in self._parts.schedule.frame:
-            turn.cursor = max(turn.cursor, self._events.step_ends[0])
+            self._events.before_frame_system(turn)
             self._run(world, (turn,), self._clock._frame_dt)
             if self._states.requests:
                 self.run_outside_steps(world)
