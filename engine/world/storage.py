@@ -155,4 +155,4 @@ class Storage(Opaque):
 
     def new_composer(self) -> Composer:
         """It works out world matrices at render poses, and keeps those that still hold."""
-        return Composer(self._store)
+        return Composer(self._store, self._entities.history.glides)

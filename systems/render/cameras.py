@@ -5,12 +5,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from stepframe.components.camera import Camera, Viewport
+from stepframe.components.players import ForPlayer
 from stepframe.engine.arrays import Doubles
 from stepframe.engine.assets.texture import Image
 from stepframe.engine.poses.composer import Composer
 from stepframe.engine.render import lens
 from stepframe.engine.render.commands import Area
 from stepframe.engine.world.world import World
+from stepframe.systems.rigs.owners import shown_cameras
 from stepframe.systems.rigs.placing import camera_pose
 
 WHOLE_TARGET = Viewport()
@@ -47,9 +49,9 @@ class Cameras:
         self._sorted_for: object = None
 
     def follow(self, world: World, size: tuple[int, int]) -> None:
-        if self._listed_at != world.storage.version:
+        if self._listed_at != world.storage.version or world.storage.holds(ForPlayer):
             self._listed_at = world.storage.version
-            self.every = list(world.query(Camera))
+            self.every = shown_cameras(world)
         # `viewports` keeps alive each camera that is drawn from, so no other gets its id.
         now = [(entity, id(camera), vars(camera)) for entity, camera in self.every]
         if self._sorted_for != (size, now):

@@ -25,6 +25,7 @@ from stepframe.systems.render.cameras import Shot
 from stepframe.systems.render.render_list import build_scene
 from stepframe.systems.render.scene import Scene
 from stepframe.systems.render.tints import Tints
+from stepframe.systems.rigs.owners import as_shown, shown_cameras
 
 
 def screen_ray(
@@ -72,7 +73,7 @@ def entity_at(
     mask = checks.layer_mask(layer_mask)
     picker = world.cached(_Picker)
     x, y = point.tolist()
-    for area, layers in reversed(cameras.viewports(world.query(Camera), checks.size(size))):
+    for area, layers in reversed(cameras.viewports(shown_cameras(world), checks.size(size))):
         if area.target is None and 0 <= x - area.x < area.width and 0 <= y - area.y < area.height:
             picker.build(world)
             for entity, camera in reversed(layers):
@@ -95,6 +96,7 @@ def _composer(world: World) -> Composer:
 
 def _shoot(world: World, entity: SupportsIndex, size: tuple[int, int]) -> tuple[Shot, Area]:
     camera = checks.instance(world, World, "world").get(entity, Camera)
+    camera = as_shown(world, int(entity), camera)
     camera._check_depths()
     area = cameras.area_of(camera.viewport or cameras.WHOLE_TARGET, checks.size(size))
     area = area._replace(width=max(area.width, 1), height=max(area.height, 1))  # As if minimised.
