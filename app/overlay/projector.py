@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from stepframe.components.camera import Camera
 from stepframe.engine.arrays import Array, Doubles
 from stepframe.engine.world.world import World
 from stepframe.systems.render import cameras
+from stepframe.systems.rigs.owners import shown_cameras
 
 
 class Projector:
@@ -20,7 +20,7 @@ class Projector:
         self.composer.begin(world.storage.history, alpha)
         self._views = []
         pixels = round(size[0] * ratio), round(size[1] * ratio)
-        for area, layers in cameras.viewports(world.query(Camera), pixels):
+        for area, layers in cameras.viewports(shown_cameras(world), pixels):
             if area.target is not None:
                 continue
             entity, camera = max(layers, key=lambda layer: int(layer[1].layer_mask) & 1)
