@@ -21,6 +21,7 @@ from stepframe.components.joints import BallJoint, FixedJoint, HingeJoint
 from stepframe.components.lights import AmbientLight, DirectionalLight, PointLight, SpotLight
 from stepframe.components.model_instance import ModelInstance
 from stepframe.components.particles import Emitter
+from stepframe.components.players import ForPlayer, LocalMenu
 from stepframe.components.renderable import Morph, Renderable, Skin, Tint
 from stepframe.components.rigs import FirstPerson, Follow, Orbit
 from stepframe.components.sound import Listener, SoundSource
@@ -114,6 +115,7 @@ from stepframe.systems.render.render_list import (
 )
 from stepframe.systems.render.renderer import Renderer
 from stepframe.systems.render.skin_palette import SkinPalette
+from stepframe.systems.rigs.aiming import aim_ray
 
 __all__ = [
     "ALL_LAYERS",
@@ -160,6 +162,7 @@ __all__ = [
     "Fog",
     "Follow",
     "Font",
+    "ForPlayer",
     "FramePlanner",
     "Game",
     "Gravity",
@@ -172,6 +175,7 @@ __all__ = [
     "Int",
     "Layers",
     "Listener",
+    "LocalMenu",
     "Material",
     "Mesh",
     "Mixer",
@@ -232,6 +236,7 @@ __all__ = [
     "Viewport",
     "Watcher",
     "World",
+    "aim_ray",
     "build_interpolated_render_list",
     "build_render_list",
     "cast_ray",

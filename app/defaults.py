@@ -19,6 +19,7 @@ from stepframe.systems.lines import lines
 from stepframe.systems.models import models
 from stepframe.systems.particles import particles
 from stepframe.systems.physics import forces, physics
+from stepframe.systems.players import players
 from stepframe.systems.render import render
 from stepframe.systems.rigs import rigs
 from stepframe.systems.sprites import sprites
@@ -38,6 +39,7 @@ BUILT_IN = (
     particles,
     audio,
     render,
+    players,
 )
 
 # A world that is made without a game runs no system, but it can be drawn and saved.

@@ -16,8 +16,10 @@ from stepframe.engine.world.population import Population
 from stepframe.engine.world.queries import Queries
 from stepframe.engine.world.resources import Resources
 from stepframe.engine.world.schedule import AddedProcessors, Schedule
+from stepframe.engine.world.shown_events import PlayersEvents
 from stepframe.engine.world.states import States
 from stepframe.engine.world.surroundings import Chance, Controls, Time
+from stepframe.engine.world.takes import Takes
 
 
 class Parts:
@@ -37,12 +39,16 @@ class Parts:
         self.resources = Resources()
         self.schedule = Schedule(blueprint, self.esper)
         self.states = States(blueprint.states, self.schedule)
+        self.takes = Takes(clock, self.entities)
         self.events = Events(self.schedule, clock._max_steps)
+        if blueprint.players:
+            self.events = PlayersEvents(self.schedule, self.input, self.takes)
         self.input._seats = Seats(blueprint.players or 0, self.events.add)
         self.natives = Natives(blueprint.natives)
         self.array_pages, self.column_pages = Pages(), Pages()
         """The latest copies of the game's large arrays, and of the columns that were summed."""
         self.stateful: tuple[Part, ...] = (
+            self.takes,
             Time(clock),
             Controls(self.input),
             self.chance,
