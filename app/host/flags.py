@@ -13,7 +13,7 @@ import moderngl_window
 
 from stepframe.engine.errors import BadValueError
 from stepframe.engine.replay.player import Recording, is_recording
-from stepframe.host.hooks import add_feature_flags
+from stepframe.host.hooks import add_feature_flags, add_newer_flags
 from stepframe.host.playable import Playable
 from stepframe.host.video import FORMATS
 
@@ -25,8 +25,6 @@ def add_flags(parser: argparse.ArgumentParser, game: Playable | None) -> None:
     pictures = _output(".png", ".jpg", ".jpeg", ".webp", ".bmp")
     add("--frames", type=_at_least(1), metavar="N", help="Exit after N frames")
     add("--screenshot", type=pictures, metavar="FILE", help="Save the last frame")
-    # It was short for --screenshot before there was --schedule, so scripts may use it.
-    add("--sc", dest="screenshot", type=pictures, help=argparse.SUPPRESS)
     add("--seed", type=_at_least(0), help="The seed of world.rng")
     add("--hz", type=_rate, help="Steps a second, in place of the game's own rate")
     add("--record", type=_output(), metavar="FILE", help="Keep the run's time and input")
@@ -35,10 +33,27 @@ def add_flags(parser: argparse.ArgumentParser, game: Playable | None) -> None:
     add("--traceback", action="store_true", help="Show an error's whole traceback, not one line")
     # Only the headless window reads the back end. Its default would open X display :0.
     parser.set_defaults(window="glfw", backend="egl" if sys.platform == "linux" else None)
+    add_feature_flags(parser, () if game is None else game.features)
+    add_newer_flags(parser, _newer_flags(game))
+
+
+def _newer_flags(game: Playable | None) -> dict[str, dict[str, Any]]:
+    """Those that 0.1.0 lacked, oldest first. A new flag goes at the end, and is read as `sf_NAME`.
+
+    `add_newer_flags` sees to it that none changes the meaning of a command line that worked before.
+    """
+    newer: dict[str, dict[str, Any]] = {}
     if game is not None:
         said = "Print the order of the systems, and exit"
-        add("--schedule", action=_PrintAndExit, nargs=0, const=game.schedule, help=said)
-    add_feature_flags(parser, () if game is None else game.features)
+        newer["schedule"] = {
+            "action": _PrintAndExit,
+            "nargs": 0,
+            "const": game.schedule,
+            "help": said,
+        }
+    said = "Show edits to the game's code and files as they are saved"
+    newer["watch"] = {"action": "store_true", "help": said}
+    return newer
 
 
 class _PrintAndExit(argparse.Action):
@@ -78,6 +93,12 @@ def reconcile(flags: argparse.Namespace) -> None:
             raise BadValueError(f"--{first} and --{second} both name {one}. Give each its own.")
     if flags.record and _holds_something_else(flags.record):
         raise BadValueError(f"--record would overwrite {flags.record}, which is not a recording.")
+    if flags.sf_watch and (flags.record or flags.replay):
+        other = "--record" if flags.record else "--replay"
+        raise BadValueError(
+            "A recording plays again only with the code and files that it was made with, and "
+            f"--watch changes those. Leave out --watch or {other}."
+        )
     flags.recording = None
     if flags.replay:
         usual = dict.fromkeys(("record", "seed", "hz", "size")) | {"size_mult": 1, "fullscreen": 0}

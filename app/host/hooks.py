@@ -1,8 +1,9 @@
 """What features add to a run: their own flags, and what they do as it starts and ends."""
 
 import argparse
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, ExitStack
+from typing import Any
 
 from stepframe.engine.errors import BadValueError
 from stepframe.engine.features.feature import Feature
@@ -34,6 +35,38 @@ def add_feature_flags(parser: argparse.ArgumentParser, features: Iterable[Featur
                     f"does {owners[action.dest]}. Give the flag another dest."
                 )
     parser.set_defaults(feature_actions=actions[first:])
+
+
+def add_newer_flags(parser: argparse.ArgumentParser, flags: Mapping[str, dict[str, Any]]) -> None:
+    """Add flags of the engine's that give way to all others. Each has `add_argument`'s options.
+
+    An abbreviation that meant another flag goes on meaning it. If `--NAME` itself meant another,
+    the engine's is `--sf-NAME`. Either way its value is `sf_NAME`.
+
+    They are added as parsing begins, since a `WindowConfig`'s subclass adds its own after ours.
+    """
+
+    def parse_known_args(*args: Any, **named: Any) -> Any:
+        del parser.parse_known_args
+        for name, options in flags.items():
+            flag = f"--sf-{name}" if _meaning(parser, f"--{name}") else f"--{name}"
+            for length in range(len("--x"), len(flag)):
+                if action := _meaning(parser, flag[:length]):
+                    # argparse tries this table before abbreviations, and --help does not show it.
+                    parser._option_string_actions[flag[:length]] = action
+            parser.add_argument(flag, dest=f"sf_{name.replace('-', '_')}", **options)
+        return parser.parse_known_args(*args, **named)
+
+    parser.parse_known_args = parse_known_args  # type: ignore[method-assign]
+
+
+def _meaning(parser: argparse.ArgumentParser, word: str) -> argparse.Action | None:
+    """The flag that a word names or abbreviates. None if there is none, or there are several."""
+    known = parser._option_string_actions
+    if word in known:
+        return known[word]
+    matches = {action for name, action in known.items() if name.startswith(word)}
+    return matches.pop() if len(matches) == 1 else None
 
 
 def feature_flags_given(flags: argparse.Namespace) -> list[str]:
