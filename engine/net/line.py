@@ -23,6 +23,9 @@ REASON_BYTES = 800
 KEEP_ALIVE_SECONDS = 1.0
 """An endpoint that has sent nothing for this long sends a sign of life."""
 
+_LEAST_BACKLOG = 16 << 20
+"""A peer is dropped once more bytes wait for it than this, and than the largest message."""
+
 
 @dataclass(frozen=True, slots=True)
 class Limits:
@@ -41,7 +44,7 @@ class Limits:
     burst_seconds: float = 4.0
     silence_seconds: float = 30.0
     """How long a peer may be unheard, as it is while it loads a level."""
-    connect_seconds: float = 10.0
+    connect_seconds: float = 20.0
     """How long a guest waits for the host's first answer."""
 
 
@@ -120,6 +123,7 @@ class Endpoint(ABC):
         self._peers: dict[int, _Peer] = {}
         self._events: list[Event] = []
         self._now: float | None = None
+        self._other = "The guest" if hosting else "The host"
         self._rate = limits.guest_rate if hosting else limits.host_rate
         sizes = (limits.guest_message_bytes, limits.host_message_bytes)
         self._largest_in, self._largest_out = sizes if hosting else sizes[::-1]
@@ -137,11 +141,11 @@ class Endpoint(ABC):
         most = self._rate * (self.limits.burst_seconds + elapsed)
         for peer in self._peers.values():
             peer.allowance = min(peer.allowance + self._rate * elapsed, most)
-        self._receive(now)
+        self._receive(now, elapsed)
+        patience = self.limits.silence_seconds
         for number in self.peers:
-            if self.silence(number) > self.limits.silence_seconds:
-                who = "The guest" if self.hosting else "The host"
-                reason = f"{who} has not answered for {self.limits.silence_seconds:g} seconds."
+            if self.silence(number) > patience:
+                reason = f"{self._other} has not answered for {patience:g} seconds."
                 self._end(number, Cause.SILENT, reason)
         events, self._events = self._events, []
         return events
@@ -153,7 +157,9 @@ class Endpoint(ABC):
                 f"A message of {len(data):,} bytes is too large to send. "
                 f"The most is {self._largest_out:,}."
             )
-        if peer in self._peers:
+        if self.backlog(peer) > max(self._largest_out, _LEAST_BACKLOG):
+            self._end(peer, Cause.SILENT, f"{self._other} does not keep up with what is sent.")
+        elif peer in self._peers:
             self._send(peer, data)
 
     def send_datagram(self, peer: int, data: bytes) -> None:
@@ -198,7 +204,7 @@ class Endpoint(ABC):
         """The bytes to and from a peer. All 0 for one that has gone."""
 
     @abstractmethod
-    def _receive(self, now: float) -> None:
+    def _receive(self, now: float, elapsed: float) -> None:
         """Read the line, and report through `_connect`, `_hear`, `_deliver` and `_lose`."""
 
     @abstractmethod
@@ -229,8 +235,7 @@ class Endpoint(ABC):
             return
         peer.allowance -= 1
         if peer.allowance < 0:
-            who = "The guest" if self.hosting else "The host"
-            reason = f"{who} sent more than {self._rate:g} messages a second."
+            reason = f"{self._other} sent more than {self._rate:g} messages a second."
             self._end(event.peer, Cause.MISBEHAVED, reason)
         else:
             self._events.append(event)

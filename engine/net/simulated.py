@@ -32,7 +32,8 @@ _STREAM_HEADER = 7
 _MESSAGE_HEADER = 4
 _HANDSHAKE = 3000
 
-_MESSAGE_BYTES_A_SECOND = 1_000_000
+_MESSAGE_WINDOW = 64_000
+"""Bytes of messages that go in a round trip."""
 _FLOOR_SECONDS = 1 / 60
 """The least time in which a sender learns of a loss, however short the line."""
 
@@ -186,7 +187,8 @@ class SimulatedEndpoint(Endpoint):
         link.datagrams.clear()
         elapsed = _FLOOR_SECONDS if link.last_flush is None else now - link.last_flush
         link.last_flush = now
-        budget = max(int(min(elapsed, 0.1) * _MESSAGE_BYTES_A_SECOND), _PACKET_ROOM)
+        round_trip = 2 * self._line.latency + 2 * _FLOOR_SECONDS
+        budget = max(int(_MESSAGE_WINDOW * min(elapsed / round_trip, 1)), _PACKET_ROOM)
         left = 0 if self._is_cut(link) else min(link.written - link.sent, budget)
         while left:
             if packets[-1].size + _STREAM_HEADER >= _PACKET_ROOM:
@@ -222,7 +224,7 @@ class SimulatedEndpoint(Endpoint):
             link.stream_due = max(link.stream_due, due)
             _post(link.other, link.stream_due, link.sent)
 
-    def _receive(self, now: float) -> None:
+    def _receive(self, now: float, elapsed: float) -> None:
         if not self.hosting and self._called is None and not self._released:
             self._call(now)
         while self._inbox and self._inbox[0][0] <= now:
