@@ -84,7 +84,10 @@ def parse_flags(args: Sequence[str], game: Playable | None = None) -> argparse.N
 
 
 def reconcile(flags: argparse.Namespace) -> None:
-    """Refuse what does not go together, and set `recording`, with its seed, rate and size."""
+    """Refuse what does not go together, and set `recording`, with its seed, rate and size.
+
+    For --watch it sets `sf_project`.
+    """
     if hasattr(flags, "recording"):
         return
     files = [(name, getattr(flags, name)) for name in _FILES if getattr(flags, name)]
@@ -99,6 +102,10 @@ def reconcile(flags: argparse.Namespace) -> None:
             "A recording plays again only with the code and files that it was made with, and "
             f"--watch changes those. Leave out --watch or {other}."
         )
+    if flags.sf_watch:
+        from stepframe.watching import Project  # A run without the flag imports none of it.
+
+        flags.sf_project = Project()
     flags.recording = None
     if flags.replay:
         usual = dict.fromkeys(("record", "seed", "hz", "size")) | {"size_mult": 1, "fullscreen": 0}

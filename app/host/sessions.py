@@ -7,6 +7,7 @@ from stepframe.engine.replay.player import Player
 from stepframe.engine.replay.recorder import Recorder
 from stepframe.engine.world.world import World
 from stepframe.overlay import Overlay
+from stepframe.systems.render.renderer import Renderer
 
 HEADLESS_FRAME = 1 / 60
 _MOST_LAG = 0.1
@@ -34,6 +35,11 @@ class Live:
         asked_before = world.events(Quit)  # By setup, or in a step that the overlay ran.
         world.advance(seconds)
         self.is_over = bool(asked_before or world.events(Quit))
+
+    def draw(self, renderer: Renderer) -> None:
+        if self.overlay is not None:
+            self.overlay.update(renderer)
+        renderer.draw(self._world)
 
     def keep_pace(self) -> bool:
         """Whether to draw this frame."""
@@ -74,6 +80,9 @@ class Replay:
             self._due += min(seconds, _LONGEST_WAIT)
         if self._left <= 0:
             self.is_over = next(self._frames, None) is None
+
+    def draw(self, renderer: Renderer) -> None:
+        renderer.draw(self._world)
 
     def keep_pace(self) -> bool:
         if self._headless:  # Motion blur needs the frame before the one that is kept.

@@ -65,8 +65,9 @@ class GameWindow(WindowConfig):
         self.renderer = Renderer(self.ctx, samples=samples)
         self.mixer = Mixer()
         with ExitStack() as launched:
+            watched = self._begin_watching(flags, until=launched) if flags.sf_watch else None
             launch_features(world, flags, until=launched)
-            self._session = self._open_session(flags)
+            self._session = watched or self._open_session(flags)
             self._input = self._session.input
             self._desktop = desktop_for(self.wnd, self._input)
             self._launched = launched.pop_all()
@@ -91,6 +92,14 @@ class GameWindow(WindowConfig):
             self._stop(normally=False)
         finally:
             self.renderer.release()
+
+    def _begin_watching(self, flags: argparse.Namespace, until: ExitStack) -> Live:
+        """Before the features are launched, since it notes the world as `setup` left it."""
+        from stepframe.host.watched import Watched
+
+        watched = Watched(self.game, self.world, self.wnd.headless, flags)
+        until.callback(watched.close, normally=False)
+        return watched
 
     def _open_session(self, flags: argparse.Namespace) -> Live | Replay:
         world, headless, given = self.world, self.wnd.headless, feature_flags_given(flags)
@@ -150,12 +159,10 @@ class GameWindow(WindowConfig):
         size = self._desktop.pixels()
         if all(size):
             self.renderer.size = size
-            if self._session.overlay is not None:
-                self._session.overlay.update(self.renderer)
             self.wnd.use()
             self.wnd.fbo.viewport = 0, 0, *size
             self.wnd.fbo.scissor = 0, 0, *size  # The screen's default is its size at the start.
-            self.renderer.draw(self.world)
+            self._session.draw(self.renderer)
             self._drawn = True
 
     def _stop(self, *, normally: bool) -> None:

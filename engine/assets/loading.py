@@ -8,7 +8,7 @@ import dataclasses
 import weakref
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 from numpy.typing import ArrayLike
 
@@ -36,11 +36,15 @@ _MODEL_READERS: dict[str, Callable[[Reading], Model]] = {
     ".obj": read_obj,
 }
 MODEL_SUFFIXES = tuple(_MODEL_READERS)
-_loaded: dict[tuple[object, Path, Path], tuple[weakref.ref[Any], dict[Path, Stamp]]] = {}
+Key = tuple[object, Path, Path]
+"""The reader, the file, and the folder in which it was named."""
+_loaded: dict[Key, tuple[weakref.ref[Any], dict[Path, Stamp]]] = {}
 """The cache that gives one immutable asset for each file, for as long as a game holds the asset.
 
 With each asset are the stamps of the files that it was read from, so an edited file is read again.
 """
+listeners: list[Callable[[Key, Any, dict[Path, Stamp]], None]] = []
+"""Each is told of every asset that has been read, perhaps from another thread."""
 
 
 class Reader(NamedTuple):
@@ -159,7 +163,9 @@ def load_shader(path: PathLike, *, reach: float = 0) -> Shader:
     shader = _load(path, _read_shader)
     if reach is None or not checks.number(reach, "Shader.reach", 0):
         return shader
-    return shader.replace(reach=reach)
+    reaching = shader.replace(reach=reach)
+    reaching.__dict__["_loaded_as"] = shader  # So that its file stays among those in use.
+    return reaching
 
 
 def _read_panorama(reading: Reading) -> Panorama:
@@ -186,8 +192,27 @@ def _load(given: PathLike, read: Callable[[Reading], T]) -> T:
             return held
     reading = Reading(path.parent.resolve() / path.name)
     asset = _read(reading, read)
-    _loaded[key] = weakref.ref(asset, lambda _: _loaded.pop(key, None)), reading.stamps
+    remember(key, asset, reading.stamps)
     return asset
+
+
+def remember(key: Key, asset: object, stamps: dict[Path, Stamp]) -> None:
+    """Have loads of the file give this asset, for as long as it lives and the stamps hold."""
+    _loaded[key] = weakref.ref(asset, lambda _: _loaded.pop(key, None)), stamps
+    for tell in listeners:
+        tell(key, asset, stamps)
+
+
+def remembered() -> list[tuple[Key, Any, dict[Path, Stamp]]]:
+    """What `listeners` would have been told of the assets that are still held."""
+    entries = [(key, held(), stamps) for key, (held, stamps) in list(_loaded.items())]
+    return [entry for entry in entries if entry[1] is not None]
+
+
+def read_again(key: Key, path: Path) -> tuple[Any, dict[Path, Stamp]]:
+    """A new asset and its stamps, which are not remembered."""
+    reading, read = Reading(path), cast(Callable[[Reading], Any], key[0])
+    return _read(reading, read), reading.stamps
 
 
 def _read(reading: Reading, read: Callable[[Reading], T]) -> T:

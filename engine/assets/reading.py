@@ -7,12 +7,23 @@ import codecs
 import os
 import stat
 from pathlib import Path
+from typing import NamedTuple
 
 from stepframe.engine.assets import limits, paths
 from stepframe.engine.assets.progress import Progress
 from stepframe.engine.errors import AssetError
 
-Stamp = tuple[int, ...] | None
+
+class Version(NamedTuple):
+    """Of a file. Its times are in nanoseconds."""
+
+    inode: int
+    size: int
+    modified: int
+    changed: int
+
+
+Stamp = Version | None
 
 EXPORT_AGAIN = "Export the file again."
 _LFS_POINTER = b"version https://git-lfs"
@@ -24,7 +35,7 @@ def stamp(path: Path) -> Stamp:
         status = os.stat(path)
     except (OSError, ValueError):
         return None
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return Version(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 class Reading:

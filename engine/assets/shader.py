@@ -150,11 +150,16 @@ def _value(value: Any, name: str, kind: str, length: int) -> Any:
     if isinstance(value, str) and kind in ("vec3", "vec4"):
         value = linear_rgba(value, what)[: _PARTS[kind]]
     flat = checks.numbers(value, what, {"int": "iu", "bool": "b"}.get(kind, "fiu")).ravel()
-    if flat.size != _PARTS[kind] * length:
-        raise BadValueError(f"{what} takes {_PARTS[kind] * length} numbers, not {flat.size}.")
+    if flat.size != numbers_in(kind, length):
+        raise BadValueError(f"{what} takes {numbers_in(kind, length)} numbers, not {flat.size}.")
     if kind == "int":
         return tuple(checks.integer(each, what, -(2**31), 2**31 - 1) for each in flat)
     return tuple((flat if kind == "bool" else checks.finite_floats(flat, what, None)).tolist())
+
+
+def numbers_in(kind: str, length: int) -> int:
+    """Of a uniform with this type and array length."""
+    return _PARTS[kind] * length
 
 
 def textures_of(uniforms: Uniforms) -> Iterable[Texture]:

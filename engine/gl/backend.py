@@ -73,6 +73,10 @@ class Backend:
             resources.materials.unbind_samplers()
         return run.draw_calls, run.instances, run.shadow_draw_calls
 
+    def forget_materials(self) -> None:
+        """For when a shader's file has been edited, which changes its materials in place."""
+        self._resources.materials.copies.forget()
+
     def present(self, framebuffer: moderngl.Framebuffer) -> None:
         """Copy the picture into the framebuffer's viewport."""
         assert self.target is not None

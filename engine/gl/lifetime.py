@@ -34,6 +34,11 @@ class Copies(Generic[K, V]):
         copies[key] = weakref.ref(asset, lambda _: orphans.append(copies.pop(key)[1])), made
         return made
 
+    def forget(self) -> None:
+        """Have every copy made again when it is next needed."""
+        self.orphans += (copy for _, copy in list(self._copies.values()))
+        self._copies.clear()
+
     def release_orphans(self) -> None:
         while self.orphans:
             self.orphans.pop().release()

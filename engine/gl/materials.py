@@ -37,6 +37,8 @@ class GpuImage:
         srgb |= image.kind == "target"
         if self._versions.get(srgb) != image.version:
             device = self._device
+            if srgb in self._textures and self._textures[srgb].size != image.size:
+                device.release(self._textures.pop(srgb))  # Its file has been edited.
             if srgb in self._textures:
                 self._textures[srgb].write(image.pixels.data)
             else:
