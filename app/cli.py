@@ -100,7 +100,7 @@ def _doctor(args: list[str]) -> None:
     if args not in ([], ["--compile"]):
         raise BadValueError(f"doctor takes only --compile, not {' '.join(args)}.")
     if args:
-        compile_kernels(DEMOS)
+        compile_kernels()
     if not report():
         raise SystemExit(1)
 

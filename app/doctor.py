@@ -1,18 +1,14 @@
 """`stepframe doctor`: what this machine has of what a game needs, and how to get the rest."""
 
-import importlib
 import platform
 import re
 import subprocess
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from importlib import metadata
-from pathlib import Path
-from typing import Any
 
 from stepframe.engine import audio
-from stepframe.engine.kernels.jit import KERNELS
-from stepframe.systems.render.planner import FramePlanner
+from stepframe.engine.jit import cache, loading, supply, target
 
 Finding = tuple[str, str]
 """A verdict, and a line about it. With "note" games still run, and with "FAIL" some will not."""
@@ -38,17 +34,13 @@ def report() -> bool:
     return "FAIL" not in verdicts
 
 
-def compile_kernels(demos: Iterable[str]) -> None:
-    """A kernel compiles for the types that it is first called with, so this plays the demos."""
-    for name in demos:
-        print(f"Compiling what {name} uses", flush=True)
-        world, planner = (
-            importlib.import_module(f"stepframe.demos.{name}").game.start(),
-            FramePlanner(),
-        )
-        for _ in range(8):
-            world.advance(0.1)
-            planner.plan(world, (320, 180))
+def compile_kernels() -> None:
+    """Unlike a game's start, this shows all that the compiler has to say if it fails."""
+    try:
+        loading.check_layouts()
+        supply.pack_for(target.usable()[0])
+    except loading.CannotLoadError as error:
+        print(f"The kernels cannot be compiled ahead of time:\n{error}", file=sys.stderr)
 
 
 def _stepframe() -> Finding:
@@ -105,22 +97,10 @@ def _sound() -> Finding:
 
 
 def _kernels() -> Finding:
-    for name in ("stepping", "searching", "dynamics"):  # Their kernels are loaded on demand.
-        importlib.import_module(f"stepframe.systems.physics.{name}")
-    folder = KERNELS[0].stats.cache_path
-    if folder is None:
-        return "note", "No cache can be written, so every run compiles. Set NUMBA_CACHE_DIR."
-    cached = sum(map(_is_cached, KERNELS))
-    line = f"{cached} of {len(KERNELS)} are compiled, in {folder}."
-    if 2 * cached < len(KERNELS):
-        return "note", f"{line} To save games the wait, run: stepframe doctor --compile"
-    return "ok", line + " The rest compile when a game first needs them." * (cached < len(KERNELS))
-
-
-def _is_cached(kernel: Any) -> bool:
-    """numba keeps an index for each function and Python, and drops it when the source changes."""
-    function, (major, minor) = kernel.py_func, sys.version_info[:2]
-    pattern = f"*.{function.__qualname__}-{function.__code__.co_firstlineno}.py{major}{minor}*.nbi"
-    changed = Path(function.__code__.co_filename).stat().st_mtime
-    indices = Path(kernel.stats.cache_path).glob(pattern)
-    return any(index.stat().st_mtime >= changed for index in indices)
+    best = target.usable()[0]
+    if found := cache.find(best):
+        return "ok", f"Compiled for {best.cpu}, in {found[0]}"
+    return "note", (
+        f"Not yet compiled, in {cache.folders()[0]}. To save the first game the wait, run: "
+        "stepframe doctor --compile"
+    )

@@ -1,22 +1,18 @@
-import subprocess
-import sys
-from pathlib import Path
+import os
 
 import numpy as np
 import pytest
 
 import stepframe as sf
-from stepframe.engine.kernels.jit import KERNELS
+from stepframe.engine.jit import cache, supply
 from support.needs import lacking
 
 
-def pytest_sessionstart(session):
-    """Before a run in several processes. If the warm-up fails, the tests will say why."""
-    if session.config.getoption("numprocesses", None):
-        command = [sys.executable, Path(__file__).with_name("support") / "warm_up.py"]
-        halves = [subprocess.Popen([*command, half], stderr=subprocess.DEVNULL) for half in "01"]
-        for half in halves:
-            half.wait()
+def pytest_sessionstart():
+    """Kernels compile first, on every core. A test's own processes find them, whatever its home."""
+    pack = supply.prepare().path
+    if pack is not None:
+        os.environ[cache.FOLDER_VARIABLE] = str(pack.parent)
 
 
 @pytest.fixture
@@ -55,10 +51,3 @@ def renderer(offscreen):
     yield renderer
     with renderer.ctx:
         assert renderer.ctx.error == "GL_NO_ERROR"
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _kernels_compile_once():
-    """A second signature means that some caller passed another dtype or a strided view."""
-    yield
-    assert {k.py_func.__name__: k.signatures for k in KERNELS if len(k.signatures) > 1} == {}

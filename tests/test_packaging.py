@@ -9,8 +9,6 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from stepframe.doctor import compile_kernels
-from stepframe.engine import kernels
 from support.display import without_display
 from support.installing import pip, run, skip_under_wine
 from support.needs import lacking
@@ -43,19 +41,7 @@ def repository(sources):
     return sources
 
 
-def lend_compiled_kernels(target):
-    """numba takes them if the sources have the same size and time. If not, it only takes longer."""
-    compile_kernels(["judder"])
-    ours, theirs = Path(kernels.__file__).parent, target / "stepframe" / "engine" / "kernels"
-    (theirs / "__pycache__").mkdir(exist_ok=True)
-    for cached in ours.glob("__pycache__/*.nb[ic]"):
-        shutil.copy(cached, theirs / "__pycache__")
-    for source in theirs.glob("*.py"):
-        shutil.copystat(ours / source.name, source)
-
-
 def assert_runs_a_demo(target, folder):
-    lend_compiled_kernels(target)
     script = (
         "import stepframe.cli as cli; print(cli.__file__); cli.main(['new', 'game']);"
         "cli.main('demo judder --size 320x240 --frames 2 --window headless "

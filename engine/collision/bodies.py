@@ -1,11 +1,11 @@
 """What a step does with bodies that needs no rapier: checks, changes of kind, kinematic motion."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
-from stepframe.engine.arrays import Array, Floats
-from stepframe.engine.collision import limits, parts
+from stepframe.engine.arrays import Array, Floats, Floats2
+from stepframe.engine.collision import ledgers, limits, parts
 from stepframe.engine.collision.following import find
 from stepframe.engine.collision.parts import Record
 from stepframe.engine.collision.posing import freshen, make_stale, motion_of, move, settle
@@ -102,7 +102,7 @@ def _is_good_walker(scene: int, row: Any, bounds: Floats) -> Any:
 
 
 @kernel
-def begin_step(scene: int, stepped: int, body_bounds: Floats, walker_bounds: Floats) -> int:
+def begin_step(scene: int, stepped: int, body_bounds: Floats2, walker_bounds: Floats2) -> int:
     """Check every body and character, and say what the step will need. It writes no component.
 
     `stepped` is the storage's stamp at the end of the latest step. The bounds are the least and
@@ -159,7 +159,7 @@ def plan_move(out: Record, index: Any, item: Record, position: Vector, turn: Qua
 
 
 @kernel
-def plan_driven(scene: int, dt: float, plan: Array) -> int:
+def plan_driven(scene: int, dt: float, plan: Annotated[Array, MOVE]) -> int:
     """List in `plan` the kinematic bodies that their velocities move. Returns how many.
 
     It also drops the pushes on bodies that are not dynamic.
@@ -181,7 +181,9 @@ def plan_driven(scene: int, dt: float, plan: Array) -> int:
 
 
 @kernel
-def make_moves(scene: int, plan: Array, bodies: Array) -> None:
+def make_moves(
+    scene: int, plan: Annotated[Array, MOVE], bodies: Annotated[Array, ledgers.BODY]
+) -> None:
     """Write the Transforms of a plan's bodies, and note their poses in rapier's ledger of them.
 
     Ancestors must come before their descendants.

@@ -1,8 +1,8 @@
 """The tree of a mesh's triangles or a hull's points, and listing the convex parts of a solid."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from stepframe.engine.arrays import Array, Floats, Longs, Masks
+from stepframe.engine.arrays import Array, Floats, Floats2, Longs2, Masks, Masks2
 from stepframe.engine.collision import parts
 from stepframe.engine.collision.parts import Record
 from stepframe.engine.collision.vectors import (
@@ -78,7 +78,12 @@ def _bound(points: Floats, corners: Masks, branches: Array, index: int, pad: flo
 
 @kernel
 def build_tree(
-    points: Floats, corners: Masks, pad: float, middles: Floats, waiting: Longs, branches: Array
+    points: Floats2,
+    corners: Masks2,
+    pad: float,
+    middles: Floats2,
+    waiting: Longs2,
+    branches: Annotated[Array, parts.BRANCH],
 ) -> int:
     """Reorder `corners`, and fill `branches` with boxes grown by `pad`. Returns how many.
 

@@ -6,9 +6,9 @@ so a patch has none, within it or at its rim. Spheres and capsules get single tr
 drops their contacts with a rim, so they would sink into a ridge between two patches.
 """
 
-from typing import Any
+from typing import Annotated, Any
 
-from stepframe.engine.arrays import Array, Floats, Ints, Masks
+from stepframe.engine.arrays import Array, Floats, Floats2, Ints, Masks, Masks2
 from stepframe.engine.collision import parts
 from stepframe.engine.collision.parts import Record
 from stepframe.engine.collision.vectors import Vector, cross, dot, get, meets, norm, sub, unit
@@ -49,7 +49,9 @@ def _is_smooth(points: Floats, corners: Masks, branches: Array, patch: Record) -
 
 
 @kernel
-def find_patches(points: Floats, corners: Masks, branches: Array, patches: Ints) -> None:
+def find_patches(
+    points: Floats2, corners: Masks2, branches: Annotated[Array, parts.BRANCH], patches: Ints
+) -> None:
     """Write for each triangle the first of its patch, or ALONE. A patch is a branch of the tree."""
     index = 0
     while index < len(branches):

@@ -1,10 +1,10 @@
 """Picking poses and velocities out of rapier's serialised set of bodies."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
-from stepframe.engine.arrays import Array, Bytes, Longs
+from stepframe.engine.arrays import Array, Bytes, Longs, Longs2, ReadOnly
 from stepframe.engine.collision import ledgers, parts
 from stepframe.engine.kernels.jit import helper, kernel
 
@@ -65,7 +65,11 @@ def _find_records(data: Bytes, shortest: int, tail: int, places: Longs) -> bool:
 
 @kernel
 def read_set(
-    data: Bytes, layout: tuple[int, ...], scratch: Longs, ledger: Array, awake: Longs
+    data: ReadOnly[Bytes],
+    layout: tuple[int, int, int, int, int],
+    scratch: Longs2,
+    ledger: Annotated[Array, ledgers.BODY],
+    awake: Longs,
 ) -> int:
     """Fill in the ledger's dynamic bodies that were or are awake, and list their rows.
 

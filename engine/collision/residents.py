@@ -5,18 +5,19 @@ its nearest patches and triangles. So its steps and its snapshots cost what move
 level is.
 """
 
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
-from stepframe.engine.arrays import Array, Longs
+from stepframe.engine.arrays import Array, Longs, Longs2
 from stepframe.engine.collision import ledgers, parts
-from stepframe.engine.collision.bodies import driven_pose, is_driven, plan_move
+from stepframe.engine.collision.bodies import MOVE, driven_pose, is_driven, plan_move
 from stepframe.engine.collision.following import find
 from stepframe.engine.collision.ledgers import row_with
 from stepframe.engine.collision.parts import Record
 from stepframe.engine.collision.patches import FIRST_PATCH
 from stepframe.engine.collision.posing import has_jumped, pose_on_body
+from stepframe.engine.collision.surroundings import WISH
 from stepframe.engine.collision.vectors import (
     ZERO,
     Vector,
@@ -42,7 +43,11 @@ def _need(scene: int, index: Any) -> None:
 
 @kernel
 def list_colliders(
-    scene: int, wishes: Array, ledger: Array, sources: Longs, fresh: Longs
+    scene: int,
+    wishes: Annotated[Array, WISH],
+    ledger: Annotated[Array, ledgers.COLLIDER],
+    sources: Longs,
+    fresh: Longs2,
 ) -> tuple[int, int]:
     """Returns how many rows of the colliders' ledger are still wanted, and how many new ones are.
 
@@ -84,7 +89,11 @@ def _stop_if_caught(scene: int, body: Record) -> None:
 
 @kernel
 def list_bodies(
-    scene: int, ledger: Array, joined: Longs, all_kinematic: bool, wanted: Longs
+    scene: int,
+    ledger: Annotated[Array, ledgers.BODY],
+    joined: Longs,
+    all_kinematic: bool,
+    wanted: Longs2,
 ) -> tuple[int, bool]:
     """List in `wanted` the entity and item of each body that rapier needs, by ascending entity.
 
@@ -135,7 +144,13 @@ def _read_state(scene: int, item: Record, out: Array) -> None:
 
 
 @kernel
-def order_bodies(scene: int, ledger: Array, wanted: Longs, dt: float, orders: Array) -> int:
+def order_bodies(
+    scene: int,
+    ledger: Annotated[Array, ledgers.BODY],
+    wanted: Longs2,
+    dt: float,
+    orders: Annotated[Array, ledgers.BODY_ORDER],
+) -> int:
     """List what rapier must be told of the bodies that `list_bodies` wanted. Returns how many."""
     count = 0
     for i in range(len(ledger)):
@@ -191,7 +206,12 @@ def _place(scene: int, item: Record, part: Any, scale: Vector, order: Record) ->
 
 
 @kernel
-def order_colliders(scene: int, ledger: Array, sources: Longs, orders: Array) -> int:
+def order_colliders(
+    scene: int,
+    ledger: Annotated[Array, ledgers.COLLIDER],
+    sources: Longs,
+    orders: Annotated[Array, ledgers.COLLIDER_ORDER],
+) -> int:
     """List the colliders that rapier must build or move. Returns how many."""
     items = parts.items(scene)
     count = 0
@@ -213,7 +233,13 @@ def order_colliders(scene: int, ledger: Array, sources: Longs, orders: Array) ->
 
 
 @kernel
-def plan_solved(scene: int, ledger: Array, wanted: Longs, awake: Longs, plan: Array) -> int:
+def plan_solved(
+    scene: int,
+    ledger: Annotated[Array, ledgers.BODY],
+    wanted: Longs2,
+    awake: Longs,
+    plan: Annotated[Array, MOVE],
+) -> int:
     """List in `plan` the dynamic bodies whose Transforms may have to be written. Returns how many.
 
     Those are the `awake` rows of the ledger, which also get their velocities, and all that have a

@@ -10,7 +10,7 @@ groups of its ghosts.
 """
 
 import math
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -186,7 +186,12 @@ def _run_from(contacts: Array, start: int, own: Any) -> int:
 
 @kernel
 def hide_seams(
-    scene: int, ledger: Array, sources: Longs, tick: int, scratch: Array, changed: Longs
+    scene: int,
+    ledger: Annotated[Array, ledgers.COLLIDER],
+    sources: Longs,
+    tick: int,
+    scratch: Annotated[Array, CONTACT],
+    changed: Longs,
 ) -> int:
     """Set the ledger's groups for this step, and list the rows that change. Returns how many.
 

@@ -1,6 +1,6 @@
 """What is around each dynamic collider, and so may have to be in rapier."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -123,7 +123,12 @@ def _situation(scene: int, index: Any) -> Any:
 
 
 @kernel
-def list_wishes(scene: int, bodies: Array, earlier: Array, wishes: Array) -> int:
+def list_wishes(
+    scene: int,
+    bodies: Annotated[Array, ledgers.BODY],
+    earlier: Annotated[Array, WISH],
+    wishes: Annotated[Array, WISH],
+) -> int:
     """List each dynamic collider and what is around it. Returns how many that makes.
 
     `earlier` is the list of the previous call, or is empty. A sleeper's part of it is copied, for

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from stepframe.engine.arrays import Doubles, Longs
+from stepframe.engine.arrays import Doubles3, Longs, Longs2, Longs3
 from stepframe.engine.collision import limits, parts
 from stepframe.engine.collision.casting import nearest_parts
 from stepframe.engine.collision.following import find
@@ -75,7 +75,7 @@ def _list_candidates(scene: int, item: Record, solid: Record, trees: Any) -> int
 
 
 @kernel
-def find_touches(scene: int, found: Longs) -> int:
+def find_touches(scene: int, found: Longs2) -> int:
     """List, in no order, the touching pairs that are not rapier's. Returns how many there are.
 
     If that is more than `found` holds, call it again with more room.
@@ -114,7 +114,7 @@ def find_touches(scene: int, found: Longs) -> int:
 
 
 @kernel
-def describe_contacts(scene: int, began: Longs, out: Doubles) -> None:
+def describe_contacts(scene: int, began: Longs2, out: Doubles3) -> None:
     """For each solid pair that is not rapier's, write its point and then its normal in `out`."""
     solids = parts.solids(scene)
     for i in range(len(began)):
@@ -153,7 +153,7 @@ def _write(rows: Longs, index: int, ends: tuple[int, int], trigger: Any, contact
 
 @kernel
 def merge_touches(
-    scene: int, found: Longs, count: int, restarted: bool, out: Longs
+    scene: int, found: Longs2, count: int, restarted: bool, out: Longs3
 ) -> tuple[int, int, int, bool]:
     """Work out the pairs that follow the scene's.
 

@@ -6,10 +6,10 @@ velocity, so the next step's solver handles the collision.
 """
 
 import math
-from typing import Any
+from typing import Annotated, Any
 
-from stepframe.engine.arrays import Array, Longs
-from stepframe.engine.collision import limits, parts
+from stepframe.engine.arrays import Array, Longs, Longs2
+from stepframe.engine.collision import ledgers, limits, parts
 from stepframe.engine.collision.convex import (
     MISS,
     place_upright,
@@ -151,9 +151,9 @@ def _fastest(scene: int, sources: Longs) -> Any:
 @kernel
 def stop_tunnelling(
     scene: int,
-    bodies: Array,
+    bodies: Annotated[Array, ledgers.BODY],
     sources: Longs,
-    joints: Longs,
+    joints: Longs2,
     has_ccd: bool,
     stopped: Longs,
     done: int,

@@ -1,7 +1,6 @@
 """The records that kernels write for shaders, and where each field starts, in 4-byte words.
 
-Kernels name these as `blocks.NAME`, which lets `jit` see that they depend on this file. The
-shaders' side is blocks.glsl, and the inputs of mesh_vertex.glsl.
+The shaders' side is blocks.glsl, and the inputs of mesh_vertex.glsl.
 """
 
 from typing import Any

@@ -4,11 +4,11 @@ Three floats are slower to load than four, so a load may stray one number into a
 That is safe in a store's columns, whose first and last rows are never an entity's.
 """
 
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
-from stepframe.engine.arrays import Bytes, Floats, Ints, Longs
+from stepframe.engine.arrays import Bytes, Floats, Floats2, Ints, Ints2, Longs
 from stepframe.engine.kernels import affine, lanes, layout, machine
 from stepframe.engine.kernels.affine import ONE, ZERO, Parts, load3, load4
 from stepframe.engine.kernels.jit import helper, kernel
@@ -161,7 +161,12 @@ def _capture_row(poses: Poses, history: History, row: Any) -> Any:
 
 @kernel
 def capture_poses(
-    columns: Parts, top: int, expiry: int, stirred: Longs, since: int, unusable: Ints
+    columns: Annotated[Parts, Poses, History],
+    top: int,
+    expiry: int,
+    stirred: Longs,
+    since: int,
+    unusable: Ints,
 ) -> int:
     """Make current poses previous, and live ones current. Lists non-finite rows; returns how many.
 
@@ -200,7 +205,9 @@ def any_touched(touched: Bytes, top: int) -> bool:
 
 
 @kernel
-def absorb_writes(columns: Parts, top: int, expiry: int, stirred: Longs) -> None:
+def absorb_writes(
+    columns: Annotated[Parts, Poses, History], top: int, expiry: int, stirred: Longs
+) -> None:
     """Take what was written between steps into the history, as if it had always been so.
 
     The arguments are those of `capture_poses`.
@@ -232,7 +239,7 @@ def absorb_writes(columns: Parts, top: int, expiry: int, stirred: Longs) -> None
 
 
 @kernel
-def capture_weights(spans: Ints, flags: Bytes, weights: Floats, top: int, stepped: bool) -> None:
+def capture_weights(spans: Ints2, flags: Bytes, weights: Floats2, top: int, stepped: bool) -> None:
     """What `capture_poses` does, if `stepped`, or else `absorb_writes`, for morph weights."""
     for row in range(top):
         snaps = flags[row] & (layout.KNOWN | layout.OPTED_OUT) != layout.KNOWN
@@ -247,7 +254,7 @@ def capture_weights(spans: Ints, flags: Bytes, weights: Floats, top: int, steppe
 
 
 @kernel
-def blend_weights(weights: Floats, blend: float, out: Floats) -> None:
+def blend_weights(weights: Floats2, blend: float, out: Floats2) -> None:
     """The first column of `out` gets the render weights."""
     alpha = affine.single(blend)
     for i in range(len(out)):

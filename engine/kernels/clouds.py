@@ -8,7 +8,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stepframe.engine.arrays import Bools, Doubles, Floats, Ints, Longs
+from stepframe.engine.arrays import (
+    Bools,
+    Doubles,
+    Doubles2,
+    Floats,
+    Floats2,
+    Ints2,
+    Ints3,
+    Longs,
+)
 from stepframe.engine.kernels.jit import helper, kernel
 
 GRID = 64
@@ -24,7 +33,7 @@ class Clouds(NamedTuple):
 
     starts: Longs
     stops: Longs
-    instances: Floats
+    instances: Floats2
 
 
 class Candidates(NamedTuple):
@@ -35,7 +44,7 @@ class Candidates(NamedTuple):
     additive: Bools
     stages: Longs
     """Ascending. Something else is drawn between two stages."""
-    cells: Ints
+    cells: Ints2
     """(n, 4): the first column of the grid and the one after the last, and likewise its rows."""
 
 
@@ -65,7 +74,7 @@ def _clip_range(to_clip: Doubles, axis: int, middle: Any, radius: Any) -> Any:
 
 
 @kernel
-def cover_cells(clouds: Clouds, to_clip: Doubles, cells: Ints) -> None:
+def cover_cells(clouds: Clouds, to_clip: Doubles2, cells: Ints2) -> None:
     """Narrow each cloud's `cells`, which must be the whole grid, to those that it may cover."""
     for cloud in range(len(cells)):
         middle, radius = _ball(clouds, cloud)
@@ -84,7 +93,7 @@ def cover_cells(clouds: Clouds, to_clip: Doubles, cells: Ints) -> None:
 
 
 @kernel
-def assign_batches(candidates: Candidates, grid: Ints, batch_looks: Longs, batches: Longs) -> None:
+def assign_batches(candidates: Candidates, grid: Ints3, batch_looks: Longs, batches: Longs) -> None:
     """Give each cloud the first draw call of its look that keeps the picture the same.
 
     Calls are numbered in drawing order, and within one the clouds keep their order. `grid` is

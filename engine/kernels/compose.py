@@ -4,11 +4,11 @@ No order of rows is needed. Each walk climbs to the first ancestor that is done 
 down, so a pass visits a row once, at any depth, and only rows that something asked for.
 """
 
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from stepframe.engine.arrays import Bytes, Floats, Ints, Longs, Masks
+from stepframe.engine.arrays import Bytes, Floats2, Ints, Ints2, Longs, Masks
 from stepframe.engine.kernels import affine, lanes, layout
 from stepframe.engine.kernels.affine import Parts
 from stepframe.engine.kernels.capture import (
@@ -107,7 +107,9 @@ def _list_with_ancestors(
 
 
 @kernel
-def list_stale_rows(columns: Parts, blend: float, stamp: int, rows: Ints) -> int:
+def list_stale_rows(
+    columns: Annotated[Parts, Tree, Poses, History, Composed], blend: float, stamp: int, rows: Ints
+) -> int:
     """Put in `stale` those of `rows` and their ancestors whose matrix the pass must write.
 
     Returns how many there are, negated if none has a parent. It is fastest if `rows` ascend.
@@ -144,7 +146,12 @@ def list_stale_rows(columns: Parts, blend: float, stamp: int, rows: Ints) -> int
 
 
 @kernel
-def write_stale_matrices(columns: Parts, blend: float, count: int, nested: bool) -> None:
+def write_stale_matrices(
+    columns: Annotated[Parts, Tree, Poses, History, Composed],
+    blend: float,
+    count: int,
+    nested: bool,
+) -> None:
     """Write the world matrices of the rows that `list_stale_rows` has listed."""
     tree, poses = Tree(*columns[:4]), Poses(*columns[4:9])
     history, out = History(*columns[9:14]), Composed(*columns[14:])
@@ -162,7 +169,7 @@ def write_stale_matrices(columns: Parts, blend: float, count: int, nested: bool)
 
 
 @kernel
-def span_chunks(parent: Ints, row_of: Ints, rows: Ints, reached: Ints, spans: Ints) -> None:
+def span_chunks(parent: Ints, row_of: Ints, rows: Ints, reached: Ints, spans: Ints2) -> None:
     """Write the span of each chunk of `rows`. `reached` is scratch, by row, and all zeros."""
     for chunk in range(len(spans)):
         low = above_low = len(reached)
@@ -183,7 +190,13 @@ def span_chunks(parent: Ints, row_of: Ints, rows: Ints, reached: Ints, spans: In
 
 @kernel
 def pick_restless(
-    touched: Bytes, top: int, stirred: Longs, since: int, rows: Ints, spans: Ints, scratch: Parts
+    touched: Bytes,
+    top: int,
+    stirred: Longs,
+    since: int,
+    rows: Ints,
+    spans: Ints2,
+    scratch: tuple[Ints, Ints],
 ) -> int:
     """Pick the chunks of `rows` whose span has a block that is touched, or stirred `since` then.
 
@@ -212,7 +225,7 @@ def pick_restless(
 
 
 @kernel
-def compose_live(tree: Tree, poses: Poses, row: int, out: Floats) -> None:
+def compose_live(tree: Tree, poses: Poses, row: int, out: Floats2) -> None:
     """One row's world matrix from live poses, with no cache. `out` is (1, 12)."""
     matrix = affine.IDENTITY
     while row:
@@ -222,7 +235,13 @@ def compose_live(tree: Tree, poses: Poses, row: int, out: Floats) -> None:
 
 
 @kernel
-def inherit_visibility(columns: Parts, root: int, masks: Masks, flags: Bytes, stack: Ints) -> None:
+def inherit_visibility(
+    columns: Annotated[Parts, Tree, OwnVisibility],
+    root: int,
+    masks: Masks,
+    flags: Bytes,
+    stack: Ints,
+) -> None:
     """Fill `masks` and `flags` for every row. With a `root`, only its subtree is `INSIDE`.
 
     `columns` are those of a `Tree` and an `OwnVisibility`.

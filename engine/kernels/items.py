@@ -1,10 +1,10 @@
 """The items of a render list: where their bounds are, and where they were in the frame before."""
 
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from stepframe.engine.arrays import Array, Bytes, Floats, Ints, Longs
+from stepframe.engine.arrays import Array, Bytes, Floats, Floats2, Ints, Longs, Longs2
 from stepframe.engine.kernels import affine, blocks, lanes, layout
 from stepframe.engine.kernels.affine import ZERO, Parts
 from stepframe.engine.kernels.jit import helper, kernel
@@ -19,8 +19,8 @@ _ENTITY, _ANCHOR, _MORPH, _FRAME, KEY_WIDTH = range(5)
 class Trail(NamedTuple):
     """What the frame before left behind. Arrays are by slot."""
 
-    matrices: Floats
-    keys: Longs
+    matrices: Floats2
+    keys: Longs2
     """Whose matrix it is, and of which frame. If any differs now, the item is a new one."""
     frame: int
     """The number of this frame."""
@@ -84,12 +84,12 @@ def _place(matrix: Parts, sphere: Parts, flipped: Any) -> Parts:
 
 @kernel
 def bound_rigid_items(
-    matrices: Floats,
-    shapes: Floats,
+    matrices: Floats2,
+    shapes: Floats2,
     kinds: Ints,
     item_of: Ints,
     rows: Ints,
-    spheres: Floats,
+    spheres: Floats2,
     states: Bytes,
     kept: Ints,
 ) -> bool:
@@ -114,7 +114,9 @@ def bound_rigid_items(
 
 
 @kernel
-def bound_deformed_items(columns: Parts, weights: Floats, which: Ints) -> bool:
+def bound_deformed_items(
+    columns: Annotated[Parts, Composed, Shapes, Palettes, Items], weights: Floats2, which: Ints
+) -> bool:
     """Update the skinned and morphed items whose pose changed. Returns whether all are finite.
 
     `columns` are the arrays of a `Composed`, a `Shapes`, a `Palettes` and an `Items`.
@@ -154,7 +156,7 @@ def bound_deformed_items(columns: Parts, weights: Floats, which: Ints) -> bool:
 
 @kernel
 def export_items(
-    composed: Composed, items: Items, picked: Ints, entities: Longs, matrices: Floats
+    composed: Composed, items: Items, picked: Ints, entities: Longs, matrices: Floats2
 ) -> int:
     """Copy out the items that were not dropped; `matrices` is (n, 16). Returns how many."""
     count = 0
@@ -173,10 +175,10 @@ def track_motion(
     tree: Tree,
     slot_of_row: Ints,
     composed: Composed,
-    records: Array,
+    records: Annotated[Array, layout.PALETTE],
     items: Items,
     trail: Trail,
-    out: Floats,
+    out: Floats2,
 ) -> None:
     """Write a `MOTION` for each item, and keep where the item is for the next frame.
 

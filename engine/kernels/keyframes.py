@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stepframe.engine.arrays import Doubles, Floats, Ints
+from stepframe.engine.arrays import Doubles, Floats, Ints, Ints2
 from stepframe.engine.kernels import affine, playback
 from stepframe.engine.kernels.affine import ONE, ZERO, Parts, index
 from stepframe.engine.kernels.jit import helper
@@ -38,8 +38,8 @@ class Keys(NamedTuple):
     durations: Doubles
     channel_starts: Ints
     """By clip, its first row of `channels`, with one more for the end."""
-    channels: Ints
-    properties: Ints
+    channels: Ints2
+    properties: Ints2
     """What the clips move: a row for each path of each target."""
     times: Floats
     values: Floats

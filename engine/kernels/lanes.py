@@ -8,420 +8,126 @@ exactly the result that a number would: nothing is fused or reordered.
 LLVM splits the vectors to fit whatever the CPU has. No index is checked, or wrapped if negative.
 """
 
-# mypy: allow-untyped-calls
-
-import operator
-from collections.abc import Callable
 from typing import Any
 
-from llvmlite import binding, ir  # type: ignore[import-untyped]
-from numba.core import cgutils, types
-from numba.core.datamodel import models
-from numba.core.extending import intrinsic, lower_builtin, register_model, type_callable
+from stepframe.engine.arrays import Array
+from stepframe.engine.jit import target
+from stepframe.engine.kernels.jit import instruction
+
+WIDTH = target.usable()[0].lanes
+"""For kernels only: a packaged game may run code that was compiled for another."""
 
 
-def _has_wide_registers() -> bool:
-    try:
-        return bool(binding.get_host_cpu_features().get("avx512f"))
-    except RuntimeError:  # LLVM cannot tell on every platform.
-        return False
+@instruction
+def root(value: Any) -> Any:
+    """The square root."""
 
 
-WIDTH = 16 if _has_wide_registers() else 8
-
-_FLOAT, _BIT, _INT = ir.FloatType(), ir.IntType(1), ir.IntType(32)
-_ROWS = types.UniTuple(types.intp, WIDTH)
-
-
-class Lanes(types.Type):
-    def __init__(self, width: int) -> None:
-        super().__init__(f"Lanes({width})")
-        self.width = width
+@instruction
+def any_of(mask: Any) -> Any:
+    """Whether any lane is set."""
 
 
-class Mask(types.Type):
-    def __init__(self, width: int) -> None:
-        super().__init__(f"Mask({width})")
-        self.width = width
-
-
-for _kind, _element in ((Lanes, _FLOAT), (Mask, _BIT)):
-    register_model(_kind)(
-        lambda manager, kind, element=_element: models.PrimitiveModel(
-            manager, kind, ir.VectorType(element, kind.width)
-        )
-    )
-
-
-def _shuffle(builder: Any, one: Any, other: Any, order: Any) -> Any:
-    indices = list(order)
-    return builder.shuffle_vector(one, other, ir.VectorType(_INT, len(indices))(indices))
-
-
-def _vector_of(builder: Any, values: Any) -> Any:
-    vector = ir.VectorType(values[0].type, len(values))(ir.Undefined)
-    for lane, value in enumerate(values):
-        vector = builder.insert_element(vector, value, _INT(lane))
-    return vector
-
-
-def _spread(builder: Any, value: Any, width: int) -> Any:
-    is_vector = isinstance(value.type, ir.VectorType)
-    return value if is_vector else _vector_of(builder, [value] * width)
-
-
-def _call(builder: Any, name: str, value: Any) -> Any:
-    shape = f"v{value.type.count}f32" if isinstance(value.type, ir.VectorType) else "f32"
-    signature = ir.FunctionType(value.type, [value.type])
-    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{shape}")
-    return builder.call(function, [value])
-
-
-def _define(function: Any, wide: Any, narrow: Any, result: Any, emit: Callable[..., Any]) -> None:
-    """An operator on two of `wide`, or on one and a `narrow`, which stands for every lane."""
-
-    def typer(a: Any, b: Any) -> Any:
-        vectors = [each for each in (a, b) if isinstance(each, wide)]
-        fits = vectors and all(each in (vectors[0], narrow) for each in (a, b))
-        return result(vectors[0].width) if fits else None
-
-    def lower(_: Any, builder: Any, signature: Any, values: Any) -> Any:
-        width = signature.return_type.width
-        return emit(builder, *(_spread(builder, value, width) for value in values))
-
-    type_callable(function)(lambda _: typer)
-    for pair in ((wide, wide), (wide, narrow), (narrow, wide)):
-        lower_builtin(function, *pair)(lower)
-
-
-def _define_unary(function: Any, wide: Any, emit: Callable[[Any, Any], Any]) -> None:
-    type_callable(function)(lambda _: lambda a: a if isinstance(a, wide) else None)
-    lower_builtin(function, wide)(lambda _, builder, __, values: emit(builder, values[0]))
-
-
-for _name, _emit in (("add", "fadd"), ("sub", "fsub"), ("mul", "fmul"), ("truediv", "fdiv")):
-    _define(getattr(operator, _name), Lanes, types.float32, Lanes, getattr(ir.IRBuilder, _emit))
-for _name, _emit in (("and_", "and_"), ("or_", "or_"), ("xor", "xor")):
-    _define(getattr(operator, _name), Mask, types.boolean, Mask, getattr(ir.IRBuilder, _emit))
-for _name, _sign in (("eq", "=="), ("lt", "<"), ("gt", ">")):
-    _define(
-        getattr(operator, _name),
-        Lanes,
-        types.float32,
-        Mask,
-        lambda builder, a, b, sign=_sign: builder.fcmp_ordered(sign, a, b),
-    )
-_define_unary(operator.neg, Lanes, ir.IRBuilder.fneg)
-_define_unary(abs, Lanes, lambda builder, value: _call(builder, "fabs", value))
-_define_unary(operator.invert, Mask, ir.IRBuilder.not_)
-
-
-def _intrinsic(typer: Callable[..., Any]) -> Any:
-    """To a type checker, the result takes and returns anything."""
-    return intrinsic(prefer_literal=False)(typer)
-
-
-@_intrinsic
-def root(_: Any, value: Any) -> Any:
-    return value(value), lambda _, builder, __, values: _call(builder, "sqrt", values[0])
-
-
-@_intrinsic
-def any_of(_: Any, mask: Any) -> Any:
-    def lower(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        bits = ir.IntType(getattr(mask, "width", 1))
-        return builder.icmp_unsigned("!=", builder.bitcast(values[0], bits), bits(0))
-
-    return types.boolean(mask), lower
-
-
-@_intrinsic
-def bits_of(_: Any, mask: Any) -> Any:
+@instruction
+def bits_of(mask: Any) -> Any:
     """A bit for each lane that is set, the first lowest."""
 
-    def lower(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        return builder.zext(builder.bitcast(values[0], ir.IntType(mask.width)), ir.IntType(64))
 
-    return types.uint64(mask), lower
-
-
-@_intrinsic
-def multiply_add(_: Any, lanes: Any, factor: Any, addend: Any) -> Any:
+@instruction
+def multiply_add(lanes: Any, factor: Any, addend: Any) -> Any:
     """`lanes * factor + addend`. Some CPUs round only once, so it is not for simulation state."""
 
-    def lower(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        vectors = [_spread(builder, each, lanes.width) for each in values]
-        signature = ir.FunctionType(vectors[0].type, [vectors[0].type] * 3)
-        name = f"llvm.fmuladd.v{lanes.width}f32"
-        function = cgutils.get_or_insert_function(builder.module, signature, name)
-        return builder.call(function, vectors)
 
-    return lanes(lanes, factor, addend), lower
-
-
-@_intrinsic
-def spread(_: Any, value: Any) -> Any:
+@instruction
+def spread(value: Any) -> Any:
     """A number in every lane."""
-    return Lanes(WIDTH)(types.float32), lambda _, builder, __, given: _spread(
-        builder, given[0], WIDTH
-    )
 
 
-def _folder(join: Callable[[Any, Any, Any], Any]) -> Any:
-    def lower(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        vector = values[0]
-        if not isinstance(vector.type, ir.VectorType):
-            return vector
-        for step in (1 << bit for bit in range(WIDTH.bit_length() - 1)):
-            other = _shuffle(builder, vector, vector, (lane ^ step for lane in range(WIDTH)))
-            vector = join(builder, other, vector)
-        return builder.extract_element(vector, _INT(0))
-
-    def fold(_: Any, lanes: Any) -> Any:
-        return types.float32(lanes), lower
-
-    return _intrinsic(fold)
+@instruction
+def least(lanes: Any) -> Any:
+    """The least of the lanes."""
 
 
-least = _folder(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
-total = _folder(ir.IRBuilder.fadd)
-"""Its rounding depends on `WIDTH`, so it is not for simulation state."""
+@instruction
+def total(lanes: Any) -> Any:
+    """The sum of the lanes. Its rounding depends on `WIDTH`, so it is not for simulation state."""
 
 
-@_intrinsic
-def halves(_: Any, low: Any, high: Any) -> Any:
+@instruction
+def halves(low: Any, high: Any) -> Any:
     """Two 16-bit floats in the bits of one float. What is negative or tiny becomes 0."""
 
-    def lower(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        real = values[0].type
-        whole = ir.VectorType(_INT, real.count) if isinstance(real, ir.VectorType) else _INT
 
-        def half(value: Any) -> Any:
-            kept = builder.select(builder.fcmp_ordered(">", value, real(65504)), real(65504), value)
-            rounded = builder.add(builder.bitcast(kept, whole), whole(0x1000 - (112 << 23)))
-            is_normal = builder.fcmp_ordered(">=", value, real(2**-14))
-            return builder.select(is_normal, builder.lshr(rounded, whole(13)), whole(0))
-
-        word = builder.or_(half(values[0]), builder.shl(half(values[1]), whole(16)))
-        return builder.bitcast(word, real)
-
-    return low(low, low), lower
-
-
-@_intrinsic
-def pick(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
+@instruction
+def pick(mask: Any, chosen: Any, other: Any) -> Any:
     """`chosen` where the mask is set. Both may be tuples."""
-    is_tuple, is_wide = isinstance(chosen, types.BaseTuple), isinstance(mask, Mask)
-    part = Lanes(mask.width) if is_wide else types.float32
-    result = types.UniTuple(part, len(chosen)) if is_tuple else part
-
-    def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        sides = [cgutils.unpack_tuple(builder, each) if is_tuple else [each] for each in values[1:]]
-        if is_wide:
-            sides = [[_spread(builder, each, mask.width) for each in side] for side in sides]
-        parts = [builder.select(values[0], *pair) for pair in zip(*sides, strict=True)]
-        return context.make_tuple(builder, result, parts) if is_tuple else parts[0]
-
-    return result(mask, chosen, other), lower
 
 
-def _clamped(builder: Any, start: Any, stop: Any) -> list[Any]:
-    last = builder.sub(stop, stop.type(1))
-    wanted = [builder.add(start, start.type(lane)) for lane in range(WIDTH)]
-    return [builder.select(builder.icmp_signed("<", at, last), at, last) for at in wanted]
-
-
-@_intrinsic
-def rows_from(_: Any, start: Any, stop: Any) -> Any:
+@instruction
+def rows_from(start: Any, stop: Any) -> Any:
     """The rows from `start` on. The last one before `stop` stands in for any past it."""
 
-    def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return context.make_tuple(builder, _ROWS, _clamped(builder, *values))
 
-    return _ROWS(types.intp, types.intp), lower
-
-
-@_intrinsic
-def rows_apart(_: Any, start: Any, step: Any) -> Any:
+@instruction
+def rows_apart(start: Any, step: Any) -> Any:
     """The rows `start`, `start + step`, and so on. Cheaper than `rows_from`."""
 
-    def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        offsets = (builder.mul(values[1], values[1].type(lane)) for lane in range(WIDTH))
-        return context.make_tuple(
-            builder, _ROWS, [builder.add(values[0], each) for each in offsets]
-        )
 
-    return _ROWS(types.intp, types.intp), lower
-
-
-def _addresses(context: Any, builder: Any, kinds: Any, values: Any, at: Any = None) -> list[Any]:
-    """Of `array[row, at]`, or of `array[row]`, for each row. `values` begin with those two."""
-    assert kinds[0].layout == "C"
-    array = context.make_array(kinds[0])(context, builder, values[0])
-    if kinds[1] == _ROWS:
-        rows = cgutils.unpack_tuple(builder, values[1])
-    else:
-        rows = [context.cast(builder, values[1], kinds[1], types.intp)]
-    if at is not None:
-        columns = builder.extract_value(array.shape, 1)
-        rows = [builder.add(builder.mul(row, columns), at) for row in rows]
-    return [builder.gep(array.data, [row], inbounds=True) for row in rows]
-
-
-@_intrinsic
-def rows_at(_: Any, array: Any, row: Any) -> Any:
+@instruction
+def rows_at(array: Array, row: Any) -> Any:
     """`array[row]`, of an array of row numbers."""
 
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        found = [
-            builder.load(each) for each in _addresses(context, builder, signature.args, values)
-        ]
-        rows = [context.cast(builder, each, array.dtype, types.intp) for each in found]
-        return context.make_tuple(builder, _ROWS, rows)
 
-    return _ROWS(array, _ROWS), lower
-
-
-@_intrinsic
-def has_bits(_: Any, array: Any, row: Any, bits: Any) -> Any:
+@instruction
+def has_bits(array: Array, row: Any, bits: Any) -> Any:
     """`array[row] & bits != 0`, of an array of bytes."""
 
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        found = [
-            builder.load(each) for each in _addresses(context, builder, signature.args, values)
-        ]
-        held, wanted = found[0], builder.trunc(values[2], found[0].type)
-        if row == _ROWS:
-            held, wanted = _vector_of(builder, found), _spread(builder, wanted, WIDTH)
-        return builder.icmp_unsigned("!=", builder.and_(held, wanted), held.type(None))
 
-    return (Mask(WIDTH) if row == _ROWS else types.boolean)(array, row, types.intp), lower
-
-
-@_intrinsic
-def put_bytes(_: Any, array: Any, row: Any, value: Any) -> Any:
+@instruction
+def put_bytes(array: Array, row: Any, value: Any) -> Any:
     """`array[row] = value`, for lanes of small whole numbers."""
 
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        numbers = builder.fptosi(values[2], ir.VectorType(_INT, WIDTH))
-        for lane, address in enumerate(_addresses(context, builder, signature.args, values)):
-            number = builder.extract_element(numbers, _INT(lane))
-            builder.store(builder.trunc(number, ir.IntType(8)), address)
 
-    return types.none(array, _ROWS, value), lower
+@instruction
+def load1(array: Array, row: Any, at: Any) -> Any:
+    """The tuple `array[row, at : at + 1]`."""
 
 
-def _load_vector(builder: Any, address: Any, count: int) -> Any:
-    kind = ir.VectorType(_FLOAT, count)
-    return builder.load(builder.bitcast(address, kind.as_pointer()), align=4, typ=kind)
+@instruction
+def load3(array: Array, row: Any, at: Any) -> Any:
+    """The tuple `array[row, at : at + 3]`."""
 
 
-def _store_vector(builder: Any, address: Any, vector: Any) -> None:
-    builder.store(vector, builder.bitcast(address, vector.type.as_pointer()), align=4)
+@instruction
+def load4(array: Array, row: Any, at: Any) -> Any:
+    """The tuple `array[row, at : at + 4]`."""
 
 
-def _transposed(builder: Any, vectors: list[Any]) -> list[Any]:
-    """Four vectors, taken as 4 x 4 matrices side by side."""
-    w = WIDTH
-    ways = (0, w, 1, w + 1), (2, w + 2, 3, w + 3), (0, 1, w, w + 1), (2, 3, w + 2, w + 3)
-    low, high, front, back = ([at + i for at in range(0, w, 4) for i in way] for way in ways)
-    mixed = [
-        [_shuffle(builder, vectors[i], vectors[i + 1], way) for i in (0, 2)] for way in (low, high)
-    ]
-    return [_shuffle(builder, one, other, way) for one, other in mixed for way in (front, back)]
-
-
-def _joined(builder: Any, vectors: list[Any]) -> Any:
-    while len(vectors) > 1:
-        pairs = zip(vectors[::2], vectors[1::2], strict=True)
-        vectors = [_shuffle(builder, a, b, range(2 * a.type.count)) for a, b in pairs]
-    return vectors[0]
-
-
-def _loader(count: int) -> Any:
-    def load(_: Any, array: Any, row: Any, at: Any) -> Any:
-        result = types.UniTuple(Lanes(WIDTH) if row == _ROWS else array.dtype, count)
-
-        def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            addresses = _addresses(context, builder, signature.args, values, values[2])
-            if row != _ROWS:
-                parts = [builder.load(builder.gep(addresses[0], [_INT(i)])) for i in range(count)]
-                return context.make_tuple(builder, result, parts)
-            rows = [_load_vector(builder, each, count) for each in addresses]
-            rows = [_shuffle(builder, each, each, [*range(count), 0, 0, 0][:4]) for each in rows]
-            joined = [_joined(builder, rows[i::4]) for i in range(4)]
-            return context.make_tuple(builder, result, _transposed(builder, joined)[:count])
-
-        return result(array, row, types.intp), lower
-
-    return _intrinsic(load)
-
-
-load1, load3, load4 = _loader(1), _loader(3), _loader(4)
-"""`load3(array, row, at)` is the tuple `array[row, at : at + 3]`."""
-
-
-@_intrinsic
-def store(_: Any, array: Any, row: Any, at: Any, parts: Any) -> Any:
+@instruction
+def store(array: Array, row: Any, at: Any, parts: Any) -> Any:
     """`array[row, at : at + len(parts)] = parts`. Lanes are stored four parts at a time."""
 
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        addresses = _addresses(context, builder, signature.args, values, values[2])
-        given = cgutils.unpack_tuple(builder, values[3])
-        if row != _ROWS:
-            for i, (value, kind) in enumerate(zip(given, parts, strict=True)):
-                value = context.cast(builder, value, kind, array.dtype)
-                builder.store(value, builder.gep(addresses[0], [_INT(i)]))
-            return
-        given = [_spread(builder, each, WIDTH) for each in given]
-        quarters = [_transposed(builder, given[i : i + 4]) for i in range(0, len(given), 4)]
-        for lane, address in enumerate(addresses):
-            half = range(lane // 4 * 4, lane // 4 * 4 + 4)
-            for i, pairs in enumerate(quarters):
-                vector = _shuffle(builder, pairs[lane % 4], pairs[lane % 4], half)
-                _store_vector(builder, builder.gep(address, [_INT(4 * i)]), vector)
 
-    return types.none(array, row, types.intp, parts), lower
-
-
-@_intrinsic
-def across4(_: Any, array: Any, row: Any, at: Any) -> Any:
+@instruction
+def across4(array: Array, row: Any, at: Any) -> Any:
     """`array[row, at : at + 4]` as lanes: the parts of one row this time."""
 
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        (address,) = _addresses(context, builder, signature.args, values, values[2])
-        return _load_vector(builder, address, 4)
 
-    return Lanes(4)(array, row, types.intp), lower
-
-
-def _mixer(*order: int) -> Any:
-    def mix(_: Any, one: Any, other: Any) -> Any:
-        return one(one, other), lambda _, builder, __, both: _shuffle(
-            builder, both[0], both[1], order
-        )
-
-    return _intrinsic(mix)
+@instruction
+def front_of(one: Any, other: Any) -> Any:
+    """Four lanes, with the last replaced by the other's first."""
 
 
-front_of, back_of = _mixer(0, 1, 2, 4), _mixer(7, 1, 2, 3)
-"""Four lanes, with the last replaced by the other's first, or the first by the other's last."""
+@instruction
+def back_of(one: Any, other: Any) -> Any:
+    """Four lanes, with the first replaced by the other's last."""
 
 
-@_intrinsic
-def store_across(_: Any, array: Any, row: Any, at: Any, lanes: Any) -> Any:
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        (address,) = _addresses(context, builder, signature.args, values, values[2])
-        _store_vector(builder, address, values[3])
-
-    return types.none(array, row, types.intp, lanes), lower
+@instruction
+def store_across(array: Array, row: Any, at: Any, lanes: Any) -> Any:
+    """`array[row, at : at + 4] = lanes`."""
 
 
-@_intrinsic
-def only_last(_: Any, value: Any) -> Any:
+@instruction
+def only_last(value: Any) -> Any:
     """The four lanes 0, 0, 0 and `value`."""
-
-    def lower(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        return builder.insert_element(ir.VectorType(_FLOAT, 4)(None), values[0], _INT(3))
-
-    return Lanes(4)(types.float32), lower

@@ -1,14 +1,13 @@
 """The constants and array bundles that several kernels share.
 
-Kernels name constants as `layout.NAME`, which lets `jit` see that they depend on this file.
 Row 0 and slot 0 are never an entity's: they stand for "none", and row 0 holds the identity pose.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from stepframe.engine.arrays import Array, Bytes, Floats, Ints, Longs, Masks
+from stepframe.engine.arrays import Array, Bytes, Floats2, Ints, Ints2, Longs, Masks
 
 BLOCK = 256
 """How many rows are passed over at once, if none of them has changed."""
@@ -67,9 +66,9 @@ class Tree(NamedTuple):
 class Poses(NamedTuple):
     """Live local poses, by row."""
 
-    position: Floats
-    rotation: Floats
-    scale: Floats
+    position: Floats2
+    rotation: Floats2
+    scale: Floats2
     touched: Bytes
     """1 while a view that can write the row may be in someone's hands."""
     edited: Longs
@@ -79,8 +78,8 @@ class Poses(NamedTuple):
 class History(NamedTuple):
     """Local poses before and after the latest step: (rows, 10) position, rotation and scale."""
 
-    previous: Floats
-    current: Floats
+    previous: Floats2
+    current: Floats2
     flags: Bytes
     snapped: Longs
     """The store's stamp at the latest snap."""
@@ -91,7 +90,7 @@ class History(NamedTuple):
 class Composed(NamedTuple):
     """World matrices by row, with what tells whether each is still good."""
 
-    matrices: Floats
+    matrices: Floats2
     """(rows, 12): the top three rows of each matrix."""
     version: Longs
     """The stamp of the pass that last wrote the matrix."""
@@ -130,13 +129,13 @@ PALETTE = np.dtype(
 
 
 class Palettes(NamedTuple):
-    records: Array
+    records: Annotated[Array, PALETTE]
     """Of dtype PALETTE."""
     slots: Ints
     """By joint, as are the next two."""
     entities: Longs
-    inverse_bind: Floats
-    matrices: Floats
+    inverse_bind: Floats2
+    matrices: Floats2
     """(2 * joints, 12)."""
 
 
@@ -150,16 +149,16 @@ class Walk(NamedTuple):
     rows: Ints
     """The rows that it reached, and for each the place of its parent."""
     above: Ints
-    matrices: Floats
+    matrices: Floats2
 
 
 class Shapes(NamedTuple):
     """The bounds of the meshes in use, by the number of their renderable."""
 
-    spheres: Floats
-    spans: Ints
+    spheres: Floats2
+    spans: Ints2
     """Where its rows of `details` start, how many joints it uses, and how many morph targets."""
-    details: Floats
+    details: Floats2
     """A sphere for each joint, then the reach of each morph target in a row's first column."""
 
 
@@ -177,7 +176,7 @@ class Items(NamedTuple):
     """Where the morph weights start, or -1."""
     anchors: Ints
     """The row whose world matrix places the item: its own, or its skeleton's root."""
-    spheres: Floats
+    spheres: Floats2
     """World-space bounds."""
     states: Bytes
     bounded: Longs

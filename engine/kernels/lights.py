@@ -5,11 +5,11 @@ microsecond longer to recognise a named one.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from stepframe.engine.arrays import Bools, Bytes, Floats, Ints, Masks
+from stepframe.engine.arrays import Bools, Bytes, Floats, Floats2, Ints, Masks
 from stepframe.engine.kernels import affine, blocks, layout
 from stepframe.engine.kernels.affine import ONE, ZERO, Parts
 from stepframe.engine.kernels.jit import helper, kernel
@@ -34,7 +34,7 @@ class LightColumns(NamedTuple):
     """The columns of one kind of light, by row. Those that the kind lacks are not read."""
 
     kind: int
-    color: Floats
+    color: Floats2
     intensity: Floats
     reach: Floats
     """A lamp's range, or the distance of a sun's shadows."""
@@ -46,12 +46,12 @@ class LightColumns(NamedTuple):
 
 @kernel
 def place_lights(
-    columns: Parts,
+    columns: Annotated[Parts, LightColumns],
     rows: Ints,
     places: Ints,
-    matrices: Floats,
+    matrices: Floats2,
     visibility: Bytes,
-    out: Floats,
+    out: Floats2,
     out_masks: Masks,
 ) -> int:
     """Write each light at its place, and return how many are not finite.
@@ -96,10 +96,10 @@ def _copy(placed: Floats, light: Any, column: Any, width: Any, block: Floats, at
 
 @kernel
 def choose_lights(
-    placed: Floats,
+    placed: Floats2,
     masks: Masks,
     layer_mask: int,
-    eye: Parts,
+    eye: tuple[float, float, float],
     chosen: Ints,
     block: Floats,
     bits: Masks,

@@ -6,11 +6,11 @@ rows that have changed, merged with what those rows hold now. The first is made 
 Bundles come as plain tuples, since numba takes a microsecond longer to recognise a named one.
 """
 
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from stepframe.engine.arrays import Array, Bools, Bytes, Ints, Longs, Masks
+from stepframe.engine.arrays import Array, Bools, Bytes, Ints, Ints2, Longs, Masks
 from stepframe.engine.kernels import lanes, layout
 from stepframe.engine.kernels.affine import Parts, index
 from stepframe.engine.kernels.compose import parent_row
@@ -40,7 +40,13 @@ def _differs(now: RowFacts, before: RowFacts, row: Any) -> Any:
 
 
 @kernel
-def find_changed_rows(facts: Parts, kept: Parts, item_of: Ints, item_rows: Ints, out: Ints) -> int:
+def find_changed_rows(
+    facts: Annotated[Parts, RowFacts],
+    kept: Annotated[Parts, RowFacts],
+    item_of: Ints,
+    item_rows: Ints,
+    out: Ints,
+) -> int:
     """List the rows with a renderable, now or before, whose `RowFacts` differ. Returns how many.
 
     `kept` is brought up to date. The item of each such row is struck out: its row becomes 0.
@@ -66,7 +72,13 @@ def find_changed_rows(facts: Parts, kept: Parts, item_of: Ints, item_rows: Ints,
 
 @kernel
 def sort_rows(
-    facts: Parts, rows: Ints, rank_of: Ints, is_empty: Bools, layer_mask: int, ends: Ints, out: Ints
+    facts: Annotated[Parts, RowFacts],
+    rows: Ints,
+    rank_of: Ints,
+    is_empty: Bools,
+    layer_mask: int,
+    ends: Ints,
+    out: Ints,
 ) -> int:
     """Counting sort of those `rows` that are listed, by their kind's rank. Returns how many.
 
@@ -107,14 +119,14 @@ def _write_item(items: Items, i: Any, row: Any, kind: Any, mask: Any, entity: An
 
 @kernel
 def merge_items(
-    facts: Parts,
+    facts: Annotated[Parts, RowFacts],
     fresh: Ints,
     ranked: Ints,
-    old_items: Parts,
-    new_items: Parts,
+    old_items: Annotated[Parts, Items],
+    new_items: Annotated[Parts, Items],
     item_of: Ints,
     ends: Ints,
-    spans: Ints,
+    spans: Ints2,
 ) -> int:
     """Make the new items from the old ones that are not struck out, and the rows in `fresh`.
 
@@ -149,10 +161,10 @@ def merge_items(
 
 @kernel
 def describe_deformed(
-    columns: Parts,
-    shapes: Ints,
-    records: Array,
-    listed: Parts,
+    columns: Annotated[Parts, Tree, Ints, Ints2],
+    shapes: Ints2,
+    records: Annotated[Array, layout.PALETTE],
+    listed: Annotated[Parts, Items],
     ends: Ints,
     item_of: Ints,
     out: Ints,

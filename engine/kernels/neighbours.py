@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stepframe.engine.arrays import Doubles, Ints, Longs
+from stepframe.engine.arrays import Doubles, Doubles2, Ints, Ints2, Longs2
 from stepframe.engine.kernels.jit import helper, kernel
 
 LEAF = 16
@@ -27,19 +27,19 @@ _at = np.uint64
 class PointTree(NamedTuple):
     """n points need fewer than 2 n nodes. Node 0 is the root, so a child of 0 marks a leaf."""
 
-    points: Doubles
+    points: Doubles2
     """(n, 4). A node's points are one run of rows, and a leaf's are by ascending index."""
-    nodes: Ints
+    nodes: Ints2
     """(2 n, 4)."""
-    boxes: Doubles
+    boxes: Doubles2
     """(2 n, 8)."""
 
 
 class Found(NamedTuple):
     """(queries, k) each, nearest first."""
 
-    indices: Longs
-    squares: Doubles
+    indices: Longs2
+    squares: Doubles2
     """Of the distances."""
 
 
@@ -86,7 +86,7 @@ def _fit_box(points: Doubles, start: Any, stop: Any, boxes: Doubles, node: int) 
 
 
 @kernel
-def build_tree(tree: PointTree, spare: Doubles) -> None:
+def build_tree(tree: PointTree, spare: Doubles2) -> None:
     """Sort `tree.points`, of which there must be some, into nodes. `spare` has their shape."""
     points, nodes, boxes = tree
     nodes[0, _START], nodes[0, _STOP] = 0, len(points)
@@ -173,7 +173,7 @@ def _search_leaf(
 
 @kernel
 def find_nearest(
-    tree: PointTree, queries: Doubles, is_own: bool, waiting: Waiting, found: Found
+    tree: PointTree, queries: Doubles2, is_own: bool, waiting: Waiting, found: Found
 ) -> None:
     """Find the k nearest for each of `queries`, which are laid out as a tree's points.
 
@@ -225,7 +225,7 @@ def _pair_leaves(
 
 
 @kernel
-def find_pairs(a: PointTree, b: PointTree, search: Search, waiting: Ints, pairs: Ints) -> int:
+def find_pairs(a: PointTree, b: PointTree, search: Search, waiting: Ints2, pairs: Ints2) -> int:
     """Count the close pairs of a point of `a` and a point of `b`.
 
     If the count is below the length of `pairs`, that has them all, in no order. `waiting` is a

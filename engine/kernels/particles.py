@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stepframe.engine.arrays import Bools, Doubles, Floats, Ints, Longs
+from stepframe.engine.arrays import Bools, Doubles, Floats, Floats2, Ints, Ints2, Longs, Longs2
 from stepframe.engine.kernels import affine, lanes, layout
 from stepframe.engine.kernels.affine import ONE, ZERO, Parts, load3, load4, single, store3, store4
 from stepframe.engine.kernels.capture import local_matrix
@@ -41,12 +41,12 @@ class Emitters(NamedTuple):
     burst: Longs
     duration: Doubles
     limit: Longs
-    lifetime: Floats
-    speed: Floats
-    direction: Floats
+    lifetime: Floats2
+    speed: Floats2
+    direction: Floats2
     spread: Floats
     radius: Floats
-    gravity: Floats
+    gravity: Floats2
     drag: Floats
     local: Bools
     despawn: Bools
@@ -59,23 +59,23 @@ class Emitters(NamedTuple):
     """All that it has ever emitted, which numbers each particle's random values."""
     owed: Doubles
     """The fraction of a particle that its rate has built up."""
-    spans: Ints
-    particles: Floats
+    spans: Ints2
+    particles: Floats2
     """(n, WIDTH)."""
 
 
 class Looks(NamedTuple):
     """The columns and pools of `Emitter` that drawing needs."""
 
-    gravity: Floats
+    gravity: Floats2
     drag: Floats
     local: Bools
     kept: Longs
-    spans: Ints
-    particles: Floats
-    size_spans: Ints
+    spans: Ints2
+    particles: Floats2
+    size_spans: Ints2
     sizes: Floats
-    color_spans: Ints
+    color_spans: Ints2
     colors: Floats
 
 
@@ -301,7 +301,7 @@ def _list_unready(e: Emitters, rows: Ints, dt: float, notices: Longs) -> int:
 
 @kernel
 def step_emitters(
-    tree: Tree, poses: Poses, history: History, e: Emitters, rows: Ints, dt: float, notices: Longs
+    tree: Tree, poses: Poses, history: History, e: Emitters, rows: Ints, dt: float, notices: Longs2
 ) -> int:
     """Run one step. Writes a notice for each emitter that should despawn, and returns how many.
 
@@ -414,7 +414,7 @@ def shown(looks: Looks, row: Any, i: Any, alpha: Any, way: Parts, m: Parts) -> P
 
 @kernel
 def write_particles(
-    looks: Looks, row: int, matrices: Floats, blend: float, dt: float, out: Floats
+    looks: Looks, row: int, matrices: Floats2, blend: float, dt: float, out: Floats2
 ) -> int:
     """Write position, size and colour to `out`, (kept, 8), oldest first. Returns how many."""
     alpha = single(blend)

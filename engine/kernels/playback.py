@@ -6,7 +6,7 @@ Tracks come in groups: one clip, or the clips of a blend, which keep in phase.
 import math
 from typing import Any, NamedTuple
 
-from stepframe.engine.arrays import Bools, Doubles, Floats, Ints, Longs
+from stepframe.engine.arrays import Bools, Doubles, Doubles2, Floats, Floats2, Ints, Ints2, Longs
 from stepframe.engine.kernels.jit import helper, kernel
 
 # The columns of a track. Saves hold tracks, so these numbers are fixed.
@@ -52,16 +52,16 @@ class Animators(NamedTuple):
 
     speed: Floats
     blend_value: Floats
-    track_spans: Ints
-    tracks: Doubles
+    track_spans: Ints2
+    tracks: Doubles2
     """(n, WIDTH)."""
-    target_spans: Ints
+    target_spans: Ints2
     targets: Longs
     """Two numbers for each target: its entity's slot, and then its entity."""
-    rest_spans: Ints
+    rest_spans: Ints2
     rests: Floats
     """Rest poses, laid out as the pose vectors of `sampling`."""
-    root_delta: Floats
+    root_delta: Floats2
     apply_root_motion: Bools
 
 
@@ -208,11 +208,11 @@ def _has_work(track_spans: Ints, rest_spans: Ints, row: Any, only_unposed: bool)
 def batch_animators(
     rows: Ints,
     repertoires: Ints,
-    track_spans: Ints,
-    rest_spans: Ints,
+    track_spans: Ints2,
+    rest_spans: Ints2,
     only_unposed: bool,
     batch_of: Ints,
-    batches: Ints,
+    batches: Ints2,
     out: Ints,
 ) -> int:
     """Sort those of `rows` that have work to do into `out`, by repertoire. Returns the batches.

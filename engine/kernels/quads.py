@@ -7,7 +7,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stepframe.engine.arrays import Bools, Bytes, Doubles, Floats, Ints, Longs, Masks
+from stepframe.engine.arrays import (
+    Bools,
+    Bytes,
+    Doubles2,
+    Floats,
+    Floats2,
+    Ints,
+    Longs,
+    Masks,
+)
 from stepframe.engine.kernels import affine, blocks, lanes, layout
 from stepframe.engine.kernels.affine import ONE, ZERO, Parts, single, store4
 from stepframe.engine.kernels.jit import helper, kernel
@@ -31,9 +40,9 @@ class Sprites(NamedTuple):
     """The columns of `Sprite`, by row."""
 
     sheet: Ints
-    size: Floats
-    pivot: Floats
-    color: Floats
+    size: Floats2
+    pivot: Floats2
+    color: Floats2
     frame: Longs
     flip_x: Bools
     flip_y: Bools
@@ -43,7 +52,7 @@ class Sprites(NamedTuple):
 class Placing(NamedTuple):
     """Where entities are and who may see them, by row."""
 
-    matrices: Floats
+    matrices: Floats2
     flags: Bytes
     masks: Masks
 
@@ -52,15 +61,15 @@ class Sight(NamedTuple):
     """What one camera sees."""
 
     mask: int
-    view: Floats
-    planes: Floats
+    view: Floats2
+    planes: Floats2
 
 
 class Quads(NamedTuple):
     """Both as floats, since lanes are. A whole number goes in by its bits."""
 
-    instances: Floats
-    styles: Floats
+    instances: Floats2
+    styles: Floats2
 
 
 @helper
@@ -100,7 +109,7 @@ def pack_particles(
     when: tuple[float, float],
     out: Quads,
     ends: Longs,
-    centres: Doubles,
+    centres: Doubles2,
 ) -> None:
     """Write each emitter's particles as billboards, where they end, and their mean position.
 
@@ -199,10 +208,10 @@ def _uv(u: Any, v: Any) -> Any:
 def pack_sprites(
     sprites: Sprites,
     rows: Ints,
-    matrices: Floats,
+    matrices: Floats2,
     masks: Masks,
-    view: Floats,
-    grids: Floats,
+    view: Floats2,
+    grids: Floats2,
     out: Quads,
 ) -> None:
     """`grids` has each sheet's columns, rows, and how far in from a frame's edges to sample."""

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from stepframe.engine.arrays import Floats
+from stepframe.engine.arrays import Floats2
 from stepframe.engine.kernels import affine, lanes
 from stepframe.engine.kernels.affine import ONE, TWO, ZERO, Parts
 from stepframe.engine.kernels.jit import helper, kernel
@@ -41,7 +41,7 @@ def _sine_and_cosine(angle: Any) -> Parts:
 
 
 @kernel
-def compose_rotations(left: Floats, right: Floats, out: Floats) -> None:
+def compose_rotations(left: Floats2, right: Floats2, out: Floats2) -> None:
     """`out = left @ right`, normalised so that repeated turns do not drift. May be in place."""
     for start in range(0, len(out), lanes.WIDTH):
         a = lanes.load4(left, lanes.rows_from(start, len(left)), 0)
@@ -51,7 +51,7 @@ def compose_rotations(left: Floats, right: Floats, out: Floats) -> None:
 
 
 @kernel
-def turn_rotations(axes: Floats, angles: Floats, rotations: Floats) -> int:
+def turn_rotations(axes: Floats2, angles: Floats2, rotations: Floats2) -> int:
     """Turn `rotations` in place by `angles`, (n, 1), about `axes` of any length.
 
     Returns 0, or else `NO_AXIS` or `TOO_FAR`.
@@ -81,7 +81,7 @@ def turn_rotations(axes: Floats, angles: Floats, rotations: Floats) -> int:
 
 
 @kernel
-def rotate_vectors(rotations: Floats, vectors: Floats, out: Floats) -> bool:
+def rotate_vectors(rotations: Floats2, vectors: Floats2, out: Floats2) -> bool:
     """Returns False if a rotation is zero."""
     for i in range(len(out)):
         q = affine.load4(rotations, min(i, len(rotations) - 1), 0)
@@ -132,7 +132,7 @@ def _quaternion_of_axes(right: Parts, up: Parts, back: Parts) -> Parts:
 
 
 @kernel
-def aim_rotations(positions: Floats, targets: Floats, ups: Floats, out: Floats) -> None:
+def aim_rotations(positions: Floats2, targets: Floats2, ups: Floats2, out: Floats2) -> None:
     """Point -Z from each position at its target, with +Y towards up.
 
     A row whose position is at its target keeps its rotation. Looking along `up`, the result is

@@ -5,11 +5,11 @@ being mixed, the header is the weight so far. In a finished pose it says whether
 property, and in an animator's rest pose whether one did in the last step.
 """
 
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from stepframe.engine.arrays import Bools, Bytes, Doubles, Floats, Ints
+from stepframe.engine.arrays import Bools, Bools2, Bytes, Doubles, Floats, Floats2, Ints, Ints2
 from stepframe.engine.kernels import affine, lanes, layout, playback
 from stepframe.engine.kernels.affine import ONE, ZERO, Parts, index
 from stepframe.engine.kernels.capture import live_matrix
@@ -338,19 +338,18 @@ def _extract_root_motion(keys: Keys, animators: Animators, rows: Ints, output: O
 
 @kernel
 def play_animators(
-    clips: Parts,
-    columns: Parts,
+    clips: Annotated[Parts, Timing, Keys, Bools2, Floats, Floats, Floats2, Bools],
+    columns: Annotated[Parts, Animators, Tree, Poses, Ints2, Floats2],
     has_transform: Bools,
     marks: Bytes,
     rows: Ints,
     dt: float,
-    notices: Ints,
+    notices: Ints2,
 ) -> int:
     """Move the animators in `rows` on by `dt`, and pose their targets. Returns the `notices`.
 
     `clips` has the arrays of a `Timing` and a `Keys`, the masks, and a `Scratch` but for `marks`.
     `columns` has those of an `Animators`, a `Tree` and a `Poses`, and the morph spans and weights.
-    They are plain tuples, since numba takes a microsecond longer to recognise each named one.
     """
     timing, keys, masks = Timing(*clips[:3]), Keys(*clips[3:9]), clips[9]
     scratch = Scratch(clips[10], clips[11], clips[12], clips[13], marks)

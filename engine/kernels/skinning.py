@@ -3,9 +3,9 @@
 Skeleton space is composed from local poses, below the root, so moving the root changes no bit.
 """
 
-from typing import Any
+from typing import Annotated, Any
 
-from stepframe.engine.arrays import Array, Floats, Ints
+from stepframe.engine.arrays import Array, Floats, Floats2, Ints, Ints2
 from stepframe.engine.kernels import affine, lanes, layout
 from stepframe.engine.kernels.affine import Parts, index
 from stepframe.engine.kernels.capture import is_blended, local_matrix
@@ -150,7 +150,13 @@ def _holds(matrices: Floats, first: Any, fresh: Floats, count: Any) -> Any:
 
 @kernel
 def prepare_palettes(
-    columns: Parts, pool: Parts, which: Ints, blend: float, stamp: int, frame: int, row_major: bool
+    columns: Annotated[Parts, Tree, Poses, History],
+    pool: Annotated[Parts, Palettes, Walk, Floats2],
+    which: Ints,
+    blend: float,
+    stamp: int,
+    frame: int,
+    row_major: bool,
 ) -> int:
     """Bring the palettes `which` to a frame. Returns how many failed that had not before.
 
@@ -197,7 +203,9 @@ def prepare_palettes(
 
 
 @kernel
-def list_unsent(records: Array, by_start: Ints, few: int, short_gap: int, out: Ints) -> int:
+def list_unsent(
+    records: Annotated[Array, layout.PALETTE], by_start: Ints, few: int, short_gap: int, out: Ints2
+) -> int:
     """Write the start and stop of each range of unsent matrices, and mark those as sent.
 
     Returns the number of ranges. If more than `few` palettes have any, ranges are joined across

@@ -4,11 +4,24 @@ Indices are made unsigned in the long loops, to spare the test for a negative on
 """
 
 import math
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
-from stepframe.engine.arrays import Array, Bools, Bytes, Doubles, Floats, Ints, Masks
+from stepframe.engine.arrays import (
+    Array,
+    Bools,
+    Bytes,
+    Doubles,
+    Doubles2,
+    Floats,
+    Floats2,
+    Ints,
+    Ints2,
+    Masks,
+    Masks2,
+    ReadOnly,
+)
 from stepframe.engine.kernels import affine, blocks, lanes, layout, machine
 from stepframe.engine.kernels.affine import ONE, ZERO, Parts
 from stepframe.engine.kernels.jit import helper, kernel
@@ -130,7 +143,12 @@ def _write_planes(to_clip: Array, which: Any, margin: float, planes: Floats) -> 
 
 @kernel
 def write_view(
-    view: Doubles, lens: Doubles, margin: float, to_clip: Doubles, planes: Floats, block: Floats
+    view: ReadOnly[Doubles2],
+    lens: ReadOnly[Doubles2],
+    margin: float,
+    to_clip: Doubles2,
+    planes: Floats2,
+    block: Floats,
 ) -> None:
     """Write `to_clip`, its (6, 4) `planes` moved out by `margin`, and the start of a view block."""
     for row in range(4):
@@ -156,11 +174,11 @@ def write_view(
 
 @kernel
 def cull_items(
-    planes: Floats,
+    planes: Floats2,
     view_mask: int,
     pass_mask: int,
     ends: Ints,
-    spheres: Floats,
+    spheres: Floats2,
     states: Bytes,
     masks: Masks,
     out: Ints,
@@ -188,14 +206,14 @@ def cull_items(
 
 @kernel
 def pack_instances(
-    matrices: Floats,
+    matrices: Floats2,
     items: Packable,
-    palettes: Array,
-    by_kind: tuple[Ints, Ints, Ints],
+    palettes: Annotated[Array, layout.PALETTE],
+    by_kind: tuple[Ints2, Ints2, Ints],
     picked: Ints,
     tile_of: Ints,
-    instances: tuple[Floats, Ints],
-    runs: Ints,
+    instances: tuple[Floats2, Ints2],
+    runs: Ints2,
 ) -> int:
     """Write the `picked` items as `INSTANCE`s, and return the number of runs.
 
@@ -253,7 +271,7 @@ def find_tints(tree: layout.Tree, tinted_tables: Bools, rows: Ints, out: Ints) -
 
 @kernel
 def pack_styles(
-    tints: Ints, color: Floats, alpha: Floats, picked: Ints, runs: Ints, out: Masks
+    tints: Ints, color: Floats2, alpha: Floats, picked: Ints, runs: Ints2, out: Masks2
 ) -> bool:
     """Write a `STYLE` for each item, and mark the runs that need theirs, if any."""
     needed = False
@@ -275,7 +293,12 @@ def pack_styles(
 
 @kernel
 def list_casters(
-    tiles: Parts, items: Parts, view_mask: int, margin: float, picked: Ints, tile_of: Ints
+    tiles: tuple[Floats2, Masks, Floats2],
+    items: tuple[Ints, Ints2, Floats2, Bytes, Masks],
+    view_mask: int,
+    margin: float,
+    picked: Ints,
+    tile_of: Ints,
 ) -> int:
     """List each item once for each shadow tile that it touches. Returns the length of the lists.
 
@@ -321,7 +344,9 @@ def _cells(lens: Doubles, axis: int, middle: float, z: float, radius: float, cel
 
 
 @kernel
-def bin_lights(view: Array, lens: Doubles, count: int, lights: Floats, grid: Masks) -> None:
+def bin_lights(
+    view: ReadOnly[Doubles2], lens: ReadOnly[Doubles2], count: int, lights: Floats, grid: Masks
+) -> None:
     """Set each light's bit in the cells that its range may reach.
 
     `lights` starts with a `LIGHT_UNIFORMS` block, and `grid` is flat.

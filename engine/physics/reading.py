@@ -48,7 +48,7 @@ def from_set(everyone: rp.RigidBodySet, ledger: Array, layout: _Layout) -> Longs
     data = np.frombuffer(everyone.to_bytes(), np.uint8)
     slots = min(int.from_bytes(data[8:12].tobytes(), "little"), len(data))
     places, awake = np.empty((slots, 2), np.int64), np.empty(len(ledger), np.int64)
-    count = read_set(data, tuple(layout), places, ledger, awake)
+    count = read_set(data, layout, places, ledger, awake)
     return None if count == MISREAD else awake[:count]
 
 

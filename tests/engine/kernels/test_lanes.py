@@ -1,12 +1,13 @@
-import numba
 import numpy as np
 import pytest
 
+from stepframe.engine.arrays import Floats2, Ints
 from stepframe.engine.kernels import affine, lanes
+from stepframe.engine.kernels.jit import kernel
 
 
-@numba.njit(error_model="numpy")
-def blend(quaternions, rows, out, alone):
+@kernel
+def blend(quaternions: Floats2, rows: Ints, out: Floats2, alone: Floats2):
     """The same helper on lanes, into `out`, and on numbers, into `alone`."""
     t = np.float32(0.3)
     for start in range(0, len(rows), lanes.WIDTH):

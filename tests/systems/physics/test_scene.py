@@ -142,7 +142,7 @@ def test_the_touches_of_a_first_format_save_go_on_without_new_events(world):
 
 
 @kernel
-def _sine_and_cosine(angle):
+def _sine_and_cosine(angle: float) -> tuple[float, float]:
     return sine_and_cosine(angle)
 
 

@@ -1,0 +1,95 @@
+"""Compiling every kernel, in a process for each core. This process never imports numba."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+from stepframe.engine.jit import packs
+from stepframe.engine.jit.loading import CannotLoadError
+from stepframe.engine.jit.packs import Piece
+from stepframe.engine.jit.progress import Show
+from stepframe.engine.jit.target import CPU_VARIABLE, Target
+
+MOST_WORKERS = 8
+"""Past this, the largest module decides the time. Each takes a few hundred MB."""
+SECONDS_BETWEEN_SHOWS = 0.1
+
+
+class BuildError(CannotLoadError):
+    """The compiler could not be run, or did not finish."""
+
+
+def build(target: Target, show: Show) -> list[Piece]:
+    count = min(_cores(), MOST_WORKERS)
+    show(0)
+    try:
+        with (
+            tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+            ExitStack() as stack,
+        ):
+            workers = [_Worker(target, Path(folder), n, count, stack) for n in range(count)]
+            while not all([worker.has_finished() for worker in workers]):  # noqa: C419 (ask each)
+                show(sum(worker.done() for worker in workers) / count)
+                time.sleep(SECONDS_BETWEEN_SHOWS)
+            return [piece for worker in workers for piece in worker.pieces()]
+    except OSError as error:
+        raise BuildError(str(error)) from error
+
+
+def _cores() -> int:
+    allowed = getattr(os, "sched_getaffinity", None)
+    return len(allowed(0)) if allowed else os.cpu_count() or 1
+
+
+class _Worker:
+    """A run of engine/compiler/__main__.py. It ends when `stack` does, or this process."""
+
+    def __init__(self, target: Target, folder: Path, share: int, of: int, stack: ExitStack) -> None:
+        self._result = folder / f"{share}.kernels"
+        self._progress = folder / f"{share}.progress"
+        self._errors = folder / f"{share}.errors"
+        # The game's folder may have a types.py, and its numba settings are for its own kernels.
+        settings = {name: value for name, value in os.environ.items() if "NUMBA_" not in name}
+        settings |= {CPU_VARIABLE: target.cpu, "PYTHONPATH": _import_path()}
+        settings |= {"OPENBLAS_NUM_THREADS": "1"}
+        module = "stepframe.engine.compiler"
+        self._process = subprocess.Popen(
+            [sys.executable or "python", "-P", "-m", module, str(share), str(of), self._result],
+            stdin=subprocess.PIPE,
+            stdout=stack.enter_context(self._progress.open("wb")),
+            stderr=stack.enter_context(self._errors.open("wb")),
+            env=settings,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+        stack.enter_context(self._process)
+        stack.callback(self._process.kill)
+
+    def has_finished(self) -> bool:
+        status = self._process.poll()
+        if status:
+            said = self._errors.read_text("utf-8", "replace").strip()
+            raise BuildError(said or f"the compiler ended with status {status}")
+        return status == 0
+
+    def done(self) -> float:
+        """It prints a dot for each hundredth of its share."""
+        return min(self._progress.read_bytes().count(b".") / 100, 1)
+
+    def pieces(self) -> list[Piece]:
+        pieces = packs.read("", self._result)
+        if pieces is None:
+            raise BuildError("the compiler left no result")
+        return pieces
+
+
+def _import_path() -> str:
+    """Where this process finds the engine and its libraries."""
+    from importlib.util import find_spec
+
+    found = (find_spec(name) for name in ("stepframe", "numpy", "numba", "llvmlite"))
+    homes = {Path(spec.origin).parent.parent for spec in found if spec and spec.origin}
+    return os.pathsep.join(entry for entry in sys.path if Path(entry).absolute() in homes)
