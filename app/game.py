@@ -79,6 +79,7 @@ class Game:
         )
         script = sys._getframe(1).f_globals.get("__file__")
         self._own = Own(
+            title=self.title,
             renamed=renamed,
             save_version=checks.integer(save_version, "save_version", 1),
             upgrade=upgrade,

@@ -1,12 +1,15 @@
 """Where a window's frames come from: a player, or a recording."""
 
+from argparse import Namespace
 from time import perf_counter, sleep
+from typing import Any
 
 from stepframe.engine.input.state import Input, Quit
 from stepframe.engine.replay.player import Player
 from stepframe.engine.replay.recorder import Recorder
 from stepframe.engine.world.world import World
 from stepframe.overlay import Overlay
+from stepframe.systems.render.renderer import Renderer
 
 HEADLESS_FRAME = 1 / 60
 _MOST_LAG = 0.1
@@ -24,16 +27,37 @@ class Live:
         self.is_over = False
         self._world, self._headless, self._recorder = world, headless, recorder
         self._then: float | None = None
+        self._match: Any = None
+        """The session that --host or --join began."""
+
+    def go_online(self, flags: Namespace) -> None:
+        from stepframe.host import matches  # An offline run imports none of it.
+
+        self._match = matches.go_online(self._world, flags)
 
     def advance(self) -> None:
         """moderngl-window's timer is the wall clock, which can go backwards."""
         world, seconds = self._world, HEADLESS_FRAME if self._headless else 0.0
-        if self._then is not None and not self._headless:
+        match = world.online
+        if self._then is not None and (match is not None or not self._headless):
+            if self._headless:  # The other machines keep real time.
+                sleep(max(self._then + HEADLESS_FRAME - perf_counter(), 0))
             then, self._then = self._then, perf_counter()
             seconds = self._then - then
         asked_before = world.events(Quit)  # By setup, or in a step that the overlay ran.
         world.advance(seconds)
-        self.is_over = bool(asked_before or world.events(Quit))
+        quits = asked_before + world.events(Quit)
+        if match is None:
+            self.is_over = bool(quits)
+        else:
+            from stepframe.host.matches import ends_the_run
+
+            self.is_over = ends_the_run(match, quits, is_from_flags=match is self._match)
+
+    def draw(self, renderer: Renderer) -> None:
+        if self.overlay is not None:
+            self.overlay.update(renderer)
+        renderer.draw(self._world)
 
     def keep_pace(self) -> bool:
         """Whether to draw this frame."""
@@ -44,6 +68,19 @@ class Live:
         self._then = perf_counter()
 
     def close(self, *, normally: bool) -> None:
+        try:
+            self._leave_the_match(normally)
+        finally:
+            self._close_the_recording(normally)
+
+    def _leave_the_match(self, normally: bool) -> None:
+        of_flags, self._match = self._match, None
+        if (match := of_flags or self._world.online) is not None:
+            from stepframe.host import matches
+
+            matches.close(match, normally=normally, is_from_flags=match is of_flags)
+
+    def _close_the_recording(self, normally: bool) -> None:
         recorder, self._recorder = self._recorder, None
         if recorder is not None:
             recorder.close(whole=normally)
@@ -63,7 +100,7 @@ class Replay:
         self._world, self._headless, self._drawn = player.world, headless, drawn
         self._player = player
         self._frames = self._player.frames()
-        self._left = sum(kind == "frame" for kind, _ in player.recording.entries)
+        self._left = sum(kind in ("frame", "tick") for kind, _ in player.recording.entries)
         self._due: float | None = None
         self._drawn_at = 0.0
         self._closed = False
@@ -74,6 +111,9 @@ class Replay:
             self._due += min(seconds, _LONGEST_WAIT)
         if self._left <= 0:
             self.is_over = next(self._frames, None) is None
+
+    def draw(self, renderer: Renderer) -> None:
+        renderer.draw(self._world)
 
     def keep_pace(self) -> bool:
         if self._headless:  # Motion blur needs the frame before the one that is kept.

@@ -7,17 +7,23 @@ import math
 from typing import Any
 
 from stepframe.engine import checks
+from stepframe.engine.errors import StateError
 
 # In steps. Frame times that add up to a step fall short of it by rounding, about half the time.
 _EARLY = 1e-6
+
+_STATE = (
+    *("_dropped_steps", "_fraction", "_frame_dt", "_hz"),
+    *("_paused", "_scale", "_stepped_by_hand", "_tick"),
+)
 
 
 class Clock:
     """`world.time`."""
 
     __slots__ = (
-        "_dropped_steps", "_fraction", "_frame_dt", "_hz", "_max_steps", "_paused", "_scale",
-        "_stepped_by_hand", "_tick",
+        "_dropped_steps", "_fraction", "_frame_dt", "_hz", "_is_shared", "_max_steps", "_paused",
+        "_scale", "_stepped_by_hand", "_tick",
     )  # fmt: skip
 
     def __init__(self, hz: float = 60, max_steps: int = 8) -> None:
@@ -27,6 +33,8 @@ class Clock:
         self._fraction = self._frame_dt = 0.0
         self._scale = 1.0
         self._paused = self._stepped_by_hand = False
+        self._is_shared = False
+        """Whether the world is in a match, which then decides how time passes."""
 
     @property
     def dt(self) -> float:
@@ -65,7 +73,13 @@ class Clock:
 
     @scale.setter
     def scale(self, value: float) -> None:
-        self._scale = checks.number(value, "time.scale", 0)
+        scale = checks.number(value, "time.scale", 0)
+        if scale != 1 and self._is_shared:
+            raise StateError(
+                "time.scale stays 1 in an online game, since all machines keep one clock. For slow "
+                "motion, have the systems multiply time.dt by a resource of your own."
+            )
+        self._scale = scale
 
     @property
     def paused(self) -> bool:
@@ -74,10 +88,19 @@ class Clock:
 
     @paused.setter
     def paused(self, value: bool) -> None:
-        self._paused = checks.flag(value, "time.paused")
+        paused = checks.flag(value, "time.paused")
+        if paused and self._is_shared:
+            raise StateError(
+                "An online game cannot be paused by time.paused, since all machines keep one "
+                "clock. To pause for everyone, have a step push a State with frozen=True."
+            )
+        self._paused = paused
+
+    def _share(self) -> None:
+        self._paused, self._scale, self._is_shared = False, 1.0, True
 
     def _capture(self) -> dict[str, Any]:
-        return {name[1:]: getattr(self, name) for name in self.__slots__ if name != "_max_steps"}
+        return {name[1:]: getattr(self, name) for name in _STATE}
 
     def _resume(self, state: dict[str, Any]) -> None:
         """Take up a capture, which may come from a file."""
@@ -104,3 +127,7 @@ class Clock:
         self._fraction, self._stepped_by_hand = due - steps, False
         self._dropped_steps += max(steps - self._max_steps, 0)
         return min(steps, self._max_steps)
+
+    def _set_frame(self, seconds: float, fraction: float) -> None:
+        """In place of `_pass`, once a match has run the frame's steps."""
+        self._frame_dt, self._fraction, self._stepped_by_hand = float(seconds), fraction, False

@@ -92,7 +92,8 @@ class Witness:
     def __init__(self, link: Link, timeline: Timeline) -> None:
         self.first_open = timeline.present
         """The first tick that is not known to agree."""
-        self.has_agreed = False
+        self.agreed: tuple[int, bytes] | None = None
+        """The latest tick that does, and its checksum."""
         self._link, self._timeline = link, timeline
         self._last_checked = timeline.present - 1
         self._asked: int | None = None
@@ -106,9 +107,11 @@ class Witness:
                     self._last_checked = tick
 
     def take_agreement(self, agreed: Agreed) -> None:
-        if self._asked is not None or not self.first_open <= agreed.tick <= self._last_checked:
+        tick, checksums = agreed.tick, self._timeline.checksums
+        is_awaited = self._asked is None and self.first_open <= tick <= self._last_checked
+        if not is_awaited or tick not in checksums:
             raise ProtocolError("an agreement out of turn")
-        self.first_open, self.has_agreed = agreed.tick + 1, True
+        self.first_open, self.agreed = tick + 1, (tick, checksums[tick])
 
     def find_first_tick(self, differs: Differs) -> None:
         last = differs.first + len(differs.checksums) - 1

@@ -1,5 +1,8 @@
 """`Guest`: a peer that takes the host's state and time, and plays or watches."""
 
+from collections.abc import Callable
+from functools import partial
+
 from stepframe.engine.errors import Error
 from stepframe.engine.net import messages
 from stepframe.engine.net.checking import Witness
@@ -44,6 +47,8 @@ class Guest(Peer):
     ) -> None:
         """`player` is the number that it would like, which it gets if that is free."""
         super().__init__(endpoint, simulation)
+        self.on_welcome: Callable[[int | None], object] = id
+        """It is told the number that the host gave."""
         self._wishes = {"protocol": PROTOCOL, "watches": watches, "player": player}
         self._link = Link(endpoint, HOST)
         self._witness: Witness | None = None
@@ -65,6 +70,10 @@ class Guest(Peer):
         if self.player is None:
             return False
         return not self.is_seated or (self._is_under_way and self._seated_at > self.timeline.present)
+
+    @property
+    def agreed(self) -> tuple[int, bytes] | None:
+        return None if self._witness is None else self._witness.agreed
 
     def leave(self) -> None:
         self.close("You left the match.")
@@ -154,22 +163,18 @@ class Guest(Peer):
         is_player = welcome.player is None or 0 < welcome.player < simulation.players
         if len(welcome.inputs) != simulation.players or not is_player:
             raise ProtocolError("a welcome for another number of players")
+        self._take_state(partial(simulation.begin, welcome.player, welcome.save), welcome.tick)
         for value in welcome.inputs:
             self._check_input(value)
-        if welcome.save:
-            with simulation.correcting():
-                self._load(welcome.save, welcome.tick)
-        elif welcome.tick != simulation.tick:
-            raise ProtocolError("a welcome with no state")
-        simulation.begin(welcome.player)
+        self.on_welcome(welcome.player)
         self.player, self._vacant = welcome.player, welcome.vacant
         self.timeline = Timeline(simulation, [Stream(welcome.tick, it) for it in welcome.inputs])
         self.clock = MatchClock(welcome.tick)
         self._witness = Witness(self._link, self.timeline)
 
-    def _load(self, save: bytes, tick: int) -> None:
+    def _take_state(self, load: Callable[[], None], tick: int) -> None:
         try:
-            self.simulation.load(save)
+            load()
         except Error as error:
             raise _BadStateError(f"The host's world cannot be used here. {error}") from None
         if self.simulation.tick != tick:
@@ -181,7 +186,8 @@ class Guest(Peer):
         if not evidence.save:
             self.endpoint.flush(self._now)
             raise _BadStateError("The worlds differ, and the host cannot send its own.")
-        timeline.replace(desync.tick, lambda: self._load(evidence.save, desync.tick))
+        load = partial(self.simulation.load, evidence.save)
+        timeline.replace(desync.tick, partial(self._take_state, load, desync.tick))
 
     def _attend(self, seconds: float) -> None:
         if HOST in self.endpoint.peers:
@@ -194,7 +200,7 @@ class Guest(Peer):
         witness.send_checks()
         position = self._host_position
         has_caught_up = position is not None and timeline.present + _CAUGHT_UP >= position
-        if has_caught_up and witness.has_agreed and not self._is_ready:
+        if has_caught_up and witness.agreed and not self._is_ready:
             self._is_ready = True
             self._link.say(messages.Ready())
         timeline.forget_before(min([witness.first_open, *self._link.acked.values()]))

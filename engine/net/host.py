@@ -54,15 +54,15 @@ class _Guest:
 class Host(Peer):
     timeline: Timeline
 
-    def __init__(self, endpoint: Endpoint, simulation: Simulation, *, wait_for: int = 0) -> None:
-        """The first tick waits until `wait_for` guests can play in it."""
+    def __init__(self, endpoint: Endpoint, simulation: Simulation, *, is_held: bool = False) -> None:
         super().__init__(endpoint, simulation)
         simulation.begin(0)
         self.player, self.is_seated = 0, True
         streams = [Stream(simulation.tick, None) for _ in range(simulation.players)]
         self.timeline = Timeline(simulation, streams)
         self._guests: dict[int, _Guest] = {}
-        self._wait_for = wait_for
+        self.is_held = is_held
+        """While true, the first tick waits. Guests that join meanwhile will play in it."""
         self._save_due = 0.0
         self._ending_for: float | None = None
         """Seconds since the guests were told of the end."""
@@ -73,7 +73,12 @@ class Host(Peer):
 
     @property
     def is_joining(self) -> bool:
-        return not self._has_begun()
+        return self.is_held
+
+    @property
+    def agreed(self) -> tuple[int, bytes] | None:
+        confirmed, checksums = self.timeline.confirmed, self.timeline.checksums
+        return max((each for each in checksums.items() if each[0] <= confirmed), default=None)
 
     @property
     def is_explaining(self) -> bool:
@@ -98,9 +103,7 @@ class Host(Peer):
                     self._drop(guest, "The host ended the match.")
 
     def _has_begun(self) -> bool:
-        if self._wait_for and len(self._seated()) >= self._wait_for:
-            self._wait_for = 0
-        return not self._wait_for
+        return not self.is_held
 
     def _seated(self) -> list[_Guest]:
         return [guest for guest in self._guests.values() if guest.seated_at is not None]

@@ -76,6 +76,11 @@ class Peer(ABC):
     def is_joining(self) -> bool: ...
 
     @property
+    @abstractmethod
+    def agreed(self) -> tuple[int, bytes] | None:
+        """The latest tick whose checksum is known to be the host's, and that checksum."""
+
+    @property
     def is_waiting(self) -> bool:
         """Whether the simulation stands still for want of someone's input."""
         timeline = self.timeline
@@ -87,6 +92,7 @@ class Peer(ABC):
         """Listen, run the ticks that `seconds` make due, and send. Returns how many were new."""
         if self.outcome is not None:
             return 0
+        waited = min(now - self._now, _LONGEST_FRAME)
         self._now, steps = now, 0
         for event in self.endpoint.poll(now):
             if self.outcome is None:
@@ -94,7 +100,7 @@ class Peer(ABC):
         if self.timeline is not None and self.outcome is None:
             steps = self._play(self.timeline, seconds)
         if self.outcome is None:
-            self._attend(min(seconds, _LONGEST_FRAME))
+            self._attend(waited)
         if self.outcome is None and now >= self._pulse_due - PULSE_SECONDS / 8:
             self._send_pulses()
             self.endpoint.flush(now)

@@ -26,8 +26,8 @@ class Simulation(Protocol):
     def refusal(self, about: Mapping[str, Any]) -> str | None:
         """Why a guest that says this could not agree with us, if so. It may say anything."""
 
-    def begin(self, player: int | None) -> None:
-        """The match begins here, with this as the local player."""
+    def begin(self, player: int | None, save: bytes = b"") -> None:
+        """The match begins here, with this as the local player. Any `save` is as for `load`."""
 
     def sample(self, tick: int) -> bytes:
         """The local player's input for a tick: what they did since the last call."""
@@ -41,7 +41,7 @@ class Simulation(Protocol):
     def step(self, inputs: Inputs) -> None:
         """Run the next tick. It may be run again later, with other inputs."""
 
-    def confirm(self, tick: int, inputs: Inputs, checksum: bytes | None) -> bool:
+    def confirm(self, tick: int, inputs: Inputs) -> bool:
         """The latest run of this tick is final. Returns whether the match ends with it."""
 
     def correcting(self) -> AbstractContextManager[object]:

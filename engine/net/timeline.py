@@ -119,6 +119,10 @@ class Timeline:
         for stream in self.streams:
             stream.forget_before(oldest)
 
+    def release(self) -> None:
+        """The match is over, and a game may hold on to its session."""
+        self._snapshots.clear()
+
     def _guess(self, stream: Stream) -> bytes | None:
         return None if stream.latest is None else self._predict(stream.latest)
 
@@ -161,5 +165,5 @@ class Timeline:
         last = min(self.known, self.present, self.present if self.stop is None else self.stop)
         while self.confirmed < last and not self.is_over:
             self.confirmed = tick = self.confirmed + 1
-            if self.simulation.confirm(tick, self._used.pop(tick), self.checksums.get(tick)):
+            if self.simulation.confirm(tick, self._used.pop(tick)):
                 self.stop, self.is_over = tick, True

@@ -76,3 +76,4 @@ class Blueprint:
     """The game's own, from which saves name the files that it loaded."""
     patches: Patches = field(default_factory=Patches)
     players: int | None = None
+    title: str = ""

@@ -53,8 +53,9 @@ class Toy:
     def refusal(self, about):
         return None if about.get("game") == self.name else "The host has another game."
 
-    def begin(self, player):
-        self.player = player
+    def begin(self, player, save=b""):
+        if save:
+            self.load(save)
 
     def sample(self, tick):
         self.sampled[tick] = self.held = self.hands(self.chance, self.held)
@@ -72,7 +73,7 @@ class Toy:
         self.steps += 1
         self.state = advanced(self.state, inputs) ^ (self.tick == self.spoil_at)
 
-    def confirm(self, tick, inputs, checksum):
+    def confirm(self, tick, inputs):
         assert tick not in self.confirmed
         self.confirmed[tick] = inputs
         return tick == self.end_at
@@ -111,10 +112,12 @@ class Table:
     def __init__(self, count, *, players=None, hands=keys, seed=0, **line):
         self.line = SimulatedLine(seed=seed, **line)
         self.players, self.hands, self.now = players or count, hands, 0.0
-        self.host = Host(self.line.host, Toy(self.players, hands, 0), wait_for=count - 1)
+        self.host = Host(self.line.host, Toy(self.players, hands, 0), is_held=True)
         self.peers, self.asleep, self.speeds = [self.host], [], {}
         for _ in range(count - 1):
             self.join()
+        self.until(lambda: all(peer.is_seated for peer in self.peers))
+        self.host.is_held = False
 
     def join(self, **wishes):
         toy = Toy(self.players, self.hands, len(self.peers))
