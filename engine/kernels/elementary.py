@@ -1,8 +1,8 @@
 """Trigonometry, exponentials and logarithms in float64, with the same bits on every machine.
 
-The system's versions differ in their last bits. These use only +, -, *, / and the square root, which
-IEEE 754 fixes. Each brings its argument into a short range and sums a Taylor series there. Zeros,
-infinities and NaN give what they give in C. Changing any result changes checksums.
+The system's versions differ in their last bits. These use only +, -, *, / and the square root,
+which IEEE 754 fixes. Each brings its argument into a short range and sums a Taylor series there.
+Zeros, infinities and NaN give what they give in C. Changing any result changes checksums.
 """
 
 import math

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stepframe.engine.arrays import Bools, Doubles, Floats, Ints, Longs
-from stepframe.engine.kernels import affine, lanes, layout
+from stepframe.engine.kernels import affine, elementary, lanes, layout
 from stepframe.engine.kernels.affine import ONE, ZERO, Parts, load3, load4, single, store3, store4
 from stepframe.engine.kernels.capture import local_matrix
 from stepframe.engine.kernels.compose import parent_row
@@ -109,7 +109,7 @@ def flight(drag: Any, seconds: Any) -> Parts:
             single(seconds * (1 - x / 2)),
             single(seconds * seconds * (0.5 - x / 6)),
         )
-    a = -math.expm1(-x) / drag
+    a = -elementary.expm1(-x) / drag
     return single(1 - a * drag), single(a), single((seconds - a) / drag)
 
 
@@ -226,9 +226,9 @@ def _in_cone(axis: Parts, lowest: Any, u: Any, v: Any) -> Parts:
     first = ONE + sign * x * x * a, sign * x * y * a, -sign * x
     second = x * y * a, sign + y * y * a, -y
     cosine = single(1 - u * (1 - lowest))
-    angle = single(2 * math.pi * v)
+    sideways, onwards = elementary.sin_and_cos(single(2 * math.pi * v))
     sine = np.sqrt(max(ONE - cosine * cosine, ZERO))
-    return _sum(axis, cosine, _sum(first, math.cos(angle), second, math.sin(angle)), sine)
+    return _sum(axis, cosine, _sum(first, single(onwards), second, single(sideways)), sine)
 
 
 @helper
@@ -252,11 +252,12 @@ def _emit(e: Emitters, row: Any, to: Any, direction: Parts, dt: float) -> Parts:
     up = ZERO, ONE, ZERO
     axis = (x / length, y / length, z / length) if length > ZERO else up
     speed = single(_within(e.speed, row, speed_share))
-    velocity = _sum(_in_cone(axis, math.cos(e.spread[row]), u, v), speed, up, ZERO)
+    _, lowest = elementary.sin_and_cos(e.spread[row])
+    velocity = _sum(_in_cone(axis, single(lowest), u, v), speed, up, ZERO)
     place = ZERO, ZERO, ZERO
     if e.radius[row] > ZERO:
         u, v, depth = _random(seed, 3 * number + 2)
-        distance = single(e.radius[row] * depth ** (1 / 3))  # The cube root fills a ball evenly.
+        distance = single(e.radius[row] * elementary.cbrt(depth))  # This fills a ball evenly.
         place = _sum(_in_cone(up, -ONE, u, v), distance, up, ZERO)
     life = _within(e.lifetime, row, life_share) / dt
     whole = np.rint(life)  # A lifetime such as 0.1 s is a whole number of steps but for rounding.

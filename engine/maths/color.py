@@ -1,6 +1,7 @@
 """Colours. Names and hex strings are sRGB; tuples of numbers are linear."""
 
 from collections.abc import Sequence
+from decimal import Context
 from functools import lru_cache
 
 import numpy as np
@@ -14,8 +15,16 @@ ColorLike = str | Sequence[float] | Array
 Rgba = tuple[float, float, float, float]
 
 
+@lru_cache(maxsize=256)
 def srgb_to_linear(value: float) -> float:
-    return value / 12.92 if value <= 0.04045 else float(((value + 0.055) / 1.055) ** 2.4)
+    """With the same bits on every machine. Unlike `portable.pow`, `decimal` needs no kernel, and
+    games name their colours as they are imported.
+    """
+    if value <= 0.04045:
+        return value / 12.92
+    digits = Context(prec=25, traps=[])
+    base, power = map(digits.create_decimal_from_float, ((value + 0.055) / 1.055, 2.4))
+    return float(digits.power(base, power))
 
 
 def linear_rgba(color: ColorLike, what: str, most: float = np.inf) -> Rgba:

@@ -1,4 +1,4 @@
-"""`sf.maths`: the functions of `kernels.elementary` for numbers and arrays, and a matrix product."""
+"""`sf.maths`: `kernels.elementary` for numbers and arrays, and a matrix product."""
 
 from typing import Any
 
@@ -133,6 +133,9 @@ def hypot(x: ArrayLike, y: ArrayLike) -> Any:
 def matmul(a: ArrayLike, b: ArrayLike) -> Any:
     """`a @ b` for vectors, small matrices and stacks of them. numpy's depends on the processor."""
     left, right = (checks.numbers(each, "What matmul is given") for each in (a, b))
+    if left.shape == right.shape == (3,):  # The commonest, a dot product, is worth a short way.
+        x, y, z = left * right
+        return x + y + z
     rows = left[None] if left.ndim == 1 else left
     columns = right[:, None] if right.ndim == 1 else right
     try:

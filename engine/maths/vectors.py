@@ -16,6 +16,7 @@ from stepframe.engine.kernels.rotations import (
     rotate_vectors,
     turn_rotations,
 )
+from stepframe.engine.maths import portable
 
 _ZERO = "(0, 0, 0, 0) is not a rotation. Quat.identity() is (0, 0, 0, 1)."
 _NUMBERS = frozenset({float, int})
@@ -144,7 +145,8 @@ class Vec3(_Vector):
     def length(self) -> Any:
         """The length: a number, or one for each row."""
         if self.shape == (3,):
-            return math.hypot(*self.tolist())
+            x, y, z = self.tolist()
+            return math.sqrt(x * x + y * y + z * z)
         x, y, z = np.asarray(self).T
         return np.sqrt(x * x + y * y + z * z).T
 
@@ -154,6 +156,17 @@ class Vec3(_Vector):
         divisor = length or 1 if self.ndim == 1 else np.where(length > 0, length, 1)[..., None]
         unit: Vec3 = (np.asarray(self) / divisor).view(Vec3)
         return unit
+
+    # numpy would hand these products to BLAS, whose last bits depend on the processor.
+    def __matmul__(self, other: Any) -> Any:
+        return self._product(self, other)
+
+    def __rmatmul__(self, other: Any) -> Any:
+        return self._product(other, self)
+
+    def _product(self, left: Any, right: Any) -> Any:
+        product = portable.matmul(left, right)
+        return self.__array_wrap__(product) if product.ndim else product
 
     if TYPE_CHECKING:
 
@@ -198,8 +211,7 @@ class Quat(_Vector):
             and isinstance(y, (float, int))
             and isinstance(z, (float, int))
         ):
-            halves = [angle / 2 if math.isfinite(angle) else math.nan for angle in (x, y, z)]
-            (sx, sy, sz), (cx, cy, cz) = map(math.sin, halves), map(math.cos, halves)
+            (sx, cx), (sy, cy), (sz, cz) = map(_of_half_angle, (x, y, z))
             return Quat(
                 sx * cy * cz + cx * sy * sz, cx * sy * cz - sx * cy * sz,
                 cx * cy * sz - sx * sy * cz, cx * cy * cz + sx * sy * sz,
@@ -220,9 +232,9 @@ class Quat(_Vector):
         share = checks.numbers(t, "t")[..., None]
         batch_shape("slerp", a.shape[:-1], b.shape[:-1], share.shape[:-1])
         cosine = np.sum(a * b, axis=-1, keepdims=True)
-        turns = np.arccos(np.minimum(np.abs(cosine), 1)) / np.pi
-        # sin(t * angle) / sin(angle), up to a common factor, in a form that is sound at angle 0.
-        u, v = (1 - share) * np.sinc((1 - share) * turns), share * np.sinc(share * turns)
+        angle = portable.acos(np.minimum(np.abs(cosine), 1))
+        # sin(t * angle) / sin(angle), up to a common factor. At angle 0 that is t.
+        u, v = (np.where(angle > 0, portable.sin(x * angle), x) for x in (1 - share, share))
         return Quat(_unit(a * u + b * np.where(cosine < 0, -v, v)))
 
     @overload  # type: ignore[override]
@@ -231,7 +243,7 @@ class Quat(_Vector):
     def __matmul__(self, other: ArrayLike) -> Vec3: ...
     def __matmul__(self, other: Any) -> "Quat | Vec3":
         if self.shape[-1:] != (4,):  # A slice, such as q[:3], is only numbers.
-            return np.asarray(self) @ other  # type: ignore[no-any-return]
+            return portable.matmul(self, other)  # type: ignore[no-any-return]
         width = 4 if checks.numbers(other, "What a Quat rotates").shape[-1:] == (4,) else 3
         right = as_rows(other, width, "What a Quat rotates")
         out = np.empty((*batch_shape("@", self.shape[:-1], right.shape[:-1]), width), np.float32)
@@ -286,9 +298,15 @@ def turn(axes: Floats, angles: Array, rotations: Array) -> None:
         raise BadValueError("A rotation's axis is (0, 0, 0). Give it a direction.")
 
 
+def _of_half_angle(angle: float) -> tuple[float, float]:
+    """The sine and the cosine."""
+    half = angle / 2
+    return (portable.sin(half), portable.cos(half)) if half else (half, 1.0)
+
+
 def _unit(quaternions: Array) -> Array:
     plain = np.asarray(quaternions, np.float64)
-    length = np.sqrt(np.einsum("...i,...i", plain, plain))[..., None]
+    length = np.sqrt(np.square(plain).sum(axis=-1))[..., None]
     if not length.all():
         raise BadValueError(_ZERO)
     unit: Array = plain / length
@@ -301,8 +319,8 @@ def _slerp_one(start: list[float], end: list[float], t: float) -> list[float]:
     cosine = a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]
     u, v = 1 - t, t
     if abs(cosine) < 1:
-        angle = math.acos(abs(cosine))
-        u, v = math.sin(u * angle), math.sin(v * angle)
+        angle = portable.acos(abs(cosine))
+        u, v = portable.sin(u * angle), portable.sin(v * angle)
     if cosine < 0:
         v = -v
     return _unit_one([one * u + other * v for one, other in zip(a, b, strict=True)])
