@@ -192,10 +192,11 @@ class Mesh(Immutable):
         """Its vertices after morphing, and then skinning by (joints, 4, 4) matrices."""
         points = self.positions.astype(np.float64)
         if weights is not None and self.morph_positions is not None:
-            points += np.tensordot(weights[: len(self.morph_positions)], self.morph_positions, 1)
+            for weight, offsets in zip(weights, self.morph_positions, strict=False):
+                points += weight * offsets
         if palette is not None and self.weights is not None:
-            blended = np.einsum("vk,vkij->vij", self.weights, palette[self.joints, :3])
-            points = np.einsum("vij,vj->vi", blended[..., :3], points) + blended[..., 3]
+            blended = (self.weights[..., None, None] * palette[self.joints, :3]).sum(axis=1)
+            points = (blended[..., :3] * points[:, None]).sum(axis=-1) + blended[..., 3]
         return points
 
     def __repr__(self) -> str:

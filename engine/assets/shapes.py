@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stepframe.engine.arrays import Array
+from stepframe.engine.maths import portable
 
 
 class Shape(NamedTuple):
@@ -38,10 +39,15 @@ def plane(size: float) -> Shape:
     return _quads(np.array([[0.0, 1, 0]]), np.array([[0.0, 0, -1]]), 0, np.array(size))
 
 
+def _sines_and_cosines(angles: Array) -> tuple[Array, Array]:
+    """With the same bits on every machine, since a mesh may become a collider."""
+    return portable.sin(angles), portable.cos(angles)
+
+
 def lathe(profile: Array, segments: int) -> Shape:
     """Turn a profile about Y. Its rows, from the top: radius, y, and the normal's same two."""
     turn = np.linspace(0, 1, segments + 1)
-    sin, cos = np.sin(2 * np.pi * turn), np.cos(2 * np.pi * turn)
+    sin, cos = _sines_and_cosines(2 * np.pi * turn)
 
     def sweep(out: Array, up: Array) -> Array:
         rings = np.broadcast_arrays(out[:, None] * sin, up[:, None], out[:, None] * cos)
@@ -64,7 +70,7 @@ def capsule(radius: float, height: float, segments: int) -> Shape:
     quarter = np.linspace(0, np.pi / 2, max(segments // 4, 2) + 1)
     angle = np.r_[quarter, quarter + np.pi / 2]
     shift = np.repeat([1, -1], len(quarter)) * (height / 2 - radius)
-    out, up = np.sin(angle), np.cos(angle)
+    out, up = _sines_and_cosines(angle)
     return lathe(np.column_stack([radius * out, radius * up + shift, out, up]), segments)
 
 

@@ -202,7 +202,7 @@ def joint(kind: int, state: Numbers) -> rp.GenericJoint:
     x, y, z = rp.Vec3(*state[ledger.AXIS]).normalize()
     # rapier's hinges turn about X, so the joint's frame is the shortest turn from X to the axis.
     to_axis = (0.0, -z, y, 1 + x) if x > -0.999999 else (0.0, 1.0, 0.0, 0.0)
-    length = math.hypot(*to_axis)
+    length = math.sqrt(math.fsum(part * part for part in to_axis))
     frame = isometry([*state[ledger.ANCHOR], *(part / length for part in to_axis)])
     made = rp.GenericJoint(_LOCKED[kind])
     made.local_frame1 = isometry(state[ledger.REST]) * frame

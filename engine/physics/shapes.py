@@ -13,6 +13,7 @@ from stepframe.engine.arrays import Array, Doubles, Floats, Masks
 from stepframe.engine.assets.mesh import Mesh
 from stepframe.engine.assets.model import Model, Node
 from stepframe.engine.collision.limits import SMALLEST
+from stepframe.engine.maths.portable import matmul
 from stepframe.engine.maths.vectors import Quat
 
 Kind = Literal["box", "sphere", "capsule", "convex", "mesh"]
@@ -82,8 +83,8 @@ class Piece:
     @cached_property
     def reach(self) -> float:
         """No part is farther from its entity's origin, before scaling."""
-        own = self.geometry.reach if self.geometry else float(np.linalg.norm(self.size)) / 2
-        return own + float(np.linalg.norm(self.offset))
+        own = self.geometry.reach if self.geometry else _length(self.size) / 2
+        return own + _length(self.offset)
 
     def extents(self, scale: Array | Triple) -> Triple:
         """The scaled size of a box, sphere or capsule. A radius takes the largest of its scales."""
@@ -94,6 +95,11 @@ class Piece:
             x = z = max(x, z)
             y = max(x, y)
         return x, y, z
+
+
+def _length(vector: Triple) -> float:
+    x, y, z = vector
+    return math.sqrt(x * x + y * y + z * z)
 
 
 _geometries: WeakKeyDictionary[Mesh | Model, Geometry] = WeakKeyDictionary()
@@ -124,7 +130,7 @@ def _at_rest(model: Model) -> list[tuple[Mesh, Array]]:
     waiting = [(root, np.eye(4)) for root in model.scenes[model.scene]]
     while waiting:
         index, above = waiting.pop()
-        matrices[index] = above @ _matrix(model.nodes[index])
+        matrices[index] = matmul(above, _matrix(model.nodes[index]))
         waiting += [(child, matrices[index]) for child in model.nodes[index].children]
     parts: list[tuple[Mesh, Array]] = []
     for index in sorted(matrices):
@@ -132,9 +138,9 @@ def _at_rest(model: Model) -> list[tuple[Mesh, Array]]:
         for mesh in (primitive.mesh for primitive in model.nodes[index].primitives):
             matrix = matrices[index]
             if skin and mesh.joints is not None and mesh.weights is not None:
-                palette = np.array([matrices[joint] for joint in skin.joints]) @ skin.inverse_bind
-                matrix = np.einsum("nk,nkij->nij", mesh.weights, palette[mesh.joints])
-            turned = (matrix[..., :3, :3] @ mesh.positions[..., None])[..., 0]
+                palette = matmul([matrices[joint] for joint in skin.joints], skin.inverse_bind)
+                matrix = (mesh.weights[..., None, None] * palette[mesh.joints]).sum(axis=1)
+            turned = matmul(matrix[..., :3, :3], mesh.positions[..., None])[..., 0]
             parts.append((mesh, turned + matrix[..., :3, 3]))
     return parts
 

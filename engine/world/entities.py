@@ -15,7 +15,7 @@ from stepframe.engine.arrays import Floats, Longs
 from stepframe.engine.checks import entity_id
 from stepframe.engine.clock.phase import Phase
 from stepframe.engine.errors import BadValueError, Error, NotFoundError
-from stepframe.engine.maths.matrices import decompose
+from stepframe.engine.maths.matrices import decompose, determinant, relative_to
 from stepframe.engine.poses.history import PoseHistory
 from stepframe.engine.storage.pose_columns import LocalPose
 from stepframe.engine.storage.store import Store
@@ -304,12 +304,12 @@ class Entities:
             raise BadValueError(f"keep_world needs a Transform on {label}. Add one.")
         own = matrix_of(self.row(child)).astype(np.float64)
         outer = (matrix_of(self.row(parent)) if parent else np.eye(4)).astype(np.float64)
-        if not (np.isfinite(own).all() and np.isfinite(outer).all() and np.linalg.det(outer)):
+        if not (np.isfinite(own).all() and np.isfinite(outer).all() and determinant(outer)):
             raise BadValueError(
                 f"keep_world cannot place {label}: a pose is not finite, or the new parent has a "
                 "scale of zero. Mend that, or leave keep_world out."
             )
-        return np.linalg.solve(outer, own).astype(np.float32)
+        return relative_to(outer, own).astype(np.float32)
 
     def settle(self) -> None:
         """Between systems: views have lapsed, so rows may move."""

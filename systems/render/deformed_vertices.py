@@ -8,6 +8,7 @@ from stepframe.engine import checks
 from stepframe.engine.arrays import Floats
 from stepframe.engine.errors import BadValueError
 from stepframe.engine.kernels import layout
+from stepframe.engine.maths import portable
 from stepframe.engine.world.world import World
 from stepframe.systems.render.render_list import EVERYTHING, RenderList
 
@@ -32,5 +33,5 @@ def deformed_vertices(world: World, root: SupportsIndex, alpha: float = 1.0) -> 
         weights = scene.weights[items.morphs[i] :, 0] if items.morphs[i] >= 0 else None
         points = mesh._deformed(weights, listed.palette(i))
         matrix = listed.world_matrices[i]
-        parts.append(points @ matrix[:3, :3].T + matrix[:3, 3])
+        parts.append(portable.matmul(points, matrix[:3, :3].T) + matrix[:3, 3])
     return np.concatenate(parts, dtype=np.float32)

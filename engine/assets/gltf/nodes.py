@@ -102,7 +102,7 @@ def _transform(node: Entry) -> tuple[tuple[float, ...], ...]:
     if matrix != _IDENTITY:  # Some exporters write an identity matrix beside the real parts.
         return tuple(tuple(part.tolist()) for part in decompose(np.reshape(matrix, (4, 4)).T))
     rotation = node.numbers("rotation", _NO_ROTATION)
-    length = math.hypot(*rotation)
+    length = math.sqrt(math.fsum(part * part for part in rotation))
     return (
         node.numbers("translation", (0.0, 0.0, 0.0)),
         tuple(part / length for part in rotation) if length > 1e-30 else _NO_ROTATION,
