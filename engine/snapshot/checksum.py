@@ -1,6 +1,6 @@
 """The checksum of scheme 2, which reads a game's objects a column at a time.
 
-It tells apart the same states as the document of a `Digester`, which can then say where they
+It tells apart the same states as the document of a `PlayDigester`, which can then say where they
 differ. Every choice here that changes what is hashed goes by values and classes, and never by
 addresses. Arrays, tuples and frozen dataclasses count by value. Any other object gets a number when
 it is first met, so that sharing counts and cycles end.
@@ -18,7 +18,8 @@ import numpy as np
 
 from stepframe.engine.snapshot import batches, shapes
 from stepframe.engine.snapshot.capture import Objects
-from stepframe.engine.snapshot.encoding import Digester, digest, digest_of_asset, name_of_dtype
+from stepframe.engine.snapshot.encoding import digest, name_of_dtype
+from stepframe.engine.snapshot.looks import PlayDigester, digest_for_play
 from stepframe.engine.snapshot.names import Registry
 from stepframe.engine.snapshot.objects import (
     Kept,
@@ -42,7 +43,7 @@ _DEEP = 8
 a RecursionError, and not in columns that grow without limit."""
 
 
-class Summer(Digester):
+class Summer(PlayDigester):
     """Parts describe themselves to it as to any encoder, but it reads the living objects."""
 
     keeps_details = False
@@ -138,7 +139,7 @@ class Summer(Digester):
         if isinstance(constant, np.generic):
             return name_of_dtype(constant.dtype), constant.tobytes()
         if isinstance(constant, Immutable):
-            return self.name_of(type(constant)), digest_of_asset(constant)
+            return self.name_of(type(constant)), digest_for_play(constant)
         return json.dumps(self.value(constant, (object, None, 0)))
 
     def _column_components(self, kind: type, values: list[Any]) -> None:
