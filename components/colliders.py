@@ -1,7 +1,7 @@
 """`Collider`, and the events of colliders that meet."""
 
 from dataclasses import dataclass
-from typing import SupportsIndex, TypedDict, Unpack, cast, final, get_args
+from typing import Any, SupportsIndex, TypedDict, Unpack, cast, final, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -80,6 +80,11 @@ class Collider(SharedComponent):
         given = {name: getattr(piece, name) for name in Options.__annotations__}
         self._freeze(shape=kind, size=extents, source=source if geometry else None, **given)
         self.__dict__["_piece"] = piece
+
+    def _for_checksum(self) -> dict[str, Any]:
+        """A mesh counts by its size alone, but a collider by its very triangles."""
+        geometry = self._piece.geometry
+        return self._fields | {"source": geometry and geometry.digest.hex()}
 
     @staticmethod
     def box(size: ArrayLike = 1, **options: Unpack[Options]) -> "Collider":

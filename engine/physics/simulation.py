@@ -4,6 +4,7 @@ It trusts its arguments: rapier meets NaN by silently disabling a body, so calle
 """
 
 import hashlib
+import math
 import os
 from typing import Any, cast
 
@@ -261,7 +262,7 @@ class Simulation:
             pairs.sort(
                 key=lambda p: (p.total_impulse_magnitude(), p.collider1.index, p.collider2.index)
             )
-        impulse = sum([each.total_impulse_magnitude() for each in pairs])
+        impulse = math.fsum([each.total_impulse_magnitude() for each in pairs])
         pair = pairs[-1]
         first, faces = pair.collider1, pair.manifolds
         face = faces[0] if len(faces) == 1 else max(faces, key=lambda f: f.data.num_active_contacts)
@@ -287,30 +288,19 @@ class Simulation:
         return [*ledgers, self.world.snapshot()]
 
     def digest(self) -> bytes:
-        """A hash of the state, for checksums.
+        """For checksums: a hash of what rapier has been told, and of what it has reported.
 
-        It does not hash `to_bytes`, since a restored rapier may list its pairs in another order.
+        rapier's own bytes differ between systems that play alike. What only it knows, such as the
+        impulses that warm up its solver, shows in the poses of the next step.
         """
-        world = self.world
         total = hashlib.sha256()
-        for part in (
-            self.bodies,
-            self.colliders,
-            self.joints,
-            self._body_set,
-            self._collider_set,
-            world.impulse_joints,
-            world.islands,
-            world.broad_phase,
-            world.gravity,
-            world.integration_parameters,
+        for table, fields in (
+            (self.bodies, ("id", "solved", "state")),
+            (self.colliders, ("id", "owner", "key")),
+            (self.joints, ("id", "state")),
         ):
-            total.update(part.to_bytes())
-        contacts = sorted(
-            (pair.collider1.index, pair.collider2.index, pair.total_impulse().to_bytes())
-            for pair in world.narrow_phase.contact_pairs()
-        )
-        total.update(repr(contacts).encode())
+            for field in fields:
+                total.update(table.rows[field].tobytes())
         return total.digest()
 
     @staticmethod

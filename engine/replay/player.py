@@ -164,7 +164,7 @@ class Player(Watcher):
     def _checksum(self) -> str:
         """The world's, worked out as the recording's were."""
         if self.recording.origin.checksum_scheme == 1:
-            return digest(self.world._saving().summary())
+            return digest(self.world._saving().summary(with_looks=True))
         return self.world.checksum()
 
     def _hold_to(self, checksum: str) -> None:

@@ -66,7 +66,7 @@ def saved_arguments(asset: Any) -> dict[str, Any]:
 
 
 def content_of(asset: Any) -> dict[str, Any]:
-    """What counts in a checksum: not where it came from, nor content that may be updated."""
+    """What tells it from others: not where it came from, nor content that may be updated."""
     if isinstance(asset, Model):
         return {"name": asset.path.name, "nodes": len(asset.nodes)}
     if isinstance(asset, Sound) and asset.streamed:

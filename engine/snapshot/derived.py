@@ -29,7 +29,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 _NAMED = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY
-_NOT_INHERITED = "_digest", "_is_stock"
+_NOT_INHERITED = "_digest", "_play_digest", "_is_stock"
 """What a mesh may have noted of itself that is not true of its derived copy."""
 
 

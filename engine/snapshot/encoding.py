@@ -201,7 +201,7 @@ def _flag_names(flags: enum.Flag) -> dict[str, Any]:
 
 
 class Digester(Encoder):
-    """For saying where two worlds differ, and for the checksums of scheme 1.
+    """For hashing and comparing, with assets known by their content.
 
     It refuses nothing, and what it gives cannot be read back.
     """
@@ -234,7 +234,7 @@ def digest_of_fields(fields: dict[str, Any]) -> str:
 
 
 def digest_of_asset(asset: Any) -> str:
-    """What stands for it in a checksum: the call that made it if it is derived, or its content."""
+    """What stands for it: the call that made it if it is derived, or its content."""
     if "_digest" not in asset.__dict__:
         if recipe := assets.recipe_of(asset):
             call = recipe.maker.__qualname__, digest_of_fields(recipe.arguments), recipe.part

@@ -35,6 +35,9 @@ def _from_format_1(document: Document) -> Document:
             names_by_model[spawned["model"]["ref"]] = [node["items"][0] for node in nodes]
     for model, names in names_by_model.items():
         _name_parts(objects, objects[model], names)
+    chance = objects[document["rng"]["ref"]]
+    if chance["type"] == "py.Generator":  # It goes on with the same numbers.
+        chance["type"] = "py.PortableGenerator"
     return document | {"save_version": 1, "features": []}
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from stepframe.engine.errors import AssetError, BadValueError
+from stepframe.engine.maths.chance import PortableGenerator
 from stepframe.engine.snapshot.shapes import TEXTS
 
 _STANDARD = {
@@ -16,6 +17,7 @@ _STANDARD = {
         *(object, bool, int, float, str, list, dict, set, tuple, frozenset, bytearray, *TEXTS),
         *(collections.deque, collections.defaultdict, collections.OrderedDict, collections.Counter),
         *(types.SimpleNamespace, random.Random, np.ndarray, np.random.Generator),
+        PortableGenerator,
     )
 }
 ENGINE_PREFIX = "sf."

@@ -22,6 +22,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from stepframe.engine.maths.chance import PortableGenerator
+
 T = TypeVar("T")
 
 ATOMS = frozenset({int, float, bool, str, type(None)})
@@ -108,10 +110,9 @@ def _put_generator(generator: Any, items: list[Any]) -> None:
         bits.state = state
 
 
-def _make_generator(_: Any, bits: str) -> Any:
-    return np.random.Generator(
-        {name: getattr(np.random, name) for name in _BIT_GENERATORS}[bits](0)
-    )
+def _make_generator(kind: Any, bits: str) -> Any:
+    make = PortableGenerator if kind is PortableGenerator else np.random.Generator
+    return make({name: getattr(np.random, name) for name in _BIT_GENERATORS}[bits](0))
 
 
 def _take_cell(cell: types.CellType) -> list[Any]:

@@ -22,8 +22,9 @@ from stepframe.engine.snapshot.assets import Files
 from stepframe.engine.snapshot.capture import Objects
 from stepframe.engine.snapshot.checksum import Summer, total
 from stepframe.engine.snapshot.decoding import Decoder
-from stepframe.engine.snapshot.encoding import Digester, Encoder, Sharer, Writer
+from stepframe.engine.snapshot.encoding import Encoder, Sharer, Writer
 from stepframe.engine.snapshot.events import SaveFailed
+from stepframe.engine.snapshot.looks import LookDigester, PlayDigester
 from stepframe.engine.snapshot.objects import FaultError, Transient
 from stepframe.engine.snapshot.parts import LoadedModels
 from stepframe.engine.snapshot.save_files import PathOrFile, SaveFile, save_file
@@ -91,10 +92,11 @@ class Saving:
         except FaultError:
             snapshot._objects.explain_fault()
 
-    def summary(self) -> Document:
-        """All that the checksum covers, for `first_difference`. In scheme 1 this was hashed."""
+    def summary(self, *, with_looks: bool = False) -> Document:
+        """All that the checksum covers, for `first_difference`. Scheme 1 hashed it `with_looks`."""
         snapshot = self._take(Snapshot(0), for_checksum=True)
-        return self._describe(snapshot, Digester(snapshot._objects, self._blueprint.types))
+        digester = LookDigester if with_looks else PlayDigester
+        return self._describe(snapshot, digester(snapshot._objects, self._blueprint.types))
 
     def save(self, given: PathOrFile) -> None:
         file = save_file(given)

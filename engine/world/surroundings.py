@@ -6,6 +6,7 @@ from stepframe.engine import checks
 from stepframe.engine.clock.clock import Clock
 from stepframe.engine.input.delivery import InputState
 from stepframe.engine.input.state import Input
+from stepframe.engine.maths.chance import PortableGenerator
 from stepframe.engine.snapshot.decoding import Decoder
 from stepframe.engine.snapshot.encoding import Encoder
 from stepframe.engine.snapshot.snapshot import Capture, Document, Part
@@ -55,7 +56,7 @@ class Chance(Part):
     def __init__(self, seed: int) -> None:
         self.seed = checks.integer(seed, "seed", 0)
         """The one that the world began with."""
-        self.rng = np.random.default_rng(self.seed)
+        self.rng: np.random.Generator = PortableGenerator(np.random.PCG64(self.seed))
 
     def capture(self, capture: Capture) -> np.random.Generator:
         capture.objects.add(self.rng)

@@ -139,7 +139,7 @@ def test_a_damaged_origin_is_explained(path, key):
 
 def test_a_recording_of_scheme_1_is_checked_by_that_scheme(tmp_path):
     old, path = walking().start(), tmp_path / "old.rec"
-    old.checksum = lambda: digest(old._saving().summary())
+    old.checksum = lambda: digest(old._saving().summary(with_looks=True))
     with testing.record(old, path):
         old.step(STEPS)
     rewrite(path, header_of(path) | {"checksum_scheme": 1})

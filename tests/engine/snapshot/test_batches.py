@@ -216,7 +216,7 @@ def test_the_checksum_is_the_same_on_any_python_and_platform():
 
     assert (
         checksum_of(numbers, others, Slotted(SHARED, deque([SHARED], 2)))
-        == "703dc3286b8d3cb5f6d4084dffa2fe21"
+        == "f3007ad1465c47f021df7fcc0473d9ec"
     )
 
 
