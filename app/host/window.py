@@ -65,8 +65,9 @@ class GameWindow(WindowConfig):
         self.renderer = Renderer(self.ctx, samples=samples)
         self.mixer = Mixer()
         with ExitStack() as launched:
+            watched = self._begin_watching(flags, until=launched) if flags.sf_watch else None
             launch_features(world, flags, until=launched)
-            self._session = self._open_session(flags)
+            self._session = watched or self._open_session(flags)
             self._input = self._session.input
             self._desktop = desktop_for(self.wnd, self._input)
             self._launched = launched.pop_all()
@@ -92,6 +93,14 @@ class GameWindow(WindowConfig):
         finally:
             self.renderer.release()
 
+    def _begin_watching(self, flags: argparse.Namespace, until: ExitStack) -> Live:
+        """Before the features are launched, since it notes the world as `setup` left it."""
+        from stepframe.host.watched import Watched
+
+        watched = Watched(self.game, self.world, self.wnd.headless, flags)
+        until.callback(watched.close, normally=False)
+        return watched
+
     def _open_session(self, flags: argparse.Namespace) -> Live | Replay:
         world, headless, given = self.world, self.wnd.headless, feature_flags_given(flags)
         if flags.recording:
@@ -100,7 +109,10 @@ class GameWindow(WindowConfig):
         recorder = None
         if flags.record:
             recorder = Recorder(world, flags.record, self.game.title, given, live=not headless)
-        return Live(world, headless, recorder)
+        live = Live(world, headless, recorder)
+        if flags.sf_host is not None or flags.sf_join is not None:
+            live.go_online(flags)
+        return live
 
     def _run_frame(self) -> None:
         session, video, is_first = self._session, self._video, not self._frames
@@ -134,7 +146,7 @@ class GameWindow(WindowConfig):
             self.mixer.play(self.world)
         if self._session.is_over or self._frames >= self._last_frame:
             return True
-        if self._is_endless and self._frames == HEADLESS_FRAMES:
+        if self._is_endless and self._frames >= HEADLESS_FRAMES and self.world.online is None:
             said = f"A headless run stops after {HEADLESS_FRAMES} frames. For more, give --frames."
             print(f"stepframe: {said}", file=sys.stderr)
             return True
@@ -150,12 +162,10 @@ class GameWindow(WindowConfig):
         size = self._desktop.pixels()
         if all(size):
             self.renderer.size = size
-            if self._session.overlay is not None:
-                self._session.overlay.update(self.renderer)
             self.wnd.use()
             self.wnd.fbo.viewport = 0, 0, *size
             self.wnd.fbo.scissor = 0, 0, *size  # The screen's default is its size at the start.
-            self.renderer.draw(self.world)
+            self._session.draw(self.renderer)
             self._drawn = True
 
     def _stop(self, *, normally: bool) -> None:

@@ -29,6 +29,7 @@ class Own(NamedTuple):
     upgrade: Upgrade | None = None
     folder: Path = Path()
     players: int | None = None
+    title: str = ""
 
 
 class Assembly:
@@ -63,6 +64,7 @@ class Assembly:
             folder=own.folder,
             patches=Patches(renames, own.save_version, own.upgrade),
             players=own.players,
+            title=own.title,
         )
 
     def table(self) -> str:

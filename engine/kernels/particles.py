@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stepframe.engine.arrays import Bools, Doubles, Floats, Ints, Longs
-from stepframe.engine.kernels import affine, lanes, layout
+from stepframe.engine.arrays import Bools, Doubles, Floats, Floats2, Ints, Ints2, Longs, Longs2
+from stepframe.engine.kernels import affine, elementary, lanes, layout
 from stepframe.engine.kernels.affine import ONE, ZERO, Parts, load3, load4, single, store3, store4
 from stepframe.engine.kernels.capture import local_matrix
 from stepframe.engine.kernels.compose import parent_row
@@ -41,12 +41,12 @@ class Emitters(NamedTuple):
     burst: Longs
     duration: Doubles
     limit: Longs
-    lifetime: Floats
-    speed: Floats
-    direction: Floats
+    lifetime: Floats2
+    speed: Floats2
+    direction: Floats2
     spread: Floats
     radius: Floats
-    gravity: Floats
+    gravity: Floats2
     drag: Floats
     local: Bools
     despawn: Bools
@@ -59,23 +59,23 @@ class Emitters(NamedTuple):
     """All that it has ever emitted, which numbers each particle's random values."""
     owed: Doubles
     """The fraction of a particle that its rate has built up."""
-    spans: Ints
-    particles: Floats
+    spans: Ints2
+    particles: Floats2
     """(n, WIDTH)."""
 
 
 class Looks(NamedTuple):
     """The columns and pools of `Emitter` that drawing needs."""
 
-    gravity: Floats
+    gravity: Floats2
     drag: Floats
     local: Bools
     kept: Longs
-    spans: Ints
-    particles: Floats
-    size_spans: Ints
+    spans: Ints2
+    particles: Floats2
+    size_spans: Ints2
     sizes: Floats
-    color_spans: Ints
+    color_spans: Ints2
     colors: Floats
 
 
@@ -109,7 +109,7 @@ def flight(drag: Any, seconds: Any) -> Parts:
             single(seconds * (1 - x / 2)),
             single(seconds * seconds * (0.5 - x / 6)),
         )
-    a = -math.expm1(-x) / drag
+    a = -elementary.expm1(-x) / drag
     return single(1 - a * drag), single(a), single((seconds - a) / drag)
 
 
@@ -226,9 +226,9 @@ def _in_cone(axis: Parts, lowest: Any, u: Any, v: Any) -> Parts:
     first = ONE + sign * x * x * a, sign * x * y * a, -sign * x
     second = x * y * a, sign + y * y * a, -y
     cosine = single(1 - u * (1 - lowest))
-    angle = single(2 * math.pi * v)
+    sideways, onwards = elementary.sin_and_cos(single(2 * math.pi * v))
     sine = np.sqrt(max(ONE - cosine * cosine, ZERO))
-    return _sum(axis, cosine, _sum(first, math.cos(angle), second, math.sin(angle)), sine)
+    return _sum(axis, cosine, _sum(first, single(onwards), second, single(sideways)), sine)
 
 
 @helper
@@ -252,11 +252,12 @@ def _emit(e: Emitters, row: Any, to: Any, direction: Parts, dt: float) -> Parts:
     up = ZERO, ONE, ZERO
     axis = (x / length, y / length, z / length) if length > ZERO else up
     speed = single(_within(e.speed, row, speed_share))
-    velocity = _sum(_in_cone(axis, math.cos(e.spread[row]), u, v), speed, up, ZERO)
+    _, lowest = elementary.sin_and_cos(e.spread[row])
+    velocity = _sum(_in_cone(axis, single(lowest), u, v), speed, up, ZERO)
     place = ZERO, ZERO, ZERO
     if e.radius[row] > ZERO:
         u, v, depth = _random(seed, 3 * number + 2)
-        distance = single(e.radius[row] * depth ** (1 / 3))  # The cube root fills a ball evenly.
+        distance = single(e.radius[row] * elementary.cbrt(depth))  # This fills a ball evenly.
         place = _sum(_in_cone(up, -ONE, u, v), distance, up, ZERO)
     life = _within(e.lifetime, row, life_share) / dt
     whole = np.rint(life)  # A lifetime such as 0.1 s is a whole number of steps but for rounding.
@@ -301,7 +302,7 @@ def _list_unready(e: Emitters, rows: Ints, dt: float, notices: Longs) -> int:
 
 @kernel
 def step_emitters(
-    tree: Tree, poses: Poses, history: History, e: Emitters, rows: Ints, dt: float, notices: Longs
+    tree: Tree, poses: Poses, history: History, e: Emitters, rows: Ints, dt: float, notices: Longs2
 ) -> int:
     """Run one step. Writes a notice for each emitter that should despawn, and returns how many.
 
@@ -414,7 +415,7 @@ def shown(looks: Looks, row: Any, i: Any, alpha: Any, way: Parts, m: Parts) -> P
 
 @kernel
 def write_particles(
-    looks: Looks, row: int, matrices: Floats, blend: float, dt: float, out: Floats
+    looks: Looks, row: int, matrices: Floats2, blend: float, dt: float, out: Floats2
 ) -> int:
     """Write position, size and colour to `out`, (kept, 8), oldest first. Returns how many."""
     alpha = single(blend)

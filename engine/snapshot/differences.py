@@ -13,6 +13,7 @@ _TITLES = {
     "rng": "world.rng",
     "clock": "world.time",
     "input": "world.input",
+    "players": "world.players",
     "states": "the stack of states",
     "next_entity": "the next entity id",
     "events_had": "which systems have had the events",
@@ -21,14 +22,16 @@ _TITLES = {
 }
 
 
-def first_difference(one: Document, other: Document) -> str | None:
-    """Entities come first, lowest first."""
-    return next(_Comparison(one, other).differences(), None)
+def first_difference(
+    one: Document, other: Document, sides: tuple[str, str] | None = None
+) -> str | None:
+    """Entities come first, lowest first. `sides` say where each is from, as in "on the host"."""
+    return next(_Comparison(one, other, sides).differences(), None)
 
 
 class _Comparison:
-    def __init__(self, one: Document, other: Document) -> None:
-        self.documents = one, other
+    def __init__(self, one: Document, other: Document, sides: tuple[str, str] | None) -> None:
+        self.documents, self.sides = (one, other), sides
         self.followed: set[tuple[int, int]] = set()
 
     def differences(self) -> Iterator[str]:
@@ -42,7 +45,10 @@ class _Comparison:
         if next(orders) != next(orders):
             yield "the entities are the same, but their rows come in another order"
         for key, title in _TITLES.items():
-            yield from self._between(title, one[key], other[key])
+            yield from self._between(title, one.get(key), other.get(key))
+
+    def _only(self, is_first: bool) -> str:
+        return "in only one" if self.sides is None else f"only {self.sides[not is_first]}"
 
     def _entities(self) -> Iterator[str]:
         places = [
@@ -57,11 +63,11 @@ class _Comparison:
         for entity in sorted(places[0].keys() | places[1].keys()):
             label = f"entity {entity}" + (f" ({names[entity]!r})" if entity in names else "")
             if entity not in places[0] or entity not in places[1]:
-                yield f"{label} exists in only one"
+                yield f"{label} exists {self._only(entity in places[0])}"
                 continue
             one, other = (_entity(*each[entity]) for each in places)
             for name in sorted(one.keys() ^ other.keys()):
-                yield f"{label} has {name} in only one"
+                yield f"{label} has {name} {self._only(name in one)}"
             for name in one:
                 yield from self._between(f"{label}: {name}", one[name], other.get(name))
 
@@ -83,7 +89,8 @@ class _Comparison:
             else:
                 parts = []
                 if not _same(one, other):
-                    yield f"{where} is {_show(one)} in one and {_show(other)} in the other"
+                    here, there = self.sides or ("in one", "in the other")
+                    yield f"{where} is {_show(one)} {here} and {_show(other)} {there}"
             waiting += reversed(parts)
 
     def _follow(self, side: int, data: Any) -> Any:

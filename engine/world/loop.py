@@ -27,7 +27,9 @@ class Loop:
         self.timings: dict[str, float] | None = None
         """While it is a dict, each system adds the seconds that it takes, under its name."""
         self.driver: Any = None
-        """Online, what runs the steps in place of the clock."""
+        """Online, the session, which runs the steps in place of the clock."""
+        self.on_hold: list[Callable[[], object]] = []
+        """Online, what the running step does outside the world, for when it is confirmed."""
         self._parts, self._poses = parts, poses
         self._phase, self._clock, self._input = parts.phase, parts.clock, parts.input
         self._entities, self._events, self._states = parts.entities, parts.events, parts.states
@@ -46,6 +48,8 @@ class Loop:
 
     def step(self, world: Any, n: SupportsIndex) -> None:
         count = n if type(n) is int and n >= 0 else checks.integer(n, "The number of steps", 0)
+        if self.driver is not None:
+            raise StateError("An online world is stepped by its match. Call world.advance.")
         self._begin_call(world, "step")
         try:
             for watcher in self.watchers:
@@ -62,6 +66,8 @@ class Loop:
     def advance(self, world: Any, seconds: float) -> int:
         clock, steps = self._clock, 0
         steps_due = clock._steps_due(seconds)  # A bad time is refused before anything changes.
+        if self.driver is not None:
+            return self._advance_online(world, seconds)
         self._begin_call(world, "advance")
         try:
             due = clock._pass(seconds, steps_due)
@@ -82,10 +88,44 @@ class Loop:
             self.leave()
         return steps
 
+    def _advance_online(self, world: Any, seconds: float) -> int:
+        self._begin_call(world, "advance")
+        try:
+            for watcher in self.watchers:
+                watcher.before_frame(world, float(seconds))
+            self._input._route(to_steps=True)
+            self._entities.settle()
+            self._poses._absorb()
+            steps, fraction = self.driver._run_steps(float(seconds))
+            self._clock._set_frame(seconds, fraction)
+            self._frame(world)
+        except BaseException:
+            self._abandon()
+            raise
+        finally:
+            self.leave()
+        return int(steps)
+
+    def run_step(self, world: Any, *, is_watched: bool) -> None:
+        """For a match. Watchers hear of each tick once, however often it is run."""
+        watchers = self.watchers
+        if not is_watched:
+            self.watchers = ()
+        try:
+            self._step(world)
+        finally:
+            if not is_watched:
+                self.watchers = watchers
+
     def run_outside_steps(self, world: Any, slots: Iterable[Slot] = ()) -> None:
         """Run these once, then any change of state, then whatever those put off until their end."""
         self.enter(world)
         try:
+            if self._states.requests and self._clock._is_shared:
+                raise StateError(
+                    "In an online game only a step may change the state, so that every machine "
+                    "does. Bind an action to it, or use sf.LocalMenu for a menu of one's own."
+                )
             self._phase.is_midway = True
             for slot in slots:
                 self.run_once(world, slot)

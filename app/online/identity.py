@@ -1,0 +1,83 @@
+"""Whether a guest could agree with the host: the same game and engine, on a platform that fits."""
+
+import hashlib
+import inspect
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
+
+from stepframe.components.bodies import RigidBody
+from stepframe.engine.errors import describe
+from stepframe.engine.input.packing import Packing
+from stepframe.engine.net.platforms import disagreement, this_platform
+from stepframe.engine.replay.origin import Origin
+from stepframe.engine.world.world import World
+
+_SAME_GAME = "Both need the same version of the game."
+_PARTS = {
+    "title": "The host's game is {ours}, and the guest's is {theirs}.",
+    "stepframe": "The host has Stepframe {ours}, and the guest {theirs}. Use the same on both.",
+    "save_version": f"The host's save_version is {{ours}}, and the guest's {{theirs}}. {_SAME_GAME}",
+    "players": f"The host's game is for {{ours}} players, the guest's for {{theirs}}. {_SAME_GAME}",
+    "hz": "The host runs {ours} steps a second, and the guest {theirs}. Give both the same hz.",
+    "actions": f"The host's game has other actions than the guest's. {_SAME_GAME}",
+    "systems": f"The host's game has other systems than the guest's. {_SAME_GAME}",
+}
+
+
+class GameIdentity:
+    def __init__(self) -> None:
+        self._about: dict[str, Any] | None = None
+
+    def about(self, world: World) -> dict[str, Any]:
+        if self._about is None:
+            self._about = _describe(world)
+        return self._about
+
+    def refusal(self, world: World, about: Mapping[str, Any]) -> str | None:
+        ours = self.about(world)
+        for key, sentence in _PARTS.items():
+            if about.get(key) != ours[key]:
+                return sentence.format(ours=describe(ours[key]), theirs=describe(about.get(key)))
+        # A packaged game has no source, and may still be the same game.
+        if ours["source"] and about.get("source") and about["source"] != ours["source"]:
+            return f"The code of a system differs between the host and the guest. {_SAME_GAME}"
+        has_bodies = world.storage.has(RigidBody)
+        return disagreement(ours["platform"], about.get("platform"), rigid_bodies=has_bodies)
+
+
+def _describe(world: World) -> dict[str, Any]:
+    blueprint, origin = world._parts.blueprint, Origin.here()
+    slots = [*blueprint.setup, *blueprint.step]
+    slots += (slot for it in blueprint.states.values() for slot in (it.enter, it.exit) if slot)
+    names = [*blueprint.states, *blueprint.added, *(slot.name for slot in slots)]
+    try:
+        source = _digest([line for slot in slots for line in _source_of(slot.system)])
+    except (OSError, TypeError):
+        source = None
+    return {
+        "title": blueprint.title[:200],
+        "stepframe": f"{origin.stepframe}/{origin.checksum_scheme}",
+        "save_version": blueprint.patches.version,
+        "players": blueprint.players,
+        "hz": world.time._hz,
+        "actions": Packing(world.input._bindings).signature,
+        "systems": _digest(names),
+        "source": source,
+        "platform": this_platform(),
+    }
+
+
+def _source_of(system: Any) -> Iterator[str]:
+    """Its lines, less what makes no difference. The engine's own systems go by its version."""
+    while isinstance(system, partial):
+        system = system.func
+    code = system if inspect.isroutine(system) else type(system)
+    module = getattr(code, "__module__", None) or ""
+    if not module.startswith("stepframe.") or module.startswith("stepframe.demos."):
+        lines = map(str.strip, inspect.getsource(code).splitlines())
+        yield from (line for line in lines if line and not line.startswith("#"))
+
+
+def _digest(lines: list[str]) -> str:
+    return hashlib.sha256("\n".join(lines).encode(errors="replace")).hexdigest()[:16]
