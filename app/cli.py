@@ -27,6 +27,7 @@ DEMOS = (
     "multipass",
     "voxel",
     "battle",
+    "football",
 )
 """The first is the default."""
 

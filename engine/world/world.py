@@ -255,9 +255,7 @@ class World(TypedQueries):
         a system they are those emitted since the latest `step` or `advance` began.
         """
         checks.instance(kind, type, "The kind of event")
-        events = self._events
-        span = events.offered if self._parts.phase.system else (events.call_began, events.count)
-        return events.between(kind, *span)
+        return self._events.read(kind, self._parts.phase.system is not None)
 
     @property
     def rng(self) -> np.random.Generator:
