@@ -25,6 +25,12 @@ class EventLog:
         self.by_type.setdefault(type(event), []).append((self.count, event))
         self.count += 1
 
+    def read(self, kind: type, in_system: bool) -> list[Any]:
+        """What `world.events` gives."""
+        if in_system:
+            return self.between(kind, *self.offered)
+        return self.between(kind, self.call_began, self.count)
+
     def between(self, kind: type, start: int, stop: int) -> list[Any]:
         """The instances of `kind` numbered from `start` up to `stop`, in order."""
         parts = []

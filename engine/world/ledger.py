@@ -32,7 +32,7 @@ class Ledger:
 
     def __init__(self, takes: Takes) -> None:
         self._takes = takes
-        self._take, self._tick = takes.number, takes.tick
+        self._take = self._tick = 0
         """At the latest `settle`."""
         self._by_tick: dict[int, list[Entry]] = {}
         self._undone: list[Entry] = []

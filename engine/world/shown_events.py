@@ -92,24 +92,25 @@ class PlayersEvents(Events):
     def add_for_frames(self, event: object) -> None:
         self._shown.add(event)
 
-    def between(self, kind: type, start: int, stop: int) -> list[Any]:
-        phase, shown = self._phase, self._shown
-        if phase.in_step or phase.is_midway:
-            return super().between(kind, start, stop)
-        if phase.system:
-            return shown.between(kind, *shown.offered)
-        if self._input._link is None:
-            return super().between(kind, start, stop)
-        shown.settle(self._clock._max_steps)
-        return shown.between(kind, shown.call_began, shown.count)
+    def read(self, kind: type, in_system: bool) -> list[Any]:
+        phase = self._phase
+        if phase.in_step or phase.is_midway or (not in_system and self._input._link is None):
+            return super().read(kind, in_system)
+        if not in_system:
+            self._settle()
+        return self._shown.read(kind, in_system)
 
     def begin_call(self) -> None:
         super().begin_call()
         self._shown.begin_call()
 
     def before_frame_system(self, turn: Turn) -> None:
-        self._shown.settle(self._clock._max_steps)
+        self._settle()
         self._shown.offer(turn)
+
+    def _settle(self) -> None:
+        """A match may run many steps in one frame to catch up, and none of those is skipped."""
+        self._shown.settle(self._clock._max_steps if self._input._link is None else HORIZON)
 
 
 def emit_for_frames(world: Any, event: object) -> None:

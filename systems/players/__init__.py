@@ -6,5 +6,6 @@ from stepframe.engine.input.seats import PlayerJoined, PlayerLeft
 from stepframe.systems.players.senses import give_senses
 
 players = Feature(
-    "sf-players", setup=give_senses, types=[ForPlayer, LocalMenu, PlayerJoined, PlayerLeft]
+    "players", setup=give_senses, types=[ForPlayer, LocalMenu, PlayerJoined, PlayerLeft]
 )
+players.name = "sf-players"  # `Feature` refuses this prefix, so that no game has the name.
