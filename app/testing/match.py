@@ -1,7 +1,6 @@
 """`Match`: several peers of one game in one process, on a simulated line."""
 
 from collections.abc import Callable
-from functools import partial
 
 from stepframe.engine import checks
 from stepframe.engine.errors import BadValueError, StateError, describe
@@ -150,25 +149,24 @@ class Match:
         return not host.timeline.is_over and host.timeline.confirmed == tick and host.agree_on(tick)
 
     def _begin(self, count: int) -> None:
-        """One guest at a time, so that their numbers follow their order."""
         __tracebackhide__ = True
         world = self._game.start(self._seed)
         check_can_go_online(world)
         simulation = WorldSimulation(world, GameIdentity())
         self._host = Host(self._line.host, simulation, is_held=True)
         self._add(simulation, self._host)
-        for _ in range(count - 1):
-            guest = self._add_guest(spectate=False)._protocol
-            self._run_until(partial(_has_player, guest), "begin")
+        for player in range(1, count):
+            self._add_guest(spectate=False, player=player)
         self._run_until(lambda: all(peer._protocol.is_seated for peer in self.peers), "begin")
         self._host.is_held = False
 
-    def _add_guest(self, spectate: bool) -> Peer:
+    def _add_guest(self, spectate: bool, player: int | None = None) -> Peer:
         if self._is_over:
             raise StateError("The match is over, so nobody can join it.")
         world = self._game.start(self._seed)
         simulation = WorldSimulation(world, GameIdentity())
-        return self._add(simulation, Guest(self._line.join(), simulation, watches=spectate))
+        guest = Guest(self._line.join(), simulation, watches=spectate, player=player)
+        return self._add(simulation, guest)
 
     def _add(self, simulation: WorldSimulation, protocol: Protocol) -> Peer:
         session = Session(simulation, protocol.endpoint, lambda: protocol, self._clock)
@@ -212,7 +210,3 @@ class _Clock:
 
     def __call__(self) -> float:
         return self.now
-
-
-def _has_player(guest: Protocol) -> bool:
-    return guest.player is not None

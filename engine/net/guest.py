@@ -85,10 +85,9 @@ class Guest(Peer):
         return (self._link.slow_round_trip + self._farthest) / 2
 
     def _play(self, timeline: Timeline, seconds: float) -> int:
-        if self._is_news and self._host_position is not None:
+        if self._is_news and self._is_under_way and self._host_position is not None:
             # The clock has yet to be given this frame's time.
-            passing = seconds * self.simulation.hz if self._is_under_way else 0
-            self.clock.hear(self._host_position - passing)
+            self.clock.hear(self._host_position - seconds * self.simulation.hz)
             self._is_news = False
         return super()._play(timeline, seconds)
 

@@ -36,6 +36,7 @@ class MatchClock:
     def __init__(self, tick: int) -> None:
         self.position = float(tick)
         self.is_moving = False
+        self._has_heard = self._may_jump = False
         self._behind = 0.0
         """The host's position less ours, with the jitter smoothed out."""
 
@@ -45,6 +46,8 @@ class MatchClock:
 
     def hear(self, position: float) -> None:
         """Take one estimate of where the host's clock is now."""
+        if not self._has_heard:
+            self._behind, self._has_heard, self._may_jump = position - self.position, True, True
         surprise = position - self.position - self._behind
         self._behind += surprise * (0.5 if abs(surprise) > 2 * _DRIFTING else 0.1)
 
@@ -55,10 +58,13 @@ class MatchClock:
         if self._behind:
             self._behind += self.position + ticks - reached
         self.position, self.is_moving = reached, wanted <= limit
+        self._may_jump &= not self.is_moving
 
     def _correction(self, ticks: float) -> float:
         error = abs(self._behind)
         if error < _IN_STEP:
             return 0.0
-        most = 0.03 * ticks if error < _DRIFTING else 0.3 * ticks if error < _LOST else error
+        if error >= _LOST or self._may_jump:
+            return self._behind
+        most = ticks * (0.03 if error < _DRIFTING else 0.3)
         return math.copysign(min(error, most), self._behind)

@@ -1,6 +1,7 @@
 """`Session`: one world's part in a match. While there is one, it runs that world's steps."""
 
 import tempfile
+import weakref
 from collections import deque
 from collections.abc import Callable
 from pathlib import Path
@@ -49,6 +50,8 @@ class Session:
         self._agreed: tuple[int, bytes] | None = None
         self._rates = _Rates()
         simulation.world._loop.driver = self
+        if endpoint is not None:  # The session does not keep its world alive.
+            weakref.finalize(simulation.world, endpoint.close)
 
     def __repr__(self) -> str:
         return f"<Session, {self.status}>"
@@ -105,7 +108,7 @@ class Session:
         Every machine runs a step, so from there it ends the match, once that tick is confirmed.
         """
         if self._outcome is None:
-            if self._simulation.world.in_step and self._peer is not None:
+            if self._simulation.is_in_step and self._peer is not None:
                 self._simulation.is_leaving = True
             else:
                 self._is_leaving = True
@@ -159,7 +162,6 @@ class Session:
     def _end(self, outcome: Outcome) -> None:
         self._outcome = outcome
         self._simulation.end()
-        self._simulation.world._loop.driver = None
         if self._peer is not None and self._peer.timeline is not None:
             self._peer.timeline.release()
 

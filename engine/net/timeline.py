@@ -14,9 +14,9 @@ WINDOW = 12
 CHECK_EVERY = 20
 """Ticks between checksums."""
 
-_SNAPSHOT_EVERY = 3
+_SNAPSHOT_EVERY = 4
 """Among predicted ticks that are run again. Most of those are run yet again, so to keep each would
-cost more than the few steps that it saves."""
+cost more than the few steps that it saves. It divides `CHECK_EVERY`."""
 
 _RECENT = 90
 """Older ticks keep only the snapshots of those with a checksum."""
@@ -147,8 +147,7 @@ class Timeline:
         self.ticks_rerun += last - start
         for tick in range(start + 1, last + 1):
             self._step()
-            is_wanted = tick <= known or tick == last or tick in self.checksums
-            if is_wanted or tick % _SNAPSHOT_EVERY == 0:
+            if tick <= known or tick % _SNAPSHOT_EVERY == 0:
                 self._snapshots[tick] = self.simulation.snapshot()
 
     def _step(self) -> None:

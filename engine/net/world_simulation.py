@@ -67,6 +67,10 @@ class WorldSimulation:
         return world
 
     @property
+    def is_in_step(self) -> bool:
+        return (world := self._world()) is not None and world.in_step
+
+    @property
     def tick(self) -> int:
         return self.world.time.tick
 
@@ -92,8 +96,9 @@ class WorldSimulation:
 
     def end(self) -> None:
         self._effects.clear()
-        self.world.time._is_shared = False
-        self.world._go_offline()
+        if (world := self._world()) is not None:
+            world._loop.driver, world.time._is_shared = None, False
+            world._go_offline()
 
     def sample(self, tick: int) -> bytes:
         return self._link.sample(tick)

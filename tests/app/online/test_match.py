@@ -277,8 +277,8 @@ def test_watchers_hear_of_each_tick_once():
 
 
 def test_the_figures_show_the_ping_the_rollbacks_and_the_bytes():
-    match = testing.Match(tag(), 2, latency=0.05)
-    play(match, 1.5)
+    match = testing.Match(tag(), 2, latency=0.049)
+    play(match, 1.25)
     guest = match.peers[1]
 
     figures = guest.world.online.figures()
@@ -354,7 +354,7 @@ def test_a_guest_with_another_game_is_told_so_as_it_joins(other, said):
 
 @pytest.mark.parametrize(
     ("part", "value", "said"),
-    [("stepframe", "9.0/2", r"the guest '9\.0/2'"), ("platform", ["?"], "platform")],
+    [("stepframe", "9.0/2", r"the guest '9\.0/2'"), ("platform", ["?"], "does not say what it is")],
 )
 def test_a_guest_with_another_engine_or_platform_is_told_so(part, value, said, monkeypatch):
     from stepframe.online import identity

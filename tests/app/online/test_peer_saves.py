@@ -101,7 +101,7 @@ def test_a_file_outside_it_that_the_game_has_loaded_itself_is_allowed(script, tm
     peer_saves.load_from_peer(world, save_with(script, tmp_path / "private.png"))
 
     ((_, sprite),) = world.query(sf.Sprite)
-    assert sprite.texture.image is held.image
+    assert sprite.sheet.texture.image is held.image
 
 
 def test_a_peer_cannot_have_the_games_upgrade_run(script):
