@@ -3,14 +3,17 @@
     python benchmarks/long_match.py                                 eight peers, ten minutes
     python benchmarks/long_match.py --football --peers 4 --minutes 1
 
-Each player presses keys and moves the mouse all the time, so nearly every frame has a rollback.
+Each player presses keys all the time. With --mouse no prediction is ever right.
 It exits with 1 if the peers differ, or if any link carries 10 KB a second or more.
 """
 
 import argparse
 import random
+import struct
 import sys
 import time
+import zlib
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -20,32 +23,38 @@ from stepframe import testing
 KEYS = "w", "a", "s", "d", "space"
 
 
-class Dot(sf.ColumnComponent):
-    player: int = 0
-    aim: float = 0.0
-    luck: float = 0.0
+@dataclass
+class Trail:
+    """It depends on every input of every tick, in order, so any slip shows in the checksum."""
+
+    code: int = 0
 
 
 def play(world):
+    trail = world.resource(Trail)
     for event in world.events(sf.PlayerJoined):
-        world.spawn(sf.Transform(), Dot(player=event.player))
-    for _, transform, dot in world.query(sf.Transform, Dot):
-        actions = world.input.player(dot.player)
-        x, y = actions.axis2("move")
-        transform.position += (x / 10, 0, -y / 10)
-        dot.aim += actions.axis2("look")[0]
+        world.spawn(sf.Transform(), name=str(event.player))
+    for player in world.players:
+        actions = world.input.player(player)
+        move = actions.axis2("move")
+        trail.code = zlib.crc32(struct.pack("4d", *move, *actions.axis2("look")), trail.code)
         if actions.pressed("jump"):
-            dot.luck += world.rng.random()
+            world.get(world.find(str(player)), sf.Transform).position = *move, world.rng.random()
+
+
+def setup(world):
+    world.set_resource(Trail())
 
 
 def dots():
     actions = {"move": sf.WASD, "look": sf.MouseLook(), "jump": "space"}
-    return sf.Game(fixed=[play], actions=actions, types=[Dot], players=8)
+    return sf.Game(setup, fixed=[play], actions=actions, types=[Trail], players=8)
 
 
-def fidget(keys, chance):
+def fidget(keys, chance, has_mouse):
     """One frame of a player who never rests: about five presses or releases a second."""
-    keys.move_mouse(chance.randint(-25, 25), chance.randint(-8, 8))
+    if has_mouse:
+        keys.move_mouse(chance.randint(-25, 25), chance.randint(-8, 8))
     if chance.random() < 0.08:
         key = chance.choice(KEYS)
         (keys.release if keys.held(key) else keys.press)(key)
@@ -60,8 +69,10 @@ def main():
     parser.add_argument("--loss", type=float, default=0.1)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--football", action="store_true", help="Play the demo, with physics")
+    parser.add_argument("--mouse", action="store_true", help="Move each mouse in every frame")
     options = vars(parser.parse_args())
     frames = round(options.pop("minutes") * 3600)
+    has_mouse = options.pop("mouse")
     if options.pop("football"):
         from stepframe.demos.football import game
     else:
@@ -70,7 +81,7 @@ def main():
     costs, waits, sent = [], 0, bytes_sent(match)
     for frame in range(1, frames + 1):
         for peer in match.peers:
-            fidget(peer.input, chance)
+            fidget(peer.input, chance, has_mouse)
         began = time.process_time()
         match.advance(1 / 60)
         costs.append((time.process_time() - began) / len(match.peers))

@@ -12,7 +12,7 @@ def go_online(world: World, flags: Namespace) -> online.Session:
     if flags.sf_join is not None:
         return online.join(world, flags.sf_join, spectate=flags.sf_spectate)
     session = online.host(world, flags.sf_host)
-    _say(f"Hosting. Others join with: --join {session.invitation}")
+    _say(f"Hosting. Give the others this invitation: --join {session.invitation}")
     if advice := getattr(session._endpoint, "advice", ""):
         _say(advice)
     return session

@@ -23,13 +23,15 @@ from stepframe.engine.net.packing import ProtocolError
 from stepframe.engine.net.peer import MOST_LEAD, MOST_SECONDS_BEHIND, Peer
 from stepframe.engine.net.simulation import Simulation
 from stepframe.engine.net.streams import Stream
-from stepframe.engine.net.timeline import Timeline
+from stepframe.engine.net.timeline import WINDOW, Timeline
 
 PATIENCE = 10.0
 """Seconds for which the host may be silent."""
 
 _CAUGHT_UP = 3
 """Ticks behind the host."""
+_WATCHERS_MARGIN = 4
+"""Ticks, for jitter and lost packets."""
 
 
 class _BadStateError(Error):
@@ -54,8 +56,8 @@ class Guest(Peer):
         self._witness: Witness | None = None
         self._vacant = self._seated_at = 0
         self._is_ready = self._is_ending = self._is_under_way = False
-        self._host_position: float | None = None
-        """Where its clock is, by the latest pulse."""
+        self._target: float | None = None
+        """Where our clock should be, by the latest pulse."""
         self._is_news = False
         self._farthest = self._unheard = 0.0
 
@@ -85,9 +87,9 @@ class Guest(Peer):
         return (self._link.slow_round_trip + self._farthest) / 2
 
     def _play(self, timeline: Timeline, seconds: float) -> int:
-        if self._is_news and self._is_under_way and self._host_position is not None:
+        if self._is_news and self._is_under_way and self._target is not None:
             # The clock has yet to be given this frame's time.
-            self.clock.hear(self._host_position - seconds * self.simulation.hz)
+            self.clock.hear(self._target - seconds * self.simulation.hz)
             self._is_news = False
         return super()._play(timeline, seconds)
 
@@ -111,13 +113,19 @@ class Guest(Peer):
         if self.timeline is None:
             raise ProtocolError("input before its state")
         if self._link.hear(pulse, self._now, self._outgoing()):
-            trip = self._link.round_trip / 2 * self.simulation.hz if pulse.is_moving else 0.0
-            self._host_position = pulse.clock / CLOCK_PARTS + trip
             self._farthest = pulse.farthest / 1000
+            self._target = pulse.clock / CLOCK_PARTS + self._lead() * pulse.is_moving
             self._is_news = True
-            self._is_under_way |= pulse.is_moving or self._host_position > self.clock.position
+            self._is_under_way |= pulse.is_moving or self._target > self.clock.position
         for run in pulse.runs:
             self._take_run(self.timeline, run)
+
+    def _lead(self) -> float:
+        """Ticks by which our clock should be ahead of what a pulse from the host shows."""
+        hz = self.simulation.hz
+        if self.player is None:  # A watcher is in no hurry, so it keeps to what is confirmed.
+            return -self._farthest / 2 * hz - _WATCHERS_MARGIN
+        return self._link.round_trip / 2 * hz
 
     def _take_run(self, timeline: Timeline, run: Run) -> None:
         player, first, changes = run
@@ -197,8 +205,8 @@ class Guest(Peer):
         if timeline is None or witness is None:
             return
         witness.send_checks()
-        position = self._host_position
-        has_caught_up = position is not None and timeline.present + _CAUGHT_UP >= position
+        reach = None if self._target is None else min(self._target, timeline.known + WINDOW)
+        has_caught_up = reach is not None and timeline.present + _CAUGHT_UP >= reach
         if has_caught_up and witness.agreed and not self._is_ready:
             self._is_ready = True
             self._link.say(messages.Ready())

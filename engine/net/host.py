@@ -11,6 +11,7 @@ from stepframe.engine.net.checking import Examiner
 from stepframe.engine.net.line import Closed, Connected, Datagram, Endpoint, Event
 from stepframe.engine.net.link import Link, Outgoing, ack_of
 from stepframe.engine.net.messages import PROTOCOL, AnyMessage, Pulse
+from stepframe.engine.net.pacing import MOST_DELAY
 from stepframe.engine.net.packing import ProtocolError
 from stepframe.engine.net.peer import MOST_LEAD, MOST_SECONDS_BEHIND, Peer
 from stepframe.engine.net.simulation import Simulation
@@ -198,7 +199,8 @@ class Host(Peer):
             return
         stream = self.timeline.streams[guest.player]
         if self._has_begun():
-            for _ in range(min(math.ceil(guest.link.round_trip * self.simulation.hz), WINDOW)):
+            trip = math.ceil(guest.link.round_trip * self.simulation.hz)
+            for _ in range(min(trip, MOST_DELAY)):
                 stream.append(None)
         stream.append(self.simulation.idle)
         guest.seated_at = stream.last

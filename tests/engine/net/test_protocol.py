@@ -197,7 +197,27 @@ def test_a_watcher_follows_a_full_match_and_is_never_waited_for():
     assert player.outcome.message == "The match is full: it has all its 2 players."
     assert watcher.player is None
     assert table.host.timeline.present == pytest.approx(tick + 600, abs=1)
-    assert watcher.timeline.present == pytest.approx(tick + 600, abs=3)
+    assert watcher.timeline.present == pytest.approx(tick + 592, abs=5)
+    table.finish()
+
+
+def test_a_watcher_keeps_to_what_is_confirmed_and_so_never_rolls_back():
+    table = playing(2, hands=aim, latency=0.08, jitter=0.01)
+    watcher = table.join(watches=True)
+    table.run(2)
+    before = watcher.timeline.rollbacks
+
+    table.run(1)
+
+    assert watcher.timeline.rollbacks == before
+
+
+def test_a_guest_that_is_farther_away_than_the_window_still_gets_in():
+    table = playing(1, players=2, latency=0.35)
+    far = table.join()
+
+    table.until(lambda: not far.is_joining)
+
     table.finish()
 
 
