@@ -22,6 +22,7 @@ REACHED = {
     "engine.render.frame.View": "frame.views[i]",
     "engine.render.commands.Command": "frame.commands[i]",
     "systems.render.renderer.RenderStats": "renderer.stats",
+    "testing.match.Peer": "match.peers[i]",
 }
 # Of these, the rest is for the engine's own kernels and back ends.
 PROMISED = {
@@ -35,7 +36,7 @@ PROMISED = {
     "Storage": {"entities", "version", "has", "rows", "row", "columns"},
 }
 # Classes whose constructor is the engine's business.
-NOT_MADE = {"Drawing", "Model", "ModelInstance", "Snapshot", "World"}
+NOT_MADE = {"Drawing", "Model", "ModelInstance", "Session", "Snapshot", "World"}
 # Members that many classes inherit, and that are described once.
 SHARED = {"many": "ColumnComponent", "entities": "ColumnComponent", "replace": "Material"}
 
@@ -54,6 +55,7 @@ def public():
     package = griffe.load("stepframe", resolve_aliases=True)
     found = {}
     modules = {"sf": package, "sf.maths": package["maths"], "testing": package["testing"]}
+    modules["online"] = package["online"]
     for prefix, module in modules.items():
         for name in sorted(map(str, module.exports), key=str.lower):
             found[f"{prefix}.{name}"] = module[name].final_target, name not in NOT_MADE

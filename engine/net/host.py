@@ -167,12 +167,18 @@ class Host(Peer):
             examiner.answer(message)
         elif isinstance(message, messages.Finding):
             self.desyncs.append(examiner.conclude(message, guest.player))
-            times = guest.desync_times
-            times.append(self._now)
-            if len(times) == _MOST_DESYNCS and self._now - times[0] < 60:
-                self._drop(guest, "The guest's state differs from the host's again and again.")
+            self._count_desync(guest)
         else:
             raise ProtocolError("a message out of turn")
+
+    def _count_desync(self, guest: _Guest) -> None:
+        """The world may have gained what the guest's platform cannot agree on."""
+        times = guest.desync_times
+        times.append(self._now)
+        if (refusal := self.simulation.refusal(guest.about or {})) is not None:
+            self._drop(guest, refusal)
+        elif len(times) == _MOST_DESYNCS and self._now - times[0] < 60:
+            self._drop(guest, "The guest's state differs from the host's again and again.")
 
     def _greet(self, guest: _Guest, about: dict[str, Any]) -> None:
         guest.about = about
