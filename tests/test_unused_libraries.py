@@ -4,11 +4,14 @@ import json
 import subprocess
 import sys
 
+from stepframe.engine.jit import target
+
 LIBRARIES = {
     "physics": {"rapier3d"},
     "sound": {"soundfile", "cyal", "pyalsoft", "stepframe.engine.audio.openal"},
     "text": {"freetype", "uharfbuzz"},
     "models": {"DracoPy", "meshopt", "mapbox_earcut"},
+    "compiling": {"numba", "filelock", *["llvmlite"] * target.usable()[0].is_x86},
 }
 """Pillow is not among them: every game loads it, for the names of colours."""
 

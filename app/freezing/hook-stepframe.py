@@ -1,13 +1,24 @@
 """What PyInstaller cannot tell from imports. docs/shipping.md has the recipe."""
 
+from pathlib import Path
+
+from PyInstaller.config import CONF
 from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs, copy_metadata
 
 from stepframe.engine.audio.openal import bundled
+from stepframe.engine.jit.target import usable
+from stepframe.freezing.kernels import write_packs
 
 # moderngl-window loads its windows by name, and glcontext its back ends.
 hiddenimports = ["moderngl_window.context.glfw", "moderngl_window.context.headless", "glcontext"]
 
+# The kernels are compiled now. Only on other processors than x86-64 does loading them take LLVM.
+# A game that imports one of these itself still gets it.
+excludedimports = ["numba", "scipy", *(["llvmlite"] if usable()[0].is_x86 else [])]
+_packs = write_packs(Path(CONF["workpath"], "stepframe-kernels"))
+
 datas = [
+    *((str(path), "stepframe/engine/jit/shipped") for path in _packs),
     *collect_data_files("stepframe.engine.gl", includes=["**/*.glsl"]),
     *copy_metadata("stepframe"),  # Recordings name the version, and saves rapier's.
     *copy_metadata("rapier3d"),
@@ -21,6 +32,3 @@ binaries = [
     *collect_dynamic_libs("glfw"),
     *((str(library), str(folder)) for library, folder in bundled()[:1]),
 ]
-
-# numba names its cache after a kernel's file, so that must be a real one.
-module_collection_mode = {"stepframe.engine.kernels": "py", "stepframe.engine.collision": "py"}

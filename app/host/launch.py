@@ -13,7 +13,9 @@ import moderngl_window
 
 from stepframe.engine.errors import BadTypeError, BadValueError, PlatformError
 from stepframe.engine.gl.context import claim_driver, no_opengl
+from stepframe.host.first_start import prepare_kernels
 from stepframe.host.flags import parse_flags, reconcile
+from stepframe.host.glfw_library import import_glfw
 from stepframe.host.playable import Playable
 from stepframe.host.window import LONGEST_SIDE, GameWindow, config_for
 from stepframe.reporting import one_line_errors
@@ -36,7 +38,8 @@ def run(game: Playable, args: Sequence[str] | None) -> None:
         reconcile(flags)
         window = open_window(flags, game.title)
         try:
-            _loop(config(ctx=window.ctx, wnd=window))
+            if prepare_kernels(window):
+                _loop(config(ctx=window.ctx, wnd=window))
         finally:
             close_window(window)
 
@@ -53,6 +56,8 @@ def open_window(flags: argparse.Namespace, title: str) -> Any:
             "--window headless --frames 60 --screenshot picture.png"
         )
     claim_driver()
+    if flags.window == "glfw":
+        import_glfw()
     try:
         window_class = moderngl_window.get_local_window_cls(flags.window)
     except ImportError as error:

@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 
 import pytest
 
 from stepframe.engine.errors import PlatformError
+from stepframe.engine.jit.progress import Terminal
 from stepframe.engine.storage.leases import Leases
 from stepframe.engine.world.world import World
 from stepframe.game import Game
@@ -14,9 +16,13 @@ from stepframe.systems.render.renderer import Renderer
 _SIZE = 320, 180
 
 
-def pytest_configure() -> None:
-    """In tests, a write to a view that was kept too long is an error. Play cannot afford that."""
+def pytest_configure(config: pytest.Config) -> None:
+    # In tests, a write to a view that was kept too long is an error. Play cannot afford that.
     Leases.watches_views = True
+    # The first test may have to wait for the kernels. Just now, stderr is not being captured.
+    with suppress(OSError):
+        Terminal.stream = os.fdopen(os.dup(2), "w")
+        config.add_cleanup(Terminal.stream.close)
 
 
 @pytest.fixture

@@ -1,13 +1,14 @@
-"""A worker of engine/jit/building.py: `python -m stepframe.engine.compiler SHARE SHARES FILE`.
+"""One of engine/jit/building.py's workers: `python -m stepframe.engine.compiler N OF FOLDER`.
 
-It compiles its share of the kernels into FILE, and prints a hundred dots as it goes.
+It compiles its share of the kernels into FOLDER/N.kernels. As it goes, it prints each fraction of
+the whole work that it has done.
 """
 
 import gc
 import os
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Iterable
 from pathlib import Path
 
 from llvmlite import ir  # type: ignore[import-untyped]
@@ -17,38 +18,33 @@ from stepframe.engine.jit import packs, target
 from stepframe.engine.jit.functions import Kernel
 from stepframe.engine.jit.packs import Piece
 
-_LOWERED, _JOINED, _OPTIMISED = 0.7, 0.78, 0.93
-"""About how much of the time has gone by then."""
+_LOWERING, _JOINING, _OPTIMISING, _EMITTING = 0.72, 0.06, 0.16, 0.06
+"""About what part of the time each takes."""
 
 
-def compile_together(kernels: list[Kernel], show: Callable[[float], None]) -> Piece:
-    names, wanted = [kernel.name for kernel in kernels], target.usable()[0]
-    module, libraries = ir.Module(), []
+def compile_together(kernels: Iterable[Kernel], total: int) -> list[Piece]:
+    module, libraries, names = ir.Module(), [], []
     for kernel in kernels:
         lowered = lowering.lower(kernel)
         entries.add_entry(module, kernel.name, kernel.signature(), lowered)
         libraries.append(lowered.library)
-        show(_LOWERED * len(libraries) / len(kernels))
+        names.append(kernel.name)
+        print(_LOWERING / total, flush=True)
+    if not names:
+        return []
+    wanted, part = target.compiled_for(), len(names) / total
     machine = emitting.machine_for(wanted)
     whole = emitting.joined([*lowering.sources_of(libraries), str(module)], names, machine)
-    show(_JOINED)
+    print(_JOINING * part, flush=True)
     emitting.optimise(whole, machine)
-    show(_OPTIMISED)
+    print(_OPTIMISING * part, flush=True)
     code = machine.emit_object(whole)
+    print(_EMITTING * part, flush=True)
     if wanted.is_x86:
-        return linking.link(code, names)
+        return [linking.link(code, names)]
     called = [each.name for each in whole.functions if each.is_declaration]
     imports = [name for name in called if name.startswith("Py")]  # LLVM finds C's by itself.
-    return Piece(code, dict.fromkeys(names, 0), dict.fromkeys(imports, 0))
-
-
-class _Dots:
-    printed = 0
-
-    def show(self, done: float) -> None:
-        due = round(100 * done)
-        print("." * (due - self.printed), end="", flush=True)
-        self.printed = due
+    return [Piece(code, dict.fromkeys(names, 0), dict.fromkeys(imports, 0))]
 
 
 def _end_with_the_parent() -> None:
@@ -57,16 +53,15 @@ def _end_with_the_parent() -> None:
     os._exit(1)
 
 
-def main(share: str, count: str, path: str) -> None:
+def main(worker: int, workers: int, folder: Path) -> None:
     gc.disable()  # Nearly all that numba makes stays in use.
     threading.Thread(target=_end_with_the_parent, daemon=True).start()
     lowering.take_over_numba()
-    kernels, dots = shares.kernels_of(int(share), int(count)), _Dots()
-    pieces = [compile_together(kernels, dots.show)] if kernels else []
-    Path(path).write_bytes(packs.encode("", pieces))
-    dots.show(1)
+    kernels = shares.all_kernels()
+    pieces = compile_together(shares.claim(kernels, worker, workers, folder), len(kernels))
+    (folder / f"{worker}.kernels").write_bytes(packs.encode("", pieces))
     os._exit(0)  # Freeing it all would take a second.
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(int(sys.argv[1]), int(sys.argv[2]), Path(sys.argv[3]))

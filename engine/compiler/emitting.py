@@ -8,6 +8,8 @@ from llvmlite import binding as llvm  # type: ignore[import-untyped]
 
 from stepframe.engine.jit.target import Target
 
+_GROUP = 12
+
 
 def machine_for(target: Target) -> Any:
     if not target.is_x86:
@@ -20,16 +22,23 @@ def machine_for(target: Target) -> Any:
     )
 
 
-def joined(sources: Iterable[str], entries: Collection[str], machine: Any) -> Any:
+def joined(sources: list[str], entries: Collection[str], machine: Any) -> Any:
     """One module, in which only the `entries` can be seen from outside."""
-    whole = llvm.parse_assembly("")
-    for source in sources:
-        whole.link_in(llvm.parse_assembly(source))
+    # Each link looks through all that is there already, so they are made in two rounds.
+    groups = (sources[start : start + _GROUP] for start in range(0, len(sources), _GROUP))
+    whole = _linked(_linked(map(llvm.parse_assembly, group)) for group in groups)
     whole.triple, whole.data_layout = machine.triple, str(machine.target_data)
     for value in (*whole.functions, *whole.global_variables):
         if not value.is_declaration and value.name not in entries:
             value.linkage = "internal"
     return whole
+
+
+def _linked(modules: Iterable[Any]) -> Any:
+    first, *rest = modules
+    for module in rest:
+        first.link_in(module)
+    return first
 
 
 def optimise(module: Any, machine: Any) -> None:

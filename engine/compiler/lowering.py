@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numba
-from numba.core import codegen
+from numba.core import codegen, types
 from numba.core.registry import cpu_target
 
 from stepframe.engine.compiler import bundles, lanes, machine  # noqa: F401 (they define bodies)
@@ -50,6 +50,22 @@ def take_over_numba() -> None:
     generator = cpu_target.target_context.codegen()
     generator._library_class = Library
     generator.set_env = lambda name, environment: None
+    _remember_types_of_calls(cpu_target.typing_context)
+
+
+def _remember_types_of_calls(context: Any) -> None:
+    """numba tries every overload of `+` afresh for each sum, in each round of its inference."""
+    resolve, known = context.resolve_function_type, {}
+
+    def remembered(function: Any, given: Any, named: Any) -> Any:
+        if named or not isinstance(function, types.Function):
+            return resolve(function, given, named)
+        key = function, *given
+        if key not in known:
+            known[key] = resolve(function, given, named)
+        return known[key]
+
+    context.resolve_function_type = remembered
 
 
 def lower(kernel: Kernel) -> Any:

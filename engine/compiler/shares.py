@@ -1,7 +1,9 @@
-"""Dividing the kernels among workers."""
+"""Dividing the kernels among workers, which agree by making a file for each that they take."""
 
 import pkgutil
+from collections.abc import Iterator
 from importlib import import_module
+from pathlib import Path
 
 from stepframe.engine.jit.cache import KERNEL_PACKAGES
 from stepframe.engine.jit.functions import Kernel
@@ -17,5 +19,15 @@ def all_kernels() -> list[Kernel]:
     return sorted((each for each in KERNELS if each.name.startswith(homes)), key=lambda k: k.name)
 
 
-def kernels_of(share: int, count: int) -> list[Kernel]:
-    return [k for k in all_kernels() if (".collision." in k.name) % count == share]
+def claim(kernels: list[Kernel], worker: int, workers: int, folder: Path) -> Iterator[Kernel]:
+    """Neighbours share helpers, which a worker lowers once. So each begins with a stretch of its
+    own, and then works backwards into the stretch before.
+    """
+    start, stop = (len(kernels) * n // workers for n in (worker, worker + 1))
+    order = [*range(start, stop), *reversed(range(start)), *reversed(range(stop, len(kernels)))]
+    for index in order:
+        try:
+            (folder / f"{index}.taken").touch(exist_ok=False)
+        except FileExistsError:
+            continue
+        yield kernels[index]

@@ -64,12 +64,13 @@ def _dispatcher_of(callee: Callee) -> Any:
     dispatcher: Any = numba.njit(**options)(callee.py_func)
     resolve = dispatcher.get_call_template
 
-    # numba would compile it again for each constant and each width of integer that it is given.
-    def resolve_widened(given: Any, named: Any) -> Any:
-        return resolve(tuple(map(_widened, given)), named)
+    simplify = types.unliteral if callee.inline else _widened
 
-    if not callee.inline:
-        dispatcher.get_call_template = resolve_widened
+    # numba would compile it again for each constant, and each width of integer, that it is given.
+    def resolve_simplified(given: Any, named: Any) -> Any:
+        return resolve(tuple(map(simplify, given)), named)
+
+    dispatcher.get_call_template = resolve_simplified
     return dispatcher
 
 

@@ -1,6 +1,7 @@
 """Compiling every kernel, in a process for each core. This process never imports numba."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -12,11 +13,11 @@ from stepframe.engine.jit import packs
 from stepframe.engine.jit.loading import CannotLoadError
 from stepframe.engine.jit.packs import Piece
 from stepframe.engine.jit.progress import Show
-from stepframe.engine.jit.target import CPU_VARIABLE, Target
+from stepframe.engine.jit.target import WORKER_VARIABLE, Target
 
 MOST_WORKERS = 8
 """Past this, the largest module decides the time. Each takes a few hundred MB."""
-SECONDS_BETWEEN_SHOWS = 0.1
+SECONDS_BETWEEN_SHOWS = 0.2
 
 
 class BuildError(CannotLoadError):
@@ -33,7 +34,7 @@ def build(target: Target, show: Show) -> list[Piece]:
         ):
             workers = [_Worker(target, Path(folder), n, count, stack) for n in range(count)]
             while not all([worker.has_finished() for worker in workers]):  # noqa: C419 (ask each)
-                show(sum(worker.done() for worker in workers) / count)
+                show(sum(worker.done() for worker in workers))
                 time.sleep(SECONDS_BETWEEN_SHOWS)
             return [piece for worker in workers for piece in worker.pieces()]
     except OSError as error:
@@ -54,11 +55,11 @@ class _Worker:
         self._errors = folder / f"{share}.errors"
         # The game's folder may have a types.py, and its numba settings are for its own kernels.
         settings = {name: value for name, value in os.environ.items() if "NUMBA_" not in name}
-        settings |= {CPU_VARIABLE: target.cpu, "PYTHONPATH": _import_path()}
-        settings |= {"OPENBLAS_NUM_THREADS": "1"}
+        settings |= {WORKER_VARIABLE: target.cpu, "PYTHONPATH": _import_path()}
+        settings |= {"OPENBLAS_NUM_THREADS": "1", "NUMBA_DISABLE_ERROR_MESSAGE_HIGHLIGHTING": "1"}
         module = "stepframe.engine.compiler"
         self._process = subprocess.Popen(
-            [sys.executable or "python", "-P", "-m", module, str(share), str(of), self._result],
+            [sys.executable or "python", "-P", "-m", module, str(share), str(of), folder],
             stdin=subprocess.PIPE,
             stdout=stack.enter_context(self._progress.open("wb")),
             stderr=stack.enter_context(self._errors.open("wb")),
@@ -76,8 +77,9 @@ class _Worker:
         return status == 0
 
     def done(self) -> float:
-        """It prints a dot for each hundredth of its share."""
-        return min(self._progress.read_bytes().count(b".") / 100, 1)
+        """Its part of the whole work, so far."""
+        lines = self._progress.read_bytes().splitlines()
+        return sum(float(line) for line in lines if re.fullmatch(rb"0\.\d+", line))
 
     def pieces(self) -> list[Piece]:
         pieces = packs.read("", self._result)

@@ -39,11 +39,16 @@ def folders() -> list[Path]:
 
 @cache
 def digest_of_sources() -> str:
-    digest = hashlib.sha256((ENGINE / "arrays.py").read_bytes())
-    for package in (*KERNEL_PACKAGES, "compiler", "jit"):
-        for path in sorted((ENGINE / package).glob("*.py")):
-            digest.update(path.read_bytes())
-    return digest.hexdigest()[:16]
+    """Empty if Stepframe is installed without them."""
+    packages = (ENGINE / name for name in (*KERNEL_PACKAGES, "compiler", "jit"))
+    paths = [
+        ENGINE / "arrays.py",
+        *(path for each in packages for path in sorted(each.glob("*.py"))),
+    ]
+    try:
+        return hashlib.sha256(b"\0".join(path.read_bytes() for path in paths)).hexdigest()[:16]
+    except OSError:
+        return ""
 
 
 def label_of(target: Target) -> str:

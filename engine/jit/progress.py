@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Callable
+from typing import ClassVar, TextIO
 
 Show = Callable[[float], object]
 """It is given the fraction done, several times a second. It may raise, to stop the work."""
@@ -15,9 +16,12 @@ _SECONDS_BETWEEN_LOGS = 10
 class Terminal:
     """A bar that redraws itself. A log or a pipe gets a line now and then."""
 
+    stream: ClassVar[TextIO | None] = None
+    """In place of stderr, for when that is being captured."""
+
     def __init__(self) -> None:
-        # There is no stderr under pythonw.
-        self._out = None if getattr(sys.stderr, "closed", True) else sys.stderr
+        out = self.stream or sys.stderr
+        self._out = None if getattr(out, "closed", True) else out  # pythonw has no stderr.
         self._due = 0.0
         self._width = 0
 

@@ -50,6 +50,8 @@ def compiled(
 
 def pack_for(wanted: Target, show: Show | None = None) -> tuple[Path | None, list[Piece]]:
     """From the cache, or else built and put there."""
+    if not cache.digest_of_sources():
+        raise loading.CannotLoadError("their source files cannot be read")
     if found := cache.find(wanted):
         return found
     terminal = Terminal()

@@ -23,6 +23,9 @@ X86_LEVELS = {
 OTHER = "generic"
 """The one level of every other architecture."""
 CPU_VARIABLE = "STEPFRAME_CPU"
+"""A lower level than the processor's own, to see how a game does on it."""
+WORKER_VARIABLE = "STEPFRAME_COMPILING_FOR"
+"""Set for a worker, which runs no kernel and so may be given any level."""
 
 
 class Target(NamedTuple):
@@ -51,10 +54,16 @@ def usable() -> tuple[Target, ...]:
     if asked := os.environ.get(CPU_VARIABLE):
         if asked not in levels:
             raise BadValueError(
-                f"{CPU_VARIABLE} is {asked!r}. Unset it, or choose one of: {', '.join(levels)}."
+                f"{CPU_VARIABLE} is {asked!r}. Unset it, or choose a level that this processor "
+                f"has: {', '.join(levels)}."
             )
         levels = levels[: levels.index(asked) + 1]
     return tuple(Target(level) for level in reversed(levels))
+
+
+def compiled_for() -> Target:
+    """The target of whatever is compiled in this process."""
+    return Target(os.environ.get(WORKER_VARIABLE) or _levels_of_this_cpu()[-1])
 
 
 def _levels_of_this_cpu() -> list[str]:

@@ -14,8 +14,8 @@ from stepframe.engine.arrays import Array
 from stepframe.engine.jit import target
 from stepframe.engine.kernels.jit import instruction
 
-WIDTH = target.usable()[0].lanes
-"""For kernels only: a packaged game may run code that was compiled for another."""
+WIDTH = target.compiled_for().lanes
+"""For kernels only: this process may run code that was compiled for another."""
 
 
 @instruction

@@ -168,7 +168,7 @@ def test_a_game_with_modules_named_as_ours_runs_from_elsewhere_and_imports_light
 @pytest.mark.usefixtures("offscreen")
 def test_the_doctor_reports_each_part_and_how_to_get_sound(capsys, monkeypatch):
     monkeypatch.setenv("STEPFRAME_OPENAL", "absent.so")
-    doctor.compile_kernels(["judder"])
+    doctor.compile_kernels()
     capsys.readouterr()
 
     cli.main(["doctor"])
@@ -177,7 +177,8 @@ def test_the_doctor_reports_each_part_and_how_to_get_sound(capsys, monkeypatch):
     assert f"numpy {np.__version__}" in lines["Libraries"]
     assert "OpenGL " in lines["Offscreen"]
     assert "OpenAL Soft was not found" in lines["Sound"]
-    assert int(lines["Kernels"].split()[2]) >= 5
+    assert lines["Kernels"].startswith("ok")
+    assert Path(lines["Kernels"].partition(", in ")[2]).stat().st_size > 100_000
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs EGL")
