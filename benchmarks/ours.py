@@ -6,7 +6,7 @@ To time one workload alone:
 """
 
 import common
-from launch import launch, launch_cold
+from launch import launch, launch_cold, launch_cold_progress
 from particles import counter, emitters, hud, particles, sprites
 from physics import boxes
 from scenes import churn, crowd, fade, hierarchy, mixed, replaced, static, swarm, unlit, views
@@ -15,7 +15,8 @@ from simulation import load, loop_vector, loop_x, rollback, rollback_churn, star
 WORKLOADS = common.by_name(
     swarm, unlit, replaced, views, hierarchy, static, churn, crowd, fade, mixed,
     particles, emitters, sprites, hud, counter, boxes,
-    start, step, loop_x, loop_vector, rollback, rollback_churn, load, launch, launch_cold,
+    start, step, loop_x, loop_vector, rollback, rollback_churn, load,
+    launch, launch_cold, launch_cold_progress,
 )  # fmt: skip
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import by_hand
 import common
 import numpy as np
+from launch import launch_panda
 from panda3d import core as p3d
 
 p3d.load_prc_file_data(
@@ -280,5 +281,6 @@ if __name__ == "__main__":
         swarm_nodes, swarm_by_hand, swarm_closed_form,
         hierarchy_nodes, hierarchy_by_hand, hierarchy_closed_form,
         static_cells, static_nodes, churn_nodes, crowd_nodes, loop_x, loop_vector, load,
+        launch_panda,
     )  # fmt: skip
     common.main(every)

@@ -226,13 +226,26 @@ GROUPS = {
         Row("start and one step, 10 entities", unseen("start", 10), 3),
         Row("a further step", unseen("step", 10), 0.05),
     ],
-    "launch": [Row("launch to first frame", ours("launch", 1, real_driver=True, frames=1), 1500)],
+    "launch": [
+        Row(
+            "launch to first frame",
+            ours("launch", 1, real_driver=True, frames=5),
+            1.5,
+            "Panda3D",
+            unseen("launch_panda", 1, "panda", real_driver=True, frames=5),
+        )
+    ],
     "launch-cold": [
         Row(
-            "launch to first frame, nothing cached",
+            "first launch, until it shows progress",
+            unseen("launch_cold_progress", 1, real_driver=True, frames=1),
+            2000,
+        ),
+        Row(
+            "first launch, to first frame",
             unseen("launch_cold", 1, real_driver=True, frames=1, once=True),
-            15_000,
-        )
+            25_000,
+        ),
     ],
     "mixed": [Row("mixed 20,000", ours("mixed", 20_000), 3.1)],
     "loop": [

@@ -1,13 +1,12 @@
 """One of engine/jit/building.py's workers: `python -m stepframe.engine.compiler N OF FOLDER`.
 
 It compiles its share of the kernels into FOLDER/N.kernels. As it goes, it prints each fraction of
-the whole work that it has done.
+the whole work that it has done. If its parent has died, that fails, and so ends it.
 """
 
 import gc
 import os
 import sys
-import threading
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -47,15 +46,8 @@ def compile_together(kernels: Iterable[Kernel], total: int) -> list[Piece]:
     return [Piece(code, dict.fromkeys(names, 0), dict.fromkeys(imports, 0))]
 
 
-def _end_with_the_parent() -> None:
-    """It holds the other end of stdin open for as long as it wants the result."""
-    os.read(0, 1)
-    os._exit(1)
-
-
 def main(worker: int, workers: int, folder: Path) -> None:
     gc.disable()  # Nearly all that numba makes stays in use.
-    threading.Thread(target=_end_with_the_parent, daemon=True).start()
     lowering.take_over_numba()
     kernels = shares.all_kernels()
     pieces = compile_together(shares.claim(kernels, worker, workers, folder), len(kernels))

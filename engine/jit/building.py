@@ -1,12 +1,12 @@
 """Compiling every kernel, in a process for each core. This process never imports numba."""
 
 import os
-import re
 import subprocess
 import sys
 import tempfile
+import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from stepframe.engine.jit import packs
@@ -34,7 +34,7 @@ def build(target: Target, show: Show) -> list[Piece]:
         ):
             workers = [_Worker(target, Path(folder), n, count, stack) for n in range(count)]
             while not all([worker.has_finished() for worker in workers]):  # noqa: C419 (ask each)
-                show(sum(worker.done() for worker in workers))
+                show(sum(worker.done for worker in workers))
                 time.sleep(SECONDS_BETWEEN_SHOWS)
             return [piece for worker in workers for piece in worker.pieces()]
     except OSError as error:
@@ -51,7 +51,6 @@ class _Worker:
 
     def __init__(self, target: Target, folder: Path, share: int, of: int, stack: ExitStack) -> None:
         self._result = folder / f"{share}.kernels"
-        self._progress = folder / f"{share}.progress"
         self._errors = folder / f"{share}.errors"
         # The game's folder may have a types.py, and its numba settings are for its own kernels.
         settings = {name: value for name, value in os.environ.items() if "NUMBA_" not in name}
@@ -60,14 +59,24 @@ class _Worker:
         module = "stepframe.engine.compiler"
         self._process = subprocess.Popen(
             [sys.executable or "python", "-P", "-m", module, str(share), str(of), folder],
-            stdin=subprocess.PIPE,
-            stdout=stack.enter_context(self._progress.open("wb")),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
             stderr=stack.enter_context(self._errors.open("wb")),
             env=settings,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         stack.enter_context(self._process)
+        self.done = 0.0
+        """Its part of the whole work, so far."""
+        listener = threading.Thread(target=self._listen, daemon=True)
+        listener.start()
+        stack.callback(listener.join)
         stack.callback(self._process.kill)
+
+    def _listen(self) -> None:
+        for line in self._process.stdout or ():
+            with suppress(ValueError):  # A library may print too.
+                self.done += float(line)
 
     def has_finished(self) -> bool:
         status = self._process.poll()
@@ -75,11 +84,6 @@ class _Worker:
             said = self._errors.read_text("utf-8", "replace").strip()
             raise BuildError(said or f"the compiler ended with status {status}")
         return status == 0
-
-    def done(self) -> float:
-        """Its part of the whole work, so far."""
-        lines = self._progress.read_bytes().splitlines()
-        return sum(float(line) for line in lines if re.fullmatch(rb"0\.\d+", line))
 
     def pieces(self) -> list[Piece]:
         pieces = packs.read("", self._result)

@@ -71,13 +71,21 @@ def test_stopping_a_build_ends_its_workers(workers):
     assert all(worker.returncode is not None for worker in workers)
 
 
-def test_a_worker_ends_when_its_parent_does(workers):
-    def vanish(done):
-        for worker in workers:
-            worker.stdin.close()
+def test_a_worker_ends_when_nobody_is_left_to_read_its_progress(tmp_path):
+    last = len(shares.all_kernels())
+    command = [
+        sys.executable,
+        "-m",
+        "stepframe.engine.compiler",
+        str(last - 1),
+        str(last),
+        tmp_path,
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as worker:
+        worker.stdout.close()
 
-    with pytest.raises(building.BuildError, match="status 1"):
-        building.build(target.usable()[0], vanish)
+    assert worker.returncode != 0
+    assert len(list(tmp_path.glob("*.taken"))) == 1
 
 
 def test_a_python_that_cannot_be_started_is_a_build_error(monkeypatch, tmp_path):
