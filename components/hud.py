@@ -16,6 +16,7 @@ from stepframe.engine.assets.texture import Texture
 from stepframe.engine.errors import BadTypeError, BadValueError, describe
 from stepframe.engine.maths.color import ColorLike, linear_rgba
 from stepframe.engine.text.font import Font
+from stepframe.engine.world.frame_edits import note_edit
 
 Check = Callable[[Any, str], Any]
 Pair = tuple[float, float]
@@ -124,7 +125,11 @@ class _Element(Checked):
     def _note(self, name: str, value: Any) -> None:
         before = self.__dict__.get(name, self)
         self._assign(name, value)
-        if before is self or before == self.__dict__[name]:
+        if before is self:
+            return
+        if self._is_for_show:
+            note_edit(self, name)
+        if before == self.__dict__[name]:
             return
         moves = not (name in self._look or name.endswith("color"))
         for link in weakref.getweakrefs(self):

@@ -15,6 +15,7 @@ from stepframe.demos.common import quit_on_escape, spawn_caption
 WIDTH, LENGTH, GOAL_WIDTH = 18, 28, 6
 SPEED, REACH, BALL_RADIUS = 7, 1.7, 0.55
 TEAMS = ("Red", "#f2545b"), ("Blue", "#3fa7d6")
+STONE = "#e2d6bd"
 ACTIONS = {
     "move": [sf.WASD, sf.LEFT_STICK],
     "turn": [sf.ARROWS, sf.RIGHT_STICK],
@@ -60,18 +61,18 @@ def build_pitch(world: sf.World) -> None:
     world.spawn(sf.Transform((0, -1, 0)), sf.Collider.box((60, 2, 60)))
     post = (WIDTH - GOAL_WIDTH) / 2
     for team, side in enumerate((1, -1)):
-        color = TEAMS[team][1]
-        build_wall(world, side * WIDTH / 2, 0, 0.4, LENGTH, "#e2d6bd")
-        build_wall(world, 0, side * (LENGTH / 2 + 2), GOAL_WIDTH, 0.4, color)
+        build_wall(world, side * WIDTH / 2, 0, 0.4, LENGTH, STONE)
+        build_wall(world, 0, side * (LENGTH / 2 + 2), GOAL_WIDTH, 0.4, TEAMS[team][1])
         for x in (-1, 1):
-            build_wall(world, x * (WIDTH - post) / 2, side * (LENGTH / 2 + 1), post, 2, color)
+            build_wall(world, x * (WIDTH - post) / 2, side * (LENGTH / 2 + 1), post, 2, STONE)
 
 
 def build_wall(
     world: sf.World, x: float, z: float, across: float, along: float, color: str
 ) -> None:
     """Its collider is far higher than it looks, so that the ball stays in."""
-    look = sf.Renderable(sf.Mesh.cube((across, 2, along)), sf.Material(color, roughness=0.8))
+    size = across, 2 if color == STONE else 6, along
+    look = sf.Renderable(sf.Mesh.cube(size), sf.Material(color, roughness=0.8))
     world.spawn(sf.Transform((x, 0, z)), look, sf.Collider.box((across, 60, along)))
 
 
@@ -88,8 +89,8 @@ def seat_players(world: sf.World) -> None:
 
 
 def spawn_hero(world: sf.World, player: int) -> None:
-    team = player % 2
-    start = sf.Transform((3 * (player // 2) - 1.5, 0, 6 - 12 * team))
+    team, side = player % 2, -1 if player % 2 else 1
+    start = sf.Transform((side * (3 * (player // 2) - 1.5), 0, side * 6))
     hero = world.spawn(start, sf.Character(height=1.7, radius=0.45), sf.ForPlayer(player))
     body = sf.Renderable(sf.Mesh.capsule(0.45, 1.7), sf.Material(TEAMS[team][1], roughness=0.35))
     world.spawn(sf.Transform((0, 0.85, 0)), body, parent=hero)

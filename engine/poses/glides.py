@@ -24,7 +24,7 @@ UNSEEN = 1e-4
 
 
 class Follower(Protocol):
-    """Something other than a Transform that glides too."""
+    """Something other than poses that must not jump at a correction."""
 
     def before_correction(self) -> None: ...
     def after_correction(self, left: float) -> None:

@@ -43,6 +43,15 @@ class Ledger:
         """Whether there has been no step and no restore since the latest `settle`."""
         return self._take == self._takes.number and self._tick == self._takes.tick
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self._by_tick or self._undone)
+
+    def forget_if_rewound(self) -> None:
+        """If time has gone back, all that is run again is new, and not only what lies ahead."""
+        if self._takes.tick < self._tick and (retakes := self.retakes()):
+            self._forget_after(min(take.ticks.start for take in retakes) - 1)
+
     def retakes(self) -> list[Take]:
         """Those since the latest `settle`."""
         return self._takes.after(self._take)

@@ -43,10 +43,12 @@ class ShownEvents(EventLog):
         while stepped and stepped[0].tick < oldest:
             stepped.popleft()
 
-    def settle(self, most_steps: int) -> None:
-        """Let through what is new from the last `most_steps` steps."""
+    def settle(self, most_steps: int | None) -> None:
+        """Let through what is new from the last `most_steps` steps. Online, that is None."""
         if not self._stepped and self._ledger.is_settled:
             return
+        if most_steps is not None:
+            self._ledger.forget_if_rewound()
         takes, retakes = self._takes, self._ledger.retakes()
         next_entity = max(self._next_entity, takes.next_entity)
         respawned = range(
@@ -58,7 +60,7 @@ class ShownEvents(EventLog):
             (key_of, DRIFT),
             (partial(key_of, ignored=respawned), DRIFT),
         )
-        oldest = takes.tick - (HORIZON if retakes else most_steps)
+        oldest = takes.tick - (HORIZON if retakes or most_steps is None else most_steps)
         for entry in self._ledger.settle(self._stepped, likenesses):
             if entry.tick > oldest:
                 self.add(entry.thing)
@@ -110,7 +112,7 @@ class PlayersEvents(Events):
 
     def _settle(self) -> None:
         """A match may run many steps in one frame to catch up, and none of those is skipped."""
-        self._shown.settle(self._clock._max_steps if self._input._link is None else HORIZON)
+        self._shown.settle(self._clock._max_steps if self._input._link is None else None)
 
 
 def emit_for_frames(world: Any, event: object) -> None:

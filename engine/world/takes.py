@@ -4,6 +4,7 @@ What has been shown or heard cannot be taken back by a restore, so none of this 
 """
 
 from collections import deque
+from itertools import islice
 from typing import Any, NamedTuple
 
 from stepframe.engine.clock.clock import Clock
@@ -46,8 +47,8 @@ class Takes(Part):
         """The later takes that have run a step, oldest first."""
         if number == self.number:
             return []
-        takes = *self._ended, self._present()
-        return [take for take in takes if take.number > number and take.ticks]
+        ended = list(islice(reversed(self._ended), self.number - number - 1))
+        return [take for take in (*reversed(ended), self._present()) if take.ticks]
 
     def _present(self) -> Take:
         tick, first_entity = self._began

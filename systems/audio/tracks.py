@@ -82,6 +82,8 @@ class OneShots:
 
     def follow(self, desk: SoundDesk, now: int, paused: bool) -> None:
         """Take what has been fired."""
+        if not (desk.fired or self.tracks) and self._ledger.is_empty:
+            return
         entries = [Entry(shot, shot.tick, shot.take) for shot in desk.fired]
         desk.fired.clear()
         new = set(self._ledger.settle((each for each in entries if each.tick), _LIKENESSES))
@@ -126,6 +128,8 @@ class Sources:
 
     def follow(self, world: World) -> None:
         """Look for sources only if entities or components have changed, or a source's `sound`."""
+        if not (self.tracks or self._gone or world.storage.has(SoundSource)):
+            return
         retakes, self._take = self._takes.after(self._take), self._takes.number
         now, tracks = world.time.tick, self.tracks.values()
         if self._gone:

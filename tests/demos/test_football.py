@@ -26,7 +26,7 @@ def test_a_pad_takes_the_field_with_its_first_move():
 def test_online_a_guests_goal_counts_once_and_is_heard_once_on_every_machine(monkeypatch):
     def setup(world):
         football.setup(world)
-        world.get(world.find("ball"), sf.Transform).position = -1.5, football.BALL_RADIUS, -4.5
+        world.get(world.find("ball"), sf.Transform).position = 1.5, football.BALL_RADIUS, -4.5
 
     game = copy.copy(football.game)
     game.setup = setup

@@ -166,3 +166,40 @@ def test_what_is_remembered_does_not_grow(frames):
 
     kept = len(shown._stepped) + len(shown._ledger._by_tick) + len(shown.by_type.get(str, ()))
     assert kept < HORIZON + 10
+
+
+def test_offline_a_restart_shows_its_first_events_again():
+    seen = []
+    world = sf.Game(frame=[lambda w: seen.extend(w.events(sf.PlayerJoined))], players=1).start()
+    start = world.snapshot()
+    for _ in range(2):
+        world.restore(start)
+        for _ in range(3):
+            world.advance(1 / 60)
+
+    assert len(seen) == 2
+
+
+def test_a_text_that_a_frame_sets_for_an_event_outlasts_rollbacks_until_a_later_step_sets_it():
+    def label(world):
+        return world.get(world.find("news"), sf.Text)
+
+    def play(world):
+        shoot(world)
+        if world.time.tick in (2, 8):
+            label(world).text = f"tick {world.time.tick}"
+
+    def announce(world):
+        for shot in world.events(Shot):
+            label(world).text = f"{shot.player} fired"
+
+    peer = Peer(lambda w: w.spawn(sf.Text(), name="news"), fixed=[play], frame=[announce])
+    peer.inputs[4] = {1: FIRE}
+    texts = []
+    for _ in range(9):
+        peer.step()
+        peer.frame()
+        peer.roll_back(1)
+        texts.append(label(peer.world).text)
+
+    assert texts == ["", "tick 2", "tick 2", *["1 fired"] * 4, "tick 8", "tick 8"]
