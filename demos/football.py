@@ -84,7 +84,8 @@ def seat_players(world: sf.World) -> None:
                 world.despawn(hero)
     playing = {owner.player for _, _, owner in world.query(sf.Character, sf.ForPlayer)}
     for player in world.players:
-        if player not in playing and (player == 0 or world.input.player(player).held("move")):
+        keys = world.input.player(player)
+        if player not in playing and (player == 0 or keys.pressed("move") or keys.held("move")):
             spawn_hero(world, player)
 
 

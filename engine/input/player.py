@@ -20,10 +20,11 @@ class PlayerInput:
     has all the devices of their machine, and a step can read only actions.
     """
 
-    __slots__ = ("_bindings", "_input", "_number", "_seat")
+    __slots__ = ("_input", "_number", "_seat")
 
     def __init__(self, keys: Delivery, number: int) -> None:
-        self._input, self._bindings, self._number = keys, keys._bindings, number
+        # A component may hold one, so it holds nothing that a snapshot would have to walk.
+        self._input, self._number = keys, number
         self._seat = seat_of(number) if keys._seats.count else ANY
 
     def __repr__(self) -> str:
@@ -50,19 +51,19 @@ class PlayerInput:
     @property
     def presses(self) -> frozenset[str]:
         """Every action for which `pressed` is true."""
-        return frozenset(filter(self.pressed, self._bindings.actions))
+        return frozenset(filter(self.pressed, self._input._bindings.actions))
 
     def value(self, name: str) -> float:
         """How far down it is, from 0 to 1."""
         if (source := self._source(name)) is None:
             return self._intent().amounts.get(name, 0.0)
-        return self._bindings.value(self._input._levels(), name, source)
+        return self._input._bindings.value(self._input._levels(), name, source)
 
     def axis2(self, name: str) -> Pair:
         """The direction of an action that has one: x right, y up."""
-        if (source := self._source(self._bindings.directed(name))) is None:
+        if (source := self._source(self._input._bindings.directed(name))) is None:
             intent = self._intent()
-            return self._bindings.with_look(name, intent.directions.get(name, STILL), intent.motion)
+            return self._input._bindings.with_look(name, intent.directions.get(name, STILL), intent.motion)
         return self._input._direction(name, source)
 
     def set(self, /, **actions: Any) -> None:
@@ -84,7 +85,7 @@ class PlayerInput:
             keys._take(("set", name, x, y, player))
 
     def _checked(self, name: str, value: Any) -> Pair:
-        bindings = self._bindings
+        bindings = self._input._bindings
         if name not in bindings.actions:
             hint = suggest(name, bindings.actions) if bindings.actions else "Give Game its actions."
             raise NotFoundError(f"There is no action named {name!r} to set. {hint}")
@@ -104,13 +105,13 @@ class PlayerInput:
 
     def _source(self, name: str) -> int | None:
         """Where this machine's levels have the player, or None if a match gave the input."""
-        self._bindings.known(name)
+        self._input._bindings.known(name)
         link = self._input._link
         if link is None:
             return self._seat
         if link.local_player == self._number and not self._input._phase.in_step:
             return ANY
-        if name not in self._bindings.actions:
+        if name not in self._input._bindings.actions:
             self._input._refuse_in_step(f"the key {name!r}")
         return None
 

@@ -43,8 +43,8 @@ def test_online_a_guests_goal_counts_once_and_is_heard_once_on_every_machine(mon
                 voices |= {each.id: each.sound for each in planner.plan(peer.world).voices}
 
     play(0.03, move=(0, 1))
-    play(0.03, move=(0, 0))
-    play(1.4, kick=True)
+    play(0.15, move=(0, 0))
+    play(1.2, kick=True)
     match.settle()
 
     assert match.peers[0].rollbacks > 0

@@ -69,6 +69,8 @@ MAKERS = {
     sf.HudImage: lambda c: sf.HudImage(TEXTURE),
     sf.Layers: lambda c: sf.Layers(c.below(4)),
     sf.Listener: lambda c: sf.Listener(),
+    sf.ForPlayer: lambda c: sf.ForPlayer(c.pick([0, 1])),
+    sf.LocalMenu: lambda c: sf.LocalMenu(),
     sf.Morph: lambda c: sf.Morph([0.5] * (1 + c.below(2))),
     sf.Orbit: lambda c: sf.Orbit(c.entity()),
     sf.Panel: lambda c: sf.Panel(),
