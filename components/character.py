@@ -79,7 +79,9 @@ class Character(ColumnComponent):
         """Walk at this world velocity for the next step. `y` counts only if it has no gravity."""
         check_writable(self)
         walk = self._walk
-        walk[...] = vectors_for(walk, velocity, "Character.move's velocity")
+        # Adding 0 turns -0.0 into 0.0. A character at rest is passed over, and would keep the sign
+        # on a machine that ran the step once, but not on one that ran it again after a restore.
+        walk[...] = vectors_for(walk, velocity, "Character.move's velocity") + 0.0
 
     def jump(self, height: ArrayLike, *, in_air: bool = False) -> None:
         """Leave the ground in the next step, fast enough to rise `height` metres.

@@ -35,3 +35,25 @@ def test_frame_systems_get_the_events_of_steps_that_are_run_again():
     world.advance(2 / 60)
 
     assert heard == [1, 2]
+
+
+def test_a_resting_character_that_is_moved_by_minus_zero_is_the_same_after_a_rollback():
+    def setup(world):
+        world.spawn(sf.Transform((0, -0.5, 0)), sf.Collider.box((9, 1, 9)))
+        world.spawn(sf.Transform(), sf.Character(), name="hero")
+
+    def stand(world):
+        world.get(world.find("hero"), sf.Character).move((0, 0, -0.0))
+
+    world = sf.Game(setup, fixed=[stand]).start()
+    world.step(20)
+    rested = world.snapshot()
+    world.step()
+    once = world.checksum()
+    world.get(world.find("hero"), sf.Character).move((1, 0, 0))
+    world.get(world.find("hero"), sf.Transform).position.x = 1
+    world.step()
+    world.restore(rested)
+    world.step()
+
+    assert world.checksum() == once
