@@ -42,12 +42,15 @@ class Errors(NamedTuple):
     """(n, 4) quaternions, applied after the entity's own rotation. No w is negative."""
 
     def where(self, picked: Array) -> "Errors":
-        return Errors._make(each[picked] for each in self)
+        indices = np.flatnonzero(picked)
+        return Errors._make(each.take(indices, axis=0) for each in self)
 
     def faded(self, share: float) -> "Errors":
+        if not len(self.slots):
+            return self
         turns = self.turns * share
         turns[:, 3] += 1 - share
-        return self._replace(shifts=self.shifts * share, turns=_unit(turns))
+        return Errors(self.entities, self.slots, self.shifts * share, _unit(turns))
 
 
 _NONE = Errors(np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros((0, 3)), np.zeros((0, 4)))
@@ -102,7 +105,7 @@ class Glides:
         left = self.left(alpha)
         if left * FURTHEST < UNSEEN:
             self.errors = _NONE
-        errors = self._visible(self.errors.faded(left)) if len(self.errors.slots) else _NONE
+        errors = self._visible(self.errors.faded(left))
         return (self._store.tree.row_of[errors.slots], errors) if len(errors.slots) else None
 
     def before_correction(self) -> Before:
@@ -135,13 +138,18 @@ class Glides:
     def _differences(self, before: Before) -> Errors:
         """From the present poses to the earlier ones, where those differ."""
         store = self._store
-        rows = store.tree.row_of[before.slot]
-        position = store.poses.position.take(rows, axis=0)
-        rotation = store.poses.rotation.take(rows, axis=0)
-        differs = np.zeros(len(rows), bool)
+        count = len(before.slot)
+        position, rotation = store.poses.position[:count], store.poses.rotation[:count]
+        if count != store.top or (store.slot[:count] != before.slot).any():  # Rows have moved.
+            rows = store.tree.row_of.take(before.slot)
+            position = store.poses.position.take(rows, axis=0)
+            rotation = store.poses.rotation.take(rows, axis=0)
+        differs = np.zeros(count, bool)
         differs[np.flatnonzero(position != before.position) // 3] = True
         differs[np.flatnonzero(rotation != before.rotation) // 4] = True
         picked = np.flatnonzero(differs & (before.entity != 0))
+        if not len(picked):
+            return _NONE
         with np.errstate(all="ignore"):  # What is not finite is never visible.
             shifts = before.position[picked].astype(np.float64) - position[picked]
             inverse = rotation[picked] * (-1.0, -1.0, -1.0, 1.0)
@@ -150,6 +158,8 @@ class Glides:
 
     def _visible(self, errors: Errors) -> Errors:
         """Those that are large enough to see, and whose entities can still glide."""
+        if not len(errors.slots):
+            return errors
         tree, history = self._store.tree, self._history
         rows = tree.row_of[errors.slots]
         size = np.abs(errors.shifts).sum(axis=1) + 2 * np.abs(errors.turns[:, :3]).sum(axis=1)
