@@ -255,7 +255,7 @@ def _log(x: float) -> Wide:
         x *= _SCALE
         exponent = -_SCALE_BITS
     bits = np.float64(x).view(np.int64)
-    exponent += (bits >> 52) - 1023
+    exponent += int(bits >> 52) - 1023
     fraction = np.int64((bits & ((1 << 52) - 1)) | (1023 << 52)).view(np.float64)
     if fraction > 1.4142:
         fraction /= 2
