@@ -54,7 +54,8 @@ def _what_counts(asset: Any) -> dict[str, Any]:
     if assets.may_change(asset) or isinstance(asset, (Material, Shader, Panorama, Font)):
         return {}
     if recipe := assets.recipe_of(asset):
-        return {"call": (recipe.maker.__qualname__, recipe.part), "arguments": recipe.arguments}
+        arguments = dict(sorted(recipe.arguments.items()))
+        return {"call": (recipe.maker.__qualname__, recipe.part), "arguments": arguments}
     if isinstance(asset, Mesh):
         targets = 0 if asset.morph_positions is None else len(asset.morph_positions)
         return {"counts": (len(asset.positions), len(asset.indices), targets)}

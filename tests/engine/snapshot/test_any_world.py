@@ -15,6 +15,7 @@ import pytest
 import stepframe as sf
 from support import random_calls
 from support.asset_samples import rich_gltf
+from support.looks import looks_of
 from support.random_calls import KINDS, TYPES, random_call
 
 # Wild numbers overflow, and the engine warns of poses that cannot be drawn.
@@ -91,6 +92,7 @@ class Explorer:
         loaded, restored = self.game.load(self.path), self.game.start(99)
         restored.restore(snapshot)
         assert state_of(loaded) == state_of(restored) == start
+        assert looks_of(loaded) == looks_of(restored) == looks_of(world)
 
         story = play(world, frames)
 

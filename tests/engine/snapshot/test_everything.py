@@ -12,6 +12,7 @@ import pytest
 
 import stepframe as sf
 from support import everything
+from support.looks import looks_of
 from support.saves import array_of, columns_of, edit_save
 
 # What acts on a world, or describes a game or a frame. Any other export is something to keep.
@@ -63,6 +64,7 @@ def test_the_world_holds_every_exported_class(saved):
 @pytest.mark.parametrize("way", ["restore", "restore elsewhere", "load", "load elsewhere"])
 def test_it_comes_back_and_runs_on_the_same(game, saved, way):
     world, path = saved
+    looks = looks_of(world)
     snapshot, expected = world.snapshot(), future(world)
 
     if way == "load elsewhere":
@@ -73,6 +75,7 @@ def test_it_comes_back_and_runs_on_the_same(game, saved, way):
         world = world if way == "restore" else game.start(seed=9)
         world.restore(snapshot)
 
+    assert looks_of(world) == looks
     assert future(world) == expected
 
 
