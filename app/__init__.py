@@ -21,6 +21,7 @@ from stepframe.components.joints import BallJoint, FixedJoint, HingeJoint
 from stepframe.components.lights import AmbientLight, DirectionalLight, PointLight, SpotLight
 from stepframe.components.model_instance import ModelInstance
 from stepframe.components.particles import Emitter
+from stepframe.components.players import ForPlayer, LocalMenu
 from stepframe.components.renderable import Morph, Renderable, Skin, Tint
 from stepframe.components.rigs import FirstPerson, Follow, Orbit
 from stepframe.components.sound import Listener, SoundSource
@@ -53,7 +54,11 @@ from stepframe.engine.input.keys import (
     WASD,
     Actions,
     Axis2,
+    MouseAim,
+    MouseLook,
 )
+from stepframe.engine.input.player import PlayerInput
+from stepframe.engine.input.seats import PlayerJoined, PlayerLeft
 from stepframe.engine.input.state import Quit
 from stepframe.engine.kernels.blocks import LIGHT_UNIFORMS, MAX_PUNCTUAL_LIGHTS
 from stepframe.engine.maths.neighbours import nearest, pairs_within
@@ -110,6 +115,7 @@ from stepframe.systems.render.render_list import (
 )
 from stepframe.systems.render.renderer import Renderer
 from stepframe.systems.render.skin_palette import SkinPalette
+from stepframe.systems.rigs.aiming import aim_ray
 
 __all__ = [
     "ALL_LAYERS",
@@ -156,6 +162,7 @@ __all__ = [
     "Fog",
     "Follow",
     "Font",
+    "ForPlayer",
     "FramePlanner",
     "Game",
     "Gravity",
@@ -168,12 +175,15 @@ __all__ = [
     "Int",
     "Layers",
     "Listener",
+    "LocalMenu",
     "Material",
     "Mesh",
     "Mixer",
     "Model",
     "ModelInstance",
     "Morph",
+    "MouseAim",
+    "MouseLook",
     "Native",
     "Node",
     "NodeSkin",
@@ -182,6 +192,9 @@ __all__ = [
     "Panel",
     "Panorama",
     "Pass",
+    "PlayerInput",
+    "PlayerJoined",
+    "PlayerLeft",
     "PointLight",
     "PoseBuffer",
     "Primitive",
@@ -223,6 +236,7 @@ __all__ = [
     "Viewport",
     "Watcher",
     "World",
+    "aim_ray",
     "build_interpolated_render_list",
     "build_render_list",
     "cast_ray",

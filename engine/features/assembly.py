@@ -28,6 +28,8 @@ class Own(NamedTuple):
     save_version: int = 1
     upgrade: Upgrade | None = None
     folder: Path = Path()
+    players: int | None = None
+    title: str = ""
 
 
 class Assembly:
@@ -61,6 +63,8 @@ class Assembly:
             readers=readers_of(self._every),
             folder=own.folder,
             patches=Patches(renames, own.save_version, own.upgrade),
+            players=own.players,
+            title=own.title,
         )
 
     def table(self) -> str:

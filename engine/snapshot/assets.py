@@ -176,7 +176,7 @@ class Files:
 
     def _locate(self, entry: dict[str, Any]) -> Path:
         package, _, inside = entry.get("from_package", "").partition("/")
-        for home in _folders_of(package):
+        for home in folders_of(package):
             if (path := joined(Path(home), inside)) is not None and os.path.exists(path):
                 return path
         for key, folder in self._folders.items():
@@ -200,7 +200,7 @@ def reachable(folder: Path, reference: str, trusted: list[Path]) -> list[Path]:
     return [path for each in trusted if (path := joined(each, reference)) is not None]
 
 
-def _folders_of(package: str) -> list[str]:
+def folders_of(package: str) -> list[str]:
     """Only of a package that is imported already: a name in a save never runs code."""
     return list(getattr(sys.modules.get(package), "__dict__", {}).get("__path__", ()))
 
@@ -208,7 +208,7 @@ def _folders_of(package: str) -> list[str]:
 def _name_in_package(path: Path) -> str | None:
     """As in "trees/art/oak.glb". A feature's own files go wherever it is installed."""
     for parent in path.parents:
-        if any(Path(folder).resolve() == parent for folder in _folders_of(parent.name)):
+        if any(Path(folder).resolve() == parent for folder in folders_of(parent.name)):
             return path.relative_to(parent.parent).as_posix()
     return None
 

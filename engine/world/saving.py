@@ -66,6 +66,8 @@ class Saving:
         return snapshot
 
     def restore(self, snapshot: Snapshot, smooth: bool) -> None:
+        self._refuse_online("restore")
+
         def put_back() -> None:
             if snapshot._origin is None:
                 raise StateError("The step that this snapshot was asked for in never ended.")
@@ -82,6 +84,10 @@ class Saving:
             self._loop.deferred.append(partial(self._keeping_the_frame, put_back))
         else:
             put_back()
+
+    def restore_now(self, snapshot: Snapshot) -> None:
+        """For a match's rollback, with a snapshot of this world."""
+        self._put_back(snapshot)
 
     def checksum(self) -> str:
         parts = self._parts
@@ -101,12 +107,16 @@ class Saving:
     def save(self, given: PathOrFile) -> None:
         file = save_file(given)
         if not self._is_mid_step():
-            self._write(file)
+            self.write_now(file)
+            return
+        if self._parts.clock._is_shared:
+            self._loop.deferred.append(partial(self._or_report, file, partial(self._hold, file)))
             return
         file.check_writable()
-        self._loop.deferred.append(partial(self._or_report, file, partial(self._write, file)))
+        self._loop.deferred.append(partial(self._or_report, file, partial(self.write_now, file)))
 
     def load(self, given: PathOrFile) -> None:
+        self._refuse_online("load")
         file = save_file(given)
         document = read_save(file)
         if not self._parts.phase.system:
@@ -217,10 +227,22 @@ class Saving:
                 "The world holds tuples or frozen dataclasses nested hundreds deep. Use a list."
             ) from None
 
-    def _write(self, file: SaveFile) -> None:
+    def write_now(self, file: SaveFile) -> None:
         with _without_collecting():
             members = self._packed(file)
         file.write(members)
+
+    def _hold(self, file: SaveFile) -> None:
+        """Online, a step's save is written once its tick is confirmed."""
+        with _without_collecting():
+            self._loop.on_hold.append(partial(_write_or_warn, file, self._packed(file)))
+
+    def _refuse_online(self, name: str) -> None:
+        if self._parts.clock._is_shared:
+            raise StateError(
+                f"world.{name} is refused in an online game, since it would change only this "
+                "machine's world. Call it before hosting, or after world.online.leave()."
+            )
 
     def _packed(self, file: SaveFile) -> archive.Members:
         """It has been read back, so a save that was written loads."""
@@ -314,6 +336,14 @@ class Saving:
             if before is not None:
                 self._put_back(before)
             raise
+
+
+def _write_or_warn(file: SaveFile, members: archive.Members) -> None:
+    """One machine's full disk is no event, which the other machines' worlds would lack."""
+    try:
+        file.write(members)
+    except AssetError as error:
+        warn(str(error))
 
 
 @contextmanager
