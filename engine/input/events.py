@@ -73,7 +73,7 @@ def check_event(event: object) -> Event:
 
 def past_dead_zone(x: float, y: float, dead_zone: float) -> tuple[float, float]:
     """The same direction, with a length that runs from 0 at the zone's edge to 1 at the rim."""
-    length = math.hypot(x, y)
+    length = math.sqrt(x * x + y * y)
     if length <= dead_zone:
         return 0.0, 0.0
     wanted = (min(length, 1.0) - dead_zone) / (1 - dead_zone)
