@@ -18,6 +18,7 @@ FOR_SHOW = [
     *("engine/jit/*", "systems/audio/*", "systems/render/*", "systems/lines/*", "*/drawing.py"),
     *("engine/assets/panorama.py", "engine/assets/texture.py", "engine/assets/image_alpha.py"),
     *("engine/kernels/lights.py", "engine/kernels/clouds.py", "engine/physics/outlines.py"),
+    "engine/poses/glides.py",
 ]
 HARMLESS = {
     ("engine/assets/obj/geometry.py", "**"): "Vertex colours.",
@@ -26,6 +27,7 @@ HARMLESS = {
     ("engine/physics/shapes.py", "@"): "Quat's own operator.",
     ("engine/physics/shapes.py", "np.linalg.svd"): "Whether to refuse a flat hull.",
     ("systems/physics/searching.py", "@"): "Lines that show casts.",
+    ("engine/poses/composer.py", "@"): "The glide of a correction, which only frames show.",
     ("components/joints.py", "math.hypot"): "Whether to refuse a damaged save.",
     ("components/bodies.py", "**"): "Likewise.",
     ("engine/storage/table.py", "argsort"): "Entities are distinct.",

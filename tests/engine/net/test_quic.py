@@ -1,5 +1,6 @@
 """Real QUIC, over packets in memory."""
 
+import os
 import random
 from dataclasses import replace
 
@@ -325,6 +326,38 @@ def test_damaged_and_repeated_packets_disturb_nobody():
 
     assert net.take(net.host) == [Message(1, bytes([frame])) for frame in range(60)]
     assert net.take(guest) == []
+
+
+def send_raw_frames(connection, frames):
+    def write(builder, data, frame_type):
+        builder.start_frame(data[0], capacity=len(data) + 1).push_bytes(data[1:])
+
+    connection.quic._write_datagram_frame = write
+    connection.send_datagram(frames)
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("STEPFRAME_FUZZ", 1))))
+def test_random_frames_from_either_side_end_at_most_their_own_connection(seed):
+    net, chance, ended = Network(), random.Random(seed), 0
+    good = net.connected()
+    for _ in range(12):
+        bad = net.connected()
+        sender = chance.choice([connection_of(bad), net.host._connections[-1]])
+        for _ in range(8):
+            numbers = chance.choices(
+                [0, 0, 0, 1, 2, 4, 8, 0x40, 0x80, 0xFF], k=chance.randrange(40)
+            )
+            send_raw_frames(sender, bytes([chance.choice([*range(1, 31), 0x30, 0x31]), *numbers]))
+            net.run(1 / 60)
+        ended += not bad.peers
+        bad.close()
+        net.run(0.05)
+        del net.seen[bad]
+    good.send(HOST, b"still here")
+    net.run(0.1)
+
+    assert ended > 5
+    assert net.seen[net.host][-1] == Message(1, b"still here")
 
 
 def test_an_error_inside_the_library_ends_only_that_connection():
