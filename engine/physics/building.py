@@ -12,7 +12,7 @@ import rapier3d as rp
 from stepframe.engine.arrays import Floats
 from stepframe.engine.collision import parts
 from stepframe.engine.collision.ledgers import ALL_GROUPS
-from stepframe.engine.physics import ledger
+from stepframe.engine.physics import inertia, ledger
 from stepframe.engine.physics.ledger import POSITION, ROTATION, SCALE
 from stepframe.engine.physics.shapes import Geometry, Piece, Triple
 
@@ -174,11 +174,11 @@ def configure(body: rp.RigidBody, settings: Numbers) -> None:
 def weigh(body: rp.RigidBody, mass: float, colliders: rp.ColliderSet) -> None:
     """Spread `mass` evenly through the body's solid colliders."""
     spreads = [_unit_density_mass(colliders[handle]) for handle in body.colliders]
-    total = sum(spreads[1:], spreads[0]) if spreads else rp.MassProperties.zero()
+    total = inertia.combined(spreads)
     if not (0 < total.mass < math.inf and 0 < total.principal_inertia.norm() < math.inf):
         total = rp.MassProperties.from_ball(1.0, 0.5)
-    inertia = total.principal_inertia * (mass / total.mass)
-    scaled = rp.MassProperties(total.local_com, mass, inertia, total.principal_inertia_local_frame)
+    moments = total.principal_inertia * (mass / total.mass)
+    scaled = rp.MassProperties(total.local_com, mass, moments, total.principal_inertia_local_frame)
     body.set_additional_mass_properties(scaled, False)
     # Or else an impulse before the body's first step would meet no mass, and be lost.
     body.recompute_mass_properties_from_colliders(colliders)
@@ -190,8 +190,7 @@ def _unit_density_mass(part: Any) -> rp.MassProperties:
         # Of a compound, only the first part counts: the rest are its braces.
         compound = part.shape.as_compound()
         inner, solid = compound.shapes()[0] if compound else (rp.Isometry3(), part.shape)
-        spread: rp.MassProperties = solid.mass_properties(1.0)
-        return spread.transform_by(part.position_wrt_parent * inner)
+        return inertia.of_solid(solid).transform_by(part.position_wrt_parent * inner)
     box = part.shape.compute_aabb(rp.Isometry3())  # An open mesh has no inside.
     spread = rp.MassProperties.from_cuboid(1.0, box.half_extents + rp.Vec3(1e-3, 1e-3, 1e-3))
     return spread.transform_by(part.position_wrt_parent * rp.Isometry3(box.center.coords))
