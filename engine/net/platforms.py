@@ -1,7 +1,9 @@
 """Whether two machines can reach the same bits. docs/determinism.md says what was compared."""
 
+import ctypes
 import platform
 import sys
+import zlib
 from functools import cache
 from importlib import metadata
 
@@ -26,13 +28,28 @@ def _describe() -> dict[str, str]:
         "system": platform.system().replace("Darwin", "macOS"),
         "processor": _PROCESSORS.get(machine, machine),
         "rapier3d": metadata.version("rapier3d"),
+        "maths": _sample_system_maths(),
     }
 
 
-def disagreement(ours: dict[str, str], theirs: object, *, rigid_bodies: bool) -> str | None:
+def _sample_system_maths() -> str:
+    """A digest of some results of the C functions that rapier calls for the limits of a hinge."""
+    library = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)
+    results = []
+    for name, count in (("atan2f", 2), ("sinf", 1), ("cosf", 1)):
+        function = getattr(library, name)
+        function.restype, function.argtypes = ctypes.c_float, [ctypes.c_float] * count
+        results += [function(*(n / 97, 1 - n / 211)[:count]) for n in range(-300, 300)]
+    return f"{zlib.crc32(repr(results).encode()):08x}"
+
+
+def disagreement(
+    ours: dict[str, str], theirs: object, *, rigid_bodies: bool, hinge_limits: bool = False
+) -> str | None:
     """Why the two cannot play together, or None. `theirs` is whatever a peer has sent.
 
     `rigid_bodies` is whether the game has any that are dynamic, which rapier solves.
+    `hinge_limits` is whether any of those has a hinge that cannot turn all the way.
     """
     if not isinstance(theirs, dict) or not all(isinstance(theirs.get(key), str) for key in ours):
         return "The other machine does not say what it is. Use one version of Stepframe on both."
@@ -48,5 +65,11 @@ def disagreement(ours: dict[str, str], theirs: object, *, rigid_bodies: bool) ->
         return (
             f"One machine has rapier3d {ours['rapier3d']} and the other {other['rapier3d']}, with "
             "which rigid bodies move differently. Install the same version on both."
+        )
+    if hinge_limits and other["maths"] != ours["maths"]:
+        return (
+            f"These machines ({ours['system']} and {other['system']}) have different maths "
+            "libraries, with which hinges that have limits move differently. Play this game on one "
+            "version of one system."
         )
     return None
