@@ -37,6 +37,10 @@ def turned(rng):
     return sf.Quat.from_axis_angle(rng.normal(size=3), rng.uniform(-9, 9))
 
 
+def aloft(rng, reach):
+    return rng.uniform(-reach, reach, 3) + np.array([0, 7, 0])
+
+
 def numbers(world):
     rng = world.rng
     x, y = rng.uniform(-1, 1, 200), rng.normal(3, 40, 200)
@@ -137,7 +141,7 @@ def heap(world):
     rocks = [sf.Collider.convex(rng.normal(0, 0.5, (9, 3))) for _ in range(20)]
     for shape in (*shapes * 10, *rocks):
         body = sf.RigidBody(angular_velocity=rng.normal(0, 6, 3), ccd=rng.random() < 0.2)
-        world.spawn(sf.Transform(rng.uniform(-4, 4, 3) + (0, 7, 0), turned(rng)), body, shape)
+        world.spawn(sf.Transform(aloft(rng, 4), turned(rng)), body, shape)
     world.spawn(sf.Transform((0, 2, 6)), sf.Character())
 
 
@@ -146,7 +150,7 @@ def tables(world):
     rng = world.rng
     for _ in range(30):
         width, height, depth = rng.uniform(0.4, 1, 3)
-        place = sf.Transform(rng.uniform(-5, 5, 3) + (0, 7, 0), turned(rng))
+        place = sf.Transform(aloft(rng, 5), turned(rng))
         top = sf.Collider.box((2 * width, 0.2, 2 * depth), offset=(0, height, 0))
         body = world.spawn(place, sf.RigidBody(mass=rng.uniform(1, 3)), top)
         for x, z in ((-1, -1), (-1, 1), (1, -1), (1, 1)):
@@ -158,7 +162,7 @@ def lumps(world):
     ground(world)
     rng = world.rng
     for _ in range(30):
-        body = world.spawn(sf.Transform(rng.uniform(-5, 5, 3) + (0, 7, 0)), sf.RigidBody())
+        body = world.spawn(sf.Transform(aloft(rng, 5)), sf.RigidBody())
         for _ in range(3):
             part = sf.Transform(rng.normal(0, 0.4, 3), turned(rng))
             world.spawn(part, sf.Collider.box(rng.uniform(0.3, 1, 3)), parent=body)

@@ -44,7 +44,7 @@ class Invitation:
         joined = "".join(checks.instance(text, str, "An invitation")[:_LONGEST].split()).lower()
         if "stepframe/" not in joined:
             raise BadValueError(
-                f"That is not an invitation, or it is damaged: one begins with 'stepframe/'. {_AGAIN}"
+                f"That is no invitation, or it is damaged: one begins with 'stepframe/'. {_AGAIN}"
             )
         match = _FORM.search(joined)
         if match is None:

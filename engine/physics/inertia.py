@@ -3,8 +3,8 @@
 rapier finds their principal axes with the system's `acosf` and `cosf`, whose last bits differ
 between Linux and Windows. So bodies would tumble differently from their first step.
 
-rapier still goes through those for a body with a collider away from its origin, unless the principal
-axes are the body's own. docs/determinism.md states that exception.
+rapier still goes through those for a body with a collider away from its origin, unless the
+principal axes are the body's own. docs/determinism.md states that exception.
 """
 
 import math
@@ -79,7 +79,7 @@ def _with_tensor(mass: float, centre: list[float], tensor: Matrix) -> rp.MassPro
 
 
 def _diagonalise(tensor: Matrix) -> Matrix:
-    """In place, by Jacobi's rotations. Returns the rotation whose columns are the principal axes."""
+    """In place, by Jacobi's rotations. The columns of the result are the principal axes."""
     axes = [list(axis) for axis in _AXES]
     for _ in range(_MOST_SWEEPS):
         is_diagonal = True
