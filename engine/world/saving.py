@@ -72,6 +72,8 @@ class Saving:
             shown = ShownPoses(self._parts.entities.history) if glides else None
             if snapshot._origin is self._store:
                 self._put_back(snapshot)
+            elif callable(snapshot._origin):  # The game has been edited since: see revising.py.
+                snapshot._origin(snapshot, self._world)
             else:
                 self._restore_from_elsewhere(snapshot)
             if shown is not None:
