@@ -19,7 +19,7 @@ _MARGIN, _PADDING, _WIDEST, _TEXT = 12, 12, 900, 16
 
 _WHITE, _GREY, _GOLD, _RED, _BACK, _VEIL = (
     linear_rgba(color, "color")
-    for color in ("white", "#b0b8c4", "#ffd060", "#e5484d", "#0c1016fc", "#00000070")
+    for color in ("white", "#b0b8c4", "#ffd060", "#e5484d", "#0c1016", "#00000070")
 )
 
 

@@ -55,6 +55,15 @@ def swap_code(names: dict[str, Any], old: Source, new: Source, journal: Journal)
             journal.assign(function, "__code__", after[places[0]])
 
 
+def enclosed_by(function: FunctionType) -> list[FunctionType]:
+    """The functions that a closure holds, as a decorator's does."""
+    held = []
+    for cell in function.__closure__ or ():
+        with suppress(ValueError):  # An empty cell.
+            held.append(cell.cell_contents)
+    return [each for each in held if isinstance(each, FunctionType)]
+
+
 def _fitting(code: CodeType) -> object:
     """What must agree with a function's cells and default arguments."""
     return code.co_freevars, code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]

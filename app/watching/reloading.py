@@ -1,6 +1,8 @@
 """`Reloader`: gives a running world all that has been saved, or, if any of it fails, none."""
 
+import gc
 import importlib
+import linecache
 import sys
 import warnings
 from collections.abc import Iterator
@@ -20,7 +22,7 @@ from stepframe.engine.world.revising import Revision
 from stepframe.engine.world.world import World
 from stepframe.watching import setups
 from stepframe.watching.journal import Journal
-from stepframe.watching.patching import inner_classes
+from stepframe.watching.patching import inner_classes, living
 from stepframe.watching.project import Project
 from stepframe.watching.rerunning import Rerun
 
@@ -38,7 +40,10 @@ class Reloader:
 
     def reload(self, *, restart: bool = False) -> list[Path]:
         """Returns the files that had changed. With `restart`, the world begins again."""
+        if gc.get_freeze_count():  # Frozen functions and shaders could not be found.
+            gc.unfreeze()
         journal, revision = Journal(), Revision()
+        blueprint = self._world._parts.blueprint
         journal.keep(vars(self))
         rerun = Rerun(self._program, journal)
         try:
@@ -46,25 +51,33 @@ class Reloader:
             edited = [module.path for module in rerun.edited]
             edited += self._assets.reload(revision, journal)
             if rerun.edited or revision or restart:
-                old_actions, old_hz = self.game.actions, self.game.hz
-                self._run_code(rerun, revision)
-                if self.game.actions != old_actions:
-                    journal.on_undo(revising.adopt_actions(self._world, self.game.actions))
-                hz = self.game.hz if self.game.hz != old_hz else self._world.time._hz
-                if restart:
-                    self._restart(revision, hz, journal)
-                else:
-                    self._go_on(rerun, revision, hz, journal)
+                self._apply(rerun, revision, journal, restart)
         except BaseException:
             journal.undo()
             raise
         finally:
             self._program.find_modules()
+        if revision or self._world._parts.blueprint is not blueprint:
+            revising.outdate(living(Snapshot), self._world, revision)
         return list(dict.fromkeys(edited))
+
+    def _apply(self, rerun: Rerun, revision: Revision, journal: Journal, restart: bool) -> None:
+        world, old_actions, old_hz = self._world, self.game.actions, self.game.hz
+        self._run_code(rerun, revision)
+        if self.game.actions != old_actions:
+            journal.on_undo(revising.adopt_actions(world, self.game.actions))
+        for make in [each for each in world._cache if rerun.is_stale(each)]:
+            del world._cache[make]
+        hz = self.game.hz if self.game.hz != old_hz else world.time._hz  # --hz may have set it.
+        if restart:
+            self._restart(revision, hz, journal)
+        else:
+            self._go_on(rerun, revision, hz, journal)
 
     def _run_code(self, rerun: Rerun, revision: Revision) -> None:
         """Afterwards `game` is the one that the script would run now."""
         importlib.invalidate_caches()  # A module may be new in its folder.
+        linecache.checkcache()  # A `Shader` looks there for the line of its code.
         homes = list(self._program.names_of(self.game))
         with _running_nothing(type(self.game)) as launched:
             rerun.run(partial(revision.reaches, known={}) if revision else None)
@@ -87,10 +100,8 @@ class Reloader:
         old, new = world._parts.blueprint, game._assemble()[1]
         revising.check_revisable(world, new)
         _check_may_go_on(world, new.states, hz)
-        systems = [slot.system for slot in new.setup]
-        systems += [stage.enter.system for stage in list(new.states.values())[:1] if stage.enter]
-        is_setup_edited = any(map(rerun.is_stale, systems))
-        is_setup_edited |= [each.name for each in old.setup] != [each.name for each in new.setup]
+        is_setup_edited = _starters(old) != _starters(new)
+        is_setup_edited |= any(map(rerun.is_stale, _starters(new)))
         if revision or is_setup_edited:
             _keep(world, journal)
         if new is not old:
@@ -103,9 +114,7 @@ class Reloader:
             _retune_processors(old, new, world, journal)
         if revision or is_setup_edited:
             self._merge_setup(revision, is_setup_edited or bool(revision.models))
-        for kind in set(revising.kinds_held(world)):
-            if any(kind is each for each in rerun.removed):
-                warn(f"The class {kind.__name__} has gone, but the world has some. {TO_RESTART}")
+        _tell_what_waits(world, rerun)
 
     def _merge_setup(self, revision: Revision, is_edited: bool) -> None:
         world, made_before = self._world, None
@@ -156,6 +165,21 @@ class Reloader:
             yield
         finally:
             journal.undo()
+
+
+def _starters(blueprint: Any) -> list[object]:
+    """What `game.start` runs: each `setup`, and the first state's `enter`."""
+    entered = [stage.enter for stage in list(blueprint.states.values())[:1] if stage.enter]
+    return [slot.system for slot in (*blueprint.setup, *entered)]
+
+
+def _tell_what_waits(world: World, rerun: Rerun) -> None:
+    for kind in set(revising.kinds_held(world)):
+        if any(kind is each for each in rerun.removed):
+            warn(f"The class {kind.__name__} has gone, but the world still has some. {TO_RESTART}")
+    for name, stage in list(world._parts.blueprint.states.items())[1:]:
+        if name in world._parts.states.stack and stage.enter and rerun.is_stale(stage.enter.system):
+            warn(f"What the state {name!r} has spawned stays as it is until it is entered again.")
 
 
 def _snapshot_if_possible(world: World) -> Snapshot | None:

@@ -17,6 +17,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from stepframe.engine.assets.reading import stamp
+from stepframe.engine.snapshot.derived import Derived
 from stepframe.watching import patching
 from stepframe.watching.journal import Journal
 from stepframe.watching.program import Module, Program
@@ -94,6 +95,8 @@ class Rerun:
         module = self._program.module_of(called.__globals__)
         if module is None:
             return False
+        if any(self.is_stale(each, seen) for each in patching.enclosed_by(called)):
+            return True
         name = called.__code__.co_qualname.partition(".<locals>")[0]
         if name == "<lambda>":  # It is not listed, so any name in its code may be a call.
             paths: set[Dotted] = {(each,) for each in called.__code__.co_names}
@@ -210,7 +213,9 @@ class Rerun:
             return True, False
         is_namesake = getattr(old, "__qualname__", 0) == getattr(new, "__qualname__", 1)
         if is_namesake and isinstance(statement.node, Def):
+            meshes = list(old._living.values()) if isinstance(old, Derived) else []
             is_patched = patching.patch_function(old, new, self._journal)
+            self.replaced += _derived_again(meshes) if is_patched else []
             return is_patched, not is_patched
         are_classes = isinstance(old, type) and isinstance(new, type)
         is_own = is_namesake and are_classes and old.__module__ == new.__module__
@@ -218,6 +223,13 @@ class Rerun:
         if is_own and patching.has_same_layout(old, new):
             return True, patching.patch_class(old, new, self._journal)
         return False, True
+
+
+def _derived_again(meshes: list[Any]) -> list[tuple[Any, Any]]:
+    """Each mesh of a derived function, with what the same call gives now."""
+    results: list[object] = []
+    recipes = ((mesh, mesh._recipe) for mesh in meshes)
+    return [(mesh, it.maker._rebuild(it.arguments, it.part, results)) for mesh, it in recipes]
 
 
 def _follow(names: dict[str, Any], path: Dotted) -> tuple[list[tuple[int, str]], Any]:

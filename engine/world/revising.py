@@ -44,6 +44,15 @@ class Revision:
     def __bool__(self) -> bool:
         return bool(self.kinds or self.assets or self.models)
 
+    def then(self, later: "Revision") -> "Revision":
+        """Both, one after the other."""
+        kinds = {old: later.kinds.get(new, new) for old, new in self.kinds.items()}
+        assets = {
+            number: (old, later.assets.get(id(new), (new, new))[1])
+            for number, (old, new) in self.assets.items()
+        }
+        return Revision(later.kinds | kinds, later.assets | assets, self.models + later.models)
+
     @cached_property
     def origins(self) -> dict[int, tuple[Any, Path, dict[str, Any]]]:
         """As `Files` has them, but only of `models`."""
@@ -170,6 +179,29 @@ def carry_over(snapshot: Snapshot, world: World, revision: Revision) -> None:
     decoder.files, decoder.renames = assets.Files(*folders), blueprint.patches.renames
     with saving._all_or_nothing():
         saving._rebuild(document, decoder)
+
+
+@dataclass
+class _Earlier:
+    """The origin of a snapshot from before an edit. `restore` calls it."""
+
+    store: object
+    since: Revision
+
+    def __call__(self, snapshot: Snapshot, world: World) -> None:
+        carry_over(snapshot, world, self.since)
+
+
+def outdate(snapshots: list[Snapshot], world: World, revision: Revision) -> None:
+    """Have those that are of this world revised if they are restored, as at a game's checkpoint."""
+    store = world._entities.store
+    later: dict[int, tuple[object, _Earlier]] = {id(store): (store, _Earlier(store, revision))}
+    for snapshot in snapshots:
+        origin = snapshot._origin
+        if isinstance(origin, _Earlier) and origin.store is store and id(origin) not in later:
+            later[id(origin)] = origin, _Earlier(store, origin.since.then(revision))
+        if id(origin) in later:
+            snapshot._origin = later[id(origin)][1]
 
 
 def empty_like(world: World, hz: float) -> World:

@@ -93,6 +93,7 @@ def edited(tmp_path, monkeypatch):
     monkeypatch.setattr(watch, "_SHARE_OF_LOOKS", float("inf"))
     monkeypatch.setattr(polling, "_QUIET_IF_EMPTY", 0)
     gc.freeze()  # Or each search for living functions would go through the whole test run.
+    monkeypatch.setattr(gc, "get_freeze_count", lambda: 0)
     yield edited
     gc.unfreeze()
     if edited.launches:

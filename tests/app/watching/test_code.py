@@ -376,3 +376,41 @@ def test_a_constant_material_changes_on_entities_that_systems_spawned(edited):
 
     looks = [look.material for _, look in world.query(sf.Renderable)]
     assert sorted(map(looks.count, (sf.Material("blue"), sf.Material("green")))) == [2, 2]
+
+
+def test_a_snapshot_that_the_game_has_kept_is_restored_in_its_present_form(edited):
+    world = edited.start(STATEFUL)
+    edited.play(2)
+    checkpoint = world.snapshot()
+    edited.play(5)
+
+    edited.edit("[earn]", "[earn, earn]")
+    edited.edit("sf.Float = 0", "sf.Float = 0\n    worth: sf.Int = 5")
+    edited.edit("sf.Int = 5", "sf.Int = 5\n    age: sf.Int = 1")
+    world.restore(checkpoint)
+    edited.play()
+
+    coin = world.get(world.find("it"), edited.main.Coin)
+    assert (edited.said, coin.spin, coin.worth, coin.age) == ("", 4, 5, 1)
+
+
+def test_what_was_derived_or_cached_is_worked_out_again_and_saves(edited):
+    world = edited.start("""
+        @sf.derived
+        def rock(size: float): return sf.Mesh.cube(size * 2)
+        def grid(world): return 2
+        def drop(world):
+            world.spawn(sf.Renderable(rock(world.time.tick), sf.Material()))
+        game = sf.Game(fixed=[drop], types=[rock])
+        game.run()
+    """)
+    edited.play(2)
+    assert world.cached(edited.main.grid) == 2
+
+    edited.edit("2", "20")
+    world.save(edited.folder / "a.save")
+
+    loaded = edited.main.game.load(edited.folder / "a.save")
+    sizes = sorted(look.mesh.positions.max() for _, look in world.query(sf.Renderable))
+    assert (sizes, world.cached(edited.main.grid)) == ([10, 20], 20)
+    assert loaded.checksum() == world.checksum()
