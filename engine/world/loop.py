@@ -26,6 +26,8 @@ class Loop:
         """For the end of the running step or frame system."""
         self.timings: dict[str, float] | None = None
         """While it is a dict, each system adds the seconds that it takes, under its name."""
+        self.driver: Any = None
+        """Online, what runs the steps in place of the clock."""
         self._parts, self._poses = parts, poses
         self._phase, self._clock, self._input = parts.phase, parts.clock, parts.input
         self._entities, self._events, self._states = parts.entities, parts.events, parts.states

@@ -282,6 +282,11 @@ class World(TypedQueries):
         """Whether a step is running. If so, nothing that depends on frames may be used."""
         return self._parts.phase.in_step
 
+    @property
+    def online(self) -> Any:
+        """The `online.Session` of the match that this world is in, or None. Not for a step."""
+        return self._loop.driver
+
     @staticmethod
     def current() -> "World":
         """The world whose system is running, or that is activated. For an `esper.Processor`."""
