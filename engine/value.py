@@ -16,6 +16,12 @@ def note_made(asset: object) -> None:
     made_assets[next(_serials)] = asset
 
 
+def living_assets() -> list[tuple[int, Any]]:
+    """The items of `made_assets`. To loop over that would fail if a loading thread added one."""
+    references: list[Any] = made_assets.valuerefs()
+    return [(each.key, asset) for each in references if (asset := each()) is not None]
+
+
 def next_serial() -> int:
     """Every asset that is made from now on has a greater key in `made_assets`."""
     return next(_serials)

@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import PIL.Image
 from PIL.TiffImagePlugin import BITSPERSAMPLE, PHOTOMETRIC_INTERPRETATION, TiffImageFile
 
 from stepframe.engine.arrays import Array
-from stepframe.engine.assets import image_alpha, limits, paths
+from stepframe.engine.assets import image_alpha, limits, pacing, paths
 from stepframe.engine.assets.reading import Reading
 from stepframe.engine.assets.texture import Image
 from stepframe.engine.errors import AssetError
@@ -27,13 +28,10 @@ MISSING_EMISSION = Image([[0]])
 
 def decode_image(reading: Reading, data: bytes, place: str) -> Image:
     try:
-        with warnings.catch_warnings():
-            # Pillow warns of odd metadata, and of sizes that are within our own limits.
-            warnings.simplefilter("ignore")
-            with PIL.Image.open(io.BytesIO(data), formats=FORMATS) as picture:
-                limits.check_image(place, *picture.size)
-                reading.spend(4 * picture.width * picture.height, place)
-                pixels = _pixels(picture, data)
+        with _pillow_hushed(), PIL.Image.open(io.BytesIO(data), formats=FORMATS) as picture:
+            limits.check_image(place, *picture.size)
+            reading.spend(4 * picture.width * picture.height, place)
+            pixels = _pixels(picture, data)
     except (AssetError, MemoryError):
         raise
     except PIL.Image.DecompressionBombError:
@@ -47,6 +45,15 @@ def decode_image(reading: Reading, data: bytes, place: str) -> Image:
     except Exception as error:  # Pillow's decoders raise errors of a dozen unrelated types.
         raise AssetError(f"{place} is a damaged image ({error}). Save it again.") from None
     return Image(pixels)
+
+
+def _pillow_hushed() -> AbstractContextManager[object]:
+    """Pillow warns of odd metadata, and of sizes that are within our own limits."""
+    if not pacing.is_background():
+        return warnings.catch_warnings(action="ignore")
+    # All threads share the filters, so `catch_warnings` here would hide the game's own warnings.
+    warnings.filterwarnings("ignore", module=r"PIL\.")
+    return nullcontext()
 
 
 def _pixels(picture: PIL.Image.Image, data: bytes) -> Array:

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from stepframe.engine import checks
 from stepframe.engine.arrays import Floats
-from stepframe.engine.assets import paths
+from stepframe.engine.assets import pacing, paths
 from stepframe.engine.assets.gltf.reader import read_gltf
 from stepframe.engine.assets.hdr import read_hdr
 from stepframe.engine.assets.images import decode_image
@@ -26,7 +26,7 @@ from stepframe.engine.assets.reading import Reading, Stamp, stamp
 from stepframe.engine.assets.shader import Shader
 from stepframe.engine.assets.texture import Filter, Image, Texture, Wrap
 from stepframe.engine.errors import AssetError, BadTypeError, Error, describe, warn
-from stepframe.engine.value import made_assets, next_serial
+from stepframe.engine.value import living_assets, next_serial
 
 T = TypeVar("T")
 
@@ -75,7 +75,7 @@ def _made_since(serial: int, model: Model) -> set[int]:
     A reader may also use constants, which belong to no file, and so are saved by content. So are
     its materials, which have no age to tell by.
     """
-    made = [asset for key, asset in list(made_assets.items()) if key > serial]
+    made = [asset for key, asset in living_assets() if key > serial]
     channels = [channel for clip in model.clips for channel in clip.channels]
     return {id(each) for each in (*made, *model.clips, *channels) if "_is_stock" not in vars(each)}
 
@@ -179,8 +179,13 @@ def _load(given: PathLike, read: Callable[[Reading], T]) -> T:
     path = paths.locate(given)
     # A link to a model finds its textures beside the link, so the folder is part of the key.
     key = read, path.resolve(), path.parent.resolve()
-    if key in _loaded:
-        reference, stamps = _loaded[key]
+    with pacing.only_reader_of(key):
+        return _held_or_read(key, path, read)
+
+
+def _held_or_read(key: tuple[object, Path, Path], path: Path, read: Callable[[Reading], T]) -> T:
+    if entry := _loaded.get(key):
+        reference, stamps = entry
         held: T | None = reference()
         if held is not None and all(stamp(file) == old for file, old in stamps.items()):
             return held

@@ -8,7 +8,7 @@ import os
 import stat
 from pathlib import Path
 
-from stepframe.engine.assets import limits, paths
+from stepframe.engine.assets import limits, pacing, paths
 from stepframe.engine.assets.progress import Progress
 from stepframe.engine.errors import AssetError
 
@@ -38,6 +38,7 @@ class Reading:
 
     def spend(self, size: int, place: object) -> None:
         """Count `size` bytes that are about to be allocated for `place`."""
+        pacing.breathe()
         self._spent += size
         if self._spent > limits.DECODED_BYTES:
             raise AssetError(

@@ -7,7 +7,7 @@ import numpy as np
 
 from stepframe.engine.assets.model import Model
 from stepframe.engine.snapshot.assets import may_change, parameters_of, saved_arguments
-from stepframe.engine.value import made_assets
+from stepframe.engine.value import living_assets
 
 
 class Twins:
@@ -20,7 +20,7 @@ class Twins:
         """What `make` makes, unless an asset with the same content was there before the load."""
         if self._living is None:
             self._living = {}
-            for each in list(made_assets.values()):
+            for _, each in living_assets():
                 self._living.setdefault(_glimpse(each), []).append(each)
         copy = make()
         alike = self._living.get(_glimpse(copy), [])
