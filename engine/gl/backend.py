@@ -10,6 +10,7 @@ from stepframe.engine.gl.programs import Unit
 from stepframe.engine.gl.resources import Resources
 from stepframe.engine.gl.run import Run
 from stepframe.engine.gl.target import COLOR, Format, Target
+from stepframe.engine.gl.warming import Warmer
 from stepframe.engine.render.frame import Frame
 
 Context = moderngl.Context
@@ -72,6 +73,9 @@ class Backend:
             resources.switches.end_frame()
             resources.materials.unbind_samplers()
         return run.draw_calls, run.instances, run.shadow_draw_calls
+
+    def new_warmer(self, motion: bool) -> Warmer:
+        return Warmer(self._resources, self._samples, motion)
 
     def present(self, framebuffer: moderngl.Framebuffer) -> None:
         """Copy the picture into the framebuffer's viewport."""

@@ -51,6 +51,21 @@ class GpuImage:
             device.uploaded_bytes += image.pixels.nbytes
         return self._textures[srgb]
 
+    def is_uploaded(self, srgb: bool) -> bool:
+        return srgb in self._versions
+
+    def reserve(self, image: Image, srgb: bool) -> moderngl.Texture:
+        """For the caller to fill in pieces. Until `mark_uploaded`, `texture` uploads it whole."""
+        if srgb not in self._textures:
+            self._device.check_size(image.size, "A texture")
+            encoding = raw.SRGB8_ALPHA8 if srgb else None
+            made = self._device.ctx.texture(image.size, 4, internal_format=encoding)
+            self._textures[srgb] = self._device.own(made)
+        return self._textures[srgb]
+
+    def mark_uploaded(self, srgb: bool, version: int) -> None:
+        self._versions[srgb] = version
+
     def release(self) -> None:
         self._device.release(*self._textures.values())
 

@@ -1,0 +1,49 @@
+"""Uploads and compiles ahead of need, in pieces, without touching the picture."""
+
+import copy
+from collections.abc import Iterator
+
+from stepframe.engine.assets.material import Material
+from stepframe.engine.assets.texture import Image
+from stepframe.engine.gl.resources import Resources
+from stepframe.engine.gl.run import Run
+from stepframe.engine.gl.streams import Streams
+from stepframe.engine.gl.target import Atlas, Canvas, Format
+from stepframe.engine.gl.uploads import upload
+from stepframe.engine.render.frame import Frame
+
+
+class Warmer:
+    """It shares a renderer's programs, meshes and images, but has a target of its own."""
+
+    def __init__(self, resources: Resources, samples: int, motion: bool) -> None:
+        self._device = device = resources.device
+        self._samples = samples
+        self._motion = motion
+        self._resources = own = copy.copy(resources)
+        own.screen = Canvas(device, resources.programs)
+        own.atlas = Atlas(device)
+        own.streams = Streams(device)
+
+    def work(self, task: Frame | Material | Image) -> Iterator[None]:
+        """It pauses between pieces. The context must be current whenever it goes on."""
+        materials = self._resources.materials
+        if isinstance(task, Frame):
+            self._rehearse(task)
+            yield
+        elif isinstance(task, Image):
+            yield from upload(self._device, materials.images[task], task, True)
+        else:
+            for _, held, image, srgb, _ in materials.copies[task].maps:
+                yield from upload(self._device, held, image, srgb)
+
+    def _rehearse(self, frame: Frame) -> None:
+        resources = self._resources
+        motion = self._motion or frame.motion is not None
+        resources.streams.upload(frame)
+        resources.switches.begin_frame()
+        try:
+            Run(resources, frame, Format(frame.size, self._samples, motion, frame.glows)).execute()
+        finally:
+            resources.switches.end_frame()
+            resources.materials.unbind_samplers()
