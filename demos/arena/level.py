@@ -32,6 +32,8 @@ def build(world: sf.World) -> None:
     world.spawn(sf.Transform((0, -0.2, 0)), art.MEADOW)
     scatter(world, art.PINE, 110, (24, 70), (0.8, 1.6))
     scatter(world, art.MOUNTAIN, 36, (170, 260), ((90, 18, 90), (170, 55, 170)))
+    # The menu shows the rest. These come only in a fight, which must not stop to compile them.
+    sf.warm(world, art.GEM, art.HEART, art.flame(), art.trail(), barrier)
 
 
 def scatter(

@@ -1,18 +1,25 @@
 """`Renderer`: plans a world's frame and has the GL back end draw it."""
 
 import gc
+import math
 import time
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from stepframe.engine import checks
 from stepframe.engine.arrays import Bytes, Floats
 from stepframe.engine.errors import BadTypeError, StateError, describe
+from stepframe.engine.render.frame import Frame
 from stepframe.engine.world.world import World
 from stepframe.systems.render.planner import FramePlanner
+from stepframe.systems.render.warming import Stage, Warming
 
 if TYPE_CHECKING:
     from stepframe.engine.gl.backend import Context
     from stepframe.engine.gl.target import Target
+    from stepframe.engine.gl.warming import Warmer
+
+_WARMING_SECONDS = 0.004
+"""In a frame. The piece of work that runs past this is the frame's last."""
 
 
 class RenderStats(NamedTuple):
@@ -58,6 +65,7 @@ class Renderer:
         )
         self._size: tuple[int, int] | None = None
         self._owns_context = False
+        self._warmer: Warmer | None = None
 
     @classmethod
     def offscreen(
@@ -115,6 +123,7 @@ class Renderer:
                 draw_calls, instances, shadow_draw_calls = backend.execute(
                     frame, self._motion_vectors
                 )
+                self._warm(world, frame)
                 if screen is not None:
                     backend.present(screen)
         self.stats = RenderStats(
@@ -128,6 +137,18 @@ class Renderer:
             plan_time=planned - began,
             draw_time=time.perf_counter() - planned,
         )
+
+    def _warm(self, world: World, frame: Frame) -> None:
+        """Do a little of what `sf.warm` asked for, or in a world's first frame all of it."""
+        warming = world.cached(Warming)
+        is_first = not warming.is_drawn
+        warming.is_drawn = True
+        if not warming.requests:
+            return
+        if self._warmer is None:
+            self._warmer = self._backend.new_warmer(self._motion_vectors)
+        stage = Stage(world, frame, self.planner._canvas)
+        warming.work(stage, self._warmer, math.inf if is_first else _WARMING_SECONDS)
 
     def read(self) -> Bytes:
         """The latest picture: (height, width, 4) sRGB bytes, top row first."""

@@ -1,0 +1,184 @@
+"""`preload` and `load_status`.
+
+How long a file takes to read differs from run to run, so the simulation never learns it. A load ends
+at a tick that is fixed as it begins. If the files are late, the window holds the steps back and goes
+on drawing, and whoever runs the steps regardless, such as a replay, blocks at that tick.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePath
+from typing import TYPE_CHECKING, NamedTuple
+
+from stepframe.engine import checks
+from stepframe.engine.assets import loading, paths
+from stepframe.engine.assets.model import Model
+from stepframe.engine.assets.paths import PathLike
+from stepframe.engine.assets.sound import load_sound
+from stepframe.engine.assets.texture import Texture
+from stepframe.engine.errors import AssetError, BadValueError, StateError
+from stepframe.engine.features.assembly import readers_of
+from stepframe.engine.text.font import load_font
+from stepframe.engine.world.world import World
+from stepframe.systems.loading.warming import warm
+from stepframe.systems.render.warming import Warming
+
+if TYPE_CHECKING:
+    from stepframe.engine.assets.background import Job, Loader
+
+_LEAD = 8
+"""The fewest steps that a load takes, and the most that a frame usually runs.
+
+So a frame can tell as it begins whether one of its steps may be the one that needs the files.
+"""
+_READING_SHARE = 0.7
+"""Of the progress. The rest is warming."""
+_LOADERS: "dict[str, Loader]" = {
+    **dict.fromkeys((".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif"), loading.load_texture),
+    **dict.fromkeys((".tif", ".tiff", ".dds", ".tga"), loading.load_texture),
+    **dict.fromkeys((".wav", ".ogg", ".mp3", ".flac"), load_sound),
+    **dict.fromkeys((".ttf", ".otf", ".ttc"), load_font),
+    ".hdr": loading.load_panorama,
+    ".glsl": loading.load_shader,
+}
+
+
+@dataclass(frozen=True)
+class Preload:
+    """A resource: the latest load. This is all of it that is simulation state."""
+
+    files: tuple[str, ...]
+    due: int
+    """The tick at which it is done."""
+
+
+class LoadStatus(NamedTuple):
+    """How the latest `preload` stands. In a step, none of this depends on the time it really takes."""
+
+    done: bool
+    """True from one tick on, which is the same in every run."""
+    errors: tuple[str, ...]
+    """Once it is done: a line for each file that could not be read."""
+    progress: float
+    """From 0 to 1, for a frame system to show. In a step it is 0 until done."""
+    waiting: bool
+    """Whether time should stand still, since the files are late. In a step it is False."""
+
+
+def preload(world: World, *files: PathLike, seconds: float = 0) -> None:
+    """Read files in the background, and warm their models and textures. See `load_status`.
+
+    The load is done after `seconds` of game time, and at least 8 steps. If it takes longer, game
+    time waits for it while frames go on. It takes over the files of a load that is not yet done.
+    """
+    checks.instance(world, World, "world")
+    names = [PurePath(paths.checked(each, "a file to preload")).as_posix() for each in files]
+    steps = math.ceil(checks.number(seconds, "preload's seconds", 0, 1e9) / world.time.dt - 1e-6)
+    if world.has_resource(Preload) and world.time.tick < world.resource(Preload).due:
+        names[:0] = world.resource(Preload).files
+    load = Preload(tuple(dict.fromkeys(names)), world.time.tick + max(steps, _LEAD))
+    world.cached(_Running).follow(world, load)
+    world.set_resource(load)
+
+
+def load_status(world: World) -> LoadStatus:
+    """How the latest `preload` stands. At the tick when that is done, it blocks if it has to."""
+    checks.instance(world, World, "world")
+    if not world.has_resource(Preload):
+        raise StateError("Nothing has been preloaded. Call sf.preload(world, ...) first.")
+    load, running = world.resource(Preload), world.cached(_Running)
+    running.follow(world, load)
+    if world.time.tick >= load.due:
+        return LoadStatus(True, running.finish(world), 1.0, False)
+    if world.in_step:
+        return LoadStatus(False, (), 0.0, False)
+    return LoadStatus(False, (), running.progress(world), is_waiting(world))
+
+
+def is_waiting(world: World) -> bool:
+    """Whether the next frame may reach the tick of a load that is not ready."""
+    if not world.has_resource(Preload):
+        return False
+    load, running = world.resource(Preload), world.cached(_Running)
+    if running.load != load:  # As after a save is loaded. Only the game's call can find its files.
+        return False
+    is_ready = running.progress(world) == 1
+    # Online, a machine that stood still would be dropped from the match.
+    return not is_ready and 0 < load.due - world.time.tick <= _LEAD and world.online is None
+
+
+class _Running:
+    """The work behind one world's `Preload`. It keeps the assets until the next load has ended."""
+
+    def __init__(self, _: World) -> None:
+        self.load: Preload | None = None
+        self._job: Job
+        self._kept: list[object] = []
+        """The assets of the load before, which this one may share."""
+        self._unwarmed: list[str] = []
+        self._progress = 0.0
+        self._warmed_before = 0
+
+    def follow(self, world: World, load: Preload) -> None:
+        """Start on `load`, unless that is under way: a rollback asks for the same one again."""
+        if load == self.load:
+            return
+        from stepframe.engine.assets.background import Job
+
+        readers = readers_of(world.features)
+        job = Job({name: _loader_of(name, readers) for name in load.files})
+        if self.load is not None:
+            self._kept = [each.asset for each in self._job.files.values()]
+        self.load = load
+        self._job = job
+        self._unwarmed = list(load.files)
+        self._progress = 0.0
+        self._warmed_before = world.cached(Warming).finished
+
+    def progress(self, world: World) -> float:
+        """It is 1 only when all is ready, and does not fall."""
+        if self._progress == 1:
+            return 1.0
+        self._warm_what_has_come(world)
+        warming = world.cached(Warming)
+        left = len(warming.requests) if warming.is_drawn else 0
+        if not self._unwarmed and not left:
+            self._progress = 1.0
+        else:
+            finished = warming.finished - self._warmed_before
+            warmed = finished / (finished + left + 1)
+            share = self._job.progress * (_READING_SHARE + (1 - _READING_SHARE) * warmed)
+            self._progress = max(self._progress, share)
+        return self._progress
+
+    def finish(self, world: World) -> tuple[str, ...]:
+        """Wait for the files, and return what went wrong with them."""
+        self._job.finish()
+        self._warm_what_has_come(world)
+        failures = [each.failure for each in self._job.files.values() if each.failure is not None]
+        for failure in failures:
+            if not isinstance(failure, AssetError):  # The fault is not the file's.
+                raise failure
+        return tuple(map(str, failures))
+
+    def _warm_what_has_come(self, world: World) -> None:
+        while self._unwarmed and (file := self._job.files[self._unwarmed[0]]).has_ended:
+            del self._unwarmed[0]
+            # Without a renderer, the request would keep the asset for good.
+            if isinstance(file.asset, (Model, Texture)) and world.cached(Warming).is_drawn:
+                warm(world, file.asset)
+        if not self._unwarmed:
+            self._kept = []
+
+
+def _loader_of(name: str, readers: Mapping[str, loading.Reader]) -> "Loader":
+    suffix = Path(name).suffix.lower()
+    if suffix in loading.MODEL_SUFFIXES or suffix in readers:
+        return partial(loading.load_model, readers=readers)
+    if suffix not in _LOADERS:
+        known = ", ".join((*loading.MODEL_SUFFIXES, *readers, *_LOADERS))
+        said = f"preload cannot tell what kind of file {name} is. Its name must end in one of {known}."
+        raise BadValueError(paths.one_line(said))
+    return _LOADERS[suffix]
