@@ -84,6 +84,8 @@ from stepframe.systems.audio.mixer import Mixer
 from stepframe.systems.audio.planner import SoundPlanner
 from stepframe.systems.hud.layout import hud_rect
 from stepframe.systems.lines.drawing import draw_lines
+from stepframe.systems.loading.preloading import LoadStatus, load_status, preload
+from stepframe.systems.loading.warming import warm
 from stepframe.systems.models.loading import load_model
 from stepframe.systems.models.spawning import spawn_model, spawn_models
 from stepframe.systems.particles.stepping import read_particles
@@ -167,6 +169,7 @@ __all__ = [
     "Int",
     "Layers",
     "Listener",
+    "LoadStatus",
     "Material",
     "Mesh",
     "Mixer",
@@ -240,12 +243,14 @@ __all__ = [
     "load_panorama",
     "load_shader",
     "load_sound",
+    "load_status",
     "load_texture",
     "make_model",
     "nearest",
     "overlapping",
     "pairs_within",
     "play_sound",
+    "preload",
     "read_particles",
     "screen_ray",
     "set_volume",
@@ -253,6 +258,7 @@ __all__ = [
     "spawn_models",
     "touching",
     "validate_commands",
+    "warm",
     "world_to_screen",
     "write_light_uniforms",
 ]

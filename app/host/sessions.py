@@ -7,6 +7,7 @@ from stepframe.engine.replay.player import Player
 from stepframe.engine.replay.recorder import Recorder
 from stepframe.engine.world.world import World
 from stepframe.overlay import Overlay
+from stepframe.systems.loading.preloading import is_waiting
 
 HEADLESS_FRAME = 1 / 60
 _MOST_LAG = 0.1
@@ -32,7 +33,7 @@ class Live:
             then, self._then = self._then, perf_counter()
             seconds = self._then - then
         asked_before = world.events(Quit)  # By setup, or in a step that the overlay ran.
-        world.advance(seconds)
+        world.advance(0.0 if not self._headless and is_waiting(world) else seconds)
         self.is_over = bool(asked_before or world.events(Quit))
 
     def keep_pace(self) -> bool:
