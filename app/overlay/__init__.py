@@ -1,4 +1,4 @@
-"""The developer overlay. It spawns nothing, and changes a world only by pausing and stepping it."""
+"""The developer overlay. It spawns nothing, and changes a world only when it is told to."""
 
 from stepframe.overlay.controls import Overlay
 

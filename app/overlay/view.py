@@ -1,5 +1,6 @@
 """Laying the overlay's rows out in panels, and painting them."""
 
+import textwrap
 from collections import deque
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -18,17 +19,28 @@ WIDTH = 290
 MARGIN = 8
 GRAPH = 44
 _ROW = 17
+_CELL = 62
+_CELLS = 192
+"""The most that the cells of one row take together."""
 _TEXT = 13
 
 _FRAMES = 137
 """Bars in the graph."""
 _LETTERS = 46
 """In a row."""
-WHITE, GREY, GOLD, _GREEN, BLUE, _BACK = (
-    linear_rgba(color, "color")
-    for color in ("white", "#b0b8c4", "#ffd060", "#50f080", "#35507a", "#0c1016f8")
+WHITE, GREY, GOLD, RED, _GREEN = (
+    linear_rgba(color, "color") for color in ("white", "#b0b8c4", "#ffd060", "#ff9488", "#50f080")
 )
+BLUE, _BACK, _WELL = (linear_rgba(color, "color") for color in ("#35507a", "#0c1016f8", "#242c3a"))
 _AXES: tuple[Rgba, ...] = (1, 0.05, 0.05, 1), (0.05, 1, 0.05, 1), (0.1, 0.3, 1, 1)
+
+
+class Cell(NamedTuple):
+    """One number or bool of a row, which can be edited."""
+
+    text: str
+    place: Any
+    is_current: bool
 
 
 class Row(NamedTuple):
@@ -38,6 +50,8 @@ class Row(NamedTuple):
     back: Rgba = CLEAR
     action: Callable[[Any], None] | None = None
     """What a click does. It is given the overlay."""
+    cells: tuple[Cell, ...] = ()
+    """They are shown in place of `value`."""
 
 
 class View:
@@ -54,7 +68,7 @@ class View:
     def add_panel(self, x: float, headroom: float, height: float, rows: list[Row]) -> None:
         """Rows that the window has no room for go on in further columns, to the left."""
         top = 2 * MARGIN + headroom
-        room = max(int((height - top - 2 * MARGIN) // _ROW), 1)
+        room = _rows_in_a_column(height - headroom)
         for start in range(0, len(rows), room):
             column = rows[start : start + room]
             self.panels.append(Rect(x, MARGIN, WIDTH, top + len(column) * _ROW))
@@ -71,9 +85,12 @@ class View:
         for panel in self.panels:
             canvas.box(panel, _BACK, radius=4)
         self._paint_graph(canvas)
-        for rect, (label, value, color, back, _) in self.rows:
+        for rect, (label, value, color, back, _, cells) in self.rows:
             if back is not CLEAR:
                 canvas.box(rect, back)
+            if cells:
+                _paint_cells(canvas, rect, label, cells)
+                continue
             value = _cut(value, max(_LETTERS - len(label), _LETTERS // 2))
             label = _cut(label, _LETTERS - len(value))
             canvas.text(Lettering(label, _TEXT, color, align=0), rect.x + 3, rect.y)
@@ -98,6 +115,42 @@ class View:
         ends[:, 1, 1] -= np.minimum(np.array(self.frame_times) * 30, 1) * GRAPH
         canvas.lines(ends, _GREEN, 2)
         canvas.box(Rect(left, bottom - GRAPH / 2, 2 * _FRAMES, 1), GREY)
+
+
+def room_for_rows(x: float, height: float) -> int:
+    """How many rows `add_panel` shows from `x` leftwards, with no headroom."""
+    columns = max(int((x - MARGIN) // (WIDTH + MARGIN)), 1)
+    return columns * _rows_in_a_column(height)
+
+
+def cell_rects(row: Rect, count: int) -> list[Rect]:
+    width = 2 * _CELL if count == 1 else min(_CELL, _CELLS / count)
+    left = row.x + row.width - count * width
+    return [Rect(left + index * width + 2, row.y, width - 2, row.height) for index in range(count)]
+
+
+def words(text: str, color: Rgba) -> list[Row]:
+    """A message, in as many rows as it takes."""
+    lines = textwrap.wrap(text, _LETTERS - 2, max_lines=12, placeholder="\u2026")
+    return [Row(line, color=color) for line in lines]
+
+
+def _rows_in_a_column(height: float) -> int:
+    return max(int((height - 4 * MARGIN) // _ROW), 1)
+
+
+def _paint_cells(canvas: Canvas, row: Rect, label: str, cells: tuple[Cell, ...]) -> None:
+    rects = cell_rects(row, len(cells))
+    letters = int((rects[0].x - row.x) / row.width * _LETTERS) + 2
+    canvas.text(Lettering(_cut(label, letters), _TEXT, GREY, align=0), row.x + 3, row.y)
+    for rect, cell in zip(rects, cells, strict=True):
+        canvas.box(rect, BLUE if cell.is_current else _WELL, radius=2)
+        lettering = Lettering(cell.text, _TEXT, WHITE, align=1)
+        # A long number is set smaller, since one that was cut would read as another.
+        if (width := lettering.extent()[0]) > rect.width - 4:
+            lettering = lettering._replace(size=max(int(_TEXT * (rect.width - 4) / width), 4))
+        top = rect.y + (_TEXT - lettering.size) / 2
+        canvas.text(lettering, rect.x, top, rect.width - 2)
 
 
 def _cut(text: str, letters: int) -> str:

@@ -12,6 +12,9 @@ from stepframe.engine.gl.target import Atlas, Canvas, Format
 from stepframe.engine.gl.uploads import upload
 from stepframe.engine.render.frame import Frame
 
+_SOFTWARE_DRAWS = 6
+"""Mesa lays a vertex array out anew once it has changed five times. Software then compiles again."""
+
 
 class Warmer:
     """It shares a renderer's programs, meshes and images, but has a target of its own."""
@@ -29,8 +32,9 @@ class Warmer:
         """It pauses between pieces. The context must be current whenever it goes on."""
         materials = self._resources.materials
         if isinstance(task, Frame):
-            self._rehearse(task)
-            yield
+            for _ in range(_SOFTWARE_DRAWS if self._device.is_software else 1):
+                self._rehearse(task)
+                yield
         elif isinstance(task, Image):
             yield from upload(self._device, materials.images[task], task, True)
         else:

@@ -38,7 +38,9 @@ def _fullest(world: World, expected: dict[type, Any]) -> Look:
     return Look(
         sky=(skies[0].panorama or Panorama.gradient()) if skies else None,
         foggy=bool(every(Fog)),
-        shadows=any(_has_shadows(world, kind) for kind in (DirectionalLight, PointLight, SpotLight)),
+        shadows=any(
+            _has_shadows(world, kind) for kind in (DirectionalLight, PointLight, SpotLight)
+        ),
         blooms=any(camera.bloom for camera in cameras),
         blurs=any(camera.motion_blur for camera in cameras),
         effects=tuple(dict.fromkeys(effect for camera in cameras for effect in camera.effects)),

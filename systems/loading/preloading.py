@@ -179,6 +179,8 @@ def _loader_of(name: str, readers: Mapping[str, loading.Reader]) -> "Loader":
         return partial(loading.load_model, readers=readers)
     if suffix not in _LOADERS:
         known = ", ".join((*loading.MODEL_SUFFIXES, *readers, *_LOADERS))
-        said = f"preload cannot tell what kind of file {name} is. Its name must end in one of {known}."
+        said = (
+            f"preload cannot tell what kind of file {name} is. Its name must end in one of {known}."
+        )
         raise BadValueError(paths.one_line(said))
     return _LOADERS[suffix]

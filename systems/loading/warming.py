@@ -52,7 +52,9 @@ def warm(world: World, *things: object) -> None:
     warming = world.cached(Warming)
     for each in things:
         if isinstance(each, _SURROUNDINGS):
-            warming.surroundings[type(each)] = each.__copy__() if hasattr(each, "__copy__") else each
+            warming.surroundings[type(each)] = (
+                each.__copy__() if hasattr(each, "__copy__") else each
+            )
     if not things:
         requests = [_all_in_the_world, _engines_own]
     if len(requests) < len(things) or not things:
