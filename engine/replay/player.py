@@ -13,6 +13,8 @@ from stepframe.engine.assets.reading import decode_text
 from stepframe.engine.errors import AssetError, Error, warn
 from stepframe.engine.features.watcher import Watcher
 from stepframe.engine.input.events import check_event
+from stepframe.engine.replay import edits
+from stepframe.engine.replay.history import Moments
 from stepframe.engine.replay.origin import Origin
 from stepframe.engine.replay.recorder import FORMAT, VERSION
 from stepframe.engine.snapshot.archive import check_version
@@ -34,6 +36,9 @@ _ENTRIES: dict[str, Callable[..., Any]] = {
     ),
     "check": _step_and_sum,
     "end": _step_and_sum,
+    "edit": edits.Edit.checked,
+    "mark": lambda: None,
+    "back": lambda moment: checks.integer(moment, "A moment", 1),
 }
 
 
@@ -117,6 +122,7 @@ class Player(Watcher):
         self.recording, self.world, self._flags = recording, world, list(flags)
         self.steps = self.matched = 0
         self._checksums = dict(data for kind, data in recording.entries if kind == "check")
+        self._moments = Moments(data for kind, data in recording.entries if kind == "back")
         self.compares = bool(self._checksums)
         self.drifted: str | None = None
         """When a recording from elsewhere first differed, as in "at step 7", if it has."""
@@ -139,6 +145,12 @@ class Player(Watcher):
                     self._compare_end(*data)
                 elif kind == "steps":
                     world.step(data)
+                elif kind == "edit":
+                    edits.apply(world, data)
+                elif kind == "mark":
+                    self._moments.pass_one(world)
+                elif kind == "back":
+                    self._moments.go_back(world, data)
                 elif kind == "frame":
                     world.advance(data)
                     yield data
@@ -149,6 +161,7 @@ class Player(Watcher):
 
     def after_step(self, world: World) -> None:
         self.steps += 1
+        self._moments.pass_one(world)
         self._compare()
 
     def _compare(self) -> None:

@@ -42,7 +42,7 @@ class Recorder(Watcher):
                 f"{path} cannot be written ({error.strerror}). Choose another."
             ) from None
         self._world, self.path = world, path
-        self.steps = self._checked = 0
+        self.steps = self._checked = self._marks = 0
         self._live, self._costs = live, (0.0, 0.0)
         """Seconds that the last two checksums took. One alone may have met a stall."""
         self._clock = False, 1.0
@@ -76,6 +76,19 @@ class Recorder(Watcher):
             self._checked, began = self.steps, perf_counter()
             self._write(["check", self.steps, world.checksum()])
             self._costs = self._costs[1], perf_counter() - began
+
+    @property
+    def moment(self) -> int:
+        """The number of the latest step's end or mark. A "back" line names one."""
+        return self.steps + self._marks
+
+    def mark(self) -> None:
+        self._marks += 1
+        self.note("mark")
+
+    def note(self, *line: Any) -> None:
+        """Write what the overlay does between steps."""
+        self._write(*self._clock_changes(), line)
 
     def close(self, *, whole: bool) -> None:
         """`whole` is false if a step may have been left half run, which no replay would match."""
