@@ -187,13 +187,17 @@ class GameWindow(WindowConfig):
 
     def on_key_event(self, key: Any, action: Any, modifiers: Any) -> None:
         if key in self._names and action == self.wnd.keys.ACTION_PRESS:
-            self._input.press(self._names[key])
+            overlay = self._session.overlay
+            if not (overlay and overlay.take_key(self._names[key])):
+                self._input.press(self._names[key])
         elif key in self._names and action == self.wnd.keys.ACTION_RELEASE:
             self._input.release(self._names[key])
 
     def on_unicode_char_entered(self, char: str) -> None:
         # pyglet types "\r" for Enter, and glfw types no control characters.
-        self._input.type_text("".join(c for c in char if unicodedata.category(c) != "Cc"))
+        text = "".join(c for c in char if unicodedata.category(c) != "Cc")
+        if not (self._session.overlay and self._session.overlay.take_text(text)):
+            self._input.type_text(text)
 
     def on_mouse_press_event(self, x: int, y: int, button: int) -> None:
         self._desktop.on_click(x, y)
@@ -212,7 +216,8 @@ class GameWindow(WindowConfig):
     on_mouse_drag_event = on_mouse_position_event
 
     def on_mouse_scroll_event(self, x_offset: float, y_offset: float) -> None:
-        self._desktop.on_scroll(x_offset, y_offset)
+        if not (self._session.overlay and self._session.overlay.take_scroll(y_offset)):
+            self._desktop.on_scroll(x_offset, y_offset)
 
 
 def config_for(game: Playable) -> type[GameWindow]:
