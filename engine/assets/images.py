@@ -18,6 +18,7 @@ from stepframe.engine.errors import AssetError
 # Not all that Pillow knows: some of its formats run other programs.
 FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "DDS", "TGA")
 _WHITE_IS_ZERO = 0
+_BAND_PIXELS = 1 << 18
 
 # A missing colour map is made to stand out. Other maps are made to have no effect.
 MISSING_COLOR = Image((np.indices((8, 8)).sum(axis=0) % 2)[..., None] * (255, 0, 255))
@@ -58,7 +59,15 @@ def _pillow_hushed() -> AbstractContextManager[object]:
 
 def _pixels(picture: PIL.Image.Image, data: bytes) -> Array:
     """(height, width, 4) bytes, with colours that are not multiplied by alpha."""
-    pixels = np.array(picture if picture.mode == "RGBA" else _eight_bit(picture).convert("RGBA"))
+    source = _eight_bit(picture)
+    source.load()
+    width, height = source.size
+    pixels = np.empty((height, width, 4), np.uint8)
+    rows = max(_BAND_PIXELS // max(width, 1), 1)
+    for top in range(0, height, rows):  # Pillow holds Python's lock as it copies pixels out.
+        band = source.crop((0, top, width, min(top + rows, height)))
+        pixels[top : top + rows] = np.asarray(band.convert("RGBA"))
+        pacing.breathe()
     image_alpha.correct(picture, data, pixels)
     return pixels
 
