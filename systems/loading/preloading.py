@@ -104,7 +104,7 @@ def is_waiting(world: World) -> bool:
     load, running = world.resource(Preload), world.cached(_Running)
     if running.load != load:  # As after a save is loaded. Only the game's call can find its files.
         return False
-    is_ready = running.progress(world) == 1
+    is_ready = running.is_ready(world)
     # Online, a machine that stood still would be dropped from the match.
     return not is_ready and 0 < load.due - world.time.tick <= _LEAD and world.online is None
 
@@ -118,6 +118,7 @@ class _Running:
         self._kept: list[object] = []
         """The assets of the load before, which this one may share."""
         self._unwarmed: list[str] = []
+        self._was_ready = False
         self._progress = 0.0
         self._warmed_before = 0
 
@@ -134,28 +135,35 @@ class _Running:
         self.load = load
         self._job = job
         self._unwarmed = list(load.files)
+        self._was_ready = False
         self._progress = 0.0
         self._warmed_before = world.cached(Warming).finished
 
-    def progress(self, world: World) -> float:
-        """It is 1 only when all is ready, and does not fall."""
-        if self._progress == 1:
-            return 1.0
-        self._warm_what_has_come(world)
+    def is_ready(self, world: World) -> bool:
+        """Whether all has been read, and warmed too if anything draws the world."""
         warming = world.cached(Warming)
-        left = len(warming.requests) if warming.is_drawn else 0
-        if not self._unwarmed and not left:
-            self._progress = 1.0
-        else:
-            finished = warming.finished - self._warmed_before
-            warmed = finished / (finished + left + 1)
-            share = self._job.progress * (_READING_SHARE + (1 - _READING_SHARE) * warmed)
-            self._progress = max(self._progress, share)
+        if not warming.is_drawn:
+            return self._job.has_ended
+        if not self._was_ready:  # It stays so, whatever the game goes on to warm.
+            self._warm_what_has_come(world)
+            self._was_ready = not (self._unwarmed or warming.requests)
+        return self._was_ready
+
+    def progress(self, world: World) -> float:
+        """It does not fall."""
+        warming = world.cached(Warming)
+        if self.is_ready(world) and warming.is_drawn:
+            return 1.0
+        finished = warming.finished - self._warmed_before
+        warmed = finished / (finished + len(warming.requests) + 1)
+        share = self._job.progress * (_READING_SHARE + (1 - _READING_SHARE) * warmed)
+        self._progress = max(self._progress, share)
         return self._progress
 
     def finish(self, world: World) -> tuple[str, ...]:
         """Wait for the files, and return what went wrong with them."""
         self._job.finish()
+        self._kept = []
         self._warm_what_has_come(world)
         failures = [each.failure for each in self._job.files.values() if each.failure is not None]
         for failure in failures:
@@ -164,13 +172,12 @@ class _Running:
         return tuple(map(str, failures))
 
     def _warm_what_has_come(self, world: World) -> None:
-        while self._unwarmed and (file := self._job.files[self._unwarmed[0]]).has_ended:
-            del self._unwarmed[0]
-            # Without a renderer, the request would keep the asset for good.
-            if isinstance(file.asset, (Model, Texture)) and world.cached(Warming).is_drawn:
-                warm(world, file.asset)
-        if not self._unwarmed:
-            self._kept = []
+        if not world.cached(Warming).is_drawn:  # The requests would keep the assets for good.
+            return
+        for name in [name for name in self._unwarmed if self._job.files[name].has_ended]:
+            self._unwarmed.remove(name)
+            if isinstance(asset := self._job.files[name].asset, (Model, Texture)):
+                warm(world, asset)
 
 
 def _loader_of(name: str, readers: Mapping[str, loading.Reader]) -> "Loader":

@@ -1,5 +1,6 @@
 """`warm`: from things that a game is going to show, to the rehearsals and uploads that they need."""
 
+import copy
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -36,6 +37,8 @@ from stepframe.systems.render.warming import Request, Stage, Task, Warming
 Work = list[Task | Request]
 
 _SURROUNDINGS = Camera, DirectionalLight, Fog, PointLight, Sky, SpotLight, Tint
+_MOST_REQUESTS = 1000
+"""In a world that nothing draws, such as a server's, where they would pile up for good."""
 _WHITE = 1.0, 1.0, 1.0, 1.0
 
 
@@ -52,19 +55,13 @@ def warm(world: World, *things: object) -> None:
     warming = world.cached(Warming)
     for each in things:
         if isinstance(each, _SURROUNDINGS):
-            warming.surroundings[type(each)] = (
-                each.__copy__() if hasattr(each, "__copy__") else each
-            )
+            warming.surroundings[type(each)] = copy.copy(each)
     if not things:
         requests = [_all_in_the_world, _engines_own]
     if len(requests) < len(things) or not things:
         requests.insert(0, _views)
     if len(warming.requests) < _MOST_REQUESTS or warming.is_drawn:
         warming.requests.extend(requests)
-
-
-_MOST_REQUESTS = 1000
-"""In a world that nothing draws, such as a server's, where they would pile up for good."""
 
 
 def _request_for(thing: Any) -> Task | Request:
