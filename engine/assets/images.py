@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import PIL.Image
 from PIL.TiffImagePlugin import BITSPERSAMPLE, PHOTOMETRIC_INTERPRETATION, TiffImageFile
 
 from stepframe.engine.arrays import Array
-from stepframe.engine.assets import image_alpha, limits, paths
+from stepframe.engine.assets import image_alpha, limits, pacing, paths
 from stepframe.engine.assets.reading import Reading
 from stepframe.engine.assets.texture import Image
 from stepframe.engine.errors import AssetError
@@ -17,6 +18,7 @@ from stepframe.engine.errors import AssetError
 # Not all that Pillow knows: some of its formats run other programs.
 FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "DDS", "TGA")
 _WHITE_IS_ZERO = 0
+_BAND_PIXELS = 1 << 18
 
 # A missing colour map is made to stand out. Other maps are made to have no effect.
 MISSING_COLOR = Image((np.indices((8, 8)).sum(axis=0) % 2)[..., None] * (255, 0, 255))
@@ -27,13 +29,10 @@ MISSING_EMISSION = Image([[0]])
 
 def decode_image(reading: Reading, data: bytes, place: str) -> Image:
     try:
-        with warnings.catch_warnings():
-            # Pillow warns of odd metadata, and of sizes that are within our own limits.
-            warnings.simplefilter("ignore")
-            with PIL.Image.open(io.BytesIO(data), formats=FORMATS) as picture:
-                limits.check_image(place, *picture.size)
-                reading.spend(4 * picture.width * picture.height, place)
-                pixels = _pixels(picture, data)
+        with _pillow_hushed(), PIL.Image.open(io.BytesIO(data), formats=FORMATS) as picture:
+            limits.check_image(place, *picture.size)
+            reading.spend(4 * picture.width * picture.height, place)
+            pixels = _pixels(picture, data)
     except (AssetError, MemoryError):
         raise
     except PIL.Image.DecompressionBombError:
@@ -49,9 +48,26 @@ def decode_image(reading: Reading, data: bytes, place: str) -> Image:
     return Image(pixels)
 
 
+def _pillow_hushed() -> AbstractContextManager[object]:
+    """Pillow warns of odd metadata, and of sizes that are within our own limits."""
+    if not pacing.is_background():
+        return warnings.catch_warnings(action="ignore")
+    # All threads share the filters, so `catch_warnings` here would hide the game's own warnings.
+    warnings.filterwarnings("ignore", module=r"PIL\.")
+    return nullcontext()
+
+
 def _pixels(picture: PIL.Image.Image, data: bytes) -> Array:
     """(height, width, 4) bytes, with colours that are not multiplied by alpha."""
-    pixels = np.array(picture if picture.mode == "RGBA" else _eight_bit(picture).convert("RGBA"))
+    source = _eight_bit(picture)
+    source.load()
+    width, height = source.size
+    pixels = np.empty((height, width, 4), np.uint8)
+    rows = max(_BAND_PIXELS // max(width, 1), 1)
+    for top in range(0, height, rows):  # Pillow holds Python's lock as it copies pixels out.
+        band = source.crop((0, top, width, min(top + rows, height)))
+        pixels[top : top + rows] = np.asarray(band.convert("RGBA"))
+        pacing.breathe()
     image_alpha.correct(picture, data, pixels)
     return pixels
 

@@ -10,6 +10,7 @@ from stepframe.engine.gl.programs import Unit
 from stepframe.engine.gl.resources import Resources
 from stepframe.engine.gl.run import Run
 from stepframe.engine.gl.target import COLOR, Format, Target
+from stepframe.engine.gl.warming import Warmer
 from stepframe.engine.render.frame import Frame
 
 Context = moderngl.Context
@@ -76,6 +77,9 @@ class Backend:
     def forget_materials(self) -> None:
         """For when a shader's file has been edited, which changes its materials in place."""
         self._resources.materials.copies.forget()
+
+    def new_warmer(self, motion: bool) -> Warmer:
+        return Warmer(self._resources, self._samples, motion)
 
     def present(self, framebuffer: moderngl.Framebuffer) -> None:
         """Copy the picture into the framebuffer's viewport."""
