@@ -27,6 +27,11 @@ class Live:
         self._world, self._headless, self._recorder = world, headless, recorder
         self._then: float | None = None
 
+    @property
+    def may_capture(self) -> bool:
+        """Whether the game may have the mouse to itself."""
+        return not (self.overlay and self.overlay.is_open)
+
     def advance(self) -> None:
         """moderngl-window's timer is the wall clock, which can go backwards."""
         world, seconds = self._world, HEADLESS_FRAME if self._headless else 0.0
@@ -60,6 +65,8 @@ class Live:
 
 class Replay:
     """At the recorded pace, or flat out when headless."""
+
+    may_capture = True
 
     def __init__(self, player: Player, headless: bool, drawn: bool) -> None:
         self.input = Input()

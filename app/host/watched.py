@@ -17,7 +17,12 @@ class Watched(Live):
     def __init__(self, game: Playable, world: World, headless: bool, flags: Namespace) -> None:
         super().__init__(world, headless, None)
         self._watch = Watch(game, world, flags.sf_project, in_full=flags.traceback)
+        self.overlay = self._overlay = _GuardedOverlay(world, self._watch)
         self._frame_began = perf_counter()
+
+    @property
+    def may_capture(self) -> bool:
+        return self._watch.mistake is None and super().may_capture
 
     def advance(self) -> None:
         watch = self._watch
@@ -25,19 +30,28 @@ class Watched(Live):
             sleep(max(self._frame_began + HEADLESS_FRAME - perf_counter(), 0))
             self._frame_began = perf_counter()
         if watch.take_edits():
-            self._forget_the_past()
+            self._overlay.forget()  # Its past was played by other rules.
             self.start_clock()
-        watch.run_frame(super().advance, is_inspected=bool(self.overlay and self.overlay.is_open))
-        if watch.mistake is not None:
-            self.start_clock()
+        watch.run_frame(super().advance, is_inspected=self._overlay.is_open)
 
     def draw(self, renderer: Renderer) -> None:
         self._watch.draw(renderer, super().draw)
+        # The message hides the overlay, which must then take no clicks or keys.
+        self.overlay = self._overlay if self._watch.mistake is None else None
 
     def close(self, *, normally: bool) -> None:
         self._watch.close()
         super().close(normally=normally)
 
-    def _forget_the_past(self) -> None:
-        """The overlay's snapshots may hold classes and systems that the game no longer has."""
-        self.overlay = self.overlay or Overlay(self._world)
+
+class _GuardedOverlay(Overlay):
+    """A click comes between frames, and may run a step."""
+
+    def __init__(self, world: World, watch: Watch) -> None:
+        super().__init__(world)
+        self._guard = watch.stopping_at_mistakes
+
+    def take_click(self, point: tuple[float, float]) -> bool:
+        with self._guard():
+            return super().take_click(point)
+        return True

@@ -113,7 +113,7 @@ class GameWindow(WindowConfig):
 
     def _run_frame(self) -> None:
         session, video, is_first = self._session, self._video, not self._frames
-        self._desktop.poll(may_capture=not (session.overlay and session.overlay.is_open))
+        self._desktop.poll(may_capture=session.may_capture)
         while True:  # A replay may run several frames for each one that it draws.
             is_last = self._advance()
             is_filmed = video is not None and video.wants_picture

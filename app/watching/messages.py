@@ -47,7 +47,7 @@ def mistake_from(error: BaseException) -> Mistake:
         code = (error.text or _code_at(error.filename, error.lineno or 0)).strip()
         places.append((f"{_short(error.filename)}, line {error.lineno or 1}", code))
     notes = list(map(str, getattr(error, "__notes__", ())))
-    return Mistake(what[:_LETTERS], places[::-1][:_PLACES], notes)
+    return Mistake(what[:_LETTERS], list(dict.fromkeys(reversed(places)))[:_PLACES], notes)
 
 
 def _words(error: BaseException) -> str:

@@ -3,7 +3,6 @@
 import gc
 import importlib
 import linecache
-import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,18 +12,17 @@ from typing import Any
 
 import esper
 
-from stepframe.engine.assets.model import Model
 from stepframe.engine.errors import AssetError, Error, StateError, warn
 from stepframe.engine.snapshot.snapshot import Snapshot
-from stepframe.engine.value import Immutable
 from stepframe.engine.world import revising
 from stepframe.engine.world.revising import Revision
 from stepframe.engine.world.world import World
 from stepframe.watching import setups
 from stepframe.watching.journal import Journal
-from stepframe.watching.patching import inner_classes, living
+from stepframe.watching.patching import living
 from stepframe.watching.project import Project
-from stepframe.watching.rerunning import Rerun
+from stepframe.watching.replacements import note_replacements
+from stepframe.watching.rerunning import Rerun, is_bound_early
 
 TO_RESTART = "Press F12 to start the game again with it."
 
@@ -36,7 +34,8 @@ class Reloader:
         self.game, self._world = game, world
         self._program, self._assets = project.program, project.assets
         self._start = _snapshot_if_possible(world)
-        """What the present `setup` makes."""
+        """What `setup` made, as far as the running world has had it."""
+        self._since_start = Revision()
 
     def reload(self, *, restart: bool = False) -> list[Path]:
         """Returns the files that had changed. With `restart`, the world begins again."""
@@ -45,7 +44,8 @@ class Reloader:
         journal, revision = Journal(), Revision()
         blueprint = self._world._parts.blueprint
         journal.keep(vars(self))
-        rerun = Rerun(self._program, journal)
+        rerun, was_collecting = Rerun(self._program, journal), gc.isenabled()
+        gc.disable()  # A world's document would set off full collections, which find nothing.
         try:
             rerun.read()
             edited = [module.path for module in rerun.edited]
@@ -56,6 +56,8 @@ class Reloader:
             journal.undo()
             raise
         finally:
+            if was_collecting:
+                gc.enable()
             self._program.find_modules()
         if revision or self._world._parts.blueprint is not blueprint:
             revising.outdate(living(Snapshot), self._world, revision)
@@ -78,7 +80,7 @@ class Reloader:
         """Afterwards `game` is the one that the script would run now."""
         importlib.invalidate_caches()  # A module may be new in its folder.
         linecache.checkcache()  # A `Shader` looks there for the line of its code.
-        homes = list(self._program.names_of(self.game))
+        homes = [each for each in self._program.names_of(self.game) if is_bound_early(*each)]
         with _running_nothing(type(self.game)) as launched:
             rerun.run(partial(revision.reaches, known={}) if revision else None)
             if not homes:
@@ -92,8 +94,7 @@ class Reloader:
             module, name = homes[0]
             raise StateError(f"{module.path.name} no longer has the Game `{name}`. Put it back.")
         self.game = games[0] if games else self.game
-        for old, new in rerun.replaced:
-            _pair(old, new, revision)
+        note_replacements(rerun.replaced, self._program, revision)
 
     def _go_on(self, rerun: Rerun, revision: Revision, hz: float, journal: Journal) -> None:
         world, game = self._world, self.game
@@ -112,35 +113,37 @@ class Reloader:
                 revising.carry_over(world.snapshot(), world, revision)
         if new is not old:
             _retune_processors(old, new, world, journal)
-        if revision or is_setup_edited:
-            self._merge_setup(revision, is_setup_edited or bool(revision.models))
+        self._since_start = self._since_start.then(revision)
+        if is_setup_edited or revision.models:  # A new export may have moved its nodes.
+            self._merge_setup()
         _tell_what_waits(world, rerun)
 
-    def _merge_setup(self, revision: Revision, is_edited: bool) -> None:
-        world, made_before = self._world, None
-        if self._start is not None:
-            made_before = revising.empty_like(world, world.time._hz)
-            try:
-                with warnings.catch_warnings(action="ignore"):  # The world has given them.
-                    revising.carry_over(self._start, made_before, revision)
-                self._start = made_before.snapshot()
-            except Error:  # It held something that the running world no longer does.
-                self._start = made_before = None
-        if not is_edited:
-            return
+    def _merge_setup(self) -> None:
+        world = self._world
         with self._keeping_globals():
             made_now = self.game.start(world._parts.chance.seed, hz=world.time._hz)
+        made_before, start = self._made_before(), _snapshot_if_possible(made_now)
         try:
-            if made_before is None:
+            if made_before is None or start is None:
                 raise setups.OutOfReachError("differs")
-            start = made_now.snapshot()
-            for change in setups.changes_between(made_before, made_now, world):
-                change()
+            changes = setups.changes_between(made_before, made_now, world)
         except setups.OutOfReachError as reason:
             warn(f"The game's setup now {reason}, which a running game cannot take. {TO_RESTART}")
             return
-        # The running world now holds some of that world's objects, but a snapshot has their past.
-        self._start = start
+        for change in changes:
+            change()
+        self._start, self._since_start = start, Revision()
+
+    def _made_before(self) -> World | None:
+        """A spare world as the old `setup` left it. None if today's classes cannot hold that."""
+        if self._start is None:
+            return None
+        spare = revising.empty_like(self._world, self._world.time._hz)
+        # The running world has given the same warnings.
+        with suppress(Error), warnings.catch_warnings(action="ignore"):
+            revising.carry_over(self._start, spare, self._since_start)
+            return spare
+        return None
 
     def _restart(self, revision: Revision, hz: float, journal: Journal) -> None:
         world, game = self._world, self.game
@@ -150,7 +153,7 @@ class Reloader:
         journal.on_undo(revising.adopt_systems(world, blueprint, game._handlers))
         journal.on_undo(revising.adopt_transients(world, revision))
         revising.start_again(world, hz, game._handlers)
-        self._start = _snapshot_if_possible(world)
+        self._start, self._since_start = _snapshot_if_possible(world), Revision()
 
     @contextmanager
     def _keeping_globals(self) -> Iterator[None]:
@@ -235,31 +238,6 @@ def _running_nothing(kind: type) -> Iterator[list[Any]]:
             yield games
     finally:
         journal.undo()
-
-
-def _pair(old: Any, new: Any, revision: Revision) -> None:
-    """Note the classes and assets that a constant's new value has in the places of its old ones."""
-    if isinstance(old, type) and isinstance(new, type):
-        if old.__name__ == new.__name__ or not _is_known_by_its_name(old):
-            revision.kinds[old] = new
-            inner = inner_classes(new)
-            for name, each in inner_classes(old).items():
-                _pair(each, inner.get(name), revision)
-    elif old is new or type(old) is not type(new):
-        return
-    elif isinstance(old, (Immutable, Model)):
-        revision.assets[id(old)] = old, new
-    elif isinstance(old, dict):
-        for key in old.keys() & new.keys():
-            _pair(old[key], new[key], revision)
-    elif isinstance(old, (list, tuple)) and len(old) == len(new):
-        for each, other in zip(old, new, strict=True):
-            _pair(each, other, revision)
-
-
-def _is_known_by_its_name(kind: type) -> bool:
-    """If so, `ENEMY = Goblin` has become `ENEMY = Troll`, and the goblins stay goblins."""
-    return vars(sys.modules.get(kind.__module__, kind)).get(kind.__name__) is kind
 
 
 def _retune_processors(old: Any, new: Any, world: World, journal: Journal) -> None:

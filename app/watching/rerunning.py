@@ -225,6 +225,11 @@ class Rerun:
         return False, True
 
 
+def is_bound_early(module: Module, name: str) -> bool:
+    """Whether a statement binds a global before the one that leads to `game.run()`."""
+    return any(name in each.binds for each in _up_to(module.source, module.running_line))
+
+
 def _derived_again(meshes: list[Any]) -> list[tuple[Any, Any]]:
     """Each mesh of a derived function, with what the same call gives now."""
     results: list[object] = []

@@ -9,13 +9,17 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from stepframe.engine.snapshot import shapes
 from stepframe.engine.snapshot.assets import may_change
 from stepframe.engine.snapshot.capture import Objects
-from stepframe.engine.snapshot.encoding import Digester, digest
+from stepframe.engine.snapshot.encoding import Digester, digest, digest_of_asset
 from stepframe.engine.snapshot.objects import Place, Transient, Way, way_of
 from stepframe.engine.snapshot.pages import Pages
+from stepframe.engine.snapshot.snapshot import Document
 from stepframe.engine.storage.component import ColumnComponent
+from stepframe.engine.value import Immutable
 from stepframe.engine.world.revising import held_by
 from stepframe.engine.world.world import World
 
@@ -28,19 +32,18 @@ class OutOfReachError(Exception):
 
 def changes_between(old: World, new: World, live: World) -> list[Change]:
     """What would give `live` the edit. It has not been changed yet."""
-    if old.checksum() == new.checksum():
-        return []
     before, after = old._saving().summary(), new._saving().summary()
     # Components hold entities as plain numbers, so none may have another number than it had.
     if _cast(before) != _cast(after):
         raise OutOfReachError("spawns other entities")
-    same = set(map(digest, before["groups"]))
-    groups = (group for group in after["groups"] if digest(group) not in same or _refers(group))
-    comparer = _Comparer(old, new)
+    comparer, groups = _Comparer(old, new), {_members(each): each for each in before["groups"]}
     changes = list(comparer.resources(live))
-    for entity in (each for group in groups for each in group["entities"].tolist()):
-        if live.exists(entity):
-            changes += comparer.components(entity, live)
+    has_same_objects = digest(before["objects"]) == digest(after["objects"])
+    for group in after["groups"]:
+        names = _differing(groups.get(_members(group)), group, has_same_objects)
+        if names is None or names:
+            for entity in group["entities"][live.exists_many(group["entities"])].tolist():
+                changes += comparer.components(entity, names, live)
     return changes
 
 
@@ -49,17 +52,33 @@ def changes_of_processor(old: object, new: object, live: object) -> list[Change]
     return list(_Comparer().attributes(old, copy.deepcopy(new), live))
 
 
-def _cast(summary: dict[str, Any]) -> object:
+def _cast(summary: Document) -> object:
     """Each entity, with its parent and any name."""
-    pairs = (
-        zip(g["entities"].tolist(), g["parents"].tolist(), strict=True) for g in summary["groups"]
-    )
-    return sorted(pair for group in pairs for pair in group), summary["names"]
+    parents: dict[int, int] = {}
+    for group in summary["groups"]:
+        parents.update(zip(group["entities"].tolist(), group["parents"].tolist(), strict=True))
+    return parents, summary["names"]
 
 
-def _refers(group: dict[str, Any]) -> bool:
-    """Whether it has plain components, whose attributes are elsewhere in the document."""
-    return any("each" in component for component in group["components"])
+def _members(group: Document) -> object:
+    """A group is the entities that have the same types of component."""
+    return group["entities"].tobytes(), tuple(each["type"] for each in group["components"])
+
+
+def _differing(old: Document | None, new: Document, has_same_objects: bool) -> set[str] | None:
+    """The names of the components that may differ in a group. None for all."""
+    if old is None:
+        return None
+    return {
+        after["type"]
+        for before, after in zip(old["components"], new["components"], strict=True)
+        if digest(before) != digest(after) or _may_hide_a_difference(after, has_same_objects)
+    }
+
+
+def _may_hide_a_difference(component: Document, has_same_objects: bool) -> bool:
+    """A plain component's attributes are among the objects. One that is for show is left out."""
+    return not has_same_objects if "each" in component else component.keys() == {"type"}
 
 
 class _Printer(Digester):
@@ -105,13 +124,15 @@ class _Comparer:
             elif self._differs(before.get(kind), value):
                 yield partial(live.set_resource, value)
 
-    def components(self, entity: int, live: World) -> Iterator[Change]:
+    def components(self, entity: int, names: set[str] | None, live: World) -> Iterator[Change]:
+        """Only those with these names, if there are names."""
         before, after = (world.components(entity) for world in self._worlds)
-        present = live.components(entity)
+        present, name_of = live.components(entity), live._parts.blueprint.types.name_of
         for kind in (before.keys() - after.keys()) & present.keys():
             yield partial(live.remove, entity, kind)
         for kind, value in after.items():
-            if kind in before and kind not in present:  # The game has taken it off.
+            is_taken_off = kind in before and kind not in present
+            if is_taken_off or (names is not None and name_of(kind) not in names):
                 continue
             if isinstance(value, ColumnComponent):
                 yield from self._columns(before.get(kind), value, entity, live)
@@ -146,6 +167,11 @@ class _Comparer:
     def _differs(self, old: object, new: object) -> bool:
         if old is new or (type(old) in shapes.ATOMS and type(new) in shapes.ATOMS):
             return old is not new and repr(old) != repr(new)
+        if isinstance(old, np.ndarray) and isinstance(new, np.ndarray):
+            return (old.dtype, old.shape, old.tobytes()) != (new.dtype, new.shape, new.tobytes())
+        are_assets = isinstance(old, Immutable) and isinstance(new, Immutable)
+        if are_assets and digest_of_asset(old) == digest_of_asset(new):
+            return False
         (before, _), (after, is_tied) = self._print(old), self._print(new)
         if before != after and is_tied:
             raise OutOfReachError(f"gives another {type(new).__name__}, which is tied to its world")

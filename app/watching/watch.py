@@ -78,7 +78,7 @@ class Watch:
             if lack := self._checkpoints.keep(world, now=self._is_changed or is_inspected):
                 self._notice(lack)
             self._is_changed = is_inspected
-            with self._stopping_at_mistakes():
+            with self.stopping_at_mistakes():
                 advance()
         else:  # As in a pause, no later step gets what is pressed meanwhile.
             self._checkpoints.drop()
@@ -92,7 +92,7 @@ class Watch:
         if self.notices and monotonic() > self._notices_end:
             self.notices = []
         if self.mistake is None and self._world.online is None:
-            with self._stopping_at_mistakes():
+            with self.stopping_at_mistakes():
                 self._draw(renderer, self._world, lambda: draw_game(renderer))
         elif self.mistake is None:
             draw_game(renderer)
@@ -124,7 +124,8 @@ class Watch:
         return bool(edited or restart or was_stopped)
 
     @contextmanager
-    def _stopping_at_mistakes(self) -> Iterator[None]:
+    def stopping_at_mistakes(self) -> Iterator[None]:
+        """An exception from within becomes `mistake`, and a step that it broke off is undone."""
         mark = self._checkpoints.mark
         try:
             yield

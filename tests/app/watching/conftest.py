@@ -40,8 +40,8 @@ class Edited:
             self.write(f"{name}.py", text)
         self.main = sys.modules["__main__"]
         self.main.__file__ = str(self.folder / "game.py")
+        code = compile(Path(self.main.__file__).read_bytes(), self.main.__file__, "exec")
         with pytest.raises(WindowOpened):
-            code = compile(Path(self.main.__file__).read_bytes(), self.main.__file__, "exec")
             exec(code, vars(self.main))
         return self.world
 

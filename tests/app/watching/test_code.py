@@ -37,7 +37,7 @@ SPEEDS = {
     "a loop": "T = {}\nfor k in 'ab':\n    T[k] = 2\ndef speed(): return T['b']",
     "a class's constant": "class C:\n    S = 2\nS = C.S\ndef speed(): return S",
     "a method": "class C:\n    def f(self): return 2\nspeed = C().f",
-    "a property": "class C:\n    @property\n    def s(self): return 2\nc = C()\nspeed = lambda: c.s",
+    "a property": "class C:\n    @property\n    def s(self): return 2\nc = C()\nspeed=lambda: c.s",
     "a dataclass's default": "@dataclass\nclass C:\n    s: int = 2\nc = C()\nspeed = lambda: c.s",
     "an enum's value": "class E(enum.IntEnum):\n    A = 2\ndef speed(): return int(E.A)",
     "a branch": "if True:\n    S = 2\nelse:\n    S = 0\ndef speed(): return S",
@@ -116,7 +116,8 @@ def test_statements_that_an_edit_does_not_reach_do_not_run_again(edited):
         "if __name__ == '__main__':\n    game = sf.Game(setup, fixed=[move])\n    game.run()",
         "def main():\n    sf.Game(setup, fixed=[move]).run()\nmain()",
         "def make(): return sf.Game(setup, fixed=[move])\ngame = make()\ngame.run()",
-        "SYSTEMS = [move]\ntry:\n    sf.Game(setup, fixed=SYSTEMS).run()\nexcept Exception:\n    pass",
+        "ALL = [move]\ntry:\n    sf.Game(setup, fixed=ALL).run()\nexcept Exception:\n    pass",
+        "def main():\n    global g\n    g = sf.Game(setup, fixed=[move])\n    g.run()\nmain()",
         "game = sf.Game(setup)\ngame.fixed = [move]\ngame.run()",
     ],
 )
@@ -311,6 +312,7 @@ SCENE = """
         world.set_resource(Rules())
         look = sf.Renderable(sf.Mesh.cube(), sf.Material("red"))
         it = world.spawn(sf.Transform(scale=2), look, sf.PointLight(intensity=4), name="it")
+        world.spawn(sf.Hud(), sf.Text("Lives"), name="label")
         made.append(world.get(it, sf.Transform))
     def move(world):
         made[-1].position += (1, 0, 0)
@@ -332,6 +334,7 @@ SCENE = """
             "sf.Tint('lime')",
             "get(sf.Tint) and not world.count(sf.PointLight)",
         ),
+        ('"Lives"', '"Hearts"', "world.get(2, sf.Text).text == 'Hearts'"),
         ("lives: int = 3", "lives: int = 9", "world.resource(Rules).lives == 9"),
     ],
 )
@@ -356,7 +359,7 @@ def test_a_setup_that_spawns_more_waits_for_a_restart(edited):
     edited.play()
 
     assert "F12" in edited.watch.notices[0]
-    assert (world.count(), x_of(world)) == (1, 4)
+    assert (world.count(), x_of(world)) == (2, 4)
     edited.press("f12")
     assert (world.name(1), x_of(world), edited.watch.notices) == ("more", 1, [])
 
@@ -414,3 +417,21 @@ def test_what_was_derived_or_cached_is_worked_out_again_and_saves(edited):
     sizes = sorted(look.mesh.positions.max() for _, look in world.query(sf.Renderable))
     assert (sizes, world.cached(edited.main.grid)) == ([10, 20], 20)
     assert loaded.checksum() == world.checksum()
+
+
+def test_a_constant_that_names_another_thing_leaves_the_first_as_it_is(edited):
+    world = edited.start("""
+        class Goblin: pass
+        class Troll: pass
+        RED, BLUE = sf.Material("red"), sf.Material("blue")
+        ENEMY, PAINT, SHAPE = Goblin, RED, sf.Mesh.cube()
+        def breed(world):
+            world.spawn(Goblin(), sf.Renderable(sf.Mesh.cube(), RED))
+        sf.Game(fixed=[breed]).run()
+    """)
+    edited.play()
+
+    edited.edit("Goblin, RED, sf.Mesh.cube()", "Troll, BLUE, sf.Mesh.sphere()")
+
+    assert world.has(1, edited.main.Goblin)
+    assert world.get(1, sf.Renderable) == sf.Renderable(sf.Mesh.cube(), sf.Material("red"))
