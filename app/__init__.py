@@ -3,6 +3,7 @@
 What is exported here is public. Importing it loads no GL or window library.
 """
 
+from stepframe import maths as maths
 from stepframe.components.animator import Animator, ClipEnded, ClipEvent
 from stepframe.components.atmosphere import Fog, Sky
 from stepframe.components.bodies import Gravity, RigidBody
@@ -20,6 +21,7 @@ from stepframe.components.joints import BallJoint, FixedJoint, HingeJoint
 from stepframe.components.lights import AmbientLight, DirectionalLight, PointLight, SpotLight
 from stepframe.components.model_instance import ModelInstance
 from stepframe.components.particles import Emitter
+from stepframe.components.players import ForPlayer, LocalMenu
 from stepframe.components.renderable import Morph, Renderable, Skin, Tint
 from stepframe.components.rigs import FirstPerson, Follow, Orbit
 from stepframe.components.sound import Listener, SoundSource
@@ -52,7 +54,11 @@ from stepframe.engine.input.keys import (
     WASD,
     Actions,
     Axis2,
+    MouseAim,
+    MouseLook,
 )
+from stepframe.engine.input.player import PlayerInput
+from stepframe.engine.input.seats import PlayerJoined, PlayerLeft
 from stepframe.engine.input.state import Quit
 from stepframe.engine.kernels.blocks import LIGHT_UNIFORMS, MAX_PUNCTUAL_LIGHTS
 from stepframe.engine.maths.neighbours import nearest, pairs_within
@@ -111,6 +117,7 @@ from stepframe.systems.render.render_list import (
 )
 from stepframe.systems.render.renderer import Renderer
 from stepframe.systems.render.skin_palette import SkinPalette
+from stepframe.systems.rigs.aiming import aim_ray
 
 __all__ = [
     "ALL_LAYERS",
@@ -157,6 +164,7 @@ __all__ = [
     "Fog",
     "Follow",
     "Font",
+    "ForPlayer",
     "FramePlanner",
     "Game",
     "Gravity",
@@ -170,12 +178,15 @@ __all__ = [
     "Layers",
     "Listener",
     "LoadStatus",
+    "LocalMenu",
     "Material",
     "Mesh",
     "Mixer",
     "Model",
     "ModelInstance",
     "Morph",
+    "MouseAim",
+    "MouseLook",
     "Native",
     "Node",
     "NodeSkin",
@@ -184,6 +195,9 @@ __all__ = [
     "Panel",
     "Panorama",
     "Pass",
+    "PlayerInput",
+    "PlayerJoined",
+    "PlayerLeft",
     "PointLight",
     "PoseBuffer",
     "Primitive",
@@ -225,6 +239,7 @@ __all__ = [
     "Viewport",
     "Watcher",
     "World",
+    "aim_ray",
     "build_interpolated_render_list",
     "build_render_list",
     "cast_ray",

@@ -53,6 +53,10 @@ def _newer_flags(game: Playable | None) -> dict[str, dict[str, Any]]:
         }
     said = "Show edits to the game's code and files as they are saved"
     newer["watch"] = {"action": "store_true", "help": said}
+    said = "Host a match, and print its invitation"
+    newer["host"] = {"metavar": "[ADDRESS:]PORT", "help": said}
+    newer["join"] = {"metavar": "INVITATION", "help": "Join a match"}
+    newer["spectate"] = {"action": "store_true", "help": "With --join, watch and do not play"}
     return newer
 
 
@@ -96,6 +100,7 @@ def reconcile(flags: argparse.Namespace) -> None:
             raise BadValueError(f"--{first} and --{second} both name {one}. Give each its own.")
     if flags.record and _holds_something_else(flags.record):
         raise BadValueError(f"--record would overwrite {flags.record}, which is not a recording.")
+    _check_online(flags)
     if flags.sf_watch and (flags.record or flags.replay):
         other = "--record" if flags.record else "--replay"
         raise BadValueError(
@@ -116,6 +121,22 @@ def reconcile(flags: argparse.Namespace) -> None:
             )
         flags.recording = recording = Recording(flags.replay)
         flags.seed, flags.hz, flags.size = recording.seed, recording.hz, recording.window_size
+
+
+def _check_online(flags: argparse.Namespace) -> None:
+    hosts, joins = flags.sf_host is not None, flags.sf_join is not None
+    if hosts and joins:
+        raise BadValueError("A run either hosts a match or joins one. Leave out --host or --join.")
+    if flags.sf_spectate and not joins:
+        raise BadValueError("--spectate watches someone's match. Give --join INVITATION too.")
+    given = "--host" if hosts else "--join"
+    if (hosts or joins) and flags.replay:
+        raise BadValueError(f"A replay has its input already. Leave out --replay or {given}.")
+    if (hosts or joins) and flags.sf_watch:
+        raise BadValueError(
+            "Every machine in a match must run the same code, and --watch changes one's. "
+            f"Leave out --watch or {given}."
+        )
 
 
 def _is_same(one: Path, other: Path) -> bool:

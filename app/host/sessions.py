@@ -1,6 +1,8 @@
 """Where a window's frames come from: a player, or a recording."""
 
+from argparse import Namespace
 from time import perf_counter, sleep
+from typing import Any
 
 from stepframe.engine.input.state import Input, Quit
 from stepframe.engine.replay.player import Player
@@ -26,6 +28,13 @@ class Live:
         self.is_over = False
         self._world, self._headless, self._recorder = world, headless, recorder
         self._then: float | None = None
+        self._match: Any = None
+        """The session that --host or --join began."""
+
+    def go_online(self, flags: Namespace) -> None:
+        from stepframe.host import matches  # An offline run imports none of it.
+
+        self._match = matches.go_online(self._world, flags)
 
     @property
     def may_capture(self) -> bool:
@@ -35,12 +44,21 @@ class Live:
     def advance(self) -> None:
         """moderngl-window's timer is the wall clock, which can go backwards."""
         world, seconds = self._world, HEADLESS_FRAME if self._headless else 0.0
-        if self._then is not None and not self._headless:
+        match = world.online
+        if self._then is not None and (match is not None or not self._headless):
+            if self._headless:  # The other machines keep real time.
+                sleep(max(self._then + HEADLESS_FRAME - perf_counter(), 0))
             then, self._then = self._then, perf_counter()
             seconds = self._then - then
         asked_before = world.events(Quit)  # By setup, or in a step that the overlay ran.
         world.advance(0.0 if not self._headless and is_waiting(world) else seconds)
-        self.is_over = bool(asked_before or world.events(Quit))
+        quits = asked_before + world.events(Quit)
+        if match is None:
+            self.is_over = bool(quits)
+        else:
+            from stepframe.host.matches import ends_the_run
+
+            self.is_over = ends_the_run(match, quits, is_from_flags=match is self._match)
 
     def draw(self, renderer: Renderer) -> None:
         if self.overlay is not None:
@@ -56,6 +74,19 @@ class Live:
         self._then = perf_counter()
 
     def close(self, *, normally: bool) -> None:
+        try:
+            self._leave_the_match(normally)
+        finally:
+            self._close_the_recording(normally)
+
+    def _leave_the_match(self, normally: bool) -> None:
+        of_flags, self._match = self._match, None
+        if (match := of_flags or self._world.online) is not None:
+            from stepframe.host import matches
+
+            matches.close(match, normally=normally, is_from_flags=match is of_flags)
+
+    def _close_the_recording(self, normally: bool) -> None:
         recorder, self._recorder = self._recorder, None
         if recorder is not None:
             recorder.close(whole=normally)
@@ -77,7 +108,7 @@ class Replay:
         self._world, self._headless, self._drawn = player.world, headless, drawn
         self._player = player
         self._frames = self._player.frames()
-        self._left = sum(kind == "frame" for kind, _ in player.recording.entries)
+        self._left = sum(kind in ("frame", "tick") for kind, _ in player.recording.entries)
         self._due: float | None = None
         self._drawn_at = 0.0
         self._closed = False

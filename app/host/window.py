@@ -109,7 +109,10 @@ class GameWindow(WindowConfig):
         recorder = None
         if flags.record:
             recorder = Recorder(world, flags.record, self.game.title, given, live=not headless)
-        return Live(world, headless, recorder)
+        live = Live(world, headless, recorder)
+        if flags.sf_host is not None or flags.sf_join is not None:
+            live.go_online(flags)
+        return live
 
     def _run_frame(self) -> None:
         session, video, is_first = self._session, self._video, not self._frames
@@ -143,7 +146,7 @@ class GameWindow(WindowConfig):
             self.mixer.play(self.world)
         if self._session.is_over or self._frames >= self._last_frame:
             return True
-        if self._is_endless and self._frames == HEADLESS_FRAMES:
+        if self._is_endless and self._frames >= HEADLESS_FRAMES and self.world.online is None:
             said = f"A headless run stops after {HEADLESS_FRAMES} frames. For more, give --frames."
             print(f"stepframe: {said}", file=sys.stderr)
             return True

@@ -1,5 +1,6 @@
 """Reading a recording, and feeding it to a world."""
 
+import base64
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -26,6 +27,15 @@ def _step_and_sum(step: object, total: object) -> tuple[int, str]:
     return checks.integer(step, "A step", 0), checks.instance(total, str, "A sum")
 
 
+def _match(player: object, save: Any) -> tuple[int | None, bytes]:
+    number = None if player is None else checks.integer(player, "The local player", 0)
+    return number, b"" if save is None else base64.b64decode(save, validate=True)
+
+
+def _tick(*inputs: Any) -> tuple[bytes | None, ...]:
+    return tuple(None if each is None else bytes.fromhex(each) for each in inputs)
+
+
 _ENTRIES: dict[str, Callable[..., Any]] = {
     "frame": lambda seconds: checks.number(seconds, "A frame's time", 0),
     "steps": lambda count: checks.integer(count, "A number of steps", 0),
@@ -34,6 +44,8 @@ _ENTRIES: dict[str, Callable[..., Any]] = {
         checks.flag(paused, "paused"),
         checks.number(scale, "scale", 0),
     ),
+    "match": _match,
+    "tick": _tick,
     "check": _step_and_sum,
     "end": _step_and_sum,
     "edit": edits.Edit.checked,
@@ -121,6 +133,7 @@ class Player(Watcher):
         """`world` is fresh, with the recording's seed and rate, and launched with `flags`."""
         self.recording, self.world, self._flags = recording, world, list(flags)
         self.steps = self.matched = 0
+        self._match: Any = None
         self._checksums = dict(data for kind, data in recording.entries if kind == "check")
         self._moments = Moments(data for kind, data in recording.entries if kind == "back")
         self.compares = bool(self._checksums)
@@ -154,10 +167,27 @@ class Player(Watcher):
                 elif kind == "frame":
                     world.advance(data)
                     yield data
+                elif kind in ("match", "tick"):
+                    yield from self._play_match(kind, data)
         finally:
+            if self._match is not None:
+                self._match.close()
             world.unwatch(self)
         if self.steps < max(self._checksums, default=0):
             self._other_length(max(self._checksums))
+
+    def _play_match(self, kind: str, data: Any) -> Iterator[float]:
+        from stepframe.engine.replay.match import ReplayedSession
+
+        if kind == "match":
+            if self._match is not None:
+                self._match.close()
+            self._match = ReplayedSession(self.world, *data)
+        elif self._match is None:
+            raise AssetError(f"{self.recording.path} has a tick before its match, so it is damaged.")
+        else:
+            self._match.run_tick(data)
+            yield self.world.time.dt
 
     def after_step(self, world: World) -> None:
         self.steps += 1
@@ -177,7 +207,7 @@ class Player(Watcher):
     def _checksum(self) -> str:
         """The world's, worked out as the recording's were."""
         if self.recording.origin.checksum_scheme == 1:
-            return digest(self.world._saving().summary())
+            return digest(self.world._saving().summary(with_looks=True))
         return self.world.checksum()
 
     def _hold_to(self, checksum: str) -> None:

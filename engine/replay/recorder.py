@@ -1,17 +1,20 @@
 """Writing a recording. docs/save-format.md has the format."""
 
+import base64
 import json
 from collections.abc import Sequence
 from pathlib import Path
 from time import perf_counter
 from typing import Any, Self
 
-from stepframe.engine.errors import AssetError, StateError, warn
+from stepframe.engine.errors import AssetError, Error, StateError, warn
 from stepframe.engine.features.watcher import Watcher
 from stepframe.engine.replay.origin import Origin
 from stepframe.engine.world.world import World
 
-FORMAT, VERSION = "stepframe recording", 1
+FORMAT, VERSION = "stepframe recording", 2
+_VERSION_OFFLINE = 1
+"""Version 2 only adds the lines of a match, so other recordings still say 1."""
 
 # A checksum takes time by the entity, so larger worlds are checked less often.
 _ENTITIES_A_STEP, _LONGEST_GAP = 500, 600
@@ -34,7 +37,7 @@ class Recorder(Watcher):
         """`flags` are those of features, with which the world was launched."""
         if world.time.tick or any(isinstance(each, Recorder) for each in world._loop.watchers):
             raise StateError("A recording begins with its world. Record one fresh from game.start.")
-        first = world.checksum()
+        self._first_checksum = first = world.checksum()
         try:
             self._file = open(path, "w", encoding="ascii", newline="\n")  # noqa: SIM115
         except OSError as error:
@@ -47,7 +50,7 @@ class Recorder(Watcher):
         """Seconds that the last two checksums took. One alone may have met a stall."""
         self._clock = False, 1.0
         self.has_failed = False
-        header = {"format": FORMAT, "version": VERSION} | Origin.here().header()
+        header = {"format": FORMAT, "version": _VERSION_OFFLINE} | Origin.here().header()
         rates = {
             "seed": world._parts.chance.seed,
             "hz": world.time._hz,
@@ -55,8 +58,40 @@ class Recorder(Watcher):
         }
         if flags:
             header["flags"] = list(flags)
+        self._header = header | {"title": title} | rates
+        self._first_tick: int | None = None
+        """Of the latest match, less the steps of earlier ones. None until there has been one."""
         world.watch(self)
-        self._write(header | {"title": title} | rates, ["check", 0, first])
+        self._write(self._header, ["check", 0, first])
+
+    def begin_match(self, world: World) -> None:
+        """What came before is dropped, since to replay it would host or join again."""
+        from stepframe.engine.net.peer_saves import save_of
+
+        is_fresh = self._first_tick is None and world.checksum() == self._first_checksum
+        try:
+            save = None if is_fresh else base64.b64encode(save_of(world)).decode()
+            if self._first_tick is None:
+                self._file.seek(0)
+                self._file.truncate()
+                self.steps = 0
+                self._put(self._header | {"version": VERSION})
+        except (Error, OSError) as error:
+            self._fail(f"The match cannot be recorded in {self.path}. {error}")
+            return
+        self._first_tick = world.time.tick - self.steps
+        self._put(["match", world.local_player, save])
+
+    def after_tick(self, inputs: Sequence[bytes | None]) -> None:
+        self.steps += 1
+        self._put(["tick", *(None if each is None else each.hex() for each in inputs)])
+
+    def after_agreement(self, tick: int, checksum: str, *, is_last: bool) -> None:
+        """Only the host's checksums are kept, so a guest's recording outlasts its desync."""
+        if self._first_tick is not None and tick > self._first_tick:
+            self._put(["check", tick - self._first_tick, checksum])
+            if is_last:
+                self._put(["end", tick - self._first_tick, checksum])
 
     def before_frame(self, world: World, seconds: float) -> None:
         self._write(*self._clock_changes(), ["frame", seconds])
@@ -68,6 +103,8 @@ class Recorder(Watcher):
         self._write(["input", *event])
 
     def after_step(self, world: World) -> None:
+        if self._first_tick is not None:
+            return
         self.steps += 1
         gap = world.count() // _ENTITIES_A_STEP
         if self._live:
@@ -92,7 +129,7 @@ class Recorder(Watcher):
 
     def close(self, *, whole: bool) -> None:
         """`whole` is false if a step may have been left half run, which no replay would match."""
-        if whole and not self._file.closed:
+        if whole and not self._file.closed and self._first_tick is None:
             self._write(*self._clock_changes(), ["end", self.steps, self._world.checksum()])
         self._world.unwatch(self)
         try:
@@ -112,10 +149,22 @@ class Recorder(Watcher):
         return [] if before == self._clock else [["clock", *self._clock]]
 
     def _write(self, *lines: Any) -> None:
+        """For what happens offline, which is not kept once there has been a match."""
+        if self._first_tick is None:
+            self._put(*lines)
+
+    def _put(self, *lines: Any) -> None:
+        if self._file.closed:
+            return
         try:
             self._file.write("".join(f"{json.dumps(line)}\n" for line in lines))
             self._file.flush()
         except OSError as error:
-            self.has_failed = True
-            self.close(whole=False)
-            warn(f"{self.path} cannot be written ({error.strerror}), so the recording ends here.")
+            self._fail(
+                f"{self.path} cannot be written ({error.strerror}), so the recording ends here."
+            )
+
+    def _fail(self, message: str) -> None:
+        self.has_failed = True
+        self.close(whole=False)
+        warn(message)
