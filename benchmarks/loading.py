@@ -71,7 +71,9 @@ def measure(way: str, knight: str, texture: str) -> None:
         slowest = ", ".join(f"{each:.0f}" for each in sorted(during)[:-6:-1])
         median = statistics.median(during)
         print(f"  {len(during)} frames while loading: median {median:.1f} ms, slowest {slowest} ms")
-    print(f"  the frame that shows them: {after[0]:.0f} ms; the next ten: {max(after[1:]):.0f} at most")
+    print(
+        f"  the frame that shows them: {after[0]:.0f} ms; the next ten: {max(after[1:]):.0f} at most"
+    )
 
 
 def main() -> None:

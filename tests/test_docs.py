@@ -103,7 +103,7 @@ def folder(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda p: p.name)
 def test_the_code_on_a_page_runs(page, folder, request):
-    if page.name == "files.md":  # Loading a game's own files is its subject.
+    if page.name in ("files.md", "loading.md"):  # A game's own files are their subject.
         (folder / "art").mkdir()
         rich_gltf().write(folder / "art" / "knight.glb")
         Image.new("RGB", (2, 2)).save(folder / "art" / "grass.png")

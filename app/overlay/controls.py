@@ -116,9 +116,7 @@ class Overlay:
 
     def take_key(self, key: str) -> bool:
         """As `take_click`, for the press of a key. It takes them while a number is being edited."""
-        is_for_the_game = (
-            key in _SHIFT or key in _CTRL or re.fullmatch(r"f\d+", key)
-        )
+        is_for_the_game = key in _SHIFT or key in _CTRL or re.fullmatch(r"f\d+", key)
         if not self.is_open or self._inspector.cursor is None or is_for_the_game:
             return False
         self._inspector.press(key, self._nudge_size())

@@ -1,8 +1,15 @@
 """The selected entity's components as rows, and the editing of their numbers."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
-from stepframe.engine.errors import Error
+import numpy as np
+
+from stepframe.components.bodies import RigidBody
+from stepframe.components.character import Character
+from stepframe.components.colliders import Collider
+from stepframe.engine.collision.limits import LARGEST, SMALLEST
+from stepframe.engine.errors import BadValueError, Error
 from stepframe.engine.replay.edits import Edit, Scalar, named_components, numbers_in, public_fields
 from stepframe.engine.replay.history import History
 from stepframe.engine.world.world import World
@@ -165,7 +172,8 @@ class Inspector:
         if self._entity is None or self.cursor is None:
             return False
         try:
-            self._history.edit(self._world, Edit(self._entity, *self.cursor, value))
+            edit = Edit(self._entity, *self.cursor, value)
+            self._history.edit(self._world, edit, partial(_check_pose, self._world, edit))
         except Error as error:
             return self._refuse(str(error))
         except Exception as error:  # A game's own check may raise anything, or just assert.
@@ -178,6 +186,28 @@ class Inspector:
         self._refusal = why
         self._wants_attention = True
         return False
+
+
+def _check_pose(world: World, edit: Edit, new: Any) -> None:
+    """A Transform takes any numbers, but the next step would end the game over some."""
+    if edit.component != "Transform" or not _carries_physics(world, edit.entity):
+        return
+    sizes = np.abs(new)
+    smallest = {"position": np.inf, "rotation": sizes.max(), "scale": sizes.min()}
+    if sizes.max() > LARGEST or smallest.get(edit.field, np.inf) < SMALLEST:
+        raise BadValueError(
+            f"Physics could not place {world.label(edit.entity)}. It needs numbers within "
+            f"{LARGEST:g}, a rotation that is not all zeros, and scales of {SMALLEST:g} or more."
+        )
+
+
+def _carries_physics(world: World, entity: int) -> bool:
+    family = [entity]
+    for member in family:
+        if any(world.has(member, kind) for kind in (Collider, RigidBody, Character)):
+            return True
+        family += world.children(member)
+    return False
 
 
 def _parsed(text: str, is_float: bool) -> int | float | None:

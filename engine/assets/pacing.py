@@ -7,10 +7,10 @@ between them, and the frame runs at full speed while it rests.
 
 import os
 import threading
-import time
 import weakref
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
+from time import perf_counter, sleep
 from typing import Any
 
 _WORK_SECONDS = 0.001
@@ -30,7 +30,7 @@ _table_lock = threading.Lock()
 
 
 def pace_this_thread() -> None:
-    _thread.rest_at = time.perf_counter() + _WORK_SECONDS
+    _thread.rest_at = perf_counter() + _WORK_SECONDS
 
 
 def is_background() -> bool:
@@ -40,8 +40,8 @@ def is_background() -> bool:
 def breathe() -> None:
     """Readers call this often. In the background it rests when that is due."""
     rest_at = _thread.rest_at
-    if rest_at is not None and not _waiting and time.perf_counter() >= rest_at:
-        time.sleep(_REST_SECONDS)
+    if rest_at is not None and not _waiting and perf_counter() >= rest_at:
+        sleep(_REST_SECONDS)
         pace_this_thread()
 
 

@@ -83,8 +83,6 @@ _PLAIN = "ActiveTexture", "BindSampler", "BindTexture", "BindVertexArray", "UseP
 _PLAIN_SINCE_4_5 = (
     "DrawElementsInstancedBaseInstance",
     "EnableVertexArrayAttrib",
-    "GenerateTextureMipmap",
-    "TextureParameteri",
     "TextureStorage2D",
     "TextureSubImage2D",
     "VertexArrayAttribBinding",

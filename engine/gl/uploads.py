@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import moderngl
+import numpy as np
 
 from stepframe.engine.arrays import Bytes
 from stepframe.engine.assets.texture import Image
@@ -13,7 +14,7 @@ from stepframe.engine.gl.materials import GpuImage
 _BAND_BYTES = 1 << 20
 _BAND_LEVELS = 4
 """The most mipmaps that are made band by band. The rest take 1/256 of the time."""
-_RGBA, _RGBA8, _UNSIGNED_BYTE, _BASE_LEVEL = 0x1908, 0x8058, 0x1401, 0x813C
+_RGBA, _RGBA8, _UNSIGNED_BYTE = 0x1908, 0x8058, 0x1401
 
 
 def upload(device: Device, held: GpuImage, image: Image, srgb: bool) -> Iterator[None]:
@@ -29,25 +30,24 @@ def upload(device: Device, held: GpuImage, image: Image, srgb: bool) -> Iterator
 
 
 def _pieces(device: Device, texture: moderngl.Texture, pixels: Bytes, srgb: bool) -> Iterator[None]:
-    gl, (width, height) = device.gl, texture.size
+    width, height = texture.size
     encoding = raw.SRGB8_ALPHA8 if srgb else _RGBA8
-    levels = _levels_by_band(device, pixels)
+    levels, last = _levels_by_band(device, pixels), max(width, height).bit_length() - 1
     if levels:
         yield  # Software clears the memory at each of the two allocations.
-        gl.TextureStorage2D(texture.glo, max(width, height).bit_length(), encoding, width, height)
+        device.gl.TextureStorage2D(texture.glo, last + 1, encoding, width, height)
     rows = max(_BAND_BYTES // (4 * width) >> levels, 1) << levels
+    shrunk = []
     for top in range(0, height, rows):
         yield
         band = pixels[top : top + rows]
         texture.write(band.data, (0, top, width, len(band)))
         device.uploaded_bytes += band.nbytes
         if levels:
-            _shrink_band(device, texture, band, top, levels, encoding)
+            shrunk.append(_shrink(device, texture, encoding, band, top, range(1, levels + 1)))
     yield
     if levels:
-        gl.TextureParameteri(texture.glo, _BASE_LEVEL, levels)
-        gl.GenerateTextureMipmap(texture.glo)
-        gl.TextureParameteri(texture.glo, _BASE_LEVEL, 0)
+        _shrink(device, texture, encoding, np.concatenate(shrunk), 0, range(levels + 1, last + 1))
     else:
         texture.build_mipmaps()
 
@@ -64,16 +64,21 @@ def _levels_by_band(device: Device, pixels: Bytes) -> int:
     return min(halvings, _BAND_LEVELS)
 
 
-def _shrink_band(
-    device: Device, texture: moderngl.Texture, band: Bytes, top: int, levels: int, encoding: int
-) -> None:
+def _shrink(
+    device: Device, texture: moderngl.Texture, encoding: int, band: Bytes, top: int, levels: range
+) -> Bytes:
+    """Fill in `levels` from a band of the level before them. Returns the band in the last."""
     rows, width = band.shape[:2]
     alone = device.ctx.texture((width, rows), 4, band.data, internal_format=encoding)
     try:
-        alone.build_mipmaps(0, levels)
-        for level in range(1, levels + 1):
-            area = 0, top >> level, width >> level, rows >> level
-            shrunk = alone.read(level)
-            device.gl.TextureSubImage2D(texture.glo, level, *area, _RGBA, _UNSIGNED_BYTE, shrunk)
+        alone.build_mipmaps(0, len(levels))
+        device.ctx.finish()  # Without this, llvmpipe may read a level before it has drawn it.
+        for halvings, level in enumerate(levels, 1):
+            size = max(width >> halvings, 1), max(rows >> halvings, 1)
+            data = alone.read(halvings)
+            area = 0, top >> halvings, *size
+            device.gl.TextureSubImage2D(texture.glo, level, *area, _RGBA, _UNSIGNED_BYTE, data)
+            band = np.frombuffer(data, np.uint8).reshape(size[1], size[0], 4)
     finally:
         alone.release()
+    return band

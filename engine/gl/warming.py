@@ -28,6 +28,11 @@ class Warmer:
         own.atlas = Atlas(device)
         own.streams = Streams(device)
 
+    def begin(self) -> None:
+        """Before a frame's share of work. Software is still drawing the frame, in the same time."""
+        if self._device.is_software:
+            self._device.ctx.finish()
+
     def work(self, task: Frame | Material | Image) -> Iterator[None]:
         """It pauses between pieces. The context must be current whenever it goes on."""
         materials = self._resources.materials

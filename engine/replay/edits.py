@@ -6,6 +6,7 @@ An edit is plain data, so a recording can hold it.
 import dataclasses
 import inspect
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -89,8 +90,11 @@ def numbers_in(value: Any) -> list[Scalar]:
     return plain if all(type(each) in (bool, int, float) for each in plain) else []
 
 
-def apply(world: World, edit: Edit) -> None:
-    """If it raises, which the component's own code may do too, nothing has changed."""
+def apply(world: World, edit: Edit, check: Callable[[Any], None] | None = None) -> None:
+    """If it raises, which the component's own code may do too, nothing has changed.
+
+    `check` is given the field's new value beforehand.
+    """
     component = named_components(world, edit.entity).get(edit.component)
     label = f"{edit.component}.{edit.field}"
     old = None if component is None else public_fields(component).get(edit.field)
@@ -101,8 +105,11 @@ def apply(world: World, edit: Edit) -> None:
         raise BadValueError(f"{label} must be {said}, not {edit.value:g}.")
     if _holds_integers(component, edit.field, old) and not isinstance(edit.value, int):
         raise BadValueError(f"{label} must be a whole number, not {describe(edit.value)}.")
+    new = _with_part(old, edit, label)
+    if check is not None:
+        check(new)
     with world.activate():
-        _assign(world, edit.entity, component, edit.field, _with_part(old, edit, label))
+        _assign(world, edit.entity, component, edit.field, new)
 
 
 def _is_bare(component: Any) -> bool:

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter, deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -76,8 +76,8 @@ class History(Watcher):
             recorder.mark()
         self.after_step(world)
 
-    def edit(self, world: World, edit: edits.Edit) -> None:
-        edits.apply(world, edit)
+    def edit(self, world: World, edit: edits.Edit, check: Callable[[Any], None]) -> None:
+        edits.apply(world, edit, check)
         if recorder := _recorder_of(world):
             recorder.note("edit", *edit)
         self.keep_present(world)

@@ -47,6 +47,7 @@ class Warming:
         if warmer is not self._warmer:  # What another renderer began is in another context.
             self._warmer = warmer
             self._pieces = None
+        warmer.begin()
         stop = perf_counter() + seconds
         while self.requests:
             try:
