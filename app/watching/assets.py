@@ -23,7 +23,7 @@ from stepframe.engine.world.revising import Revision
 from stepframe.watching.journal import Journal
 from stepframe.watching.patching import living
 
-_CACHED = "_digest", "_content_digest", "_bare", "_hooks", "_declared", "_images"
+_CACHED = "_digest", "_content_digest", "_play_digest", "_bare", "_hooks", "_declared", "_images"
 """What an asset has worked out from its content."""
 
 

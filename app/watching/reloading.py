@@ -86,10 +86,7 @@ class Reloader:
             if not homes:
                 rerun.launch_again()
         named = [module.names.get(name) for module, name in homes]
-        renamed = [new for new in rerun.added if isinstance(new, type(self.game))]
-        games = [
-            each for each in (*launched, *named, *renamed) if isinstance(each, type(self.game))
-        ]
+        games = [each for each in (*launched, *named) if isinstance(each, type(self.game))]
         if homes and not games:
             module, name = homes[0]
             raise StateError(f"{module.path.name} no longer has the Game `{name}`. Put it back.")

@@ -37,8 +37,6 @@ class Rerun:
         """The old and the new value of each name that has another now."""
         self.removed: list[Any] = []
         """The values of names that are bound no more."""
-        self.added: list[Any] = []
-        """The values of names that are new."""
         self._changed: set[tuple[int, str]] = set()
         """Globals, each as the id of its module's dict and its name."""
         self._edited_functions: set[tuple[int, str]] = set()
@@ -198,9 +196,7 @@ class Rerun:
             stays, has_changed = self._reconcile(statement, old, new)
             if stays:
                 names[name] = old
-            elif old is _ABSENT:
-                self.added.append(new)
-            else:
+            elif old is not _ABSENT:
                 self.replaced.append((old, new))
             if has_changed:
                 self._changed.add((id(names), name))

@@ -32,7 +32,7 @@ class OutOfReachError(Exception):
 
 def changes_between(old: World, new: World, live: World) -> list[Change]:
     """What would give `live` the edit. It has not been changed yet."""
-    before, after = old._saving().summary(), new._saving().summary()
+    before, after = (each._saving().summary(with_looks=True) for each in (old, new))
     # Components hold entities as plain numbers, so none may have another number than it had.
     if _cast(before) != _cast(after):
         raise OutOfReachError("spawns other entities")

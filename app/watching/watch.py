@@ -91,11 +91,9 @@ class Watch:
     def draw(self, renderer: Renderer, draw_game: Callable[[Renderer], object]) -> None:
         if self.notices and monotonic() > self._notices_end:
             self.notices = []
-        if self.mistake is None and self._world.online is None:
+        if self.mistake is None:
             with self.stopping_at_mistakes():
                 self._draw(renderer, self._world, lambda: draw_game(renderer))
-        elif self.mistake is None:
-            draw_game(renderer)
         if self.mistake is not None and self._blank is None:
             try:
                 self._draw(renderer, self._world, lambda: renderer.draw(self._world))
@@ -130,6 +128,8 @@ class Watch:
         try:
             yield
         except Exception as error:
+            if self._world.online is not None:  # One machine of a match cannot wait or go back.
+                raise
             self._stop(error)
             self._project.assets.take_back_shader(error)
             self._checkpoints.go_back(self._world, mark)

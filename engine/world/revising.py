@@ -16,8 +16,8 @@ from typing import Any
 from stepframe.engine.assets.clip import Channel, Clip
 from stepframe.engine.assets.loading import Loaded
 from stepframe.engine.errors import StateError
+from stepframe.engine.input.bindings import Bindings
 from stepframe.engine.input.keys import Actions
-from stepframe.engine.input.state import Input
 from stepframe.engine.snapshot import assets
 from stepframe.engine.snapshot.decoding import Decoder
 from stepframe.engine.snapshot.encoding import Writer
@@ -91,7 +91,7 @@ def check_revisable(world: World, blueprint: Any) -> None:
     for what, before, after in (
         ("features", list(old.added), list(blueprint.added)),
         ("features' natives", old.natives, blueprint.natives),
-        ("number of players", getattr(old, "players", None), getattr(blueprint, "players", None)),
+        ("number of players", old.players, blueprint.players),
     ):
         if before != after:
             raise StateError(
@@ -133,12 +133,14 @@ def processors_of(world: World) -> dict[str, Any]:
 
 def adopt_actions(world: World, actions: Actions | None) -> Undo:
     """Every key is let go first, since it may now drive another action."""
-    present, fresh = vars(world.input), vars(Input(actions))
-    names = {"_bindings", "_names", "_keys_of", "_ways"} & fresh.keys()
-    before = {name: present[name] for name in names}
-    world.input.release_all()
-    present.update({name: fresh[name] for name in names})
-    return lambda: present.update(before)
+    keys, before = world.input, world.input._bindings
+
+    def use(bindings: Bindings) -> None:
+        keys.release_all()
+        keys._bindings, keys._names = bindings, bindings.names
+
+    use(Bindings(actions))
+    return lambda: use(before)
 
 
 def adopt_transients(world: World, revision: Revision) -> Undo:

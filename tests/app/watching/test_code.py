@@ -266,7 +266,7 @@ def test_components_take_a_new_form_of_their_class_and_keep_their_values(edited,
         ("[earn])", "[earn], hz=30)", "hz"),
         ("[earn])", "[earn], states=[sf.State('menu')])", "states"),
         ("[earn])", "[earn], features=[sf.Feature('wind')])", "Close the game and run it again"),
-        ("game = sf.Game(setup, fixed=[earn])", "", "no longer has the Game `game`"),
+        ("game = sf.Game(setup, fixed=[earn])", "game = None", "no longer has the Game `game`"),
         ("def earn", "def gain", "name 'earn' is not defined"),
     ],
 )
@@ -435,3 +435,30 @@ def test_a_constant_that_names_another_thing_leaves_the_first_as_it_is(edited):
 
     assert world.has(1, edited.main.Goblin)
     assert world.get(1, sf.Renderable) == sf.Renderable(sf.Mesh.cube(), sf.Material("red"))
+
+
+def test_the_game_may_be_renamed_along_with_its_launch(edited):
+    world = edited.start(STATEFUL)
+
+    edited.edit("game", "coins")
+    edited.edit("[earn]", "[earn, earn]")
+    edited.play()
+
+    assert (edited.said, world.resource(edited.main.Purse).gold) == ("", 2)
+
+
+def test_players_keep_their_seats_and_get_new_actions(edited):
+    world = edited.start("""
+        joined = []
+        def greet(world): joined.extend(event.player for event in world.events(sf.PlayerJoined))
+        game = sf.Game(fixed=[greet], players=2, actions={"hop": "space"})
+        game.run()
+    """)
+    edited.play(2)
+
+    edited.edit('"hop"', '"jump"')
+    world.input.player(1).set(jump=True)
+    edited.play()
+
+    assert (edited.said, edited.main.joined) == ("", [0, 1])
+    assert world.input.player(1).held("jump")

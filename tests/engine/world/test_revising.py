@@ -2,6 +2,7 @@
 
 from stepframe.engine.world import revising
 from support import busy_game, everything
+from support.looks import looks_of
 
 
 def assert_unharmed(game):
@@ -13,7 +14,7 @@ def assert_unharmed(game):
     revising.carry_over(revised.snapshot(), revised, revising.Revision())
 
     for _ in range(2):
-        assert revised.checksum() == control.checksum()
+        assert looks_of(revised) == looks_of(control)
         for world in (revised, control):
             world.step(12)
 
