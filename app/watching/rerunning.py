@@ -187,10 +187,9 @@ class Rerun:
     def _execute(self, module: Module, statement: Statement) -> None:
         names, before = module.names, dict(module.names)
         exec(module.source.compiled(statement), names)
+        self._changed.update((id(names), name) for name in _alters(module, statement))
         for name, new in list(names.items()):
             old = before.get(name, _ABSENT)
-            if name in statement.alters & _writes(module, statement):
-                self._changed.add((id(names), name))
             if old is new:
                 continue
             stays, has_changed = self._reconcile(statement, old, new)
@@ -256,9 +255,16 @@ def _imported_by(node: ast.ImportFrom, module: Module) -> dict[str, Any] | None:
 
 
 def _writes(module: Module, statement: Statement) -> set[str]:
-    """`random.seed(1)` is no reason to run every other statement that uses `random`."""
-    altered = (n for n in statement.alters if not isinstance(module.names.get(n), ModuleType))
-    return statement.binds.union(altered)
+    return statement.binds | _alters(module, statement)
+
+
+def _alters(module: Module, statement: Statement) -> set[str]:
+    """Itself, or through the module's functions that it calls."""
+    functions, paths = module.source.functions, statement.calls_at_once
+    called = (each for path in paths for each in functions.get(".".join(path), ()))
+    names = statement.alters.union(*(each.alters for each in called))
+    # `random.seed(1)` is no reason to run every other statement that uses `random`.
+    return {name for name in names if not isinstance(module.names.get(name), ModuleType)}
 
 
 def _writers(module: Module, statements: list[Statement], names: set[str]) -> set[Statement]:
@@ -316,8 +322,8 @@ def _stand_ins(new: Source, old: Source, index: int) -> Iterator[Statement]:
 
 def _changed_to(new: Source, old: Source, index: int) -> tuple[list[Statement], list[Statement]]:
     """What took the place of a statement and its edited neighbours, last first, and the rest."""
-    keys = ([each.key for each in source.statements] for source in (old, new))
-    for _, start, stop, new_start, new_stop in SequenceMatcher(None, *keys, False).get_opcodes():
+    before, after = ([each.key for each in source.statements] for source in (old, new))
+    for _, start, stop, new_start, new_stop in SequenceMatcher(None, before, after).get_opcodes():
         if start <= index < stop:
             return new.statements[new_start:new_stop][::-1], new.statements[new_stop:]
     return [], []

@@ -31,12 +31,25 @@ class Function:
     @cached_property
     def uses(self) -> Uses:
         """Of globals, when it is called."""
-        nodes = [each for statement in self.node.body for each in ast.walk(statement)]
-        local = {each.arg for each in ast.walk(self.node.args) if isinstance(each, ast.arg)}
-        local |= {each.id for each in nodes if isinstance(each, ast.Name) and _is_stored(each)}
-        local -= {name for each in nodes if isinstance(each, ast.Global) for name in each.names}
-        reads, calls = ({path for path in paths if path[0] not in local} for paths in _uses(nodes))
+        everything = _uses(self._nodes)
+        reads, calls = ({it for it in paths if it[0] not in self._locals} for paths in everything)
         return Uses(reads, calls)
+
+    @cached_property
+    def alters(self) -> set[str]:
+        """The globals whose objects a call seems to change, as a decorator may fill a list."""
+        return set(_altered_in(self._nodes)) - self._locals
+
+    @cached_property
+    def _nodes(self) -> list[ast.AST]:
+        return [each for part in (self.node.args, *self.node.body) for each in ast.walk(part)]
+
+    @cached_property
+    def _locals(self) -> set[str]:
+        nodes = self._nodes
+        names = {each.arg for each in nodes if isinstance(each, ast.arg)}
+        names |= {each.id for each in nodes if isinstance(each, ast.Name) and _is_stored(each)}
+        return names.difference(*(each.names for each in nodes if isinstance(each, ast.Global)))
 
 
 class Statement:
@@ -48,6 +61,9 @@ class Statement:
         self.key = _outline(node, nodes)
         """Equal for statements that differ only in layout, comments and functions' bodies."""
         self.uses = _uses(nodes)
+        lambdas = (each for each in nodes if isinstance(each, ast.Lambda))
+        put_off = {id(each) for function in lambdas for each in ast.walk(function)}
+        self.calls_at_once = _uses(each for each in nodes if id(each) not in put_off).calls
         self.imports = [each for each in nodes if isinstance(each, ast.ImportFrom)]
         self.binds = set(_bound_by(node))
         self.alters = set() if isinstance(node, ast.ClassDef) else set(_altered_in(nodes))
@@ -69,7 +85,8 @@ class Source:
     def compiled(self, statement: Statement) -> CodeType:
         flags = self._code.co_flags & __future__.annotations.compiler_flag
         alone = ast.Module([statement.node], [])
-        return compile(alone, self._file, "exec", flags, dont_inherit=True)
+        code: CodeType = compile(alone, self._file, "exec", flags, dont_inherit=True)
+        return code
 
     @cached_property
     def codes(self) -> dict[str, list[CodeType]]:
@@ -128,6 +145,8 @@ def _uses(nodes: Iterable[ast.AST]) -> Uses:
     for node in nodes:
         if isinstance(node, ast.Call) and (path := _dotted(node.func)):
             uses.calls.add(path)
+        elif isinstance(node, (Def, ast.ClassDef)):
+            uses.calls.update(filter(None, map(_dotted, node.decorator_list)))
         elif isinstance(node, (ast.Name, ast.Attribute)) and not _is_stored(node):
             uses.reads.update(filter(None, [_dotted(node)]))
     return uses

@@ -140,7 +140,7 @@ def test_a_system_misses_no_event_when_another_is_added(edited):
         got = []
         def hear(world): got.extend(world.events(int))
         def tell(world): world.emit(world.time.tick)
-        game = sf.Game(fixed=[hear, tell])
+        game = sf.Game(fixed=[hear, tell], frame=[lambda world: world.frozen and hear(world)])
         game.run()
     """)
     edited.play(2)
@@ -462,3 +462,26 @@ def test_players_keep_their_seats_and_get_new_actions(edited):
 
     assert (edited.said, edited.main.joined) == ("", [0, 1])
     assert world.input.player(1).held("jump")
+
+
+def test_a_list_that_a_decorator_fills_has_each_system_once(edited):
+    edited.start("""
+        SYSTEMS = []
+        ran = []
+        def system(function):
+            SYSTEMS.append(function)
+            return function
+        @system
+        def first(world): ran.append(1)
+        game = sf.Game(fixed=SYSTEMS)
+        game.run()
+    """)
+
+    edited.edit("game =", "@system\ndef second(world): ran.append(2)\ngame =")
+    edited.edit("append(1)", "append(3)")
+    edited.play()
+    assert edited.main.ran == [3, 2]
+    edited.edit("@system\ndef first", "def first")
+    edited.play()
+
+    assert edited.main.ran == [3, 2, 2]
