@@ -9,6 +9,7 @@ from stepframe.engine.replay.player import Player
 from stepframe.engine.replay.recorder import Recorder
 from stepframe.engine.world.world import World
 from stepframe.overlay import Overlay
+from stepframe.systems.loading.preloading import is_waiting
 from stepframe.systems.render.renderer import Renderer
 
 HEADLESS_FRAME = 1 / 60
@@ -35,6 +36,11 @@ class Live:
 
         self._match = matches.go_online(self._world, flags)
 
+    @property
+    def may_capture(self) -> bool:
+        """Whether the game may have the mouse to itself."""
+        return not (self.overlay and self.overlay.is_open)
+
     def advance(self) -> None:
         """moderngl-window's timer is the wall clock, which can go backwards."""
         world, seconds = self._world, HEADLESS_FRAME if self._headless else 0.0
@@ -45,7 +51,7 @@ class Live:
             then, self._then = self._then, perf_counter()
             seconds = self._then - then
         asked_before = world.events(Quit)  # By setup, or in a step that the overlay ran.
-        world.advance(seconds)
+        world.advance(0.0 if not self._headless and is_waiting(world) else seconds)
         quits = asked_before + world.events(Quit)
         if match is None:
             self.is_over = bool(quits)
@@ -90,6 +96,8 @@ class Live:
 
 class Replay:
     """At the recorded pace, or flat out when headless."""
+
+    may_capture = True
 
     def __init__(self, player: Player, headless: bool, drawn: bool) -> None:
         self.input = Input()

@@ -19,7 +19,7 @@ _MARGIN, _PADDING, _WIDEST, _TEXT = 12, 12, 900, 16
 
 _WHITE, _GREY, _GOLD, _RED, _BACK, _VEIL = (
     linear_rgba(color, "color")
-    for color in ("white", "#b0b8c4", "#ffd060", "#e5484d", "#0c1016fc", "#00000070")
+    for color in ("white", "#b0b8c4", "#ffd060", "#e5484d", "#0c1016", "#00000070")
 )
 
 
@@ -47,7 +47,7 @@ def mistake_from(error: BaseException) -> Mistake:
         code = (error.text or _code_at(error.filename, error.lineno or 0)).strip()
         places.append((f"{_short(error.filename)}, line {error.lineno or 1}", code))
     notes = list(map(str, getattr(error, "__notes__", ())))
-    return Mistake(what[:_LETTERS], places[::-1][:_PLACES], notes)
+    return Mistake(what[:_LETTERS], list(dict.fromkeys(reversed(places)))[:_PLACES], notes)
 
 
 def _words(error: BaseException) -> str:

@@ -1,7 +1,8 @@
 """`Reloader`: gives a running world all that has been saved, or, if any of it fails, none."""
 
+import gc
 import importlib
-import sys
+import linecache
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,18 +12,17 @@ from typing import Any
 
 import esper
 
-from stepframe.engine.assets.model import Model
 from stepframe.engine.errors import AssetError, Error, StateError, warn
 from stepframe.engine.snapshot.snapshot import Snapshot
-from stepframe.engine.value import Immutable
 from stepframe.engine.world import revising
 from stepframe.engine.world.revising import Revision
 from stepframe.engine.world.world import World
 from stepframe.watching import setups
 from stepframe.watching.journal import Journal
-from stepframe.watching.patching import inner_classes
+from stepframe.watching.patching import living
 from stepframe.watching.project import Project
-from stepframe.watching.rerunning import Rerun
+from stepframe.watching.replacements import note_replacements
+from stepframe.watching.rerunning import Rerun, is_bound_early
 
 TO_RESTART = "Press F12 to start the game again with it."
 
@@ -34,63 +34,72 @@ class Reloader:
         self.game, self._world = game, world
         self._program, self._assets = project.program, project.assets
         self._start = _snapshot_if_possible(world)
-        """What the present `setup` makes."""
+        """What `setup` made, as far as the running world has had it."""
+        self._since_start = Revision()
 
     def reload(self, *, restart: bool = False) -> list[Path]:
         """Returns the files that had changed. With `restart`, the world begins again."""
+        if gc.get_freeze_count():  # Frozen functions and shaders could not be found.
+            gc.unfreeze()
         journal, revision = Journal(), Revision()
+        blueprint = self._world._parts.blueprint
         journal.keep(vars(self))
-        rerun = Rerun(self._program, journal)
+        rerun, was_collecting = Rerun(self._program, journal), gc.isenabled()
+        gc.disable()  # A world's document would set off full collections, which find nothing.
         try:
             rerun.read()
             edited = [module.path for module in rerun.edited]
             edited += self._assets.reload(revision, journal)
             if rerun.edited or revision or restart:
-                old_actions, old_hz = self.game.actions, self.game.hz
-                self._run_code(rerun, revision)
-                if self.game.actions != old_actions:
-                    journal.on_undo(revising.adopt_actions(self._world, self.game.actions))
-                hz = self.game.hz if self.game.hz != old_hz else self._world.time._hz
-                if restart:
-                    self._restart(revision, hz, journal)
-                else:
-                    self._go_on(rerun, revision, hz, journal)
+                self._apply(rerun, revision, journal, restart)
         except BaseException:
             journal.undo()
             raise
         finally:
+            if was_collecting:
+                gc.enable()
             self._program.find_modules()
+        if revision or self._world._parts.blueprint is not blueprint:
+            revising.outdate(living(Snapshot), self._world, revision)
         return list(dict.fromkeys(edited))
+
+    def _apply(self, rerun: Rerun, revision: Revision, journal: Journal, restart: bool) -> None:
+        world, old_actions, old_hz = self._world, self.game.actions, self.game.hz
+        self._run_code(rerun, revision)
+        if self.game.actions != old_actions:
+            journal.on_undo(revising.adopt_actions(world, self.game.actions))
+        for make in [each for each in world._cache if rerun.is_stale(each)]:
+            del world._cache[make]
+        hz = self.game.hz if self.game.hz != old_hz else world.time._hz  # --hz may have set it.
+        if restart:
+            self._restart(revision, hz, journal)
+        else:
+            self._go_on(rerun, revision, hz, journal)
 
     def _run_code(self, rerun: Rerun, revision: Revision) -> None:
         """Afterwards `game` is the one that the script would run now."""
         importlib.invalidate_caches()  # A module may be new in its folder.
-        homes = list(self._program.names_of(self.game))
+        linecache.checkcache()  # A `Shader` looks there for the line of its code.
+        homes = [each for each in self._program.names_of(self.game) if is_bound_early(*each)]
         with _running_nothing(type(self.game)) as launched:
             rerun.run(partial(revision.reaches, known={}) if revision else None)
             if not homes:
                 rerun.launch_again()
         named = [module.names.get(name) for module, name in homes]
-        renamed = [new for new in rerun.added if isinstance(new, type(self.game))]
-        games = [
-            each for each in (*launched, *named, *renamed) if isinstance(each, type(self.game))
-        ]
+        games = [each for each in (*launched, *named) if isinstance(each, type(self.game))]
         if homes and not games:
             module, name = homes[0]
             raise StateError(f"{module.path.name} no longer has the Game `{name}`. Put it back.")
         self.game = games[0] if games else self.game
-        for old, new in rerun.replaced:
-            _pair(old, new, revision)
+        note_replacements(rerun.replaced, self._program, revision)
 
     def _go_on(self, rerun: Rerun, revision: Revision, hz: float, journal: Journal) -> None:
         world, game = self._world, self.game
         old, new = world._parts.blueprint, game._assemble()[1]
         revising.check_revisable(world, new)
         _check_may_go_on(world, new.states, hz)
-        systems = [slot.system for slot in new.setup]
-        systems += [stage.enter.system for stage in list(new.states.values())[:1] if stage.enter]
-        is_setup_edited = any(map(rerun.is_stale, systems))
-        is_setup_edited |= [each.name for each in old.setup] != [each.name for each in new.setup]
+        is_setup_edited = _starters(old) != _starters(new)
+        is_setup_edited |= any(map(rerun.is_stale, _starters(new)))
         if revision or is_setup_edited:
             _keep(world, journal)
         if new is not old:
@@ -101,37 +110,37 @@ class Reloader:
                 revising.carry_over(world.snapshot(), world, revision)
         if new is not old:
             _retune_processors(old, new, world, journal)
-        if revision or is_setup_edited:
-            self._merge_setup(revision, is_setup_edited or bool(revision.models))
-        for kind in set(revising.kinds_held(world)):
-            if any(kind is each for each in rerun.removed):
-                warn(f"The class {kind.__name__} has gone, but the world has some. {TO_RESTART}")
+        self._since_start = self._since_start.then(revision)
+        if is_setup_edited or revision.models:  # A new export may have moved its nodes.
+            self._merge_setup()
+        _tell_what_waits(world, rerun)
 
-    def _merge_setup(self, revision: Revision, is_edited: bool) -> None:
-        world, made_before = self._world, None
-        if self._start is not None:
-            made_before = revising.empty_like(world, world.time._hz)
-            try:
-                with warnings.catch_warnings(action="ignore"):  # The world has given them.
-                    revising.carry_over(self._start, made_before, revision)
-                self._start = made_before.snapshot()
-            except Error:  # It held something that the running world no longer does.
-                self._start = made_before = None
-        if not is_edited:
-            return
+    def _merge_setup(self) -> None:
+        world = self._world
         with self._keeping_globals():
             made_now = self.game.start(world._parts.chance.seed, hz=world.time._hz)
+        made_before, start = self._made_before(), _snapshot_if_possible(made_now)
         try:
-            if made_before is None:
+            if made_before is None or start is None:
                 raise setups.OutOfReachError("differs")
-            start = made_now.snapshot()
-            for change in setups.changes_between(made_before, made_now, world):
-                change()
+            changes = setups.changes_between(made_before, made_now, world)
         except setups.OutOfReachError as reason:
             warn(f"The game's setup now {reason}, which a running game cannot take. {TO_RESTART}")
             return
-        # The running world now holds some of that world's objects, but a snapshot has their past.
-        self._start = start
+        for change in changes:
+            change()
+        self._start, self._since_start = start, Revision()
+
+    def _made_before(self) -> World | None:
+        """A spare world as the old `setup` left it. None if today's classes cannot hold that."""
+        if self._start is None:
+            return None
+        spare = revising.empty_like(self._world, self._world.time._hz)
+        # The running world has given the same warnings.
+        with suppress(Error), warnings.catch_warnings(action="ignore"):
+            revising.carry_over(self._start, spare, self._since_start)
+            return spare
+        return None
 
     def _restart(self, revision: Revision, hz: float, journal: Journal) -> None:
         world, game = self._world, self.game
@@ -141,7 +150,7 @@ class Reloader:
         journal.on_undo(revising.adopt_systems(world, blueprint, game._handlers))
         journal.on_undo(revising.adopt_transients(world, revision))
         revising.start_again(world, hz, game._handlers)
-        self._start = _snapshot_if_possible(world)
+        self._start, self._since_start = _snapshot_if_possible(world), Revision()
 
     @contextmanager
     def _keeping_globals(self) -> Iterator[None]:
@@ -156,6 +165,21 @@ class Reloader:
             yield
         finally:
             journal.undo()
+
+
+def _starters(blueprint: Any) -> list[object]:
+    """What `game.start` runs: each `setup`, and the first state's `enter`."""
+    entered = [stage.enter for stage in list(blueprint.states.values())[:1] if stage.enter]
+    return [slot.system for slot in (*blueprint.setup, *entered)]
+
+
+def _tell_what_waits(world: World, rerun: Rerun) -> None:
+    for kind in set(revising.kinds_held(world)):
+        if any(kind is each for each in rerun.removed):
+            warn(f"The class {kind.__name__} has gone, but the world still has some. {TO_RESTART}")
+    for name, stage in list(world._parts.blueprint.states.items())[1:]:
+        if name in world._parts.states.stack and stage.enter and rerun.is_stale(stage.enter.system):
+            warn(f"What the state {name!r} has spawned stays as it is until it is entered again.")
 
 
 def _snapshot_if_possible(world: World) -> Snapshot | None:
@@ -211,31 +235,6 @@ def _running_nothing(kind: type) -> Iterator[list[Any]]:
             yield games
     finally:
         journal.undo()
-
-
-def _pair(old: Any, new: Any, revision: Revision) -> None:
-    """Note the classes and assets that a constant's new value has in the places of its old ones."""
-    if isinstance(old, type) and isinstance(new, type):
-        if old.__name__ == new.__name__ or not _is_known_by_its_name(old):
-            revision.kinds[old] = new
-            inner = inner_classes(new)
-            for name, each in inner_classes(old).items():
-                _pair(each, inner.get(name), revision)
-    elif old is new or type(old) is not type(new):
-        return
-    elif isinstance(old, (Immutable, Model)):
-        revision.assets[id(old)] = old, new
-    elif isinstance(old, dict):
-        for key in old.keys() & new.keys():
-            _pair(old[key], new[key], revision)
-    elif isinstance(old, (list, tuple)) and len(old) == len(new):
-        for each, other in zip(old, new, strict=True):
-            _pair(each, other, revision)
-
-
-def _is_known_by_its_name(kind: type) -> bool:
-    """If so, `ENEMY = Goblin` has become `ENEMY = Troll`, and the goblins stay goblins."""
-    return vars(sys.modules.get(kind.__module__, kind)).get(kind.__name__) is kind
 
 
 def _retune_processors(old: Any, new: Any, world: World, journal: Journal) -> None:

@@ -17,6 +17,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from stepframe.engine.assets.reading import stamp
+from stepframe.engine.snapshot.derived import Derived
 from stepframe.watching import patching
 from stepframe.watching.journal import Journal
 from stepframe.watching.program import Module, Program
@@ -36,8 +37,6 @@ class Rerun:
         """The old and the new value of each name that has another now."""
         self.removed: list[Any] = []
         """The values of names that are bound no more."""
-        self.added: list[Any] = []
-        """The values of names that are new."""
         self._changed: set[tuple[int, str]] = set()
         """Globals, each as the id of its module's dict and its name."""
         self._edited_functions: set[tuple[int, str]] = set()
@@ -94,6 +93,8 @@ class Rerun:
         module = self._program.module_of(called.__globals__)
         if module is None:
             return False
+        if any(self.is_stale(each, seen) for each in patching.enclosed_by(called)):
+            return True
         name = called.__code__.co_qualname.partition(".<locals>")[0]
         if name == "<lambda>":  # It is not listed, so any name in its code may be a call.
             paths: set[Dotted] = {(each,) for each in called.__code__.co_names}
@@ -186,18 +187,15 @@ class Rerun:
     def _execute(self, module: Module, statement: Statement) -> None:
         names, before = module.names, dict(module.names)
         exec(module.source.compiled(statement), names)
+        self._changed.update((id(names), name) for name in _alters(module, statement))
         for name, new in list(names.items()):
             old = before.get(name, _ABSENT)
-            if name in statement.alters & _writes(module, statement):
-                self._changed.add((id(names), name))
             if old is new:
                 continue
             stays, has_changed = self._reconcile(statement, old, new)
             if stays:
                 names[name] = old
-            elif old is _ABSENT:
-                self.added.append(new)
-            else:
+            elif old is not _ABSENT:
                 self.replaced.append((old, new))
             if has_changed:
                 self._changed.add((id(names), name))
@@ -210,7 +208,9 @@ class Rerun:
             return True, False
         is_namesake = getattr(old, "__qualname__", 0) == getattr(new, "__qualname__", 1)
         if is_namesake and isinstance(statement.node, Def):
+            meshes = list(old._living.values()) if isinstance(old, Derived) else []
             is_patched = patching.patch_function(old, new, self._journal)
+            self.replaced += _derived_again(meshes) if is_patched else []
             return is_patched, not is_patched
         are_classes = isinstance(old, type) and isinstance(new, type)
         is_own = is_namesake and are_classes and old.__module__ == new.__module__
@@ -218,6 +218,18 @@ class Rerun:
         if is_own and patching.has_same_layout(old, new):
             return True, patching.patch_class(old, new, self._journal)
         return False, True
+
+
+def is_bound_early(module: Module, name: str) -> bool:
+    """Whether a statement binds a global before the one that leads to `game.run()`."""
+    return any(name in each.binds for each in _up_to(module.source, module.running_line))
+
+
+def _derived_again(meshes: list[Any]) -> list[tuple[Any, Any]]:
+    """Each mesh of a derived function, with what the same call gives now."""
+    results: list[object] = []
+    recipes = ((mesh, mesh._recipe) for mesh in meshes)
+    return [(mesh, it.maker._rebuild(it.arguments, it.part, results)) for mesh, it in recipes]
 
 
 def _follow(names: dict[str, Any], path: Dotted) -> tuple[list[tuple[int, str]], Any]:
@@ -243,9 +255,16 @@ def _imported_by(node: ast.ImportFrom, module: Module) -> dict[str, Any] | None:
 
 
 def _writes(module: Module, statement: Statement) -> set[str]:
-    """`random.seed(1)` is no reason to run every other statement that uses `random`."""
-    altered = (n for n in statement.alters if not isinstance(module.names.get(n), ModuleType))
-    return statement.binds.union(altered)
+    return statement.binds | _alters(module, statement)
+
+
+def _alters(module: Module, statement: Statement) -> set[str]:
+    """Itself, or through the module's functions that it calls."""
+    functions, paths = module.source.functions, statement.calls_at_once
+    called = (each for path in paths for each in functions.get(".".join(path), ()))
+    names = statement.alters.union(*(each.alters for each in called))
+    # `random.seed(1)` is no reason to run every other statement that uses `random`.
+    return {name for name in names if not isinstance(module.names.get(name), ModuleType)}
 
 
 def _writers(module: Module, statements: list[Statement], names: set[str]) -> set[Statement]:
@@ -303,8 +322,8 @@ def _stand_ins(new: Source, old: Source, index: int) -> Iterator[Statement]:
 
 def _changed_to(new: Source, old: Source, index: int) -> tuple[list[Statement], list[Statement]]:
     """What took the place of a statement and its edited neighbours, last first, and the rest."""
-    keys = ([each.key for each in source.statements] for source in (old, new))
-    for _, start, stop, new_start, new_stop in SequenceMatcher(None, *keys, False).get_opcodes():
+    before, after = ([each.key for each in source.statements] for source in (old, new))
+    for _, start, stop, new_start, new_stop in SequenceMatcher(None, before, after).get_opcodes():
         if start <= index < stop:
             return new.statements[new_start:new_stop][::-1], new.statements[new_stop:]
     return [], []

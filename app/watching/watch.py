@@ -78,7 +78,7 @@ class Watch:
             if lack := self._checkpoints.keep(world, now=self._is_changed or is_inspected):
                 self._notice(lack)
             self._is_changed = is_inspected
-            with self._stopping_at_mistakes():
+            with self.stopping_at_mistakes():
                 advance()
         else:  # As in a pause, no later step gets what is pressed meanwhile.
             self._checkpoints.drop()
@@ -91,11 +91,9 @@ class Watch:
     def draw(self, renderer: Renderer, draw_game: Callable[[Renderer], object]) -> None:
         if self.notices and monotonic() > self._notices_end:
             self.notices = []
-        if self.mistake is None and self._world.online is None:
-            with self._stopping_at_mistakes():
+        if self.mistake is None:
+            with self.stopping_at_mistakes():
                 self._draw(renderer, self._world, lambda: draw_game(renderer))
-        elif self.mistake is None:
-            draw_game(renderer)
         if self.mistake is not None and self._blank is None:
             try:
                 self._draw(renderer, self._world, lambda: renderer.draw(self._world))
@@ -124,11 +122,14 @@ class Watch:
         return bool(edited or restart or was_stopped)
 
     @contextmanager
-    def _stopping_at_mistakes(self) -> Iterator[None]:
+    def stopping_at_mistakes(self) -> Iterator[None]:
+        """An exception from within becomes `mistake`, and a step that it broke off is undone."""
         mark = self._checkpoints.mark
         try:
             yield
         except Exception as error:
+            if self._world.online is not None:  # One machine of a match cannot wait or go back.
+                raise
             self._stop(error)
             self._project.assets.take_back_shader(error)
             self._checkpoints.go_back(self._world, mark)

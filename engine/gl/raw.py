@@ -83,6 +83,8 @@ _PLAIN = "ActiveTexture", "BindSampler", "BindTexture", "BindVertexArray", "UseP
 _PLAIN_SINCE_4_5 = (
     "DrawElementsInstancedBaseInstance",
     "EnableVertexArrayAttrib",
+    "TextureStorage2D",
+    "TextureSubImage2D",
     "VertexArrayAttribBinding",
     "VertexArrayAttribFormat",
     "VertexArrayAttribIFormat",

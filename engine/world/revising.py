@@ -16,8 +16,8 @@ from typing import Any
 from stepframe.engine.assets.clip import Channel, Clip
 from stepframe.engine.assets.loading import Loaded
 from stepframe.engine.errors import StateError
+from stepframe.engine.input.bindings import Bindings
 from stepframe.engine.input.keys import Actions
-from stepframe.engine.input.state import Input
 from stepframe.engine.snapshot import assets
 from stepframe.engine.snapshot.decoding import Decoder
 from stepframe.engine.snapshot.encoding import Writer
@@ -43,6 +43,15 @@ class Revision:
 
     def __bool__(self) -> bool:
         return bool(self.kinds or self.assets or self.models)
+
+    def then(self, later: "Revision") -> "Revision":
+        """Both, one after the other."""
+        kinds = {old: later.kinds.get(new, new) for old, new in self.kinds.items()}
+        assets = {
+            number: (old, later.assets.get(id(new), (new, new))[1])
+            for number, (old, new) in self.assets.items()
+        }
+        return Revision(later.kinds | kinds, later.assets | assets, self.models + later.models)
 
     @cached_property
     def origins(self) -> dict[int, tuple[Any, Path, dict[str, Any]]]:
@@ -82,7 +91,7 @@ def check_revisable(world: World, blueprint: Any) -> None:
     for what, before, after in (
         ("features", list(old.added), list(blueprint.added)),
         ("features' natives", old.natives, blueprint.natives),
-        ("number of players", getattr(old, "players", None), getattr(blueprint, "players", None)),
+        ("number of players", old.players, blueprint.players),
     ):
         if before != after:
             raise StateError(
@@ -124,12 +133,14 @@ def processors_of(world: World) -> dict[str, Any]:
 
 def adopt_actions(world: World, actions: Actions | None) -> Undo:
     """Every key is let go first, since it may now drive another action."""
-    present, fresh = vars(world.input), vars(Input(actions))
-    names = {"_bindings", "_names", "_keys_of", "_ways"} & fresh.keys()
-    before = {name: present[name] for name in names}
-    world.input.release_all()
-    present.update({name: fresh[name] for name in names})
-    return lambda: present.update(before)
+    keys, before = world.input, world.input._bindings
+
+    def use(bindings: Bindings) -> None:
+        keys.release_all()
+        keys._bindings, keys._names = bindings, bindings.names
+
+    use(Bindings(actions))
+    return lambda: use(before)
 
 
 def adopt_transients(world: World, revision: Revision) -> Undo:
@@ -170,6 +181,29 @@ def carry_over(snapshot: Snapshot, world: World, revision: Revision) -> None:
     decoder.files, decoder.renames = assets.Files(*folders), blueprint.patches.renames
     with saving._all_or_nothing():
         saving._rebuild(document, decoder)
+
+
+@dataclass
+class _Earlier:
+    """The origin of a snapshot from before an edit. `restore` calls it."""
+
+    store: object
+    since: Revision
+
+    def __call__(self, snapshot: Snapshot, world: World) -> None:
+        carry_over(snapshot, world, self.since)
+
+
+def outdate(snapshots: list[Snapshot], world: World, revision: Revision) -> None:
+    """Have those that are of this world revised if they are restored, as at a game's checkpoint."""
+    store = world._entities.store
+    later: dict[int, tuple[object, _Earlier]] = {id(store): (store, _Earlier(store, revision))}
+    for snapshot in snapshots:
+        origin = snapshot._origin
+        if isinstance(origin, _Earlier) and origin.store is store and id(origin) not in later:
+            later[id(origin)] = origin, _Earlier(store, origin.since.then(revision))
+        if id(origin) in later:
+            snapshot._origin = later[id(origin)][1]
 
 
 def empty_like(world: World, hz: float) -> World:

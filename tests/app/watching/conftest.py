@@ -40,8 +40,8 @@ class Edited:
             self.write(f"{name}.py", text)
         self.main = sys.modules["__main__"]
         self.main.__file__ = str(self.folder / "game.py")
+        code = compile(Path(self.main.__file__).read_bytes(), self.main.__file__, "exec")
         with pytest.raises(WindowOpened):
-            code = compile(Path(self.main.__file__).read_bytes(), self.main.__file__, "exec")
             exec(code, vars(self.main))
         return self.world
 
@@ -93,6 +93,7 @@ def edited(tmp_path, monkeypatch):
     monkeypatch.setattr(watch, "_SHARE_OF_LOOKS", float("inf"))
     monkeypatch.setattr(polling, "_QUIET_IF_EMPTY", 0)
     gc.freeze()  # Or each search for living functions would go through the whole test run.
+    monkeypatch.setattr(gc, "get_freeze_count", lambda: 0)
     yield edited
     gc.unfreeze()
     if edited.launches:

@@ -37,7 +37,7 @@ SPEEDS = {
     "a loop": "T = {}\nfor k in 'ab':\n    T[k] = 2\ndef speed(): return T['b']",
     "a class's constant": "class C:\n    S = 2\nS = C.S\ndef speed(): return S",
     "a method": "class C:\n    def f(self): return 2\nspeed = C().f",
-    "a property": "class C:\n    @property\n    def s(self): return 2\nc = C()\nspeed = lambda: c.s",
+    "a property": "class C:\n    @property\n    def s(self): return 2\nc = C()\nspeed=lambda: c.s",
     "a dataclass's default": "@dataclass\nclass C:\n    s: int = 2\nc = C()\nspeed = lambda: c.s",
     "an enum's value": "class E(enum.IntEnum):\n    A = 2\ndef speed(): return int(E.A)",
     "a branch": "if True:\n    S = 2\nelse:\n    S = 0\ndef speed(): return S",
@@ -116,7 +116,8 @@ def test_statements_that_an_edit_does_not_reach_do_not_run_again(edited):
         "if __name__ == '__main__':\n    game = sf.Game(setup, fixed=[move])\n    game.run()",
         "def main():\n    sf.Game(setup, fixed=[move]).run()\nmain()",
         "def make(): return sf.Game(setup, fixed=[move])\ngame = make()\ngame.run()",
-        "SYSTEMS = [move]\ntry:\n    sf.Game(setup, fixed=SYSTEMS).run()\nexcept Exception:\n    pass",
+        "ALL = [move]\ntry:\n    sf.Game(setup, fixed=ALL).run()\nexcept Exception:\n    pass",
+        "def main():\n    global g\n    g = sf.Game(setup, fixed=[move])\n    g.run()\nmain()",
         "game = sf.Game(setup)\ngame.fixed = [move]\ngame.run()",
     ],
 )
@@ -139,7 +140,7 @@ def test_a_system_misses_no_event_when_another_is_added(edited):
         got = []
         def hear(world): got.extend(world.events(int))
         def tell(world): world.emit(world.time.tick)
-        game = sf.Game(fixed=[hear, tell])
+        game = sf.Game(fixed=[hear, tell], frame=[lambda world: world.frozen and hear(world)])
         game.run()
     """)
     edited.play(2)
@@ -265,7 +266,7 @@ def test_components_take_a_new_form_of_their_class_and_keep_their_values(edited,
         ("[earn])", "[earn], hz=30)", "hz"),
         ("[earn])", "[earn], states=[sf.State('menu')])", "states"),
         ("[earn])", "[earn], features=[sf.Feature('wind')])", "Close the game and run it again"),
-        ("game = sf.Game(setup, fixed=[earn])", "", "no longer has the Game `game`"),
+        ("game = sf.Game(setup, fixed=[earn])", "game = None", "no longer has the Game `game`"),
         ("def earn", "def gain", "name 'earn' is not defined"),
     ],
 )
@@ -311,6 +312,7 @@ SCENE = """
         world.set_resource(Rules())
         look = sf.Renderable(sf.Mesh.cube(), sf.Material("red"))
         it = world.spawn(sf.Transform(scale=2), look, sf.PointLight(intensity=4), name="it")
+        world.spawn(sf.Hud(), sf.Text("Lives"), name="label")
         made.append(world.get(it, sf.Transform))
     def move(world):
         made[-1].position += (1, 0, 0)
@@ -332,6 +334,7 @@ SCENE = """
             "sf.Tint('lime')",
             "get(sf.Tint) and not world.count(sf.PointLight)",
         ),
+        ('"Lives"', '"Hearts"', "world.get(2, sf.Text).text == 'Hearts'"),
         ("lives: int = 3", "lives: int = 9", "world.resource(Rules).lives == 9"),
     ],
 )
@@ -356,7 +359,7 @@ def test_a_setup_that_spawns_more_waits_for_a_restart(edited):
     edited.play()
 
     assert "F12" in edited.watch.notices[0]
-    assert (world.count(), x_of(world)) == (1, 4)
+    assert (world.count(), x_of(world)) == (2, 4)
     edited.press("f12")
     assert (world.name(1), x_of(world), edited.watch.notices) == ("more", 1, [])
 
@@ -376,3 +379,109 @@ def test_a_constant_material_changes_on_entities_that_systems_spawned(edited):
 
     looks = [look.material for _, look in world.query(sf.Renderable)]
     assert sorted(map(looks.count, (sf.Material("blue"), sf.Material("green")))) == [2, 2]
+
+
+def test_a_snapshot_that_the_game_has_kept_is_restored_in_its_present_form(edited):
+    world = edited.start(STATEFUL)
+    edited.play(2)
+    checkpoint = world.snapshot()
+    edited.play(5)
+
+    edited.edit("[earn]", "[earn, earn]")
+    edited.edit("sf.Float = 0", "sf.Float = 0\n    worth: sf.Int = 5")
+    edited.edit("sf.Int = 5", "sf.Int = 5\n    age: sf.Int = 1")
+    world.restore(checkpoint)
+    edited.play()
+
+    coin = world.get(world.find("it"), edited.main.Coin)
+    assert (edited.said, coin.spin, coin.worth, coin.age) == ("", 4, 5, 1)
+
+
+def test_what_was_derived_or_cached_is_worked_out_again_and_saves(edited):
+    world = edited.start("""
+        @sf.derived
+        def rock(size: float): return sf.Mesh.cube(size * 2)
+        def grid(world): return 2
+        def drop(world):
+            world.spawn(sf.Renderable(rock(world.time.tick), sf.Material()))
+        game = sf.Game(fixed=[drop], types=[rock])
+        game.run()
+    """)
+    edited.play(2)
+    assert world.cached(edited.main.grid) == 2
+
+    edited.edit("2", "20")
+    world.save(edited.folder / "a.save")
+
+    loaded = edited.main.game.load(edited.folder / "a.save")
+    sizes = sorted(look.mesh.positions.max() for _, look in world.query(sf.Renderable))
+    assert (sizes, world.cached(edited.main.grid)) == ([10, 20], 20)
+    assert loaded.checksum() == world.checksum()
+
+
+def test_a_constant_that_names_another_thing_leaves_the_first_as_it_is(edited):
+    world = edited.start("""
+        class Goblin: pass
+        class Troll: pass
+        RED, BLUE = sf.Material("red"), sf.Material("blue")
+        ENEMY, PAINT, SHAPE = Goblin, RED, sf.Mesh.cube()
+        def breed(world):
+            world.spawn(Goblin(), sf.Renderable(sf.Mesh.cube(), RED))
+        sf.Game(fixed=[breed]).run()
+    """)
+    edited.play()
+
+    edited.edit("Goblin, RED, sf.Mesh.cube()", "Troll, BLUE, sf.Mesh.sphere()")
+
+    assert world.has(1, edited.main.Goblin)
+    assert world.get(1, sf.Renderable) == sf.Renderable(sf.Mesh.cube(), sf.Material("red"))
+
+
+def test_the_game_may_be_renamed_along_with_its_launch(edited):
+    world = edited.start(STATEFUL)
+
+    edited.edit("game", "coins")
+    edited.edit("[earn]", "[earn, earn]")
+    edited.play()
+
+    assert (edited.said, world.resource(edited.main.Purse).gold) == ("", 2)
+
+
+def test_players_keep_their_seats_and_get_new_actions(edited):
+    world = edited.start("""
+        joined = []
+        def greet(world): joined.extend(event.player for event in world.events(sf.PlayerJoined))
+        game = sf.Game(fixed=[greet], players=2, actions={"hop": "space"})
+        game.run()
+    """)
+    edited.play(2)
+
+    edited.edit('"hop"', '"jump"')
+    world.input.player(1).set(jump=True)
+    edited.play()
+
+    assert (edited.said, edited.main.joined) == ("", [0, 1])
+    assert world.input.player(1).held("jump")
+
+
+def test_a_list_that_a_decorator_fills_has_each_system_once(edited):
+    edited.start("""
+        SYSTEMS = []
+        ran = []
+        def system(function):
+            SYSTEMS.append(function)
+            return function
+        @system
+        def first(world): ran.append(1)
+        game = sf.Game(fixed=SYSTEMS)
+        game.run()
+    """)
+
+    edited.edit("game =", "@system\ndef second(world): ran.append(2)\ngame =")
+    edited.edit("append(1)", "append(3)")
+    edited.play()
+    assert edited.main.ran == [3, 2]
+    edited.edit("@system\ndef first", "def first")
+    edited.play()
+
+    assert edited.main.ran == [3, 2, 2]
