@@ -77,6 +77,10 @@ class Backend:
     def new_warmer(self, motion: bool) -> Warmer:
         return Warmer(self._resources, self._samples, motion)
 
+    def forget_materials(self) -> None:
+        """For when a shader's file has been edited, which changes its materials in place."""
+        self._resources.materials.copies.forget()
+
     def present(self, framebuffer: moderngl.Framebuffer) -> None:
         """Copy the picture into the framebuffer's viewport."""
         assert self.target is not None
