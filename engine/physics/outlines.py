@@ -42,9 +42,20 @@ def geometry_edges(geometry: Geometry, kind: str) -> Floats:
             (geometry.points, geometry.triangles) if kind == "mesh" else _hull(geometry)
         )
         ends = np.sort(triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2).astype(np.int64), axis=1)
-        keys = np.unique(ends[:, 0] * len(points) + ends[:, 1])
+        keys = ends[:, 0] * len(points) + ends[:, 1]
+        keys = np.unique(keys) if kind == "mesh" else _creases(keys, points[triangles])
         known[kind] = points[np.column_stack(np.divmod(keys, len(points)))]
     return known[kind]
+
+
+def _creases(keys: Array, corners: Array) -> Array:
+    """Without the edges inside a hull's flat faces. `keys` has three for each triangle."""
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30)
+    order = np.argsort(keys, kind="stable")
+    keys, normals = keys[order], normals[order // 3]
+    is_flat = (keys[1:] == keys[:-1]) & (np.abs(normals[1:] - normals[:-1]).max(axis=1) < 1e-4)
+    return np.setdiff1d(keys, keys[1:][is_flat])
 
 
 def _hull(geometry: Geometry) -> tuple[Array, Array]:

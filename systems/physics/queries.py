@@ -179,10 +179,13 @@ def touching(world: World, entity: SupportsIndex) -> list[int]:
     return list(filter(world.exists, others))
 
 
-def collider_lines(world: World) -> Floats:
-    """The wireframes of all colliders and characters, at their Transforms: (n, 2, 3)."""
+def collider_lines(world: World, *, triggers: bool | None = None) -> Floats:
+    """The wireframes of all colliders and characters, at their Transforms: (n, 2, 3).
+
+    `triggers` chooses only those, or only the others.
+    """
     found = search(world, arguments.ANY_SOLID)
-    return found.lines() if found else np.zeros((0, 2, 3), np.float32)
+    return found.lines(triggers) if found else np.zeros((0, 2, 3), np.float32)
 
 
 def search(world: World, wanted: Filter) -> "Search | None":

@@ -95,10 +95,12 @@ class Search:
             if not self.scene.has_overflowed():
                 return has_room
 
-    def lines(self) -> Floats:
+    def lines(self, triggers: bool | None) -> Floats:
         """The wireframes of all that can be found: (n, 2, 3)."""
         items = self.scene.arrays["items"]
         shown = np.flatnonzero(items["leaf"])
+        if triggers is not None:
+            shown = shown[items["trigger"][shown] == triggers]
         solids, numbers = self.scene.arrays["solids"][shown], items["shape"][shown]
         boxes, rounds = (solids[solids["form"] == form] for form in (parts.BOX, parts.ROUND))
         lines = [_placed(outlines.box_edges(), boxes), _round_lines(rounds)]
