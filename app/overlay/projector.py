@@ -14,11 +14,13 @@ class Projector:
     def __init__(self, world: World) -> None:
         self.composer = world.storage.new_composer()
         self._views: list[tuple[Doubles, Doubles, Doubles]] = []
+        self._eyes: list[Array] = []
 
     def begin(self, world: World, size: tuple[float, float], ratio: float, alpha: float) -> None:
         """Take one camera from each viewport: the first that sees layer 0, if any does."""
         self.composer.begin(world.storage.history, alpha)
         self._views = []
+        self._eyes = []
         pixels = round(size[0] * ratio), round(size[1] * ratio)
         for area, layers in cameras.viewports(shown_cameras(world), pixels):
             if area.target is not None:
@@ -28,6 +30,19 @@ class Projector:
                 half = np.array([area.width, area.height]) / (2 * ratio)
                 middle = np.array([area.x, area.y]) / ratio + half
                 self._views.append((shot.projection @ shot.view, middle, half * (1, -1)))
+                self._eyes.append(np.array(shot.eye, np.float32))
+
+    def nearest(self, lines: Array, most: int) -> Array:
+        """If there are more than `most` of (n, 2, 3) lines, those nearest to a camera."""
+        if len(lines) <= most or not self._eyes:
+            return lines
+        offsets = [lines[:, 0] - eye for eye in self._eyes]
+        distances = np.min([np.einsum("ij,ij->i", each, each) for each in offsets], axis=0)
+        # Far from its ends, a long line such as a floor's edge may still pass close by.
+        spans = lines[:, 1] - lines[:, 0]
+        distances -= np.einsum("ij,ij->i", spans, spans)
+        kept: Array = lines[np.argpartition(distances, most)[:most]]
+        return kept
 
     def project(self, lines: Array) -> Doubles:
         """From (n, 2, 3) to (m, 2, 2) points: the parts that each view has in its frustum."""

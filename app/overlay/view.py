@@ -24,6 +24,8 @@ _CELLS = 192
 """The most that the cells of one row take together."""
 _TEXT = 13
 
+_MOST_LINES = 20_000
+"""Of colliders. A level's mesh may have millions."""
 _FRAMES = 137
 """Bars in the graph."""
 _LETTERS = 46
@@ -100,7 +102,9 @@ class View:
         projector = self._projector
         projector.begin(world, canvas.size, canvas.ratio, alpha)
         if self.shows_colliders:
-            canvas.lines(projector.project(collider_lines(world)), _GREEN)
+            for are_triggers, color in ((False, _GREEN), (True, GOLD)):
+                lines = projector.nearest(collider_lines(world, triggers=are_triggers), _MOST_LINES)
+                canvas.lines(projector.project(lines), color)
         if self.selected and world.has(self.selected, Transform):
             matrix = projector.composer.matrix(world.storage.row(self.selected))[:3]
             for axis, color in enumerate(_AXES):

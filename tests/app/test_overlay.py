@@ -155,6 +155,27 @@ def test_colliders_are_outlined_where_the_camera_sees_them(host):
     assert not picture[380:520, 355:645, 1].any()
 
 
+def test_a_trigger_has_its_own_colour_and_a_hull_no_lines_across_its_faces(host):
+    hull = sf.Collider.convex(sf.Mesh.cube((4, 2, 1)), trigger=True)
+    host.world.spawn(sf.Transform((0, -2, 0)), hull)
+    host.frame("f3")
+
+    picture = host.frame("f4", draw=True)
+
+    red, green, _, _ = picture[373:378, 500].max(axis=0)
+    assert red > green > 100
+    assert not picture[380:520, 355:645, 1].any()
+
+
+def test_of_too_many_lines_it_keeps_the_near_and_the_long(world):
+    world.spawn(sf.Transform((50, 0, 0)), sf.Camera())
+    projector = Projector(world)
+    projector.begin(world, (200, 100), 1, 1.0)
+    lines = np.array([[(x, 0, 0), (x, 1, 0)] for x in range(100)] + [[(-99, 0, 0), (199, 0, 0)]])
+
+    assert sorted(projector.nearest(lines, 4)[:, 0, 0]) == [-99, 49, 50, 51]
+
+
 def test_lines_are_cut_to_the_frustum_of_each_viewport(world):
     world.spawn(sf.Transform(), sf.Camera(np.pi / 2, viewport=sf.Viewport((0.5, 0, 0.5, 1))))
     projector = Projector(world)

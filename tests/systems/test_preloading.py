@@ -132,6 +132,18 @@ def test_a_window_holds_the_steps_for_a_late_file_and_its_recording_replays(slow
     assert (player.matched, player.world.checksum()) == (18, world.checksum())
 
 
+def test_peers_leave_a_loading_screen_at_one_tick(slow):
+    slow.gate.set()
+    offline = loading_game(slow, seconds=0.25)
+    game = sf.Game(states=offline.states, features=offline.features, players=2)
+    match = testing.Match(game, 2, latency=0.05)
+
+    match.advance(0.5)
+    match.settle()
+
+    assert all(peer.world.find("at 15") for peer in match.peers)
+
+
 def test_a_step_sees_nothing_of_how_far_the_load_is(slow):
     seen = []
     world = sf.Game(fixed=[lambda world: seen.append(sf.load_status(world))]).start()
