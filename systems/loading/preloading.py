@@ -9,7 +9,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path, PurePath
+from pathlib import Path, PurePath, PureWindowsPath
 from typing import TYPE_CHECKING, NamedTuple
 
 from stepframe.engine import checks
@@ -76,10 +76,12 @@ def preload(world: World, *files: PathLike, seconds: float = 0) -> None:
     checks.instance(world, World, "world")
     names = [PurePath(paths.checked(each, "a file to preload")).as_posix() for each in files]
     steps = math.ceil(checks.number(seconds, "preload's seconds", 0, 1e9) / world.time.dt - 1e-6)
+    running = world.cached(_Running)
+    running.named.update(names)
     if world.has_resource(Preload) and world.time.tick < world.resource(Preload).due:
         names[:0] = world.resource(Preload).files
     load = Preload(tuple(dict.fromkeys(names)), world.time.tick + max(steps, _LEAD))
-    world.cached(_Running).follow(world, load)
+    running.follow(world, load)
     world.set_resource(load)
 
 
@@ -114,6 +116,8 @@ class _Running:
 
     def __init__(self, _: World) -> None:
         self.load: Preload | None = None
+        self.named: set[str] = set()
+        """The files that the game itself has asked for in this process."""
         self._job: Job
         self._kept: list[object] = []
         """The assets of the load before, which this one may share."""
@@ -129,12 +133,13 @@ class _Running:
         from stepframe.engine.assets.background import Job
 
         readers = readers_of(world.features)
-        job = Job({name: _loader_of(name, readers) for name in load.files})
+        names = [name for name in load.files if name in self.named or _stays_inside(name)]
+        job = Job({name: _loader_of(name, readers) for name in names})
         if self.load is not None:
             self._kept = [each.asset for each in self._job.files.values()]
         self.load = load
         self._job = job
-        self._unwarmed = list(load.files)
+        self._unwarmed = names
         self._was_ready = False
         self._progress = 0.0
         self._warmed_before = world.cached(Warming).finished
@@ -178,6 +183,12 @@ class _Running:
             self._unwarmed.remove(name)
             if isinstance(asset := self._job.files[name].asset, (Model, Texture)):
                 warm(world, asset)
+
+
+def _stays_inside(name: str) -> bool:
+    """A save may come from another player, so it gets to read no file outside the game's folders."""
+    path = PureWindowsPath(name)  # It knows both systems' separators and roots.
+    return not (path.anchor or name.startswith("~") or ".." in path.parts)
 
 
 def _loader_of(name: str, readers: Mapping[str, loading.Reader]) -> "Loader":

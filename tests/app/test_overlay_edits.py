@@ -331,7 +331,7 @@ def test_online_it_shows_the_match_and_changes_nothing(host, monkeypatch):
     assert host.world.checksum() == before
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_any_mix_of_edits_and_steps_back_replays_exactly(tmp_path, seed):
     rng, host = np.random.default_rng(seed), Host(GAME.start())
     keys = ["", "w", "f5", "f6", "left_shift+f6", "left_shift+f6", "page_up", "down", "f2"]

@@ -109,6 +109,18 @@ def test_a_loading_screen_is_deterministic_and_survives_a_save(slow):
     assert loaded.checksum() == world.checksum()
 
 
+def test_a_save_makes_the_game_read_no_file_outside_its_folders(slow, tmp_path):
+    world, file = sf.Game().start(), io.BytesIO()
+    sf.preload(world, tmp_path / "a.png", "../b.png", "~/c.png", "art/d.png")
+    world.save(file)
+    loaded = sf.Game().load(io.BytesIO(file.getvalue()))
+    for each in (world, loaded):
+        each.step(8)
+
+    assert len(sf.load_status(world).errors) == 4
+    assert [error.partition(":")[0] for error in sf.load_status(loaded).errors] == ["art/d.png"]
+
+
 def test_a_window_holds_the_steps_for_a_late_file_and_its_recording_replays(slow, monkeypatch):
     clock = iter(np.arange(0, 100, 0.05).tolist())
     monkeypatch.setattr(sessions, "perf_counter", lambda: next(clock))

@@ -22,13 +22,16 @@ pytestmark = pytest.mark.usefixtures("offscreen")
 def made(monkeypatch):
     """The name of each program and texture that a context makes."""
     names = []
-    for name in ("program", "texture"):
 
-        def counted(*arguments, name=name, real=getattr(moderngl.Context, name), **options):
-            names.append(name)
+    def counting(real):
+        def make(*arguments, **options):
+            names.append(real.__name__)
             return real(*arguments, **options)
 
-        monkeypatch.setattr(moderngl.Context, name, counted)
+        return make
+
+    for name in ("program", "texture"):
+        monkeypatch.setattr(moderngl.Context, name, counting(getattr(moderngl.Context, name)))
     return names
 
 
