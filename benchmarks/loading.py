@@ -72,7 +72,7 @@ def measure(way: str, knight: str, texture: str) -> None:
         median = statistics.median(during)
         print(f"  {len(during)} frames while loading: median {median:.1f} ms, slowest {slowest} ms")
     print(
-        f"  the frame that shows them: {after[0]:.0f} ms; the next ten: {max(after[1:]):.0f} at most"
+        f"  the frame that shows it: {after[0]:.0f} ms; the next ten: {max(after[1:]):.0f} at most"
     )
 
 

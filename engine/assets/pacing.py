@@ -1,6 +1,6 @@
 """How a thread that loads files shares Python's lock, and its files, with the game's thread.
 
-A frame lets go of the lock at each of its hundreds of GL calls. If another thread is running Python,
+A frame lets go of the lock at each of its hundreds of GL calls. If another thread runs Python,
 each call then waits 5 ms to get the lock back. So a loading thread works in short bursts and rests
 between them, and the frame runs at full speed while it rests.
 """

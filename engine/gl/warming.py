@@ -13,7 +13,7 @@ from stepframe.engine.gl.uploads import upload
 from stepframe.engine.render.frame import Frame
 
 _SOFTWARE_DRAWS = 6
-"""Mesa lays a vertex array out anew once it has changed five times. Software then compiles again."""
+"""Mesa lays a vertex array out anew once it has changed five times. llvmpipe then recompiles."""
 
 
 class Warmer:

@@ -30,7 +30,7 @@ def _of_view(frame: Frame, view: View) -> Look:
 
 
 def _fullest(world: World, expected: dict[type, Any]) -> Look:
-    def every(kind: type) -> list[Any]:
+    def every(kind: type[Any]) -> list[Any]:
         held = [component for _, component in world.query(kind)]
         return [expected[kind], *held] if kind in expected else held
 

@@ -1,8 +1,8 @@
 """`preload` and `load_status`.
 
-How long a file takes to read differs from run to run, so the simulation never learns it. A load ends
-at a tick that is fixed as it begins. If the files are late, the window holds the steps back and goes
-on drawing, and whoever runs the steps regardless, such as a replay, blocks at that tick.
+How long a file takes to read differs from run to run, so the simulation never learns it. A load
+ends at a tick that is fixed as it begins. If the files are late, the window holds the steps back
+and goes on drawing. Whatever runs the steps regardless, such as a replay, blocks at that tick.
 """
 
 import math
@@ -55,7 +55,7 @@ class Preload:
 
 
 class LoadStatus(NamedTuple):
-    """How the latest `preload` stands. In a step, none of this depends on the time it really takes."""
+    """How the latest `preload` stands. What a step sees does not depend on the time it takes."""
 
     done: bool
     """True from one tick on, which is the same in every run."""
@@ -186,7 +186,7 @@ class _Running:
 
 
 def _stays_inside(name: str) -> bool:
-    """A save may come from another player, so it gets to read no file outside the game's folders."""
+    """A save may come from another player, so it may name no file outside the game's folders."""
     path = PureWindowsPath(name)  # It knows both systems' separators and roots.
     return not (path.anchor or name.startswith("~") or ".." in path.parts)
 

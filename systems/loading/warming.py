@@ -1,4 +1,4 @@
-"""`warm`: from things that a game is going to show, to the rehearsals and uploads that they need."""
+"""`warm`: from what a game is going to show, to the rehearsals and uploads that it needs."""
 
 import copy
 from collections.abc import Callable, Iterator
