@@ -74,12 +74,12 @@ class Backend:
             resources.materials.unbind_samplers()
         return run.draw_calls, run.instances, run.shadow_draw_calls
 
+    def new_warmer(self, motion: bool) -> Warmer:
+        return Warmer(self._resources, self._samples, motion)
+
     def forget_materials(self) -> None:
         """For when a shader's file has been edited, which changes its materials in place."""
         self._resources.materials.copies.forget()
-
-    def new_warmer(self, motion: bool) -> Warmer:
-        return Warmer(self._resources, self._samples, motion)
 
     def present(self, framebuffer: moderngl.Framebuffer) -> None:
         """Copy the picture into the framebuffer's viewport."""

@@ -109,6 +109,18 @@ def test_a_loading_screen_is_deterministic_and_survives_a_save(slow):
     assert loaded.checksum() == world.checksum()
 
 
+def test_a_save_makes_the_game_read_no_file_outside_its_folders(slow, tmp_path):
+    world, file = sf.Game().start(), io.BytesIO()
+    sf.preload(world, tmp_path / "a.png", "../b.png", "~/c.png", "art/d.png")
+    world.save(file)
+    loaded = sf.Game().load(io.BytesIO(file.getvalue()))
+    for each in (world, loaded):
+        each.step(8)
+
+    assert len(sf.load_status(world).errors) == 4
+    assert [error.partition(":")[0] for error in sf.load_status(loaded).errors] == ["art/d.png"]
+
+
 def test_a_window_holds_the_steps_for_a_late_file_and_its_recording_replays(slow, monkeypatch):
     clock = iter(np.arange(0, 100, 0.05).tolist())
     monkeypatch.setattr(sessions, "perf_counter", lambda: next(clock))
@@ -130,6 +142,18 @@ def test_a_window_holds_the_steps_for_a_late_file_and_its_recording_replays(slow
 
     assert world.find("at 15")
     assert (player.matched, player.world.checksum()) == (18, world.checksum())
+
+
+def test_peers_leave_a_loading_screen_at_one_tick(slow):
+    slow.gate.set()
+    offline = loading_game(slow, seconds=0.25)
+    game = sf.Game(states=offline.states, features=offline.features, players=2)
+    match = testing.Match(game, 2, latency=0.05)
+
+    match.advance(0.5)
+    match.settle()
+
+    assert all(peer.world.find("at 15") for peer in match.peers)
 
 
 def test_a_step_sees_nothing_of_how_far_the_load_is(slow):
