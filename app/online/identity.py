@@ -2,17 +2,20 @@
 
 import hashlib
 import inspect
+import math
 from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
 from stepframe.components.bodies import RigidBody
+from stepframe.components.joints import HingeJoint
 from stepframe.engine.errors import describe
 from stepframe.engine.input.packing import Packing
 from stepframe.engine.net.platforms import disagreement, this_platform
 from stepframe.engine.replay.origin import Origin
 from stepframe.engine.world.world import World
 
+_WHOLE_TURN = 2 * math.pi - 1e-5
 _SAME_GAME = "Both need the same version of the game."
 _PARTS = {
     "title": "The host's game is {ours}, and the guest's is {theirs}.",
@@ -42,8 +45,13 @@ class GameIdentity:
         # A packaged game has no source, and may still be the same game.
         if ours["source"] and about.get("source") and about["source"] != ours["source"]:
             return f"The code of a system differs between the host and the guest. {_SAME_GAME}"
-        has_bodies = world.storage.has(RigidBody)
-        return disagreement(ours["platform"], about.get("platform"), rigid_bodies=has_bodies)
+        hinges = (hinge for _, hinge in world.query(HingeJoint))
+        return disagreement(
+            ours["platform"],
+            about.get("platform"),
+            rigid_bodies=any("dynamic" in bodies.kind for (bodies,) in world.columns(RigidBody)),
+            hinge_limits=any(it.max_angle - it.min_angle < _WHOLE_TURN for it in hinges),
+        )
 
 
 def _describe(world: World) -> dict[str, Any]:
