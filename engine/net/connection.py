@@ -42,6 +42,8 @@ _MESSAGE_BYTES_AT_ONCE = 48_000
 """The most in one flush, which takes a few milliseconds."""
 _MOST_WAITING_DATAGRAMS = 32
 _FAREWELLS = 3
+_LEAST_COST = 100
+"""A packet takes about as long to read as this many bytes of the dearest frames."""
 
 # Or Python would print aioquic's warning about each bad packet.
 logging.getLogger("quic").addHandler(logging.NullHandler())
@@ -64,6 +66,16 @@ class _FixedWindow(RenoCongestionControl):
 register_congestion_control(_PROTOCOL, _FixedWindow)
 
 
+class CountingQuic(QuicConnection):
+    """It counts only packets that are genuine and new, so nobody can run up another's bill."""
+
+    bytes_read = 0
+
+    def _payload_received(self, context: Any, plain: bytes) -> tuple[bool, bool]:
+        self.bytes_read += max(len(plain), _LEAST_COST)
+        return super()._payload_received(context, plain)
+
+
 def configuration(*, is_client: bool) -> QuicConfiguration:
     # What a peer can make us hold out of order, to start with.
     window = 2 * _MOST_UNACKNOWLEDGED if is_client else _MESSAGE_WINDOW
@@ -84,7 +96,7 @@ def configuration(*, is_client: bool) -> QuicConfiguration:
 class Connection:
     """Its times are those of its endpoint's QUIC clock."""
 
-    def __init__(self, quic: QuicConnection, port: Port, now: float) -> None:
+    def __init__(self, quic: CountingQuic, port: Port, now: float) -> None:
         self.quic = quic
         self.peer: int | None = None
         """Its number, once the secret has been accepted."""
@@ -93,6 +105,8 @@ class Connection:
         self.began = now
         self.answered = now
         """When the peer last acknowledged a ping."""
+        self.bytes_allowed = 0.0
+        """How far `quic.bytes_read` may go. Only a host uses it."""
         self.is_over = False
         self.farewell: list[tuple[bytes, Any]] = []
         """The packets that closed it, with their addresses."""

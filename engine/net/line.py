@@ -39,8 +39,10 @@ class Limits:
     """The largest message from a guest."""
     guest_rate: float = 1000.0
     """Messages and datagrams a second from one guest. It may save up `burst_seconds` of them."""
+    guest_bytes: float = 100_000.0
+    """Bytes a second from one guest on a real line, whatever its packets hold."""
     host_rate: float = 5000.0
-    """The same from a host."""
+    """Messages and datagrams a second from a host."""
     burst_seconds: float = 4.0
     silence_seconds: float = 30.0
     """How long a peer may be unheard, as it is while it loads a level."""

@@ -3,10 +3,9 @@
 import hmac
 
 from aioquic.quic import events
-from aioquic.quic.connection import QuicConnection
 
 from stepframe.engine.net import credentials
-from stepframe.engine.net.connection import Connection, configuration
+from stepframe.engine.net.connection import Connection, CountingQuic, configuration
 from stepframe.engine.net.invitation import Invitation
 from stepframe.engine.net.line import HOST, Cause, Limits
 from stepframe.engine.net.quic import WRONG_INVITATION, QuicEndpoint
@@ -51,7 +50,7 @@ class QuicGuest(QuicEndpoint):
 
     def _call(self, now: float) -> None:
         self._called = now
-        quic = QuicConnection(configuration=configuration(is_client=True))
+        quic = CountingQuic(configuration=configuration(is_client=True))
         self._caller = quic.host_cid
         connection = Connection(quic, self._port, self._clock)
         connection.present(credentials.ticket(self._invitation.secret, self._caller))

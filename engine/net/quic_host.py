@@ -1,6 +1,7 @@
 """The host's end of a real line: one socket, and a QUIC connection for each guest."""
 
 import hmac
+import math
 import secrets
 from collections import Counter
 from itertools import count
@@ -9,12 +10,11 @@ from typing import Any
 from aioquic.buffer import Buffer  # type: ignore[attr-defined]
 from aioquic.quic import events
 from aioquic.quic.configuration import SMALLEST_MAX_DATAGRAM_SIZE
-from aioquic.quic.connection import QuicConnection
 from aioquic.quic.packet import QuicPacketType, is_long_header, pull_quic_header
 
 from stepframe.engine.net import credentials
 from stepframe.engine.net.addresses import Place
-from stepframe.engine.net.connection import ID_BYTES, Connection, configuration
+from stepframe.engine.net.connection import ID_BYTES, Connection, CountingQuic, configuration
 from stepframe.engine.net.invitation import SECRET_BYTES, Invitation
 from stepframe.engine.net.line import Cause, Limits
 from stepframe.engine.net.quic import WRONG_INVITATION, QuicEndpoint
@@ -23,7 +23,7 @@ from stepframe.engine.net.udp import Port
 _MOST_HANDSHAKES = 16
 """Under way at once. Another takes the place of the oldest."""
 _HANDSHAKES_A_SECOND = 16
-_HANDSHAKE_BYTES = 100_000
+_HANDSHAKE_BYTES = 30_000
 """The most that a guest may send before the secret. It needs about 3,000."""
 _REFUSALS_AT_ONCE = 4
 _PACKETS_AT_ONCE = 32
@@ -58,21 +58,35 @@ class QuicHost(QuicEndpoint):
         more = _HANDSHAKES_A_SECOND * elapsed
         self._handshakes_left = min(self._handshakes_left + more, _HANDSHAKES_A_SECOND)
         self._refusals_left = _REFUSALS_AT_ONCE
-        most = _PACKETS_AT_ONCE + self.limits.guest_rate * elapsed
-        taken: Counter[Connection] = Counter()
-        for packet, address in self._port.receive():
-            connection = self._route(packet, address)
-            if connection is not None and taken[connection] < most:
-                taken[connection] += 1
-                connection.receive(packet, address, self._clock)
-                self._serve(connection)
+        for connection in self._admitted.values():
+            self._allow_bytes(connection, elapsed)
+        self._read_port(most=_PACKETS_AT_ONCE + self.limits.guest_rate * elapsed)
         for connection in list(self._connections):
             self._serve(connection)
             is_late = self._clock - connection.began > self.limits.connect_seconds
-            if connection.peer is None and (
-                is_late or connection.traffic.received > _HANDSHAKE_BYTES
-            ):
+            if connection.peer is None and is_late:
                 self._shut(connection, Cause.SILENT, "The guest did not finish connecting.")
+
+    def _read_port(self, most: float) -> None:
+        """Passes on at most that many packets from each guest."""
+        taken: Counter[Connection] = Counter()
+        for packet, address in self._port.receive():
+            connection = self._route(packet, address)
+            if connection is None or taken[connection] >= most:
+                continue
+            taken[connection] += 1
+            connection.receive(packet, address, self._clock)
+            self._serve(connection)
+            if connection.quic.bytes_read > connection.bytes_allowed:
+                reason = f"The guest sent more than {self.limits.guest_bytes:,g} bytes a second."
+                self._shut(connection, Cause.MISBEHAVED, reason)
+
+    def _allow_bytes(self, connection: Connection, seconds: float) -> None:
+        """It can save up for a burst, and for all that it sends during a long frame of ours."""
+        more = self.limits.guest_bytes * seconds
+        burst = self.limits.guest_bytes + 2 * self.limits.guest_message_bytes
+        most = connection.quic.bytes_read + burst + more
+        connection.bytes_allowed = min(connection.bytes_allowed + more, most)
 
     def _route(self, packet: bytes, address: Any) -> Connection | None:
         if packet and is_long_header(packet[0]):
@@ -109,10 +123,11 @@ class QuicHost(QuicEndpoint):
         waiting = [each for each in self._connections if each.peer is None]
         if len(waiting) >= _MOST_HANDSHAKES:
             self._shut(waiting[0], Cause.REFUSED, "The host is busy.")
-        quic = QuicConnection(
+        quic = CountingQuic(
             configuration=self._configuration, original_destination_connection_id=first_id
         )
         connection = Connection(quic, self._port, self._clock)
+        connection.bytes_allowed = _HANDSHAKE_BYTES
         self._connections.append(connection)
         self._by_caller[caller] = self._by_id[quic.host_cid] = connection
         return connection
@@ -129,6 +144,7 @@ class QuicHost(QuicEndpoint):
             self._shut(connection, Cause.REFUSED, "The host is full.")
         else:
             connection.outbox.put(b"")
+            connection.bytes_allowed = math.inf  # The next poll brings it down to a full burst.
             self._admit(connection, next(self._numbers))
 
     def _notice(self, connection: Connection, event: events.QuicEvent) -> None:

@@ -336,6 +336,17 @@ def send_raw_frames(connection, frames):
     connection.send_datagram(frames)
 
 
+def test_a_flood_of_frames_that_carry_nothing_drops_its_sender():
+    net = Network(limits=Limits(guest_bytes=10_000, guest_message_bytes=100))
+    guest = net.connected()
+    for _ in range(20):
+        send_raw_frames(connection_of(guest), b"\x01" * 1000)  # Each byte is a ping.
+
+    net.run(0.1)
+
+    assert net.ending(guest).reason == "The guest sent more than 10,000 bytes a second."
+
+
 @pytest.mark.parametrize("seed", range(int(os.environ.get("STEPFRAME_FUZZ", 1))))
 def test_random_frames_from_either_side_end_at_most_their_own_connection(seed):
     net, chance, ended = Network(), random.Random(seed), 0
