@@ -79,7 +79,9 @@ def gliding(count, moved):
 
     without = microseconds(plain, 20)
     extra = microseconds(corrected, 20) - without
-    print(f"glides, {moved:4} of {count:5} entities  {extra:8.1f} us more than {without:.0f} a frame")
+    print(
+        f"glides, {moved:4} of {count:5} entities  {extra:8.1f} us more than {without:.0f} a frame"
+    )
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from stepframe.engine import checks
 from stepframe.engine.errors import StateError
 from stepframe.engine.input.keys import MAX_PLAYERS
 from stepframe.engine.storage.interned import SharedComponent
-from stepframe.engine.world.loop import active_worlds
+from stepframe.engine.world.world import World
 
 
 class ForPlayer(SharedComponent):
@@ -51,7 +51,11 @@ open_menus: WeakSet[LocalMenu] = WeakSet()
 
 
 def _refuse_in_step() -> None:
-    if active_worlds and active_worlds[-1].in_step:
+    try:
+        in_step = World.current().in_step
+    except StateError:  # No world is running.
+        return
+    if in_step:
         raise StateError(
             "LocalMenu.is_open differs between machines, so a step cannot use it. Use a frame "
             "system, or for a menu that everyone shares, sf.Hidden or a State."

@@ -16,11 +16,6 @@ WIDTH, LENGTH, GOAL_WIDTH = 18, 28, 6
 SPEED, REACH, BALL_RADIUS = 7, 1.7, 0.55
 TEAMS = ("Red", "#f2545b"), ("Blue", "#3fa7d6")
 STONE = "#e2d6bd"
-ACTIONS = {
-    "move": [sf.WASD, sf.LEFT_STICK],
-    "turn": [sf.ARROWS, sf.RIGHT_STICK],
-    "kick": ["space", "mouse_left", "pad_a"],
-}
 
 _SECONDS = np.arange(16_000) / 22_050
 THUD = sf.Sound(np.sin(700 * _SECONDS) * np.exp(-25 * _SECONDS), 22_050)
@@ -135,7 +130,11 @@ game = sf.Game(
     fixed=[seat_players, play],
     late=[referee],
     frame=[show_score, quit_on_escape],
-    actions=ACTIONS,
+    actions={
+        "move": [sf.WASD, sf.LEFT_STICK],
+        "turn": [sf.ARROWS, sf.RIGHT_STICK],
+        "kick": ["space", "mouse_left", "pad_a"],
+    },
     types=[Score],
     players=4,
     title="Stepframe: football",

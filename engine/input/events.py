@@ -30,6 +30,10 @@ def pad_number(pad: object) -> int:
     return checks.integer(pad, "pad", 0, MAX_PADS - 1)
 
 
+def _player_number(player: object) -> int:
+    return checks.integer(player, "A player's number", 0, MAX_PLAYERS - 1)
+
+
 def _number(what: str, most: float = 1e30, least: float | None = None) -> Callable[[Any], float]:
     """The default bound keeps sums finite."""
     return partial(checks.number, what=what, low=-most if least is None else least, high=most)
@@ -54,7 +58,7 @@ _ARGUMENTS: dict[str, tuple[Callable[[Any], Any], ...]] = {
         partial(checks.instance, kind=str, what="An action's name"),
         _number("An action's x", MOST_FED),
         _number("An action's y", MOST_FED),
-        partial(checks.integer, what="A player's number", low=0, high=MAX_PLAYERS - 1),
+        _player_number,
     ),
 }
 

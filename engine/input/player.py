@@ -63,7 +63,9 @@ class PlayerInput:
         """The direction of an action that has one: x right, y up."""
         if (source := self._source(self._input._bindings.directed(name))) is None:
             intent = self._intent()
-            return self._input._bindings.with_look(name, intent.directions.get(name, STILL), intent.motion)
+            return self._input._bindings.with_look(
+                name, intent.directions.get(name, STILL), intent.motion
+            )
         return self._input._direction(name, source)
 
     def set(self, /, **actions: Any) -> None:

@@ -5,7 +5,7 @@ joints are, and a skin is posed without these errors.
 """
 
 import math
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -152,7 +152,7 @@ class Glides:
             return _NONE
         with np.errstate(all="ignore"):  # What is not finite is never visible.
             shifts = before.position[picked].astype(np.float64) - position[picked]
-            inverse = rotation[picked] * (-1.0, -1.0, -1.0, 1.0)
+            inverse = rotation[picked].astype(np.float64) * (-1.0, -1.0, -1.0, 1.0)
             turns = _unit(_product(before.rotation[picked].astype(np.float64), inverse))
         return Errors(before.entity[picked], before.slot[picked], shifts, turns)
 
@@ -194,7 +194,8 @@ def _sum(earlier: Errors, later: Errors) -> Errors:
     later.turns[new] = _unit(_product(earlier.turns[old], later.turns[new]))
     is_alone = np.ones(len(earlier.slots), bool)
     is_alone[old] = False
-    return Errors._make(map(np.concatenate, zip(later, earlier.where(is_alone), strict=True)))
+    pairs: Any = zip(later, earlier.where(is_alone), strict=True)
+    return Errors._make(map(np.concatenate, pairs))
 
 
 def _product(a: Doubles, b: Doubles) -> Doubles:

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Hashable
 from enum import Enum
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -30,7 +30,7 @@ def key_of(
             return value.tobytes() if floats else None
         return key_of(value.tolist(), floats, ignored, depth)
     if isinstance(value, _WHOLE):
-        return value
+        return cast(Hashable, value)
     if not depth or isinstance(value, (ColumnComponent, Opaque)):
         return kind.__name__
     if isinstance(value, (tuple, list)):

@@ -45,7 +45,7 @@ class Track:
 
 
 def _advance(tracks: Iterable[Track], seconds: float) -> set[int]:
-    """Move playheads. Returns the ids of those that have just ended, which then rest at infinity."""
+    """Move playheads. Returns the ids of those that have just ended, and rest at infinity."""
     ended = set()
     for track in tracks:
         if track.speed:

@@ -7,6 +7,8 @@ from stepframe.engine.input.seats import PlayerJoined, PlayerLeft
 from stepframe.systems.players.senses import give_senses
 
 players = Feature(
-    "players", setup=give_senses, types=[ForPlayer, LocalMenu, PlayerInput, PlayerJoined, PlayerLeft]
+    "players",
+    setup=give_senses,
+    types=[ForPlayer, LocalMenu, PlayerInput, PlayerJoined, PlayerLeft],
 )
 players.name = "sf-players"  # `Feature` refuses this prefix, so that no game has the name.

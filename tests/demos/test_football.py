@@ -20,7 +20,8 @@ def test_a_pad_takes_the_field_with_its_first_move():
     world.step(30)
 
     assert list(heroes(world)) == [0, 3]
-    assert heroes(world)[3].position.z > -3 and heroes(world)[0].position.z == 6
+    assert heroes(world)[3].position.z > -3
+    assert heroes(world)[0].position.z == 6
 
 
 def test_online_a_guests_goal_counts_once_and_is_heard_once_on_every_machine(monkeypatch):

@@ -69,7 +69,8 @@ def test_nothing_jumps_and_all_ends_where_the_simulation_has_it():
     peer.step(90)
     world = peer.world
     live = [world.world_matrix(world.find(name))[:3].ravel() for name in ("hero", "arm", "hand")]
-    assert np.allclose(shown(peer)[:3], live, atol=1e-5) and peer.composer.gliding is None
+    assert np.allclose(shown(peer)[:3], live, atol=1e-5)
+    assert peer.composer.gliding is None
     assert not np.allclose(before[:3], live, atol=0.5)
 
 
@@ -170,7 +171,8 @@ def test_no_step_and_no_checksum_sees_a_glide():
     late.step()
     prompt.step()
 
-    assert rays[-1] == rays[-2] and late.world.checksum() == prompt.world.checksum()
+    assert rays[-1] == rays[-2]
+    assert late.world.checksum() == prompt.world.checksum()
 
 
 def test_a_planner_draws_a_glide_among_many_things_that_stand_still():
@@ -185,3 +187,15 @@ def test_a_planner_draws_a_glide_among_many_things_that_stand_still():
         planner.plan(peer.world, (64, 64))
 
         assert np.array_equal(planner._stages.scene.composer.arrays.matrices[row], shown(peer)[2])
+
+
+def test_an_entity_glides_even_if_the_correction_moves_it_to_another_row():
+    def regroup(world):
+        shove(world)
+        world.add(world.find("hero"), sf.Tint())
+        world.spawn_many(40, sf.Transform())
+
+    peer, before = corrected(regroup)
+
+    assert np.allclose(shown(peer), before, atol=1e-5)
+    assert of(peer.world, "hero").position.x == 2

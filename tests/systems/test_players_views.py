@@ -305,4 +305,5 @@ def test_owners_menus_and_a_pending_click_survive_a_save():
     loaded = game.load(io.BytesIO(file.getvalue()))
 
     assert loaded.checksum() == world.checksum()
-    assert areas(loaded) == areas(world) and visible(loaded) == visible(world)
+    assert areas(loaded) == areas(world)
+    assert visible(loaded) == visible(world)

@@ -37,8 +37,14 @@ def test_a_peer_reads_what_the_sender_would_offline_to_within_rounding():
             x, y = chance.uniform(-1, 1), chance.uniform(-1, 1)
             key = chance.choice(["w", "a", "s", "d", "space", "pad_a", "f1"])
             name, *arguments = chance.choice(
-                [("press", key), ("release", key), ("release", key), ("release_all",)]
-                + [("move_stick", "left", x, y), ("move_trigger", "right", abs(x))]
+                [
+                    ("press", key),
+                    ("release", key),
+                    ("release", key),
+                    ("release_all",),
+                    ("move_stick", "left", x, y),
+                    ("move_trigger", "right", abs(x)),
+                ]
             )
             getattr(offline.input, name)(*arguments)
             getattr(sender.input, name)(*arguments)
@@ -47,7 +53,8 @@ def test_a_peer_reads_what_the_sender_would_offline_to_within_rounding():
         step(peer, link, {1: data})
 
         assert seen[-1] == pytest.approx(reading(offline.input), abs=5e-4)
-        assert math.hypot(*seen[-1][:2]) <= 1 and len(data) <= 9
+        assert math.hypot(*seen[-1][:2]) <= 1
+        assert len(data) <= 9
 
 
 def test_keys_and_round_numbers_arrive_exactly_in_few_bytes():
@@ -153,7 +160,8 @@ def test_a_rollback_or_a_load_leaves_this_machines_devices_alone():
     world.restore(before)
     world.load(io.BytesIO(file.getvalue()))
 
-    assert world.input.held("jump") and world.input.window_size == (10, 20)
+    assert world.input.held("jump")
+    assert world.input.window_size == (10, 20)
     assert link.predict(data := link.sample(1)) != data != b""
 
 
@@ -166,7 +174,8 @@ def test_a_save_holds_nothing_of_the_hosts_devices():
     loaded = sf.Game(actions=ACTIONS, players=3).load(io.BytesIO(file.getvalue()))
     loaded.step()
 
-    assert not loaded.input.held("space") and not loaded.input.text
+    assert not loaded.input.held("space")
+    assert not loaded.input.text
 
 
 @pytest.mark.parametrize(

@@ -83,13 +83,15 @@ def test_what_is_set_is_fed_as_it_is_until_it_is_set_again(players):
         seen.append((player.axis2("move"), player.pressed("jump"), player.held("jump")))
     assert seen == [((0.125, -1), True, True), ((0.125, -1), False, True)]
     assert (player.value("gas"), player.held("gas")) == (0.05, False)
-    assert world.input.axis2("move") == (0.125, -1) and world.input.held("jump")
+    assert world.input.axis2("move") == (0.125, -1)
+    assert world.input.held("jump")
 
     world.input.release_all()
     player.set(jump=False)
     world.step()
 
-    assert player.released("jump") and player.axis2("move") == (0.125, -1)
+    assert player.released("jump")
+    assert player.axis2("move") == (0.125, -1)
 
 
 def test_a_tap_that_is_set_between_two_steps_reaches_one_step_and_one_frame():
@@ -127,7 +129,7 @@ def test_a_bad_value_is_refused_and_nothing_is_set(actions, message):
 
 
 def test_a_number_that_is_no_players_is_refused():
-    with pytest.raises(sf.Error, match="Game's players.*at most 2, not 3"):
+    with pytest.raises(sf.Error, match=r"Game's players.*at most 2, not 3"):
         start().input.player(3)
     with pytest.raises(sf.Error, match="players must be an integer"):
         sf.Game(players=0)
@@ -182,3 +184,13 @@ def test_a_recording_keeps_what_is_set(tmp_path):
         world.step(3)
 
     assert testing.replay(game, tmp_path / "run.rec").checksum() == world.checksum()
+
+
+def test_a_players_input_that_the_game_keeps_reads_the_loaded_world():
+    game = sf.Game(lambda w: w.set_resource([w.input.player(1)]), actions=ACTIONS, players=2)
+    file = io.BytesIO()
+    game.start().save(file)
+    loaded = game.load(io.BytesIO(file.getvalue()))
+    loaded.input.press("pad_a", pad=1)
+
+    assert loaded.resource(list)[0].held("jump")
