@@ -10,7 +10,6 @@ from itertools import chain, repeat
 import numpy as np
 
 from stepframe.engine.arrays import Array
-from stepframe.engine.storage.copies import bytes_sharing
 
 LARGE = 1024
 """Bytes from which an array is worth comparing."""
@@ -67,5 +66,7 @@ def copy_sharing(array: Array, earlier: list[Page]) -> list[Page]:
 
 
 def _page_of(part: Array, earlier: Page) -> Page:
-    content = bytes_sharing(part, earlier.content)
-    return earlier if content is earlier.content else Page(content)
+    # Unlike `==`, `startswith` compares with any buffer in place.
+    if len(earlier.content) == part.nbytes and earlier.content.startswith(part):  # type: ignore[arg-type]
+        return earlier
+    return Page(part.tobytes())

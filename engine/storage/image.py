@@ -5,13 +5,13 @@ that, and so is the layout for as long as no entity comes, goes or moves.
 """
 
 import copy
-from operator import is_
+from collections.abc import Collection
+from operator import attrgetter, is_
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from stepframe.engine.arrays import Array, Ints, Longs, grown
-from stepframe.engine.storage.copies import bytes_sharing, holds
 from stepframe.engine.storage.interned import Interned
 from stepframe.engine.storage.pooled import Pool
 from stepframe.engine.storage.reserve import Column
@@ -19,39 +19,46 @@ from stepframe.engine.storage.store import Store
 from stepframe.engine.storage.table import Table
 
 _PAGE_ROWS = 2048
+_array_of = attrgetter("array")
 
-Span = tuple[Array, int, int]
-"""A column's array, and the start and stop of its rows that may be in use."""
+Spans = dict[Column, tuple[int, int]]
+"""By column, the start and stop of its rows that may be in use."""
 
 
 class Paging:
-    """The parts of a store's columns that may be in use, cut into pages."""
+    """The parts of a store's columns that may be in use, cut into pages.
 
-    def __init__(self, spans: list[Span]) -> None:
-        self.spans = spans
-        self.views: list[Array] = []
+    It holds no column, so that one whose owner has gone leaves the store.
+    """
+
+    def __init__(self, spans: Spans) -> None:
+        self._arrays = [column.array for column in spans]
+        self._spans = list(spans.values())
+        self.views: list[memoryview] = []
         """The living memory of each page."""
-        self.keys: list[tuple[int, int]] = []
-        """For each page, the id of its column's array, and its first row."""
+        self.keys: list[tuple[int, int, int]] = []
+        """For each page, the id of its column's array, and the start and stop of its rows."""
         self.shares: dict[int, tuple[int, slice]] = {}
         """By the id of a column's array: its first row in use, and its share of the pages."""
-        for array, start, stop in spans:
-            self._add_pages(array, start, stop)
+        for column, (start, stop) in spans.items():
+            self._add_pages(column, start, stop)
 
-    def covers(self, spans: list[Span]) -> bool:
-        return len(spans) == len(self.spans) and all(
-            one[0] is other[0] and one[1:] == other[1:]
-            for one, other in zip(spans, self.spans, strict=True)
-        )
+    def covers(self, spans: Spans) -> bool:
+        return self._spans == list(spans.values()) and _are_of(self._arrays, spans)
 
-    def _add_pages(self, array: Array, start: int, stop: int) -> None:
+    def _add_pages(self, column: Column, start: int, stop: int) -> None:
         first_page, row = len(self.views), start
+        key, width = id(column.array), column.row_bytes
         while row < stop:
             end = min(stop, row - row % _PAGE_ROWS + _PAGE_ROWS)
-            self.views.append(array[row:end])
-            self.keys.append((id(array), row))
+            self.views.append(column.memory[row * width : end * width])
+            self.keys.append((key, row, end))
             row = end
-        self.shares[id(array)] = start, slice(first_page, len(self.views))
+        self.shares[key] = start, slice(first_page, len(self.views))
+
+
+def _are_of(arrays: list[Array], columns: Collection[Column]) -> bool:
+    return len(arrays) == len(columns) and all(map(is_, arrays, map(_array_of, columns)))
 
 
 class Layout:
@@ -102,8 +109,9 @@ class ImageReader:
         if column not in self._joined:
             paging = self._image.layout.paging
             start, share = paging.shares[id(array)]
-            shape = sum(map(len, paging.views[share])), *array.shape[1:]
-            self._joined[column] = start, np.ndarray(shape, array.dtype, b"".join(pages[share]))
+            content = b"".join(pages[share])
+            shape = len(content) // column.row_bytes, *array.shape[1:]
+            self._joined[column] = start, np.ndarray(shape, array.dtype, content)
         return self._joined[column]
 
 
@@ -130,7 +138,9 @@ class Imager:
         pools = {pool: self._pool_state(pool, borrow) for pool in _pools(store)}
         if borrow:
             return StoreImage(store, layout, None, pools, 0)
-        pages = list(map(bytes_sharing, layout.paging.views, self._likely_pages(layout.paging)))
+        likely = zip(layout.paging.views, self._likely_pages(layout.paging), strict=True)
+        # Unlike `==`, `startswith` compares with a view's memory as a whole.
+        pages = [page if page.startswith(view) else view.tobytes() for view, page in likely]
         self._latest = StoreImage(store, layout, pages, pools, store.stamp())
         return self._latest
 
@@ -158,8 +168,7 @@ class Imager:
         store = self._store
         if layout is not self._layout or self._version != store.version or layout.top != store.top:
             return False
-        common = [column.array for column in store.common]
-        return len(common) == len(layout.common) and all(map(is_, common, layout.common))
+        return _are_of(layout.common, store.common)
 
     def _present_layout(self) -> Layout:
         store = self._store
@@ -249,13 +258,14 @@ def family_tree(store: Store, slots: int) -> tuple[Longs, Longs]:
 def _put_pages(image: StoreImage) -> None:
     assert image.pages is not None
     for page, view in zip(image.pages, image.layout.paging.views, strict=True):
-        if not holds(view, page):
-            view[...] = np.ndarray(view.shape, view.dtype, page)
+        if not page.startswith(view):
+            view[:] = page
 
 
-def _used_spans(store: Store) -> list[Span]:
+def _used_spans(store: Store) -> Spans:
     """With the rows that tables have to spare, so that most spawns change no span."""
-    spans = {column: (0, store.top) for column in store.common if column is not store.edited}
+    spans = dict.fromkeys(store.common, (0, store.top))
+    del spans[store.edited]
     spans[store.row_of_slot] = 0, max(store.top, store.slots_used)
     ranges: dict[Any, tuple[int, int]] = {}
     for table in store.tables:
@@ -271,7 +281,7 @@ def _used_spans(store: Store) -> list[Span]:
     for family, span in ranges.items():
         for column in family.columns:
             spans.setdefault(column, span)
-    return [(column.array, start, stop) for column, (start, stop) in spans.items()]
+    return spans
 
 
 def _pools(store: Store) -> list[Any]:

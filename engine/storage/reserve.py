@@ -68,19 +68,21 @@ class Column:
         self.fill = fill
         """What a row that is not in use holds."""
         self.zeroed = not np.count_nonzero(fill)
-        self._row_bytes = np.dtype(dtype).itemsize * prod(shape)
+        self.row_bytes = np.dtype(dtype).itemsize * prod(shape)
         try:
-            self._memory, buffer = _reserve(MAX_ROWS * self._row_bytes)
+            self._mapping, buffer = _reserve(MAX_ROWS * self.row_bytes)
         except OSError as error:
             raise PlatformError(
                 f"Cannot reserve address space for a world's columns ({error}). Use a 64-bit "
                 "Python, lift `ulimit -v`, or keep fewer worlds alive."
             ) from None
         self.array: Array = np.ndarray((MAX_ROWS, *shape), dtype, buffer)
+        self.memory = memoryview(buffer)
+        """Its bytes, which are quicker to slice, compare and copy than an array's."""
         self.whole_rows: Array = self.array
         """The same memory with one item for each row, for moving scattered rows quickly."""
-        if shape and self._row_bytes:
-            self.whole_rows = np.ndarray(MAX_ROWS, f"V{self._row_bytes}", buffer)
+        if shape and self.row_bytes:
+            self.whole_rows = np.ndarray(MAX_ROWS, f"V{self.row_bytes}", buffer)
 
     def clear(self, start: int, stop: int) -> None:
         if self.zeroed:
@@ -89,7 +91,7 @@ class Column:
             self.whole_rows[start:stop] = self.fill.view(self.whole_rows.dtype)
 
     def commit(self, rows: int) -> None:
-        self._memory.commit(max(rows, 1) * self._row_bytes)
+        self._mapping.commit(max(rows, 1) * self.row_bytes)
 
 
 def is_column_view(array: Array) -> bool:

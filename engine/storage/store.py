@@ -4,9 +4,10 @@ An entity has the same row in every column, so adding or removing a component mo
 Rows move only in `tidy`, which the world calls between systems.
 """
 
+import weakref
 from collections.abc import Iterable
+from operator import call
 from typing import Any
-from weakref import WeakSet
 
 import numpy as np
 
@@ -30,8 +31,7 @@ class Store:
     def __init__(self) -> None:
         self.space = Extents(first=1)
         self.committed = 1
-        self.common: WeakSet[Column] = WeakSet()
-        """Columns that mean something for every entity. Their owners keep them alive."""
+        self._common: list[weakref.ref[Column]] = []
         self.families: dict[type, Family] = {}
         self.shared: dict[type, Shared] = {}
         self._table_of_types: dict[frozenset[type], Table] = {}
@@ -41,6 +41,8 @@ class Store:
         self.unposed: list[int] = []
         """Rows that have lost their pose since the last `tidy`. A view may still write to them."""
         self.slot_of: dict[int, int] = {}
+        self.revised: set[int] = set()
+        """The slots whose entities have gained, lost or replaced a component, since a census."""
         self.free_slots: list[int] = []
         self.slots_used = 1
         self.version = 0
@@ -75,7 +77,7 @@ class Store:
             column.fill, column.zeroed = field.default, not field.default.any()
             column.array[0] = column.fill
         self.morphs = self._add_family(MorphWeights, None)
-        self.common.update(pose.columns + self.morphs.columns)
+        self._common += map(weakref.ref, pose.columns + self.morphs.columns)
         position, rotation, scale = pose.arrays
         self.poses = Poses(position, rotation, scale, touched, edited)
 
@@ -83,6 +85,11 @@ class Store:
     def top(self) -> int:
         """No entity is in this row or a later one."""
         return self.space.top
+
+    @property
+    def common(self) -> list[Column]:
+        """The columns that mean something for every entity. Their owners keep them alive."""
+        return list(filter(None, map(call, self._common)))
 
     def stamp(self) -> int:
         """A number greater than any given before. Stamps order edits and passes over them."""
@@ -93,7 +100,7 @@ class Store:
         """A column that is zero for a new entity, and follows each entity when its row moves."""
         column = Column(dtype, shape)
         column.commit(self.committed)
-        self.common.add(column)
+        self._common = list(map(weakref.ref, [*self.common, column]))
         return column
 
     def family(self, kind: type[ColumnComponent]) -> Family:

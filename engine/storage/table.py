@@ -107,6 +107,8 @@ class Table:
     def rows(self, table_of: Ints) -> Ints:
         """The members' rows, in the order that tidying keeps."""
         parts = [np.arange(each.start, each.stop, dtype=np.int32) for each in self.extents]
+        if len(parts) == 1 and not (self.holes or self.guests):
+            return parts[0]
         rows = np.concatenate([*parts, self.guest_rows()])
         return rows[table_of[rows] == self.index] if self.holes else rows
 

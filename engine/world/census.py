@@ -1,23 +1,16 @@
 """Which entities a world has. Snapshots share what is known of each table until that changes."""
 
-from collections.abc import Iterator
-from functools import cached_property
-from itertools import compress, count
-from operator import is_not, itemgetter
+from functools import cached_property, partial
+from operator import itemgetter
 from typing import Any, NamedTuple
 
-from stepframe.engine.arrays import Ints, Longs
+import numpy as np
+
+from stepframe.engine.arrays import Bools, Ints, Longs
 from stepframe.engine.snapshot.encoding import digest
 from stepframe.engine.storage.table import Table
 from stepframe.engine.world.entities import Entities
 from stepframe.engine.world.esper_context import Record
-
-
-class Member(NamedTuple):
-    entity: int
-    slot: int
-    record: Record
-    table: Table
 
 
 class Members(NamedTuple):
@@ -27,8 +20,19 @@ class Members(NamedTuple):
     slots: Ints
     records: list[Record]
     """A record is replaced and never edited, so these stay as they were."""
+    identities: Longs
+    """The `id` of each record."""
     plain: dict[type, list[Any]]
     """The components of each type that is neither a column nor shared."""
+
+
+class Some(NamedTuple):
+    """Some of a table's members."""
+
+    table: Table
+    entities: list[int]
+    slots: list[int]
+    records: list[Record]
 
 
 class NameList:
@@ -51,22 +55,35 @@ class Census(NamedTuple):
     names: NameList
     has_parents: bool
 
-    def beyond(self, other: "Census") -> Iterator[Member]:
+    def beyond(self, other: "Census") -> list[Some]:
         """Its members that `other` lacks, or has with other components."""
+        found = []
         for table, members in self.tables.items():
-            others = other.tables.get(table)
-            if others is not members:
-                for place in _places_beyond(members.records, others.records if others else []):
-                    entity, slot = members.entities.item(place), members.slots.item(place)
-                    yield Member(entity, slot, members.records[place], table)
+            others = other.tables.get(table, _NO_MEMBERS)
+            if others is not members and (places := _places_beyond(members, others)):
+                entities, slots = members.entities[places], members.slots[places]
+                records = list(map(members.records.__getitem__, places))
+                found.append(Some(table, entities.tolist(), slots.tolist(), records))
+        return found
 
 
-def _places_beyond(ours: list[Record], theirs: list[Record]) -> list[int]:
-    """Of the records that are not among `theirs`. Nearly all the rest are at the same place."""
-    differs = list(map(is_not, ours, theirs))
-    places = [*compress(count(), differs), *range(len(theirs), len(ours))]
-    moved = set(map(id, [*compress(theirs, differs), *theirs[len(ours) :]]))
-    return [place for place in places if id(ours[place]) not in moved]
+_NO_MEMBERS = Members(np.zeros(0, np.int64), np.zeros(0, np.int32), [], np.zeros(0, np.int64), {})
+
+
+def _differing(ours: Longs, theirs: Longs) -> Bools:
+    """For each of `ours`, whether `theirs` has another number at its place, or none."""
+    differs, both = np.ones(len(ours), np.bool_), min(len(ours), len(theirs))
+    np.not_equal(ours[:both], theirs[:both], out=differs[:both])
+    return differs
+
+
+def _places_beyond(members: Members, others: Members) -> list[int]:
+    """Of the records that are not among the others'. Nearly all the rest are at the same place."""
+    ours, theirs = members.identities, others.identities
+    (places,) = _differing(ours, theirs).nonzero()
+    moved = set(theirs[_differing(theirs, ours)].tolist())
+    pairs = zip(places.tolist(), ours[places].tolist(), strict=True)
+    return [place for place, identity in pairs if identity not in moved]
 
 
 class CensusTaker:
@@ -90,6 +107,7 @@ class CensusTaker:
             names = entities.names.by_entity
             listed = latest.names if names == latest.names.by_entity else NameList(names.copy())
             self.note(Census(tables, listed, bool(entities.hierarchy.children)))
+            self._store.revised.clear()
         return self._latest
 
     def note(self, census: Census) -> None:
@@ -103,9 +121,34 @@ class CensusTaker:
         return self._latest.tables.get(table) if table.version <= self._version else None
 
     def _members(self, table: Table) -> Members:
-        store = self._store
+        """It starts from the latest census, and looks up only the places that have changed."""
+        store, earlier = self._store, self._latest.tables.get(table, _NO_MEMBERS)
         rows = table.rows(store.tree.table)
-        entities = store.tree.entity[rows]
-        records = list(map(self._entities.records.__getitem__, entities.tolist()))
-        plain = {kind: list(map(itemgetter(kind), records)) for kind in table.plain}
-        return Members(entities, store.slot[rows], records, plain)
+        entities, slots = store.tree.entity.take(rows), store.slot.take(rows)
+        is_new = _differing(entities, earlier.entities)
+        if store.revised:
+            is_revised = np.zeros(store.slots_used, np.bool_)
+            is_revised[[slot for slot in store.revised if slot < store.slots_used]] = True
+            is_new |= is_revised.take(slots)
+        (changed,) = is_new.nonzero()
+        fresh = list(map(self._entities.records.__getitem__, entities[changed].tolist()))
+        identities, kept = np.empty(len(rows), np.int64), min(len(rows), len(earlier.records))
+        identities[:kept] = earlier.identities[:kept]
+        identities[changed] = np.fromiter(map(id, fresh), np.int64, len(fresh))
+        mend = partial(_mended, length=len(rows), places=changed[changed < kept].tolist())
+        plain = {
+            kind: mend(earlier.plain.get(kind, []), list(map(itemgetter(kind), fresh)))
+            for kind in table.plain
+        }
+        return Members(entities, slots, mend(earlier.records, fresh), identities, plain)
+
+
+def _mended(earlier: list[Any], fresh: list[Any], length: int, places: list[int]) -> list[Any]:
+    """`earlier` cut to `length`, with `fresh` values at `places`. The rest of those go after it."""
+    if len(fresh) == length:
+        return fresh
+    values = earlier[:length]
+    for place, value in zip(places, fresh, strict=False):
+        values[place] = value
+    values += fresh[len(places) :]
+    return values

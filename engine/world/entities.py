@@ -262,6 +262,7 @@ class Entities:
             table.shared[kind].id_of[row] = 0
 
     def _regroup(self, row: int, table: Table, gained_or_lost: type | None) -> None:
+        self.store.revised.add(self.store.slot.item(row))
         if gained_or_lost is None:
             self.store.changed(table)
             self.store.poses.touched[row] = 1

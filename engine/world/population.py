@@ -1,6 +1,5 @@
 """The part of a world's state that is its entities, with their components, names and parents."""
 
-from collections.abc import Container, Iterable
 from typing import Any, NamedTuple
 
 from stepframe.engine import checks
@@ -10,9 +9,8 @@ from stepframe.engine.snapshot.snapshot import Capture, Document, Part
 from stepframe.engine.storage.component import ColumnComponent
 from stepframe.engine.storage.image import Imager, StoreImage, family_tree
 from stepframe.engine.world import attach
-from stepframe.engine.world.census import Census, CensusTaker, Member
+from stepframe.engine.world.census import Census, CensusTaker, Some
 from stepframe.engine.world.entities import Entities
-from stepframe.engine.world.esper_context import Record
 from stepframe.engine.world.groups_in import check_components, read_groups
 from stepframe.engine.world.groups_out import GroupWriter
 
@@ -97,15 +95,14 @@ class Population(Part):
     def _restore_members(self, census: Census, image: StoreImage) -> None:
         entities, store = self._entities, self._store
         present = self._censuses.take()
-        wanted = {member.entity: member for member in census.beyond(present)}
+        wanted = census.beyond(present)
         slots = max(store.slots_used, image.layout.slots_used)
         has_parents = census.has_parents or present.has_parents
         before = family_tree(store, slots) if has_parents else None
         self._let_go(present.beyond(census), wanted)
         self._imager.put_back(image)
-        for entity, slot, record, _ in wanted.values():
-            store.slot_of[entity] = slot
-            entities.esper.create(entity, self._take_hold(entity, record))
+        for some in wanted:
+            self._take_hold(some)
         is_reparented = False
         if before is not None:
             after = family_tree(store, slots)
@@ -116,27 +113,33 @@ class Population(Part):
         if present.names is not census.names:
             entities.names.become(census.names.by_entity)
 
-    def _let_go(self, members: Iterable[Member], wanted: Container[int]) -> None:
+    def _let_go(self, leaving: list[Some], wanted: list[Some]) -> None:
         """Take entities out. Those that are `wanted` will be put back with other components."""
         store = self._store
-        for entity, _, _, table in members:
-            held = self._entities.esper.delete(entity)
-            del store.slot_of[entity]
-            for kind in table.families:
-                if entity in wanted:
-                    attach.loosen(held[kind])
-                else:
-                    held[kind]._at = 0
+        returning = {entity for some in wanted for entity in some.entities}
+        for table, entities, _, _ in leaving:
+            records = self._entities.esper.delete_many(entities, table.types)
+            for entity, record in zip(entities, records, strict=True):
+                del store.slot_of[entity]
+                for kind in table.families:
+                    if entity in returning:
+                        attach.loosen(record[kind])
+                    else:
+                        record[kind]._at = 0
         for _, _, handles in store.dead:
             for handle in handles:
                 handle._at = 0
 
-    def _take_hold(self, entity: int, record: Record) -> Record:
-        """Point a record's column components at the entity's row again."""
-        store = self._store
-        slot = store.slot_of[entity]
-        for kind, family in store.tables[store.table_of[store.row_of[slot]]].families.items():
-            if record[kind]._family not in (None, family):  # It has gone to another world since.
-                record = record | {kind: object.__new__(kind)}
-            record[kind]._family, record[kind]._at, record[kind]._entity = family, slot, entity
-        return record
+    def _take_hold(self, some: Some) -> None:
+        """Put entities in, and point their column components at their rows again."""
+        table, entities, slots, records = some
+        self._store.slot_of.update(zip(entities, slots, strict=True))
+        for kind, family in table.families.items():
+            for place, record in enumerate(records):
+                handle = record[kind]
+                if handle._family not in (None, family):  # It has gone to another world since.
+                    handle = object.__new__(kind)
+                    records[place] = record | {kind: handle}
+                    self._store.revised.add(slots[place])
+                handle._family, handle._at, handle._entity = family, slots[place], entities[place]
+        self._entities.esper.create_many(entities, records, table.types)
