@@ -281,10 +281,10 @@ class Simulation:
             *self.bodies.handles[self.bodies.ids.searchsorted(entity)].tolist()
         )
 
-    def to_parts(self) -> list[bytes]:
-        """What `from_bytes` reads: the three ledgers, and rapier's snapshot, which is bincode."""
-        ledgers = (each.to_bytes() for each in (self.bodies, self.colliders, self.joints))
-        return [*ledgers, self.world.snapshot()]
+    def to_parts(self, head: bytes) -> list[bytes]:
+        """`head` with the three ledgers after it, and rapier's snapshot, which is bincode."""
+        ledgers = self.bodies.to_bytes(), self.colliders.to_bytes(), self.joints.to_bytes()
+        return [b"".join([head, *ledgers]), self.world.snapshot()]
 
     def digest(self) -> bytes:
         """A hash of the state, for checksums.

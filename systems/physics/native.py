@@ -1,6 +1,6 @@
 """`Physics`: a world's rapier state, as snapshots, checksums and save games see it."""
 
-import zlib
+from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,7 @@ from stepframe.engine.world.world import World
 if TYPE_CHECKING:
     from stepframe.engine.physics.simulation import Simulation
 
-_LAYOUT = 2  # Raise it when the ledgers, or the meaning of a collider's id or key, change.
+_LAYOUT = 3  # Raise it when the ledgers, or the meaning of a collider's id or key, change.
 
 
 def has_physics(world: World) -> bool:
@@ -34,7 +34,7 @@ class Physics:
     """The components hold all that a game can see. This adds what only rapier knows, such as the
     contacts that warm up its solver, without which a resumed run would drift from the first.
 
-    A capture is a CRC-32 of the rest, a count and a list of the entities that have been snapped
+    A capture is the `sum_of` the rest, a count and a list of the entities that have been snapped
     since the latest step, and the simulation, if there is one.
     """
 
@@ -54,12 +54,9 @@ class Physics:
         snapped = self._all_snapped(world)
         if self.simulation is None and not snapped:
             return b""
-        parts = [np.array([len(snapped), *snapped], "<i8").tobytes()]
-        parts += self.simulation.to_parts() if self.simulation else []
-        check = 0
-        for part in parts:
-            check = zlib.crc32(part, check)
-        return b"".join([check.to_bytes(4, "little"), *parts])
+        head = np.array([len(snapped), *snapped], "<i8").tobytes()
+        parts = [head] if self.simulation is None else self.simulation.to_parts(head)
+        return b"".join([sum_of(parts), *parts])
 
     def digest(self, world: World) -> bytes:
         return b"" if self.simulation is None else self.simulation.digest()
@@ -86,8 +83,21 @@ class Physics:
         return sorted({*self.snapped, *storage.entities[living].tolist()})
 
 
+def sum_of(parts: Sequence[bytes | memoryview]) -> bytes:
+    """Four bytes that check some parts, of which all but the last are whole 32-bit words.
+
+    A CRC would add a third to a capture's time, and a save's archive has its own.
+    """
+    total = 0
+    for part in parts:
+        words = np.frombuffer(part, "<u4", len(part) // 4)
+        total += len(part) + int(np.add.reduce(words, dtype=np.uint32))
+        total += int.from_bytes(part[words.nbytes :], "little")
+    return (total % 2**32).to_bytes(4, "little")
+
+
 def _read(state: bytes) -> tuple[list[int], "Simulation | None"]:
-    if zlib.crc32(memoryview(state)[4:]).to_bytes(4, "little") != state[:4] or len(state) < 12:
+    if sum_of([memoryview(state)[4:]]) != state[:4] or len(state) < 12:
         raise ValueError("its checksum does not match")
     count = int.from_bytes(state[4:12], "little")
     snapped = np.frombuffer(state, "<i8", count, 12).tolist()

@@ -3,7 +3,6 @@ import os
 import pickletools
 import subprocess
 import sys
-import zlib
 from pathlib import Path
 
 import pytest
@@ -12,7 +11,7 @@ from pytest import approx  # noqa: PT013
 import stepframe as sf
 from stepframe.components.colliders import Touches
 from stepframe.engine.collision.ledgers import PART_BITS
-from stepframe.systems.physics.native import Physics
+from stepframe.systems.physics.native import Physics, sum_of
 from stepframe.systems.physics.queries import collider_lines
 from support import physical
 from support.physical import DT, ball, fingerprint, floor, play, playground, run, twin, where
@@ -198,7 +197,7 @@ def test_a_capture_is_no_pickle_and_a_damaged_one_is_refused_without_loss(rng):
     for at in rng.integers(len(state), size=50):
         damaged.append(state[:at] + bytes([state[at] ^ 1]) + state[at + 1 :])
     for body in (state[4:-9000], state[4 : -len(rapiers)], b"\xff" * 99):
-        damaged.append(zlib.crc32(body).to_bytes(4, "little") + body)
+        damaged.append(sum_of([body]) + body)
     for each in damaged:
         with pytest.raises(sf.AssetError, match="physics state is damaged"):
             physics.resume(world, each)
@@ -208,7 +207,7 @@ def test_a_capture_is_no_pickle_and_a_damaged_one_is_refused_without_loss(rng):
 def test_a_world_without_physics_never_loads_rapier():
     code = """
 import sys, stepframe as sf
-from stepframe.systems.physics.native import Physics
+from stepframe.systems.physics.native import Physics, sum_of
 from stepframe.systems.physics.queries import collider_lines
 sf.Collider.convex(sf.Mesh.cube()), sf.RigidBody(), sf.Character()
 world = sf.Game().start()
