@@ -9,7 +9,7 @@ from stepframe.engine import checks
 from stepframe.engine.arrays import Array
 from stepframe.engine.errors import BadValueError
 from stepframe.engine.maths.color import linear_rgba
-from stepframe.engine.storage.fields import Family, Field, FloatField, IntField, VectorField
+from stepframe.engine.storage.fields import Family, Field, FloatField, IntField, VectorField, extremes
 from stepframe.engine.storage.pooled import RaggedField, SharedField
 
 LARGE = 1e9
@@ -21,7 +21,7 @@ def within(array: Array, what: str, low: float, high: float = LARGE) -> Array:
     """`array`, if every number in it is in [low, high]."""
     if array.size <= _FEW and all(low <= each <= high for each in array.ravel().tolist()):
         return array
-    for extreme in (array.min(), array.max()):
+    for extreme in extremes(array):
         checks.number(extreme, what, low, high)
     return array
 
@@ -60,7 +60,7 @@ class CountField(IntField):
 
     def parse(self, value: Any) -> Array:
         array = super().parse(-1 if value is None and self.low == -1 else value)
-        for extreme in (array.min(), array.max()) if array.size else ():
+        for extreme in extremes(array):
             checks.integer(extreme, self.label, self.low, self.high)
         return array
 

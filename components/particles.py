@@ -16,7 +16,7 @@ from stepframe.engine.kernels.particles import AGE, POSITION, UNBORN, VELOCITY, 
 from stepframe.engine.maths.color import ColorLike
 from stepframe.engine.maths.vectors import as_rows
 from stepframe.engine.storage.component import ColumnComponent
-from stepframe.engine.storage.fields import BoolField, FloatField
+from stepframe.engine.storage.fields import BoolField, FloatField, extremes
 from stepframe.engine.storage.pooled import RaggedField
 from stepframe.engine.storage.remembered import own_remembered
 
@@ -128,15 +128,17 @@ class Emitter(ColumnComponent):
         sites, counts = _sites(points, count, self.direction if directions is None else directions)
         kept = self._kept
         room_left = max(min(self.limit, MAX_PARTICLES) - kept, 0)
-        ends = np.minimum(np.cumsum(counts), room_left)
-        unborn = np.repeat(sites, np.diff(ends, prepend=0), axis=0).ravel()
+        if counts.sum() > room_left:
+            counts = np.diff(np.minimum(counts.cumsum(), room_left), prepend=0)
+        unborn, particles = sites.repeat(counts, axis=0).ravel(), self._particles
         start, stop = kept * WIDTH, kept * WIDTH + len(unborn)
-        if stop > len(self._particles):
+        if stop > len(particles):
             room = min((kept + kept // 2) * WIDTH + len(unborn), MAX_PARTICLES * WIDTH)
             larger = np.zeros(room, np.float32)
-            larger[:start] = self._particles[:start]
+            larger[:start] = particles[:start]
             self._particles = larger
-        self._particles[start:stop] = unborn
+            particles = self._particles
+        particles[start:stop] = unborn
         self._kept = stop // WIDTH
 
     @property
@@ -163,7 +165,7 @@ def _sites(points: ArrayLike, count: ArrayLike, directions: ArrayLike) -> tuple[
                 f"burst_at has {len(places)} points, which its {name} must match. "
                 "Give one for all, or one for each."
             )
-    for extreme in (counts.min(), counts.max()) if counts.size else ():
+    for extreme in extremes(counts):
         checks.integer(extreme, "burst_at's count", 0, MAX_PARTICLES)
     sites = np.zeros((len(places), WIDTH), np.float32)
     sites[:, POSITION : POSITION + 3] = places

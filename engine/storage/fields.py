@@ -254,6 +254,11 @@ def _never_initialised(component: object) -> BadTypeError:
     )
 
 
+def extremes(array: Array) -> tuple[Any, ...]:
+    """The numbers that decide whether all of an array is within some limits. NaN is among them."""
+    return tuple(array.flat) if array.size <= 2 else (array.min(), array.max())
+
+
 class FloatField(Field):
     """A float32. Limits are checked when it is assigned."""
 
@@ -264,8 +269,8 @@ class FloatField(Field):
 
     def parse(self, value: Any) -> Array:
         array = super().parse(value)
-        if self.low is not None and array.size:
-            for extreme in (array.min(), array.max()):
+        if self.low is not None:
+            for extreme in extremes(array):
                 checks.number(extreme, self.label, self.low, self.high)
         return array
 

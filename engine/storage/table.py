@@ -123,6 +123,7 @@ def runs_of(rows: Ints) -> list[tuple[int, int]]:
     """The start and stop of each run of consecutive numbers."""
     if not len(rows):
         return []
-    breaks = np.flatnonzero(np.diff(rows) != 1)
-    starts, lasts = rows[np.r_[0, breaks + 1]], rows[np.r_[breaks, -1]]
-    return list(zip(starts.tolist(), (lasts + 1).tolist(), strict=True))
+    stops = rows + 1
+    is_break = rows[1:] != stops[:-1]
+    starts = rows.item(0), *rows[1:][is_break].tolist()
+    return list(zip(starts, (*stops[:-1][is_break].tolist(), stops.item(-1)), strict=True))

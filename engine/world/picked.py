@@ -1,6 +1,7 @@
 """Reading and writing the columns of entities that a game names in an array."""
 
 from collections.abc import Iterable
+from itertools import product
 from typing import Any, SupportsIndex
 
 import numpy as np
@@ -68,7 +69,7 @@ class Picker:
         # An overflow gives infinity, which `_checked` refuses wherever it matters.
         with np.errstate(over="ignore", invalid="ignore"):
             if checks.flag(add, "scatter's add"):
-                rows, places = np.unique(rows, return_inverse=True)
+                places = _one_place_each(rows, self._store.top)
                 given = {f: _sums(f, family, rows, places, value) for f, value in given.items()}
             ready = {field: _checked(field, value, len(rows)) for field, value in given.items()}
         self._store.unfinished += 1
@@ -125,8 +126,15 @@ def _column_field(kind: type[ColumnComponent], family: Family, name: str) -> Fie
     return field
 
 
+def _one_place_each(rows: Ints, top: int) -> Longs:
+    """For each of `rows`, a place in it that has the same row. Equal rows get the same place."""
+    place_of = np.empty(top, np.int64)
+    place_of[rows] = np.arange(len(rows))
+    return place_of.take(rows)
+
+
 def _sums(field: Field, family: Family, rows: Ints, places: Longs, value: Any) -> Array:
-    """What distinct `rows` would hold, once each amount is added to the row at its place."""
+    """What each of `rows` would hold, once every amount is added. Sums are made at `places`."""
     if not (isinstance(field, IntField) or np.dtype(field.dtype).kind == "f"):
         raise BadTypeError(f"{field.label} is no quantity, so scatter cannot add to it. Set it.")
     # Limits hold for the sums and not for the amounts, which may well be negative.
@@ -138,11 +146,12 @@ def _sums(field: Field, family: Family, rows: Ints, places: Longs, value: Any) -
             f"amount each, not {amounts.shape}."
         )
     sums: Array = family.arrays[field.index].take(rows, axis=0)
-    amounts = np.broadcast_to(amounts.astype(sums.dtype), each)
+    spread = np.empty_like(sums)
+    spread[...] = amounts
     # numpy's quick way takes one dimension only.
-    for part in np.ndindex(field.shape):
-        np.add.at(sums[:, *part], places, amounts[:, *part])
-    return sums
+    for part in product(*map(range, field.shape)):
+        np.add.at(sums[:, *part], places, spread[:, *part])
+    return sums.take(places, axis=0)
 
 
 def _checked(field: Field, value: Any, count: int) -> Any:

@@ -60,8 +60,10 @@ class Selection:
     def runs_within(self, start: int, stop: int) -> list[tuple[int, int]]:
         """What is left of a run after changes."""
         self.refresh()
-        matches = np.isin(self.store.tree.table[start:stop], [each.index for each in self.tables])
-        return runs_of((np.flatnonzero(matches) + start).astype(np.int32))
+        is_selected = np.zeros(len(self.store.tables), np.bool_)
+        is_selected[[each.index for each in self.tables]] = True
+        (places,) = is_selected.take(self.store.tree.table[start:stop]).nonzero()
+        return runs_of((places + start).astype(np.int32))
 
 
 def _as_tuple(types: Types) -> tuple[Any, ...]:
