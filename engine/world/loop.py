@@ -1,5 +1,6 @@
 """Running a world's systems: its steps, its frames, and its changes of state."""
 
+import gc
 from collections.abc import Callable, Iterable, Sequence
 from time import perf_counter
 from typing import Any, SupportsIndex
@@ -115,6 +116,17 @@ class Loop:
         self.enter(world)
 
     def _step(self, world: Any) -> None:
+        # What a step spawns and despawns cancels out in the cycle collector's count. A collection
+        # in between would count the new as survivors, and soon walk the whole game: a hitch.
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            self._step_once(world)
+        finally:
+            if collecting:
+                gc.enable()
+
+    def _step_once(self, world: Any) -> None:
         if self._changes or self._store.untidy:
             self._entities.settle()
         self._poses._absorb()
