@@ -31,10 +31,14 @@ _KINDS: dict[object, type[Field]] = {
 
 
 class _Slotted(type):
-    """Gives each subclass empty slots: a handle stays small, and a misspelt field is an error."""
+    """Gives each subclass slots: a handle stays small, and a misspelt field is an error."""
 
     def __new__(cls, name: str, bases: tuple[type, ...], body: dict[str, Any], **more: Any) -> Any:
-        return super().__new__(cls, name, bases, {"__slots__": (), **body}, **more)
+        # Only a field with limits uses `_before`, which makes each handle a quarter larger.
+        has_limits = any(isinstance(each, Field) and each.has_limits for each in body.values())
+        is_inherited = any(hasattr(base, "_before") for base in bases)
+        slots = ("_before",) if has_limits and not is_inherited else ()
+        return super().__new__(cls, name, bases, {"__slots__": slots, **body}, **more)
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -46,7 +50,7 @@ class ColumnComponent(metaclass=_Slotted):
     instances too, with a row for each entity in every field.
     """
 
-    __slots__ = ("__weakref__", "_at", "_before", "_entity", "_family")
+    __slots__ = ("__weakref__", "_at", "_entity", "_family")
     _fields: ClassVar[tuple[Field, ...]] = ()
     _storage: ClassVar["type[ColumnComponent]"]
     """The class whose columns this one uses: itself, unless it fronts the engine's own."""

@@ -183,8 +183,13 @@ class Store:
         self.changed(table)
         return row
 
-    def insert_many(self, entities: list[int], table: Table, ids: Longs | None = None) -> slice:
-        """Give new entities a run of rows, and return that. `ids` has them as an array too."""
+    def insert_many(
+        self, entities: list[int], table: Table, ids: Longs | None = None
+    ) -> tuple[slice, list[int]]:
+        """Give new entities a run of rows. Returns that, and their slots.
+
+        `ids` has the entities as an array too.
+        """
         count = len(entities)
         start = self._take_rows(table, count)
         rows = slice(start, start + count)
@@ -199,7 +204,7 @@ class Store:
         self.tree.table[rows], self.poses.touched[rows] = table.index, 1
         table.count += count
         self.changed(table)
-        return rows
+        return rows, slots
 
     def changed(self, table: Table) -> None:
         self.version = table.version = self.version + 1

@@ -167,10 +167,9 @@ class Entities:
         and their handles by type.
         """
         store, entities = self.store, ids.tolist()
-        rows = store.insert_many(entities, table, ids)
+        rows, slots = store.insert_many(entities, table, ids)
         if self._phase.owner:
             store.owner[rows] = self._phase.owner
-        slots = store.slot[rows].tolist()
         handles = {
             kind: attach.new_handles(kind, family, entities, slots)
             for kind, family in table.families.items()

@@ -94,7 +94,7 @@ class _Group:
         store.check_room(count)
         room = checks.integer(data.get("room", count), "A group's room", count)
         store.make_room(self.table, min(room, 4 * count + 64))
-        self.rows = store.insert_many(self.entities, self.table)
+        self.rows, _ = store.insert_many(self.entities, self.table)
         # Records and handles are most of a load's cost, and a trial seldom looks at them.
         needs_records = not decoder.is_trial or self._has_rules()
         self.records: dict[int, Record] = {
