@@ -3,6 +3,7 @@
 Each node has the tight box of its points, and is cut across the middle of that box's longest side.
 So empty space costs nothing, however the points are clustered or spread. Everything is in doubles,
 and a box is never further than a point in it, even after rounding: results equal a brute force's.
+A node is cut when a search first opens it, so a few searches do not pay for a whole tree.
 """
 
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stepframe.engine.arrays import Doubles, Doubles2, Ints, Ints2, Longs2
-from stepframe.engine.kernels.jit import helper, kernel
+from stepframe.engine.kernels.jit import helper, kernel, subroutine
 
 LEAF = 16
 """A node with more points than this is cut, unless they all coincide."""
@@ -20,6 +21,8 @@ INDEX = 3
 _START, _STOP, _CHILD, _AXIS = range(4)
 # The columns of a box: its least x, y and z, its greatest, its longest side, and where that is cut.
 _HIGH, _SIDE, _CUT = 3, 6, 7
+_UNCUT = -1
+"""In place of the child of a node that is to have some."""
 _at = np.uint64
 """For an index that cannot be negative, which spares numba a test at each use."""
 
@@ -33,6 +36,10 @@ class PointTree(NamedTuple):
     """(2 n, 4)."""
     boxes: Doubles2
     """(2 n, 8)."""
+    spare: Doubles2
+    """Scratch, of the shape of `points`."""
+    used: Ints
+    """(1,): how many nodes there are so far."""
 
 
 class Found(NamedTuple):
@@ -85,40 +92,71 @@ def _fit_box(points: Doubles, start: Any, stop: Any, boxes: Doubles, node: int) 
         boxes[node, column] = value
 
 
+@helper
+def _add_node(tree: PointTree, start: Any, stop: Any) -> None:
+    node, nodes, boxes = tree.used[0], tree.nodes, tree.boxes
+    tree.used[0] += 1
+    _fit_box(tree.points, start, stop, boxes, node)
+    axis, longest = 0, 0.0
+    for each in range(3):
+        if boxes[node, _HIGH + each] - boxes[node, each] > longest:
+            axis, longest = each, boxes[node, _HIGH + each] - boxes[node, each]
+    cut = boxes[node, axis] + longest / 2
+    if cut >= boxes[node, _HIGH + axis]:  # Rounding must not leave a side empty.
+        cut = boxes[node, axis]
+    nodes[node, _START], nodes[node, _STOP], nodes[node, _AXIS] = start, stop, axis
+    nodes[node, _CHILD] = _UNCUT if stop - start > LEAF and longest > 0 else 0
+    boxes[node, _SIDE], boxes[node, _CUT] = longest, cut
+
+
+@subroutine
+def _cut(tree: PointTree, node: int) -> None:
+    points, spare, nodes = tree.points, tree.spare, tree.nodes
+    start, stop = _at(nodes[node, _START]), _at(nodes[node, _STOP])
+    axis, cut = _at(nodes[node, _AXIS]), tree.boxes[node, _CUT]
+    # Each point is written to both sides, which is quicker than a branch that is a toss-up.
+    middle = start
+    for i in range(start, stop):
+        is_low = points[i, axis] <= cut
+        point = points[i, 0], points[i, 1], points[i, 2], points[i, INDEX]
+        for part in range(4):
+            points[middle, part] = spare[i - middle, part] = point[part]
+        middle += _at(is_low)
+    for i in range(middle, stop):
+        for part in range(4):
+            points[i, part] = spare[i - middle, part]
+    nodes[node, _CHILD] = tree.used[0]
+    _add_node(tree, start, middle)
+    _add_node(tree, middle, stop)
+
+
+@helper
+def _first_child(tree: PointTree, node: Any) -> Any:
+    """Or 0, for a leaf."""
+    if tree.nodes[node, _CHILD] == _UNCUT:
+        _cut(tree, node)
+    return tree.nodes[node, _CHILD]
+
+
 @kernel
-def build_tree(tree: PointTree, spare: Doubles2) -> None:
-    """Sort `tree.points`, of which there must be some, into nodes. `spare` has their shape."""
-    points, nodes, boxes = tree
-    nodes[0, _START], nodes[0, _STOP] = 0, len(points)
-    node, count = 0, 1
-    while node < count:
-        start, stop = _at(nodes[node, _START]), _at(nodes[node, _STOP])
-        _fit_box(points, start, stop, boxes, node)
-        axis, longest = 0, 0.0
-        for each in range(3):
-            if boxes[node, _HIGH + each] - boxes[node, each] > longest:
-                axis, longest = each, boxes[node, _HIGH + each] - boxes[node, each]
-        cut = boxes[node, axis] + longest / 2
-        if cut >= boxes[node, _HIGH + axis]:  # Rounding must not leave a side empty.
-            cut = boxes[node, axis]
-        nodes[node, _CHILD], nodes[node, _AXIS] = 0, axis
-        boxes[node, _SIDE], boxes[node, _CUT] = longest, cut
-        if stop - start > LEAF and longest > 0:
-            # Each point is written to both sides, which is quicker than a branch that is a toss-up.
-            middle = start
-            for i in range(start, stop):
-                is_low = points[i, _at(axis)] <= cut
-                point = points[i, 0], points[i, 1], points[i, 2], points[i, INDEX]
-                for part in range(4):
-                    points[middle, part] = spare[i - middle, part] = point[part]
-                middle += _at(is_low)
-            for i in range(middle, stop):
-                for part in range(4):
-                    points[i, part] = spare[i - middle, part]
-            nodes[node, _CHILD] = count
-            nodes[count, _START], nodes[count, _STOP] = start, middle
-            nodes[count + 1, _START], nodes[count + 1, _STOP] = middle, stop
-            count += 2
+def number_points(given: Doubles2, largest: float, points: Doubles2) -> int:
+    """Lay out 2D or 3D points as a tree's. Returns the first that is out of range, or -1."""
+    for i in range(len(given)):
+        x, y, z = given[i, 0], given[i, 1], given[i, 2] if given.shape[1] > 2 else 0.0
+        if not (abs(x) <= largest) & (abs(y) <= largest) & (abs(z) <= largest):
+            return i
+        points[i, 0], points[i, 1], points[i, 2], points[i, INDEX] = x, y, z, i
+    return -1
+
+
+@kernel
+def plant_tree(tree: PointTree, is_whole: bool) -> None:
+    """Make the root of some points, and with `is_whole`, all the other nodes too."""
+    tree.used[0] = 0
+    _add_node(tree, _at(0), _at(len(tree.points)))
+    node = 0
+    while is_whole and node < tree.used[0]:
+        _first_child(tree, node)
         node += 1
 
 
@@ -178,9 +216,9 @@ def find_nearest(
     """Find the k nearest for each of `queries`, which are laid out as a tree's points.
 
     `found` starts as -1 and the greatest squared distance allowed, and gets squared distances.
-    With `is_own` the queries are the tree's own points, and none finds itself.
+    With `is_own` the queries are the points of a whole tree, and none finds itself.
     """
-    points, nodes, boxes = tree
+    points, nodes, boxes = tree.points, tree.nodes, tree.boxes
     last = _at(found.indices.shape[1] - 1)
     for row in range(len(queries)):
         point = queries[row, 0], queries[row, 1], queries[row, 2]
@@ -194,7 +232,7 @@ def find_nearest(
             if waiting.squares[_at(count)] > bound:
                 continue
             while _square_to_box(boxes, node, point, point) <= bound:
-                first = _at(nodes[node, _CHILD])
+                first = _at(_first_child(tree, node))
                 if not first:
                     span = _at(nodes[node, _START]), _at(nodes[node, _STOP])
                     _search_leaf(points, span, point, skip, found, query)
@@ -241,7 +279,7 @@ def find_pairs(a: PointTree, b: PointTree, search: Search, waiting: Ints2, pairs
         high = a.boxes[one, _HIGH], a.boxes[one, _HIGH + 1], a.boxes[one, _HIGH + 2]
         if _square_to_box(b.boxes, other, low, high) > search.reach:
             continue
-        left, right = a.nodes[one, _CHILD], b.nodes[other, _CHILD]
+        left, right = _first_child(a, one), _first_child(b, other)
         if not (left or right):
             count = _pair_leaves(a, b, one, other, search, pairs, count)
         elif search.is_own and one == other:

@@ -14,9 +14,10 @@ from stepframe.engine.kernels.neighbours import (
     PointTree,
     Search,
     Waiting,
-    build_tree,
     find_nearest,
     find_pairs,
+    number_points,
+    plant_tree,
 )
 
 MAX_RESULTS = 50_000_000
@@ -44,7 +45,8 @@ def nearest(
     indices, squares = found = Found(np.full(shape, -1, np.int64), np.full(shape, reach))
     if len(queries) and len(targets):
         waiting = Waiting(np.empty(len(targets) + 1, np.int32), np.empty(len(targets) + 1))
-        find_nearest(_tree(targets), queries, others is None, waiting, found)
+        is_own = others is None
+        find_nearest(_tree(targets, is_whole=is_own), queries, is_own, waiting, found)
     distances = np.where(indices < 0, math.inf, np.sqrt(squares))
     return (indices[:, 0], distances[:, 0]) if k is None else (indices, distances)
 
@@ -87,40 +89,32 @@ def _sorted(pairs: Array, is_own: bool) -> Longs:
 
 def _both(points: ArrayLike, others: ArrayLike | None, call: str) -> tuple[Doubles, Doubles]:
     """Both sets as the kernels take them. Without `others`, they are one array."""
-    first = _checked(points, f"{call}'s points")
+    first, shape = _numbered(points, f"{call}'s points")
     if others is None:
-        numbered = _numbered(first)
-        return numbered, numbered
-    second = _checked(others, f"{call}'s others")
-    if len(first) and len(second) and first.shape[1] != second.shape[1]:
+        return first, first
+    second, other_shape = _numbered(others, f"{call}'s others")
+    if len(first) and len(second) and shape[1] != other_shape[1]:
         raise BadValueError(
-            f"{call}'s points have shape {first.shape}, but its others have {second.shape}. "
+            f"{call}'s points have shape {shape}, but its others have {other_shape}. "
             "Give both in 2D, or both in 3D."
         )
-    return _numbered(first), _numbered(second)
+    return first, second
 
 
-def _checked(given: ArrayLike, what: str) -> Array:
+def _numbered(given: ArrayLike, what: str) -> tuple[Doubles, tuple[int, ...]]:
+    """The points as the kernels take them, and the shape that they were given in."""
     array = checks.numbers(given, what)
     if array.shape == (0,):
-        return np.zeros((0, 3))
+        array = np.zeros((0, 3))
     if array.ndim != 2 or array.shape[1] not in (2, 3):
         raise BadValueError(f"{what} must have shape (n, 3) or (n, 2), not {array.shape}.")
-    if array.size and not -_LARGEST <= float(array.min()) <= float(array.max()) <= _LARGEST:
-        index = (np.abs(array.astype(np.float64)) <= _LARGEST).all(axis=1).argmin()
+    numbered = np.empty((len(array), INDEX + 1))
+    if (bad := number_points(np.array(array, np.float64, order="C"), _LARGEST, numbered)) >= 0:
         raise BadValueError(
-            f"{what} have {array[index].tolist()} at index {index}. "
+            f"{what} have {array[bad].tolist()} at index {bad}. "
             f"Give finite numbers, none beyond {_LARGEST:g}."
         )
-    return array
-
-
-def _numbered(points: Array) -> Doubles:
-    numbered = np.zeros((len(points), INDEX + 1))
-    for axis in range(points.shape[1]):  # numpy is slow over rows as short as a point.
-        numbered[:, axis] = points[:, axis]
-    numbered[:, INDEX] = np.arange(len(points))
-    return numbered
+    return numbered, array.shape
 
 
 def _squared(distance: float, what: str) -> float:
@@ -137,9 +131,10 @@ def _squared(distance: float, what: str) -> float:
     return square
 
 
-def _tree(points: Doubles) -> PointTree:
-    """It sorts `points` in place."""
+def _tree(points: Doubles, *, is_whole: bool = False) -> PointTree:
+    """It sorts `points` in place, as it is searched, or with `is_whole` at once."""
     most = 2 * len(points)
-    tree = PointTree(points, np.empty((most, 4), np.int32), np.empty((most, 8)))
-    build_tree(tree, np.empty_like(points))
+    nodes, boxes = np.empty((most, 4), np.int32), np.empty((most, 8))
+    tree = PointTree(points, nodes, boxes, np.empty_like(points), np.empty(1, np.int32))
+    plant_tree(tree, is_whole)
     return tree
