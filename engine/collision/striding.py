@@ -46,12 +46,36 @@ def _is_ground(scene: int, bump: Bump) -> bool:
     return bool(look(scene, above, DOWN, 4 * limits.SKIN, False)[1][1] >= walkable)
 
 
+@helper
+def _is_cradle(scene: int, one: Vector, other: Vector) -> Any:
+    """Whether two steep faces hold the capsule up between them, in a crease that is not steep."""
+    crease, cosine, walkable = cross(one, other), dot(one, other), parts.stride(scene).walkable
+    are_opposed = one[1] >= cosine * other[1] and other[1] >= cosine * one[1]
+    return are_opposed and norm(crease) > TINY and norm(level(crease)) >= walkable * norm(crease)
+
+
+@subroutine
+def _land_in_crease(scene: int, reach: float) -> Bump:
+    """Slide down a steep face, if another holds it up within `reach`. Returns the higher bump."""
+    stride = parts.stride(scene)
+    start = get(stride.feet)
+    first, left = go(scene, times(DOWN, reach))
+    second, _ = go(scene, along(left, first[2], -dot(left, first[2])))
+    is_steep = second[2][1] < stride.walkable
+    if first[0] and second[0] and is_steep and _is_cradle(scene, first[2], second[2]):
+        return first if first[3][1] >= second[3][1] else second
+    put(stride.feet, start)
+    return CLEAR
+
+
 @subroutine
 def land(scene: int, reach: float) -> Bump:
     """Stand on the ground, if there is any within `reach`."""
     bump = cast_capsule(scene, DOWN, reach)
-    if not bump[0] or not _is_ground(scene, bump):
+    if not bump[0]:
         return CLEAR
+    if not _is_ground(scene, bump):
+        return _land_in_crease(scene, reach)
     if abs(bump[1]) > 10 * TINY:  # So that standing still leaves the pose exactly as it is.
         parts.stride(scene).feet[1] -= bump[1]
     return bump
@@ -136,6 +160,8 @@ def fly(scene: int, rise: float, speed: float) -> tuple[int, float]:
         normal = bump[2]
         if rise < 0 and _is_ground(scene, bump):
             return land(scene, limits.SKIN)[0] or bump[0], 0.0
+        if rise < 0 and _is_cradle(scene, earlier, normal):
+            return bump[0], 0.0
         if rise > 0 and normal[1] < -0.5:
             return 0, 0.0
         move = along(move, normal, -dot(move, normal))
