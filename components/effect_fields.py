@@ -9,7 +9,14 @@ from stepframe.engine import checks
 from stepframe.engine.arrays import Array
 from stepframe.engine.errors import BadValueError
 from stepframe.engine.maths.color import linear_rgba
-from stepframe.engine.storage.fields import Family, Field, FloatField, IntField, VectorField, extremes
+from stepframe.engine.storage.fields import (
+    Family,
+    Field,
+    FloatField,
+    IntField,
+    VectorField,
+    extremes,
+)
 from stepframe.engine.storage.pooled import RaggedField, SharedField
 
 LARGE = 1e9

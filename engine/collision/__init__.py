@@ -8,7 +8,7 @@ They work on a scene, which is a bundle of the arrays in `parts`. `engine.physic
 | `tree`, `meshes` | Find the items, and the triangles, near a place |
 | `convex`, `rays` | Measure one solid against another, or against a ray |
 | `casting`, `touching` | Casts and overlaps; contacts of characters and triggers |
-| `capsule`, `unsticking`, `striding`, `walking` | Characters |
+| `capsule`, `unsticking`, `shoving`, `striding`, `walking` | Characters |
 | `bodies` | Checks, and kinematic motion |
 | `patches`, `surroundings`, `residents`, `seams` | Before rapier's step |
 | `readings`, `tunnelling` | After it |

@@ -77,11 +77,11 @@ def look_around(scene: int, low: Vector, high: Vector) -> int:
 
 
 @helper
-def _is_carrier(scene: int, index: Any) -> Any:
-    """Whether an item is the ground that is carrying the character, or is of the same body."""
-    rides, items = parts.stride(scene).rides, parts.items(scene)
-    owner = items[rides].owner
-    return index == rides or (owner != 0 and items[index].owner == owner)
+def is_of_one_body(scene: int, index: Any, other: Any) -> Any:
+    """Whether two items are one, or are of the same body."""
+    items = parts.items(scene)
+    owner = items[index].owner
+    return index == other or (owner != 0 and items[other].owner == owner)
 
 
 @subroutine
@@ -96,7 +96,9 @@ def cast_capsule(scene: int, way: Vector, length: float) -> Bump:
     best = CLEAR
     for i in range(look_around(scene, low, high)):
         solid = parts.gathered(scene)[i]
-        if not meets(solid, low, high) or (stride.rides and _is_carrier(scene, solid.item)):
+        if not meets(solid, low, high):
+            continue
+        if stride.rides and is_of_one_body(scene, stride.rides, solid.item):
             continue
         is_walker = parts.items(scene)[solid.item].role & parts.WALKS != 0
         if is_walker and stride.is_jostled:

@@ -2,7 +2,7 @@
 
 A write to a Transform marks its row, and so does a row's coming or moving. Other changes show in a
 row's table, parent or collider, of which the scene keeps copies. Rows are tested a block at a time,
-with vector instructions.
+with vector instructions, and the store stamps the blocks in which entities come, go or move.
 """
 
 from typing import Any
@@ -150,10 +150,11 @@ def _is_busy(scene: int, block: int, since: int, scope: int) -> Any:
 
 
 @helper
-def _list_suspects(scene: int, top: int, since: int, scope: int) -> int:
+def _list_suspects(scene: int, top: int, since: int, widest: int) -> int:
     """List the rows that may have changed in a way that matters, and return how many."""
     count = 0
     for block in range((top + BLOCK - 1) // BLOCK):
+        scope = POSES if widest == ENTITIES and parts.shuffled(scene)[block] <= since else widest
         if not (scope != POSES or parts.watched(scene)[block]):
             continue
         # The last block's rows may not all be there.

@@ -157,7 +157,9 @@ STRIDE = _record(
     high=_VECTOR,
     was_clear="?",  # Whether it overlapped nothing as its step began.
     is_jostled="?",  # While it makes way for other characters, it passes through them.
-    rides=_WHOLE_NUMBER,  # While its ground carries it: the item of that, which it ignores.
+    rides=_WHOLE_NUMBER,  # While an item carries or shoves it: that item, which it ignores.
+    shover=_WHOLE_NUMBER,  # The item of a fast kinematic collider that has hit it, or 0.
+    shove=_VECTOR,
     walls=f"({2 * WALLS},3)f8",  # The horizontal normals of what stopped a move, then a climb.
     wall_items=f"{2 * WALLS}i8",
 )
@@ -235,6 +237,13 @@ scale = SCENE.array("scale", np.float32, 3)
 touched = SCENE.array("touched", np.uint8)
 edited = SCENE.array("edited", np.int64)
 stirred = SCENE.array("stirred", np.int64)  # By block of rows: no write in it is later.
+shuffled = SCENE.array(
+    "shuffled", np.int64
+)  # By block: nothing has come, gone or moved there since.
+earlier = SCENE.array(
+    "earlier", np.float32, 10
+)  # The local pose as the step began, if it is KNOWN.
+pose_flags = SCENE.array("pose_flags", np.uint8)
 snapped = SCENE.array("snapped", np.int64)
 shape_numbers = SCENE.array("shape_numbers", np.int32)
 

@@ -101,9 +101,15 @@ def composed(parent: Pose, child: Pose) -> Pose:
 
 
 @helper
+def pose_from(numbers: Any) -> Pose:
+    """From the ten numbers of a Transform."""
+    scale = np.float64(numbers[7]), np.float64(numbers[8]), np.float64(numbers[9])
+    return get(numbers), normalized(get_rotation(numbers)), scale
+
+
+@helper
 def _local(item: Record) -> Pose:
-    scale = np.float64(item.local[7]), np.float64(item.local[8]), np.float64(item.local[9])
-    return get(item.local), normalized(get_rotation(item.local)), scale
+    return pose_from(item.local)
 
 
 @helper

@@ -10,6 +10,7 @@ from stepframe.engine.collision.capsule import go, look_around, set_size, swept_
 from stepframe.engine.collision.following import find
 from stepframe.engine.collision.parts import Record
 from stepframe.engine.collision.posing import bits, carry_of, has_jumped, mixed, move, settle
+from stepframe.engine.collision.shoving import farthest_move, find_shove
 from stepframe.engine.collision.striding import fly, land, walk_level
 from stepframe.engine.collision.tree import list_near
 from stepframe.engine.collision.unsticking import step_clear
@@ -39,6 +40,16 @@ FINISHED = -1
 _IMPULSE = 1  # In `RigidBody._pushes`, where its first vector is the part through the centre.
 
 
+@subroutine
+def _be_moved(scene: int, mover: int, carry: Vector) -> None:
+    """Go with the item `mover`, sliding along whatever else is in the way."""
+    stride = parts.stride(scene)
+    stride.rides = mover
+    bump, left = go(scene, carry)
+    go(scene, along(left, bump[2], -dot(left, bump[2])))
+    stride.rides = 0
+
+
 @helper
 def _ride(scene: int, row: Any, dt: float) -> Vector:
     """Go where the ground has gone. Returns its horizontal velocity."""
@@ -47,10 +58,7 @@ def _ride(scene: int, row: Any, dt: float) -> Vector:
     carry = carry_of(scene, row, ground, get(stride.feet))
     if carry == ZERO or has_jumped(scene, ground):  # A teleport is not motion.
         return ZERO
-    stride.rides = ground
-    bump, left = go(scene, carry)
-    go(scene, along(left, bump[2], -dot(left, bump[2])))
-    stride.rides = 0
+    _be_moved(scene, ground, carry)
     return times(level(carry), 1 / dt) if norm(carry) <= limits.TOP_SPEED * dt else ZERO
 
 
@@ -113,6 +121,8 @@ def _advance(scene: int, index: int, gravity: float, dt: float) -> None:
     walk, speed = level(get(parts.walker_walk(scene)[row])), _launch(scene, row, gravity)
     was_grounded = parts.walker_ground(scene)[row] != 0
     drift = _ride(scene, row, dt) if was_grounded else get(parts.walker_drift(scene)[row])
+    if stride.shover:
+        _be_moved(scene, stride.shover, get(stride.shove))
     is_standing = was_grounded and speed <= 0 and gravity <= 0
     # On the ground, the ride has carried it already.
     stride_vector = times(walk if was_grounded else add(walk, drift), dt)
@@ -170,6 +180,7 @@ def walk(scene: int, first: int, gravity: float, dt: float) -> int:
     long as it and its surroundings stay as they were after such a step.
     """
     rows, stride = parts.walker_rows(scene), parts.stride(scene)
+    farthest = farthest_move(scene, dt)
     for number in range(first, len(rows)):
         row = rows[number]
         index = stride.item = parts.item_at(scene)[row]
@@ -177,11 +188,18 @@ def walk(scene: int, first: int, gravity: float, dt: float) -> int:
         stride.radius, stride.height = item.capsule[1], max(item.capsule[0], 2 * item.capsule[1])
         stride.step_height = parts.walker_step(scene)[row]
         own_gravity = gravity * parts.walker_gravity(scene)[row]
+        put(stride.feet, get(item.feet))
+        stride.shover = 0
+        if farthest > stride.radius - 2 * limits.SKIN and farthest > 0:
+            set_size(scene, stride.height, stride.radius)
+            ground = find(scene, parts.walker_ground(scene)[row])
+            stride.shover, shove = find_shove(scene, ground, farthest, dt)
+            put(stride.shove, shove)
         is_idle = get(parts.walker_walk(scene)[row]) == ZERO and not parts.walker_jump(scene)[row]
+        is_idle &= not stride.shover
         before = _situation(scene, item, own_gravity, dt) if is_idle else np.uint64(0)
         if is_idle and before == item.rest:
             continue
-        put(stride.feet, get(item.feet))
         set_size(scene, stride.height, stride.radius)
         _advance(scene, index, own_gravity, dt)
         if parts.state(scene).overflowed:

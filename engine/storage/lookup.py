@@ -5,7 +5,11 @@ from itertools import repeat
 import numpy as np
 
 from stepframe.engine.arrays import Ints, Longs
+from stepframe.engine.kernels.rows import find_rows
 from stepframe.engine.storage.store import Store
+
+_GUESSES = 4
+"""For each value of the low bits: the slots that were last found for it."""
 
 
 class RowLookup:
@@ -17,23 +21,24 @@ class RowLookup:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._guesses: Ints = np.zeros(1, np.int32)
+        self._guesses: Ints = np.zeros((1, _GUESSES), np.int32)
 
     def rows(self, entities: Longs) -> Ints:
         """The row of each, or 0 for one that is not alive."""
         store, tree = self._store, self._store.tree
-        if len(self._guesses) < 2 * len(store.slot_of):
-            self._guesses = np.zeros(4 << len(store.slot_of).bit_length(), np.int32)
-        places = entities & (len(self._guesses) - 1)
-        rows: Ints = tree.row_of.take(self._guesses.take(places))
-        is_right = (tree.entity.take(rows) == entities) & (tree.table.take(rows) != 0)
-        if is_right.all():
+        if len(self._guesses) < len(store.slot_of):
+            self._guesses = np.zeros((2 << len(store.slot_of).bit_length(), _GUESSES), np.int32)
+        rows = np.empty(len(entities), np.int32)
+        if not find_rows(tree, self._guesses, entities.copy(), rows):
             return rows
-        rows *= is_right
-        wrong = np.flatnonzero(~is_right & (entities > 0))
-        found = map(store.slot_of.get, entities[wrong].tolist(), repeat(0))
-        slots = np.fromiter(found, np.int32, len(wrong))
+        (wrong,) = ((rows == 0) & (entities > 0)).nonzero()
+        missed = entities.take(wrong)
+        slots = np.fromiter(
+            map(store.slot_of.get, missed.tolist(), repeat(0)), np.int32, len(wrong)
+        )
         rows[wrong] = tree.row_of.take(slots)
         is_alive = slots != 0
-        self._guesses[places[wrong[is_alive]]] = slots[is_alive]
+        places = missed[is_alive] & (len(self._guesses) - 1)
+        self._guesses[places, 1:] = self._guesses[places, :-1]
+        self._guesses[places, 0] = slots[is_alive]
         return rows

@@ -7,6 +7,7 @@ import ctypes
 import mmap
 import sys
 import weakref
+from functools import cached_property
 from math import prod
 from typing import Any
 
@@ -15,6 +16,8 @@ from numpy.typing import DTypeLike
 
 from stepframe.engine.arrays import Array
 from stepframe.engine.errors import PlatformError
+from stepframe.engine.kernels.bundles import Bundle
+from stepframe.engine.kernels.rows import COLUMN
 
 MAX_ROWS = 1 << 23
 # Without it, Linux counts the reservation against a fork(). Python names it from 3.13.
@@ -67,7 +70,6 @@ class Column:
     def __init__(self, dtype: DTypeLike, shape: tuple[int, ...] = (), fill: Any = 0) -> None:
         self.fill = fill
         """What a row that is not in use holds."""
-        self.zeroed = not np.count_nonzero(fill)
         self.row_bytes = np.dtype(dtype).itemsize * prod(shape)
         try:
             self._mapping, buffer = _reserve(MAX_ROWS * self.row_bytes)
@@ -79,16 +81,14 @@ class Column:
         self.array: Array = np.ndarray((MAX_ROWS, *shape), dtype, buffer)
         self.memory = memoryview(buffer)
         """Its bytes, which are quicker to slice, compare and copy than an array's."""
-        self.whole_rows: Array = self.array
-        """The same memory with one item for each row, for moving scattered rows quickly."""
-        if shape and self.row_bytes:
-            self.whole_rows = np.ndarray(MAX_ROWS, f"V{self.row_bytes}", buffer)
 
-    def clear(self, start: int, stop: int) -> None:
-        if self.zeroed:
-            self.array[start:stop].fill(0)
-        else:
-            self.whole_rows[start:stop] = self.fill.view(self.whole_rows.dtype)
+    @cached_property
+    def bundle(self) -> Bundle:
+        """For the kernels that move rows. `fill` must not change afterwards."""
+        memory = np.frombuffer(self.memory, np.uint8)
+        blank = np.full((1, *self.array.shape[1:]), self.fill, self.array.dtype)
+        words = memory.view(np.uint32)
+        return Bundle(COLUMN, bytes=memory, words=words, blank=blank.ravel().view(np.uint8))
 
     def commit(self, rows: int) -> None:
         self._mapping.commit(max(rows, 1) * self.row_bytes)

@@ -13,7 +13,9 @@ import numpy as np
 
 from stepframe.engine.arrays import Array, Bools, Ints, Longs
 from stepframe.engine.errors import StateError
-from stepframe.engine.kernels.layout import Poses, Tree
+from stepframe.engine.kernels.bundles import Bundle
+from stepframe.engine.kernels.layout import BLOCK, Poses, Tree
+from stepframe.engine.kernels.rows import clear_rows, copy_rows, note_moves
 from stepframe.engine.storage.component import ColumnComponent
 from stepframe.engine.storage.extents import Extents
 from stepframe.engine.storage.fields import Family
@@ -32,6 +34,12 @@ class Store:
         self.space = Extents(first=1)
         self.committed = 1
         self._common: list[weakref.ref[Column]] = []
+        self._bundles: dict[Table, tuple[Longs, list[Bundle]]] = {}
+        """What `_bundles_of` gave, with the bundles. It is emptied when a column comes or goes."""
+        self.shuffled: Longs = np.zeros(MAX_ROWS // BLOCK, np.int64)
+        """By block of rows: above every stamp from before an entity last came, went or moved there,
+        or had its components changed. A restore does not count."""
+        self._shuffled = self.shuffled.data
         self.families: dict[type, Family] = {}
         self.shared: dict[type, Shared] = {}
         self._table_of_types: dict[frozenset[type], Table] = {}
@@ -74,8 +82,9 @@ class Store:
         self._entity, self._slot, self._touch = entity.data, self.slot.data, touched.data
         pose = self._add_family(LocalPose, touched)
         for column, field in zip(pose.columns, pose.fields, strict=True):
-            column.fill, column.zeroed = field.default, not field.default.any()
-            column.array[0] = column.fill
+            column.array[0] = column.fill = field.default
+        self._never_zero = np.array([c.bundle.address for c in pose.columns if c.fill.any()])
+        """The bundles of the columns in which fresh memory does not stand for a blank row."""
         self.morphs = self._add_family(MorphWeights, None)
         self._common += map(weakref.ref, pose.columns + self.morphs.columns)
         position, rotation, scale = pose.arrays
@@ -100,7 +109,10 @@ class Store:
         """A column that is zero for a new entity, and follows each entity when its row moves."""
         column = Column(dtype, shape)
         column.commit(self.committed)
-        self._common = list(map(weakref.ref, [*self.common, column]))
+        forget = self._bundles.clear
+        forget()
+        self._common = [each for each in self._common if each() is not None]
+        self._common.append(weakref.ref(column, lambda _: forget()))
         return column
 
     def family(self, kind: type[ColumnComponent]) -> Family:
@@ -180,7 +192,7 @@ class Store:
         self._entity[row], self._slot[row] = entity, slot
         self.table_of[row], self._touch[row] = table.index, 1
         table.count += 1
-        self.changed(table)
+        self.changed_at(row, table)
         return row
 
     def insert_many(
@@ -202,11 +214,16 @@ class Store:
         self.tree.entity[rows] = entities if ids is None else ids
         self.tree.row_of[slot_array] = np.arange(start, start + count, dtype=np.int32)
         self.tree.table[rows], self.poses.touched[rows] = table.index, 1
+        self.shuffled[start // BLOCK : rows.stop // BLOCK + 1] = self._stamp + 1
         table.count += count
         self.changed(table)
         return rows, slots
 
     def changed(self, table: Table) -> None:
+        self.version = table.version = self.version + 1
+
+    def changed_at(self, row: int, table: Table) -> None:
+        self._shuffled[row // BLOCK] = self._stamp + 1
         self.version = table.version = self.version + 1
 
     def reassign(self, row: int, table: Table) -> None:
@@ -235,6 +252,7 @@ class Store:
             table.guests -= guests
             table.holes -= guests
         self.tree.table[rows] = 0
+        self.shuffled[rows // BLOCK] = self._stamp + 1
         table.count -= len(slots)
         self.untidy[table] = None
         self.changed(table)
@@ -249,7 +267,7 @@ class Store:
         self.table_of[row] = 0
         table.count -= 1
         self.untidy[table] = None
-        self.changed(table)
+        self.changed_at(row, table)
         return table
 
     def make_room(self, table: Table, length: int) -> None:
@@ -276,9 +294,7 @@ class Store:
             for column in (*self.common, *of_families, self.row_of_slot):
                 column.commit(self.top)
             self.committed = self.top
-        for column in self.common:
-            if not column.zeroed:
-                column.clear(start, start + length)
+        clear_rows(self._never_zero, start, start + length)
         self.unfinished -= 1
         return Extent(start, start, start + length)
 
@@ -363,26 +379,17 @@ class Store:
             self.space.give_back(each.start, each.limit + 1 - each.start)
 
     def _move(self, table: Table, sources: Ints, targets: Ints) -> None:
-        if not len(sources):
-            return
-        own = (column for family in table.families.values() for column in family.columns)
-        origins, places = _as_index(sources), _as_index(targets)
-        are_runs = type(origins) is type(places) is slice
-        for column in {*self.common, *own}:
-            array = column.array if are_runs else column.whole_rows
-            array[places] = array[origins]
-        self.tree.table[origins] = 0
-        self.tree.row_of[self.slot[places]] = targets
-        self.poses.edited[places] = self.stamp()
+        copy_rows(self._bundles_of(table), sources, targets)
+        stamps = self.poses.edited, self.shuffled
+        note_moves(self.tree, self.slot, (sources, targets), stamps, self.stamp())
 
     def _clear(self, start: int, stop: int) -> None:
-        for column in self.common:
-            column.clear(start, stop)
+        clear_rows(self._bundles_of(self.tables[0]), start, stop)
 
-
-def _as_index(rows: Ints) -> Any:
-    """Some distinct rows, in the form that numpy is quickest to index by."""
-    first, last = rows.item(0), rows.item(-1)
-    if last - first == len(rows) - 1 and (len(rows) < 3 or (rows[1:] > rows[:-1]).all()):
-        return slice(first, last + 1)
-    return rows.astype(np.intp)
+    def _bundles_of(self, table: Table) -> Longs:
+        """The address of the bundle of each column that a table's members have."""
+        if (known := self._bundles.get(table)) is None:
+            own = [column for family in table.families.values() for column in family.columns]
+            bundles = [column.bundle for column in dict.fromkeys(self.common + own)]
+            known = self._bundles[table] = np.array([each.address for each in bundles]), bundles
+        return known[0]

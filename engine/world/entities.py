@@ -263,7 +263,7 @@ class Entities:
     def _regroup(self, row: int, table: Table, gained_or_lost: type | None) -> None:
         self.store.revised.add(self.store.slot.item(row))
         if gained_or_lost is None:
-            self.store.changed(table)
+            self.store.changed_at(row, table)
             self.store.poses.touched[row] = 1
             return
         self.store.reassign(row, table)

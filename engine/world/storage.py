@@ -41,6 +41,7 @@ class Storage(Opaque):
         self.history: History = entities.history.arrays
         self.slots: Ints = self._store.slot
         """By row: the number that an entity keeps for life, wherever its row moves."""
+        self.shuffled: Longs = self._store.shuffled
         self.slot_of: Mapping[int, int] = self._store.slot_of
 
     @property

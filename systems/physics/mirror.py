@@ -63,6 +63,8 @@ class Mirror:
         arrays["entity"], arrays["table"], arrays["parent"], arrays["row_of"] = storage.tree
         arrays["position"], arrays["rotation"], arrays["scale"] = storage.poses[:3]
         arrays["touched"], arrays["edited"] = storage.poses.touched, storage.poses.edited
+        arrays["earlier"], arrays["pose_flags"] = storage.history.current, storage.history.flags
+        arrays["shuffled"] = storage.shuffled
         arrays["snapped"], arrays["shape_numbers"] = storage.history.snapped, shared.ids
 
     def _restructure(self, storage: Storage, is_marked: bool) -> None:

@@ -177,3 +177,28 @@ def test_many_hud_elements_are_laid_out_again_by_a_restore_that_changes_them(wor
     world.restore(snapshot)
 
     assert np.array_equal(drawn(renderer, world), before)
+
+
+def test_a_few_changes_to_a_large_table_look_up_only_their_own_records(world, monkeypatch):
+    entities = world.spawn_many(2000, sf.Transform(), Note(0)).tolist()
+    first, before = world.snapshot(), world.checksum()
+    world.despawn_many(entities[5::400])
+    world.add(entities[7], replacement := Note(1))
+    newcomer = world.spawn(sf.Transform(), Note(2))
+    world.step()
+    looked_up = []
+    monkeypatch.setattr(
+        type(world._entities.records),
+        "__getitem__",
+        lambda records, entity: looked_up.append(entity) or dict.__getitem__(records, entity),
+    )
+
+    second, after = world.snapshot(), world.checksum()
+    world.restore(first)
+
+    assert newcomer in looked_up
+    assert len(looked_up) < 20
+    assert (world.checksum(), world.get(entities[7], Note).value) == (before, 0)
+    world.restore(second)
+    assert world.get(entities[7], Note) is replacement
+    assert world.checksum() == after

@@ -1,3 +1,5 @@
+import gc
+
 import esper
 import numpy as np
 import pytest
@@ -322,3 +324,16 @@ def test_an_array_of_no_dimensions_is_one_node_of_a_mask():
     world.step(30)
 
     assert position(world, root + 1).y == pytest.approx(3)
+
+
+def test_a_step_that_spawns_and_despawns_as_many_sets_off_no_collection():
+    def churn(world):
+        world.despawn_many(world.spawn_many(2000, sf.Transform()))
+
+    world = sf.Game(fixed=[churn]).start()
+    world.step()
+    gc.collect()
+    before = gc.get_stats()
+    world.step(5)
+    assert gc.get_stats() == before
+    assert gc.isenabled()

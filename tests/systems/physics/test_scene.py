@@ -171,3 +171,33 @@ def test_sleepers_meet_what_comes_and_lose_what_goes_as_if_nothing_were_remember
         assert remembering.get(3, sf.RigidBody).sleeping
         for world in (remembering, forgetful):
             change(world)
+
+
+def test_casts_follow_single_changes_in_any_block_of_a_large_level(world, rng):
+    """Each spot has one box or none, whose top a ray from above should find."""
+    spots = np.column_stack([3 * np.arange(1200), np.zeros((1200, 2))])
+    boxes = world.spawn_many(1200, sf.Transform.many(position=spots), sf.Collider.box(1))
+    tops = np.full(1200, 0.5)
+    for _ in range(150):
+        spot, change = rng.integers(1200), rng.integers(6)
+        if not world.exists(boxes[spot]):
+            boxes[spot], tops[spot] = (
+                world.spawn(sf.Transform(spots[spot]), sf.Collider.box(1)),
+                0.5,
+            )
+        elif change == 0:
+            world.despawn(boxes[spot])
+            tops[spot] = -np.inf
+        elif change == 1:
+            world.despawn_many(boxes[spot : spot + 20])
+            tops[spot : spot + 20] = -np.inf
+        elif change == 2 and world.has(boxes[spot], sf.Collider):
+            world.remove(boxes[spot], sf.Collider)
+            tops[spot] = -np.inf
+        else:  # Both sizes are soon in use, so that no collider's number goes to another.
+            size = rng.choice([1, 2])
+            world.add(boxes[spot], sf.Collider.box(size))
+            tops[spot] = size / 2
+        world.step(rng.integers(2))
+        found = sf.cast_rays(world, np.add(spots, (0, 5, 0)), (0, -1, 0), 9)
+        np.testing.assert_allclose(5 - found.distance, tops)
