@@ -124,12 +124,9 @@ class _Walk:
         while waiting:
             kind = next(iter(waiting))
             values, way = waiting.pop(kind), way_of(kind)
-            if way is Way.CONSTANT or not (values := self._unseen(kind, values)):
-                continue
             if way is Way.PLAIN and len(values) < _FEWEST_FOR_A_BATCH:
-                for value in values:
-                    self._take_alone(value)
-            else:
+                self._take_alone(kind, values)
+            elif way is not Way.CONSTANT and (values := self._unseen(kind, values)):
                 check_batch(kind, values)
                 self._take(kind, way, values)
 
@@ -146,10 +143,17 @@ class _Walk:
         seen |= ids
         return values
 
-    def _take_alone(self, value: Any) -> None:
-        attributes = shapes.take_attributes(value)
-        self._objects.alone.append((value, type(value), attributes))
-        self.meet(attributes.values())
+    def _take_alone(self, kind: type, values: list[Any]) -> None:
+        seen, waiting = self._seen.setdefault(kind, set()), self._waiting
+        for value in values:
+            if id(value) in seen or id(value) in self._objects.known:
+                continue
+            seen.add(id(value))
+            attributes = shapes.take_attributes(value)
+            self._objects.alone.append((value, kind, attributes))
+            for held in attributes.values():
+                if type(held) not in ATOMS:
+                    waiting[type(held)].append(held)
 
     def _take(self, kind: type, way: str, values: list[Any]) -> None:
         if way is Way.SEQUENCE:
