@@ -94,6 +94,12 @@ def _launch(scene: int, row: Any, gravity: float) -> Any:
 
 
 @helper
+def _spend_orders(scene: int, row: Any) -> None:
+    put(parts.walker_walk(scene)[row], ZERO)
+    parts.walker_jump(scene)[row] = 0
+
+
+@helper
 def _note(scene: int, row: Any, ground: int, drift: Vector, velocity: Vector) -> None:
     """Write what the step came to in the character's columns."""
     under = parts.items(scene)[ground]
@@ -106,8 +112,7 @@ def _note(scene: int, row: Any, ground: int, drift: Vector, velocity: Vector) ->
         parts.walker_ground_pose(scene)[row, k] = under.world[k]
     put(parts.walker_drift(scene)[row], drift)
     put(parts.walker_velocity(scene)[row], plus(velocity, 0.0))  # No -0.0.
-    put(parts.walker_walk(scene)[row], ZERO)
-    parts.walker_jump(scene)[row] = 0
+    _spend_orders(scene, row)
 
 
 @subroutine
@@ -199,6 +204,7 @@ def walk(scene: int, first: int, gravity: float, dt: float) -> int:
         is_idle &= not stride.shover
         before = _situation(scene, item, own_gravity, dt) if is_idle else np.uint64(0)
         if is_idle and before == item.rest:
+            _spend_orders(scene, row)  # They may hold -0.0, which a step would not leave there.
             continue
         set_size(scene, stride.height, stride.radius)
         _advance(scene, index, own_gravity, dt)

@@ -201,3 +201,17 @@ def test_casts_follow_single_changes_in_any_block_of_a_large_level(world, rng):
         world.step(rng.integers(2))
         found = sf.cast_rays(world, np.add(spots, (0, 5, 0)), (0, -1, 0), 9)
         np.testing.assert_allclose(5 - found.distance, tops)
+
+
+def test_a_resting_character_that_is_told_minus_zero_plays_on_as_a_restored_one(world):
+    floor(world)
+    hero = world.get(world.spawn(sf.Transform(), sf.Character()), sf.Character)
+    world.step(10)
+    resting, sums = world.snapshot(), []
+    for _ in range(2):
+        hero._walk, hero._jump = (-0.0, 0, -0.0), -0.0
+        world.step()
+        sums.append(world.checksum())
+        assert not np.signbit([*hero._walk, hero._jump]).any()
+        world.restore(resting)
+    assert sums[0] == sums[1]
