@@ -255,7 +255,7 @@ def _never_initialised(component: object) -> BadTypeError:
 
 
 def extremes(array: Array) -> tuple[Any, ...]:
-    """The numbers that decide whether all of an array is within some limits. NaN is among them."""
+    """Numbers that are all within some limits only if all of the array is."""
     return tuple(array.flat) if array.size <= 2 else (array.min(), array.max())
 
 

@@ -13,14 +13,14 @@ import numpy as np
 
 from stepframe.engine.arrays import Array, Bools, Ints, Longs
 from stepframe.engine.errors import StateError
-from stepframe.engine.kernels.bundles import Bundle
 from stepframe.engine.kernels.layout import BLOCK, Poses, Tree
-from stepframe.engine.kernels.rows import clear_rows, copy_rows, note_moves
+from stepframe.engine.kernels.rows import note_moves
 from stepframe.engine.storage.component import ColumnComponent
 from stepframe.engine.storage.extents import Extents
 from stepframe.engine.storage.fields import Family
 from stepframe.engine.storage.interned import SharedComponent
 from stepframe.engine.storage.leases import Leases
+from stepframe.engine.storage.movers import Mover
 from stepframe.engine.storage.pose_columns import LocalPose, MorphWeights
 from stepframe.engine.storage.reserve import MAX_ROWS, Column
 from stepframe.engine.storage.table import Extent, Shared, Table
@@ -34,11 +34,11 @@ class Store:
         self.space = Extents(first=1)
         self.committed = 1
         self._common: list[weakref.ref[Column]] = []
-        self._bundles: dict[Table, tuple[Longs, list[Bundle]]] = {}
-        """What `_bundles_of` gave, with the bundles. It is emptied when a column comes or goes."""
+        self._movers: dict[Table, Mover] = {}
+        """Each has the columns of a table's members. All go when a common column comes or goes."""
         self.shuffled: Longs = np.zeros(MAX_ROWS // BLOCK, np.int64)
-        """By block of rows: above every stamp from before an entity last came, went or moved there,
-        or had its components changed. A restore does not count."""
+        """By block of rows: a stamp for when an entity there last came, went, moved or changed a
+        component. It is greater than any given before that. A restore does not count."""
         self._shuffled = self.shuffled.data
         self.families: dict[type, Family] = {}
         self.shared: dict[type, Shared] = {}
@@ -83,8 +83,8 @@ class Store:
         pose = self._add_family(LocalPose, touched)
         for column, field in zip(pose.columns, pose.fields, strict=True):
             column.array[0] = column.fill = field.default
-        self._never_zero = np.array([c.bundle.address for c in pose.columns if c.fill.any()])
-        """The bundles of the columns in which fresh memory does not stand for a blank row."""
+        self._never_zero = Mover([column for column in pose.columns if column.fill.any()])
+        """The columns in which fresh memory does not stand for a blank row."""
         self.morphs = self._add_family(MorphWeights, None)
         self._common += map(weakref.ref, pose.columns + self.morphs.columns)
         position, rotation, scale = pose.arrays
@@ -109,7 +109,7 @@ class Store:
         """A column that is zero for a new entity, and follows each entity when its row moves."""
         column = Column(dtype, shape)
         column.commit(self.committed)
-        forget = self._bundles.clear
+        forget = self._movers.clear
         forget()
         self._common = [each for each in self._common if each() is not None]
         self._common.append(weakref.ref(column, lambda _: forget()))
@@ -294,7 +294,7 @@ class Store:
             for column in (*self.common, *of_families, self.row_of_slot):
                 column.commit(self.top)
             self.committed = self.top
-        clear_rows(self._never_zero, start, start + length)
+        self._never_zero.clear(start, start + length)
         self.unfinished -= 1
         return Extent(start, start, start + length)
 
@@ -379,17 +379,16 @@ class Store:
             self.space.give_back(each.start, each.limit + 1 - each.start)
 
     def _move(self, table: Table, sources: Ints, targets: Ints) -> None:
-        copy_rows(self._bundles_of(table), sources, targets)
+        self._mover_of(table).copy(sources, targets)
         stamps = self.poses.edited, self.shuffled
         note_moves(self.tree, self.slot, (sources, targets), stamps, self.stamp())
 
     def _clear(self, start: int, stop: int) -> None:
-        clear_rows(self._bundles_of(self.tables[0]), start, stop)
+        self._mover_of(self.tables[0]).clear(start, stop)  # That table has only common columns.
 
-    def _bundles_of(self, table: Table) -> Longs:
-        """The address of the bundle of each column that a table's members have."""
-        if (known := self._bundles.get(table)) is None:
-            own = [column for family in table.families.values() for column in family.columns]
-            bundles = [column.bundle for column in dict.fromkeys(self.common + own)]
-            known = self._bundles[table] = np.array([each.address for each in bundles]), bundles
-        return known[0]
+    def _mover_of(self, table: Table) -> Mover:
+        if (mover := self._movers.get(table)) is None:
+            columns = self.common
+            columns += (column for each in table.families.values() for column in each.columns)
+            mover = self._movers[table] = Mover(columns)
+        return mover

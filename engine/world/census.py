@@ -99,8 +99,10 @@ class CensusTaker:
     def take(self) -> Census:
         entities, latest = self._entities, self._latest
         if self._version != self._store.version:
+            is_revised = np.zeros(self._store.slots_used, np.bool_)
+            is_revised[[slot for slot in self._store.revised if slot < len(is_revised)]] = True
             tables = {
-                table: self._unchanged(table) or self._members(table)
+                table: self._unchanged(table) or self._members(table, is_revised)
                 for table in self._store.tables
                 if table.count
             }
@@ -120,17 +122,12 @@ class CensusTaker:
     def _unchanged(self, table: Table) -> Members | None:
         return self._latest.tables.get(table) if table.version <= self._version else None
 
-    def _members(self, table: Table) -> Members:
-        """It starts from the latest census, and looks up only the places that have changed."""
+    def _members(self, table: Table, is_revised: Bools) -> Members:
+        """It looks up only what differs from the latest census. `is_revised` is by slot."""
         store, earlier = self._store, self._latest.tables.get(table, _NO_MEMBERS)
         rows = table.rows(store.tree.table)
         entities, slots = store.tree.entity.take(rows), store.slot.take(rows)
-        is_new = _differing(entities, earlier.entities)
-        if store.revised:
-            is_revised = np.zeros(store.slots_used, np.bool_)
-            is_revised[[slot for slot in store.revised if slot < store.slots_used]] = True
-            is_new |= is_revised.take(slots)
-        (changed,) = is_new.nonzero()
+        (changed,) = (_differing(entities, earlier.entities) | is_revised.take(slots)).nonzero()
         fresh = list(map(self._entities.records.__getitem__, entities[changed].tolist()))
         identities, kept = np.empty(len(rows), np.int64), min(len(rows), len(earlier.records))
         identities[:kept] = earlier.identities[:kept]

@@ -149,6 +149,7 @@ def _sums(field: Field, family: Family, rows: Ints, places: Longs, value: Any) -
     spread = np.empty_like(sums)
     spread[...] = amounts
     # numpy's quick way takes one dimension only.
+    part: Any
     for part in product(*map(range, field.shape)):
         np.add.at(sums[:, *part], places, spread[:, *part])
     return sums.take(places, axis=0)
