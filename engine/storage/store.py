@@ -4,20 +4,23 @@ An entity has the same row in every column, so adding or removing a component mo
 Rows move only in `tidy`, which the world calls between systems.
 """
 
+import weakref
 from collections.abc import Iterable
+from operator import call
 from typing import Any
-from weakref import WeakSet
 
 import numpy as np
 
 from stepframe.engine.arrays import Array, Bools, Ints, Longs
 from stepframe.engine.errors import StateError
-from stepframe.engine.kernels.layout import Poses, Tree
+from stepframe.engine.kernels.layout import BLOCK, Poses, Tree
+from stepframe.engine.kernels.rows import note_moves
 from stepframe.engine.storage.component import ColumnComponent
 from stepframe.engine.storage.extents import Extents
 from stepframe.engine.storage.fields import Family
 from stepframe.engine.storage.interned import SharedComponent
 from stepframe.engine.storage.leases import Leases
+from stepframe.engine.storage.movers import Mover
 from stepframe.engine.storage.pose_columns import LocalPose, MorphWeights
 from stepframe.engine.storage.reserve import MAX_ROWS, Column
 from stepframe.engine.storage.table import Extent, Shared, Table
@@ -30,8 +33,13 @@ class Store:
     def __init__(self) -> None:
         self.space = Extents(first=1)
         self.committed = 1
-        self.common: WeakSet[Column] = WeakSet()
-        """Columns that mean something for every entity. Their owners keep them alive."""
+        self._common: list[weakref.ref[Column]] = []
+        self._movers: dict[Table, Mover] = {}
+        """Each has the columns of a table's members. All go when a common column comes or goes."""
+        self.shuffled: Longs = np.zeros(MAX_ROWS // BLOCK, np.int64)
+        """By block of rows: a stamp for when an entity there last came, went, moved or changed a
+        component. It is greater than any given before that. A restore does not count."""
+        self._shuffled = self.shuffled.data
         self.families: dict[type, Family] = {}
         self.shared: dict[type, Shared] = {}
         self._table_of_types: dict[frozenset[type], Table] = {}
@@ -41,6 +49,8 @@ class Store:
         self.unposed: list[int] = []
         """Rows that have lost their pose since the last `tidy`. A view may still write to them."""
         self.slot_of: dict[int, int] = {}
+        self.revised: set[int] = set()
+        """The slots whose entities have gained, lost or replaced a component, since a census."""
         self.free_slots: list[int] = []
         self.slots_used = 1
         self.version = 0
@@ -72,10 +82,11 @@ class Store:
         self._entity, self._slot, self._touch = entity.data, self.slot.data, touched.data
         pose = self._add_family(LocalPose, touched)
         for column, field in zip(pose.columns, pose.fields, strict=True):
-            column.fill, column.zeroed = field.default, not field.default.any()
-            column.array[0] = column.fill
+            column.array[0] = column.fill = field.default
+        self._never_zero = Mover([column for column in pose.columns if column.fill.any()])
+        """The columns in which fresh memory does not stand for a blank row."""
         self.morphs = self._add_family(MorphWeights, None)
-        self.common.update(pose.columns + self.morphs.columns)
+        self._common += map(weakref.ref, pose.columns + self.morphs.columns)
         position, rotation, scale = pose.arrays
         self.poses = Poses(position, rotation, scale, touched, edited)
 
@@ -83,6 +94,11 @@ class Store:
     def top(self) -> int:
         """No entity is in this row or a later one."""
         return self.space.top
+
+    @property
+    def common(self) -> list[Column]:
+        """The columns that mean something for every entity. Their owners keep them alive."""
+        return list(filter(None, map(call, self._common)))
 
     def stamp(self) -> int:
         """A number greater than any given before. Stamps order edits and passes over them."""
@@ -93,7 +109,10 @@ class Store:
         """A column that is zero for a new entity, and follows each entity when its row moves."""
         column = Column(dtype, shape)
         column.commit(self.committed)
-        self.common.add(column)
+        forget = self._movers.clear
+        forget()
+        self._common = [each for each in self._common if each() is not None]
+        self._common.append(weakref.ref(column, lambda _: forget()))
         return column
 
     def family(self, kind: type[ColumnComponent]) -> Family:
@@ -173,11 +192,16 @@ class Store:
         self._entity[row], self._slot[row] = entity, slot
         self.table_of[row], self._touch[row] = table.index, 1
         table.count += 1
-        self.changed(table)
+        self.changed_at(row, table)
         return row
 
-    def insert_many(self, entities: list[int], table: Table, ids: Longs | None = None) -> slice:
-        """Give new entities a run of rows, and return that. `ids` has them as an array too."""
+    def insert_many(
+        self, entities: list[int], table: Table, ids: Longs | None = None
+    ) -> tuple[slice, list[int]]:
+        """Give new entities a run of rows. Returns that, and their slots.
+
+        `ids` has the entities as an array too.
+        """
         count = len(entities)
         start = self._take_rows(table, count)
         rows = slice(start, start + count)
@@ -190,11 +214,16 @@ class Store:
         self.tree.entity[rows] = entities if ids is None else ids
         self.tree.row_of[slot_array] = np.arange(start, start + count, dtype=np.int32)
         self.tree.table[rows], self.poses.touched[rows] = table.index, 1
+        self.shuffled[start // BLOCK : rows.stop // BLOCK + 1] = self._stamp + 1
         table.count += count
         self.changed(table)
-        return rows
+        return rows, slots
 
     def changed(self, table: Table) -> None:
+        self.version = table.version = self.version + 1
+
+    def changed_at(self, row: int, table: Table) -> None:
+        self._shuffled[row // BLOCK] = self._stamp + 1
         self.version = table.version = self.version + 1
 
     def reassign(self, row: int, table: Table) -> None:
@@ -223,6 +252,7 @@ class Store:
             table.guests -= guests
             table.holes -= guests
         self.tree.table[rows] = 0
+        self.shuffled[rows // BLOCK] = self._stamp + 1
         table.count -= len(slots)
         self.untidy[table] = None
         self.changed(table)
@@ -237,7 +267,7 @@ class Store:
         self.table_of[row] = 0
         table.count -= 1
         self.untidy[table] = None
-        self.changed(table)
+        self.changed_at(row, table)
         return table
 
     def make_room(self, table: Table, length: int) -> None:
@@ -264,9 +294,7 @@ class Store:
             for column in (*self.common, *of_families, self.row_of_slot):
                 column.commit(self.top)
             self.committed = self.top
-        for column in self.common:
-            if not column.zeroed:
-                column.clear(start, start + length)
+        self._never_zero.clear(start, start + length)
         self.unfinished -= 1
         return Extent(start, start, start + length)
 
@@ -351,26 +379,16 @@ class Store:
             self.space.give_back(each.start, each.limit + 1 - each.start)
 
     def _move(self, table: Table, sources: Ints, targets: Ints) -> None:
-        if not len(sources):
-            return
-        own = (column for family in table.families.values() for column in family.columns)
-        origins, places = _as_index(sources), _as_index(targets)
-        are_runs = type(origins) is type(places) is slice
-        for column in {*self.common, *own}:
-            array = column.array if are_runs else column.whole_rows
-            array[places] = array[origins]
-        self.tree.table[origins] = 0
-        self.tree.row_of[self.slot[places]] = targets
-        self.poses.edited[places] = self.stamp()
+        self._mover_of(table).copy(sources, targets)
+        stamps = self.poses.edited, self.shuffled
+        note_moves(self.tree, self.slot, (sources, targets), stamps, self.stamp())
 
     def _clear(self, start: int, stop: int) -> None:
-        for column in self.common:
-            column.clear(start, stop)
+        self._mover_of(self.tables[0]).clear(start, stop)  # That table has only common columns.
 
-
-def _as_index(rows: Ints) -> Any:
-    """Some distinct rows, in the form that numpy is quickest to index by."""
-    first, last = rows.item(0), rows.item(-1)
-    if last - first == len(rows) - 1 and (len(rows) < 3 or (rows[1:] > rows[:-1]).all()):
-        return slice(first, last + 1)
-    return rows.astype(np.intp)
+    def _mover_of(self, table: Table) -> Mover:
+        if (mover := self._movers.get(table)) is None:
+            columns = self.common
+            columns += (column for each in table.families.values() for column in each.columns)
+            mover = self._movers[table] = Mover(columns)
+        return mover

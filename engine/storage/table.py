@@ -107,6 +107,8 @@ class Table:
     def rows(self, table_of: Ints) -> Ints:
         """The members' rows, in the order that tidying keeps."""
         parts = [np.arange(each.start, each.stop, dtype=np.int32) for each in self.extents]
+        if len(parts) == 1 and not (self.holes or self.guests):
+            return parts[0]
         rows = np.concatenate([*parts, self.guest_rows()])
         return rows[table_of[rows] == self.index] if self.holes else rows
 
@@ -121,6 +123,7 @@ def runs_of(rows: Ints) -> list[tuple[int, int]]:
     """The start and stop of each run of consecutive numbers."""
     if not len(rows):
         return []
-    breaks = np.flatnonzero(np.diff(rows) != 1)
-    starts, lasts = rows[np.r_[0, breaks + 1]], rows[np.r_[breaks, -1]]
-    return list(zip(starts.tolist(), (lasts + 1).tolist(), strict=True))
+    stops = rows + 1
+    is_break = rows[1:] != stops[:-1]
+    starts = rows.item(0), *rows[1:][is_break].tolist()
+    return list(zip(starts, (*stops[:-1][is_break].tolist(), stops.item(-1)), strict=True))

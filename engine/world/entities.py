@@ -167,10 +167,9 @@ class Entities:
         and their handles by type.
         """
         store, entities = self.store, ids.tolist()
-        rows = store.insert_many(entities, table, ids)
+        rows, slots = store.insert_many(entities, table, ids)
         if self._phase.owner:
             store.owner[rows] = self._phase.owner
-        slots = store.slot[rows].tolist()
         handles = {
             kind: attach.new_handles(kind, family, entities, slots)
             for kind, family in table.families.items()
@@ -262,8 +261,9 @@ class Entities:
             table.shared[kind].id_of[row] = 0
 
     def _regroup(self, row: int, table: Table, gained_or_lost: type | None) -> None:
+        self.store.revised.add(self.store.slot.item(row))
         if gained_or_lost is None:
-            self.store.changed(table)
+            self.store.changed_at(row, table)
             self.store.poses.touched[row] = 1
             return
         self.store.reassign(row, table)
