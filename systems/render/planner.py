@@ -1,6 +1,8 @@
 """`FramePlanner`: from a world to the next frame's commands and buffers, with no GL."""
 
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import SupportsIndex
 
 from stepframe.components.renderable import Renderable
@@ -49,6 +51,7 @@ class FramePlanner:
         """The HUD's glyphs, which serve one world after another."""
         self._world: weakref.ref[World] | None = None
         self._stages: _Stages
+        self._plans_hud = True
 
     def plan(self, world: World, size: tuple[int, int], *, alpha: float | None = None) -> Frame:
         """The next frame, for a target of `size` pixels. `alpha` defaults to the clock's."""
@@ -59,7 +62,17 @@ class FramePlanner:
             self._stages = _Stages(world, self._alignment, self._largest_atlas, self._canvas)
             self._world = weakref.ref(world)
         self._stages.plan(world, frame, blend, self._motion_vectors)
+        if self._plans_hud and all(frame.size):
+            frame._commands += self._stages.hud.plan(world, frame.size, blend)
         return frame
+
+    @contextmanager
+    def _without_hud(self) -> Iterator[None]:
+        self._plans_hud = False
+        try:
+            yield
+        finally:
+            self._plans_hud = True
 
     def palette(self, entity: SupportsIndex) -> SkinPalette:
         """The palette that a skinned entity of the latest planned world is drawn from."""
@@ -80,7 +93,7 @@ class _Stages:
         self._shadows = ShadowPlanner(scene, instances, lights.placed, largest_atlas)
         drawers = Drawers(world)
         self._viewports = ViewportPlanner(scene, staging, instances, lights, self._shadows, drawers)
-        self._hud = HudPainter(world, canvas)
+        self.hud = HudPainter(world, canvas)
         self._motion: MotionHistory | None = None
         self._cameras = Cameras()
         self._has_warned_of_no_camera = False
@@ -105,8 +118,6 @@ class _Stages:
             shadows = self._shadows.plan(frame, self._staging)
             frame._commands = shadows + views
             self._hand_over_buffers(frame)
-        if all(frame.size):
-            frame._commands += self._hud.plan(world, frame.size, alpha)
 
     def _warn_of_no_camera(self, world: World) -> None:
         if not (self._has_warned_of_no_camera or _is_menu(world)):
