@@ -59,10 +59,13 @@ from stepframe.engine.input.keys import (
 )
 from stepframe.engine.input.player import PlayerInput
 from stepframe.engine.input.seats import PlayerJoined, PlayerLeft
+from stepframe.engine.input.settings import Settings, setting
 from stepframe.engine.input.state import Quit
 from stepframe.engine.kernels.blocks import LIGHT_UNIFORMS, MAX_PUNCTUAL_LIGHTS
 from stepframe.engine.maths.neighbours import nearest, pairs_within
 from stepframe.engine.maths.vectors import Quat, Vec3
+from stepframe.engine.profile.profile import save_settings
+from stepframe.engine.profile.slots import SaveSlot, delete_slot, list_slots, load_slot, save_slot
 from stepframe.engine.render.commands import RenderOp
 from stepframe.engine.render.grammar import validate_commands
 from stepframe.engine.render.lights import SceneLights, write_light_uniforms
@@ -210,8 +213,10 @@ __all__ = [
     "Renderer",
     "RigidBody",
     "SaveFailed",
+    "SaveSlot",
     "SceneLights",
     "Scheduled",
+    "Settings",
     "Shader",
     "Skin",
     "SkinPalette",
@@ -247,16 +252,19 @@ __all__ = [
     "cast_shape",
     "collect_scene_lights",
     "deformed_vertices",
+    "delete_slot",
     "derived",
     "draw_lines",
     "entity_at",
     "get_volume",
     "has_room",
     "hud_rect",
+    "list_slots",
     "load_font",
     "load_model",
     "load_panorama",
     "load_shader",
+    "load_slot",
     "load_sound",
     "load_status",
     "load_texture",
@@ -267,8 +275,11 @@ __all__ = [
     "play_sound",
     "preload",
     "read_particles",
+    "save_settings",
+    "save_slot",
     "screen_ray",
     "set_volume",
+    "setting",
     "spawn_model",
     "spawn_models",
     "touching",

@@ -1,7 +1,8 @@
 """`Game`: a description of a game, with no state of its own."""
 
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,12 +10,16 @@ import esper
 
 from stepframe.defaults import BUILT_IN
 from stepframe.engine import checks
-from stepframe.engine.errors import AssetError, BadTypeError, Error, describe
+from stepframe.engine.assets.paths import PathLike
+from stepframe.engine.errors import AssetError, BadTypeError, BadValueError, Error, describe
 from stepframe.engine.features.assembly import Assembly, Own
 from stepframe.engine.features.feature import Feature, with_needs
 from stepframe.engine.features.state import State, check_states
 from stepframe.engine.features.systems import System, check_function, check_system, check_systems
 from stepframe.engine.input.keys import MAX_PLAYERS, Actions, parse_actions
+from stepframe.engine.input.settings import Settings
+from stepframe.engine.profile.profile import Profile, folder_name
+from stepframe.engine.snapshot.archive import as_path
 from stepframe.engine.snapshot.derived import check_saved_type
 from stepframe.engine.snapshot.save_files import PathOrFile, save_file
 from stepframe.engine.world.blueprint import Blueprint
@@ -23,6 +28,8 @@ from stepframe.engine.world.world import World
 
 if TYPE_CHECKING:
     from moderngl_window.context.base import WindowConfig
+
+_NO_TITLE = "Stepframe"
 
 
 class Game:
@@ -33,6 +40,10 @@ class Game:
     classes and `derived` functions that go into save files. A game with `states` begins in the
     first, after `setup`. `features` come on top of the built-in ones. `players` is how many
     can play, at one machine or online.
+
+    With `settings`, which is `sf.Settings` or a subclass, a player's settings and keys are kept
+    between runs. `name` is that of the user folder which has those and the slots: by default, the
+    title.
 
     For older saves, `renamed` maps old names of classes, fields and states to the present ones.
     `upgrade(world, version)` runs after loading a save whose `save_version` is lower.
@@ -50,12 +61,14 @@ class Game:
         types: Iterable[type | Callable[..., object]] = (),
         hz: float = 60,
         max_steps: int = 8,
-        title: str = "Stepframe",
+        title: str = _NO_TITLE,
         renamed: Mapping[str, str] | None = None,
         save_version: int = 1,
         upgrade: Callable[[World, int], object] | None = None,
         features: Iterable[Feature] = (),
         players: int | None = None,
+        settings: type[Settings] | None = None,
+        name: str | None = None,
     ) -> None:
         if setup is not None:
             check_system(setup, "Game's setup")
@@ -78,6 +91,9 @@ class Game:
             None if players is None else checks.integer(players, "players", 1, MAX_PLAYERS)
         )
         script = sys._getframe(1).f_globals.get("__file__")
+        self.settings = _checked_settings(settings)
+        self.name = _checked_name(name, self.title, script)
+        self._prepare: Callable[[World], object] | None = None
         self._own = Own(
             title=self.title,
             renamed=renamed,
@@ -90,8 +106,19 @@ class Game:
         self._assembled: tuple[list[object], Assembly, Blueprint] | None = None
         self._assemble()
 
-    def start(self, seed: int = 0, *, hz: float | None = None) -> World:
-        """A new world, after `setup`. Needs no window, GL or sound. `hz` overrides the game's."""
+    def start(
+        self,
+        seed: int = 0,
+        *,
+        hz: float | None = None,
+        settings: Mapping[str, object] | None = None,
+        user_folder: PathLike | None = None,
+    ) -> World:
+        """A new world, after `setup`. Needs no window, GL or sound. `hz` overrides the game's.
+
+        It has the default settings and keys, and keeps its slots in memory, unless it is given a
+        `user_folder`. `settings` are values for this world alone, which `setup` already sees.
+        """
         world = World(
             seed=seed,
             hz=self.hz if hz is None else hz,
@@ -99,8 +126,29 @@ class Game:
             actions=self.actions,
             blueprint=self._assemble()[1],
         )
-        world._run_setup(self._handlers)
+        profile = world.cached(Profile)
+        if user_folder is not None:
+            folder = as_path(user_folder, "a user folder")
+            profile.use_folder(world, folder, has_settings=self.settings is not None)
+        if not isinstance(settings, Mapping | None):
+            raise BadTypeError(f"start's settings must be a dict, not {describe(settings)}.")
+        for name, value in (settings or {}).items():
+            setattr(world.settings, checks.instance(name, str, "A setting's name"), value)
+        prepare, self._prepare = self._prepare, None
+        if prepare is not None:
+            prepare(world)
+        with profile.during_setup(world):
+            world._run_setup(self._handlers)
         return world
+
+    @contextmanager
+    def _preparing(self, prepare: Callable[[World], object]) -> Iterator[None]:
+        """The next `start` calls this before `setup`. An override would lack a parameter."""
+        self._prepare = prepare
+        try:
+            yield
+        finally:
+            self._prepare = None
 
     def load(self, path: PathOrFile) -> World:
         """A new world that goes on from a file that `world.save` wrote.
@@ -131,10 +179,11 @@ class Game:
             states=tuple(self.states),
             types=tuple(self.types),
             players=self.players,
+            settings=self.settings or Settings,
         )
         of_states = [value for state in own.states for value in vars(state).values()]
         made_from = _flat([self.setup, *lists.values(), own.states, own.types, self.features])
-        made_from += _flat([*of_states, self.players])
+        made_from += _flat([*of_states, self.players, self.settings])
         if self._assembled is None or list(map(id, self._assembled[0])) != list(map(id, made_from)):
             assembly = Assembly(own, BUILT_IN, with_needs(self.features, BUILT_IN))
             self._assembled = made_from, assembly, assembly.blueprint()
@@ -154,6 +203,28 @@ class Game:
         from stepframe.host.window import config_for
 
         return config_for(self)
+
+
+def _checked_settings(given: Any) -> type[Settings] | None:
+    if given is not None and not (isinstance(given, type) and issubclass(given, Settings)):
+        raise BadTypeError(
+            f"Game's settings must be the class sf.Settings or a subclass, not {describe(given)}."
+        )
+    return given
+
+
+def _checked_name(name: str | None, title: str, script: str | None) -> str:
+    """Games with no title would share a folder, so each goes by its script."""
+    if name is None:
+        own_title = "" if title == _NO_TITLE else folder_name(title)
+        place = Path(script or "game").absolute()
+        return own_title or folder_name(f"{place.parent.name} {place.stem}")
+    if not checks.instance(name, str, "Game's name") or folder_name(name) != name:
+        raise BadValueError(
+            f"Game's name cannot be a folder's on every system: {describe(name)}. Use letters, "
+            "digits and single spaces."
+        )
+    return name
 
 
 def _flat(values: list[Any]) -> list[object]:

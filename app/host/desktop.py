@@ -7,8 +7,10 @@ what a game sees. A library's own units are pixels on X11 and Windows, and point
 import sys
 from typing import Any
 
+from stepframe.engine.input.labels import CHARACTER_KEYS
 from stepframe.engine.input.state import Input
 from stepframe.host.gamepads import Gamepads
+from stepframe.host.keymap import key_names
 
 
 class Desktop:
@@ -129,6 +131,17 @@ class GlfwDesktop(Desktop):
     def _capture(self, captured: bool) -> None:
         self._window.mouse_exclusivity = captured
         self._cursor = self._glfw.get_cursor_pos(self._handle)
+
+
+def feed_labels(window: Any, input: Input) -> None:
+    """Tell the input what the layout has on each key. Under pyglet, names follow it anyway."""
+    if window.name != "glfw":
+        return
+    import glfw
+
+    for code, key in key_names(window.name, window.keys).items():
+        if key in CHARACTER_KEYS and (sign := (glfw.get_key_name(code, 0) or "").strip()):
+            input._feed(("label", key, sign.upper() if len(sign.upper()) == len(sign) else sign))
 
 
 def desktop_for(window: Any, input: Input) -> Desktop:

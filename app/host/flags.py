@@ -57,6 +57,8 @@ def _newer_flags(game: Playable | None) -> dict[str, dict[str, Any]]:
     newer["host"] = {"metavar": "[ADDRESS:]PORT", "help": said}
     newer["join"] = {"metavar": "INVITATION", "help": "Join a match"}
     newer["spectate"] = {"action": "store_true", "help": "With --join, watch and do not play"}
+    said = "Keep settings and save slots here, in place of the user's own folder"
+    newer["user-folder"] = {"type": _path, "metavar": "FOLDER", "help": said}
     return newer
 
 
@@ -118,6 +120,10 @@ def reconcile(flags: argparse.Namespace) -> None:
             raise BadValueError(
                 "A replay takes its seed, rate, window size and input from the recording. "
                 f"Leave out --{given[0]}."
+            )
+        if flags.sf_user_folder:
+            raise BadValueError(
+                "A replay takes its settings and slots from the recording. Leave out --user-folder."
             )
         flags.recording = recording = Recording(flags.replay)
         flags.seed, flags.hz, flags.size = recording.seed, recording.hz, recording.window_size

@@ -1,6 +1,7 @@
 """What the host needs of a `Game`, which imports the host and so cannot be imported by it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
 from stepframe.engine.features.feature import Feature
@@ -16,6 +17,14 @@ class Playable(Protocol):
 
     @property
     def features(self) -> tuple[Feature, ...]: ...
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def settings(self) -> type | None: ...
+
+    def _preparing(self, prepare: Callable[[World], object]) -> AbstractContextManager[None]: ...
 
     def start(self, seed: int = 0, *, hz: float | None = None) -> World: ...
 

@@ -13,9 +13,9 @@ from typing import Any, ClassVar
 from moderngl_window.context.base import WindowConfig
 from PIL import Image
 
+from stepframe.engine.arrays import Bytes
 from stepframe.engine.errors import BadValueError, StateError
 from stepframe.engine.gl.context import is_software
-from stepframe.engine.input.keys import keys_of
 from stepframe.engine.replay.player import Player
 from stepframe.engine.replay.recorder import Recorder
 from stepframe.host.desktop import desktop_for
@@ -24,6 +24,7 @@ from stepframe.host.hooks import feature_flags_given, launch_features
 from stepframe.host.keymap import MOUSE_BUTTONS, key_names
 from stepframe.host.playable import Playable
 from stepframe.host.sessions import Live, Replay
+from stepframe.host.user import User
 from stepframe.host.video import Video
 from stepframe.systems.audio.mixer import Mixer
 from stepframe.systems.render.renderer import Renderer
@@ -58,13 +59,15 @@ class GameWindow(WindowConfig):
         self._names = key_names(self.wnd.name, self.wnd.keys)
         self._minimised = self._drawn = False
         self._replayed_size = self.wnd.size
-        self.world = world = self.game.start(flags.seed or 0, hz=flags.hz)
+        self._user = User(self.game, self.wnd, flags)
+        self.world = world = self._user.start_world()
         samples = getattr(flags, "multisamples", self.wnd.samples)
         if samples is None:
             samples = 0 if is_software(self.ctx) else min(4, self.ctx.max_samples)
         self.renderer = Renderer(self.ctx, samples=samples)
         self.mixer = Mixer()
         with ExitStack() as launched:
+            launched.enter_context(self._user.attending(world, self._picture_of_the_world))
             watched = self._begin_watching(flags, until=launched) if flags.sf_watch else None
             launch_features(world, flags, until=launched)
             self._session = watched or self._open_session(flags)
@@ -72,8 +75,6 @@ class GameWindow(WindowConfig):
             self._desktop = desktop_for(self.wnd, self._input)
             self._launched = launched.pop_all()
         self.wnd.exit_key = None  # Escape is the game's.
-        if any("f11" in keys_of(bindings) for bindings in self.game.actions.values()):
-            self.wnd.fullscreen_key = None
 
     def on_render(self, time: float, frame_time: float) -> None:
         try:
@@ -116,6 +117,7 @@ class GameWindow(WindowConfig):
 
     def _run_frame(self) -> None:
         session, video, is_first = self._session, self._video, not self._frames
+        self._user.poll(self.world)
         self._desktop.poll(may_capture=session.may_capture)
         while True:  # A replay may run several frames for each one that it draws.
             is_last = self._advance()
@@ -167,6 +169,16 @@ class GameWindow(WindowConfig):
             self.wnd.fbo.scissor = 0, 0, *size  # The screen's default is its size at the start.
             self._session.draw(self.renderer)
             self._drawn = True
+
+    def _picture_of_the_world(self) -> Bytes | None:
+        """For a save slot. The frame's own picture is drawn over it before it could be shown."""
+        if not all(size := self._desktop.pixels()):
+            return None
+        self.renderer.size = size
+        self.wnd.use()
+        with self.renderer.planner._without_hud():
+            self.renderer.draw(self.world, alpha=1)
+        return self.renderer.read()
 
     def _stop(self, *, normally: bool) -> None:
         """Each of these is harmless the second time, and none waits on another's success."""

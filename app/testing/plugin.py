@@ -8,6 +8,7 @@ import pytest
 
 from stepframe.engine.errors import PlatformError
 from stepframe.engine.jit.progress import Terminal
+from stepframe.engine.profile.profile import FOLDER_VARIABLE
 from stepframe.engine.storage.leases import Leases
 from stepframe.engine.world.world import World
 from stepframe.game import Game
@@ -19,6 +20,10 @@ _SIZE = 320, 180
 def pytest_configure(config: pytest.Config) -> None:
     # In tests, a write to a view that was kept too long is an error. Play cannot afford that.
     Leases.watches_views = True
+    # A game that a test runs in a window, even in another process, keeps out of the user's folder.
+    patch = pytest.MonkeyPatch()
+    patch.setenv(FOLDER_VARIABLE, "")
+    config.add_cleanup(patch.undo)
     # The first test may have to wait for the kernels. Just now, stderr is not being captured.
     with suppress(OSError):
         Terminal.stream = os.fdopen(os.dup(2), "w")

@@ -51,7 +51,9 @@ def step_until(world: World, condition: Callable[[World], object], *, limit: int
 def record(world: World, path: PathLike) -> AbstractContextManager[object]:
     """A context in which a fresh world's time and input go to a file, as with `--record`."""
     checks.instance(world, World, "world")
-    if not world.time.tick and world.input._capture() != world._first_input:
+    # The recorder itself writes any settings and keys that have changed.
+    now = world.input._capture()._replace(preferences=world._first_input.preferences)
+    if not world.time.tick and now != world._first_input:
         raise StateError("This world has had input that a replay would lack. Record first.")
     return Recorder(world, as_path(path, "a recording"))
 
@@ -66,6 +68,7 @@ def replay(game: Game, path: PathLike, *, check: bool = True) -> World:
     recording = Recording(locate(path))
     if not checks.flag(check, "check"):
         recording.forget_checksums()
-    world = checks.instance(game, Game, "game").start(recording.seed, hz=recording.hz)
+    with checks.instance(game, Game, "game")._preparing(recording.prepare):
+        world = game.start(recording.seed, hz=recording.hz)
     deque(Player(recording, world).frames(), 0)
     return world

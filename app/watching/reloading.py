@@ -13,6 +13,8 @@ from typing import Any
 import esper
 
 from stepframe.engine.errors import AssetError, Error, StateError, warn
+from stepframe.engine.input.settings import Settings, fields_of
+from stepframe.engine.profile.profile import begin_alike
 from stepframe.engine.snapshot.snapshot import Snapshot
 from stepframe.engine.world import revising
 from stepframe.engine.world.revising import Revision
@@ -66,8 +68,9 @@ class Reloader:
     def _apply(self, rerun: Rerun, revision: Revision, journal: Journal, restart: bool) -> None:
         world, old_actions, old_hz = self._world, self.game.actions, self.game.hz
         self._run_code(rerun, revision)
-        if self.game.actions != old_actions:
-            journal.on_undo(revising.adopt_actions(world, self.game.actions))
+        settings = self.game.settings or Settings
+        if self.game.actions != old_actions or fields_of(settings) is not world.input._fields:
+            journal.on_undo(revising.adopt_controls(world, self.game.actions, settings))
         for make in [each for each in world._cache if rerun.is_stale(each)]:
             del world._cache[make]
         hz = self.game.hz if self.game.hz != old_hz else world.time._hz  # --hz may have set it.
@@ -117,7 +120,7 @@ class Reloader:
 
     def _merge_setup(self) -> None:
         world = self._world
-        with self._keeping_globals():
+        with self._keeping_globals(), self.game._preparing(partial(begin_alike, world)):
             made_now = self.game.start(world._parts.chance.seed, hz=world.time._hz)
         made_before, start = self._made_before(), _snapshot_if_possible(made_now)
         try:

@@ -12,6 +12,7 @@ from stepframe.engine.features.feature import LISTS, Feature
 from stepframe.engine.features.ordering import Entry, in_order
 from stepframe.engine.features.state import State
 from stepframe.engine.features.systems import System, slot_for
+from stepframe.engine.input.settings import Settings
 from stepframe.engine.snapshot.names import ENGINE_PREFIX, Registry
 from stepframe.engine.snapshot.patches import Patches, Renames, Upgrade
 from stepframe.engine.world.blueprint import Added, Blueprint, Slot, Stage
@@ -30,6 +31,7 @@ class Own(NamedTuple):
     folder: Path = Path()
     players: int | None = None
     title: str = ""
+    settings: type[Settings] = Settings
 
 
 class Assembly:
@@ -65,6 +67,7 @@ class Assembly:
             patches=Patches(renames, own.save_version, own.upgrade),
             players=own.players,
             title=own.title,
+            settings=own.settings,
         )
 
     def table(self) -> str:

@@ -1,10 +1,13 @@
 """A game's actions as tables, and how far one is down or which way it points."""
 
+from collections.abc import Mapping
+
 from stepframe.engine.errors import BadValueError, NotFoundError, suggest
 from stepframe.engine.input.keys import (
     KEYS,
     Actions,
     Axis2,
+    Binding,
     MouseAim,
     MouseLook,
     key_name,
@@ -18,8 +21,13 @@ STILL = 0.0, 0.0
 
 
 class Bindings:
-    def __init__(self, actions: Actions | None) -> None:
-        self.actions = parse_actions(actions)
+    def __init__(
+        self, actions: Actions | None, rebound: Mapping[str, tuple[Binding, ...]] | None = None
+    ) -> None:
+        self.defaults = parse_actions(actions)
+        """As the game gave them."""
+        rebound = rebound or {}
+        self.actions = {name: rebound.get(name, keys) for name, keys in self.defaults.items()}
         self.keys_of = {key: frozenset({key}) for key in KEYS}
         """For each name of a key or an action."""
         self.ways: dict[str, list[frozenset[str]]] = {}
@@ -28,9 +36,10 @@ class Bindings:
         """For each action that the mouse drives."""
         for name, bindings in self.actions.items():
             self.keys_of[name] = keys_of(bindings)
-            for each in bindings:
+            for each in self.defaults[name]:
                 if isinstance(each, (MouseLook, MouseAim)):
                     self.mouse_of[name] = each
+                if not isinstance(each, str):
                     self.ways[name] = [frozenset()] * 4
             if axes := [vars(each).values() for each in bindings if isinstance(each, Axis2)]:
                 self.ways[name] = [frozenset(way) for way in zip(*axes, strict=True)]

@@ -8,15 +8,17 @@ from stepframe.engine.clock.clock import Clock
 from stepframe.engine.clock.phase import Phase
 from stepframe.engine.errors import BadValueError, StateError
 from stepframe.engine.input.bindings import STILL, Bindings
-from stepframe.engine.input.events import Event, check_event
+from stepframe.engine.input.events import PREFERENCES, Event, check_event
 from stepframe.engine.input.keys import MouseAim
 from stepframe.engine.input.levels import ANY, NOTHING, Edges, Levels, Pair, seat_of
 from stepframe.engine.input.link import Link
+from stepframe.engine.input.preferences import Preferences
 from stepframe.engine.input.seats import Seats
+from stepframe.engine.input.settings import Plain, Settings, fields_of
 
 
 class InputState(NamedTuple):
-    """All of it, and immutable. Settings, such as the dead zone, are not state."""
+    """All of it, and immutable. The dead zone and the mouse's capture are not state."""
 
     stepped: Levels = Levels()
     step_edges: Edges = NOTHING
@@ -25,6 +27,8 @@ class InputState(NamedTuple):
     for_step: Edges = NOTHING
     for_frame: Edges = NOTHING
     fed: tuple[Edges, ...] = ()
+    preferences: Preferences | None = None
+    """None leaves them as they are. No document has them, so no load brings old ones back."""
 
     def seen_by_step(self) -> dict[str, Any]:
         """What the latest step saw, as plain data. Nothing in it depends on frames."""
@@ -44,8 +48,10 @@ class InputState(NamedTuple):
 class Delivery:
     """The side of `Input` that the world, snapshots and recordings use."""
 
-    def __init__(self, bindings: Bindings) -> None:
+    def __init__(self, bindings: Bindings, settings: type[Settings]) -> None:
         self._bindings, self._names = bindings, bindings.names
+        self._fields = fields_of(settings)
+        self._preferences = Preferences()
         self._phase, self._clock, self._seats = Phase(), Clock(), Seats()
         """A world puts its own here."""
         self._link: Link | None = None
@@ -59,7 +65,43 @@ class Delivery:
 
     def _feed(self, event: Sequence[Any]) -> None:
         """The one way in. `events.py` lists the events."""
-        self._take(check_event(event))
+        checked = check_event(event)
+        (self._prefer if checked[0] in PREFERENCES else self._take)(checked)
+
+    def _prefer(self, event: Event) -> None:
+        """Unlike other input it counts at once, even in a step."""
+        if self._link is not None and self._phase.in_step:
+            raise StateError(
+                "A step cannot change keys or settings in an online game, since each machine has "
+                "its own. Use a frame system, or an sf.LocalMenu."
+            )
+        before, held = self._preferences, self._now.held
+        self._adopt(before.after(event, self._fields, self._bindings.defaults))
+        # A key that is down as it is bound was pressed to choose it, so it presses no action.
+        if released := held - self._now.held:
+            self._fed.append(Edges(released=released))
+        if self._preferences != before and self._tap is not None and not self._phase.system:
+            self._tap(event)
+
+    def _adopt(self, preferences: Preferences) -> None:
+        if preferences.keys != self._preferences.keys:
+            self._use(Bindings(self._bindings.defaults, preferences.keys))
+        self._preferences = preferences
+
+    def _use(self, bindings: Bindings) -> None:
+        self._bindings, self._names = bindings, bindings.names
+        self._now = self._now.rebound(bindings.names, self._seats.count > 0)
+        self._stepped = self._stepped.rebound(bindings.names, self._seats.count > 0)
+        if self._link is not None:
+            self._link.rebind(bindings)
+
+    def _setting(self, name: str) -> Plain:
+        if self._link is not None and self._phase.in_step:
+            raise StateError(
+                f"A step cannot read the setting {name!r} in an online game, since each machine "
+                "has its own. Read it in a frame system, or keep a rule of the match in a resource."
+            )
+        return self._preferences.settings.get(name, self._fields[name].default)
 
     def _take(self, event: Event) -> None:
         if self._link is not None and self._phase.in_step:
@@ -166,11 +208,14 @@ class Delivery:
             for_step=self._for_step,
             for_frame=self._for_frame,
             fed=tuple(self._fed),
+            preferences=self._preferences,
         )
 
     def _resume(self, state: InputState) -> None:
         if self._link is not None:
             return
+        if state.preferences is not None and state.preferences is not self._preferences:
+            self._adopt(state.preferences)
         self._stepped, self._step_edges = state.stepped, state.step_edges
         self._now, self._shown = state.now, state.shown
         self._for_step, self._for_frame = state.for_step, state.for_frame

@@ -5,10 +5,11 @@
     ("release_all",)                ("text", text)              ("connect", pad)
     ("size", width, height)                                     ("disconnect", pad)
     ("set", action, x, y, player)
+    ("bind", action, keys)          ("setting", name, value)    ("label", key, text)
 
 `pad` is 0 for the keyboard and mouse. Sticks and triggers are past their dead zone, so a
 recording does not depend on the player's setting. An action without a direction is set to its
-amount in `x`.
+amount in `x`. Each of `keys` is a name, or four names for a direction; None is the game's own.
 """
 
 import math
@@ -39,6 +40,22 @@ def _number(what: str, most: float = 1e30, least: float | None = None) -> Callab
     return partial(checks.number, what=what, low=-most if least is None else least, high=most)
 
 
+def _keys(keys: Any) -> tuple[Any, ...] | None:
+    if keys is None:
+        return None
+    if isinstance(keys, (tuple, list)):
+        ways = [each for each in keys if isinstance(each, (tuple, list))]
+        if all(len(each) == 4 for each in ways):
+            return tuple(tuple(map(key_name, it)) if it in ways else key_name(it) for it in keys)
+    raise BadValueError(
+        f"An action's keys are a list of names, with four for a direction, not {describe(keys)}."
+    )
+
+
+def _text(what: str) -> Callable[[Any], str]:
+    return partial(checks.instance, kind=str, what=what)
+
+
 _side = partial(checks.choice, what="side", options=SIDES)
 _DELTA = _number("dx"), _number("dy")
 _SIZE = (partial(checks.integer, what=f"window_size's {way}", low=0) for way in ("width", "height"))
@@ -48,19 +65,24 @@ _ARGUMENTS: dict[str, tuple[Callable[[Any], Any], ...]] = {
     "release_all": (),
     "mouse": (*_DELTA, _number("The mouse's x"), _number("The mouse's y")),
     "wheel": _DELTA,
-    "text": (partial(checks.instance, kind=str, what="Typed text"),),
+    "text": (_text("Typed text"),),
     "size": (*_SIZE,),
     "stick": (_side, _number("A stick's x", 1), _number("A stick's y", 1), pad_number),
     "trigger": (_side, _number("A trigger's amount", 1, 0), pad_number),
     "connect": (pad_number,),
     "disconnect": (pad_number,),
     "set": (
-        partial(checks.instance, kind=str, what="An action's name"),
+        _text("An action's name"),
         _number("An action's x", MOST_FED),
         _number("An action's y", MOST_FED),
         _player_number,
     ),
+    "bind": (_text("An action's name"), _keys),
+    "setting": (_text("A setting's name"), lambda value: value),  # Its field checks the value.
+    "label": (key_name, _text("A key's label")),
 }
+PREFERENCES = frozenset({"bind", "setting", "label"})
+"""The kinds of event that change what the player has chosen."""
 
 
 def check_event(event: object) -> Event:

@@ -107,19 +107,23 @@ def parse_actions(actions: Actions | None) -> dict[str, tuple[Binding, ...]]:
     for name, given in (actions or {}).items():
         if not isinstance(name, str):
             raise BadTypeError(f"An action's name must be a string, not {describe(name)}.")
-        is_several = checks.is_iterable(given) and not isinstance(given, str)
-        bindings = tuple(given) if is_several else (given,)  # type: ignore[arg-type]
-        if not bindings:
+        parsed[name] = parse_bindings(name, given)
+        if not parsed[name]:
             raise BadValueError(f"The action {name!r} has no keys. Give it at least one.")
-        parsed[name] = tuple(
-            each
-            if isinstance(each, (Axis2, MouseLook, MouseAim))
-            else key_name(each, f"key (for the action {name!r})")
-            for each in bindings
-        )
-        if sum(isinstance(each, (MouseLook, MouseAim)) for each in bindings) > 1:
-            raise BadValueError(f"The action {name!r} has the mouse twice. Make two actions.")
     return parsed
+
+
+def parse_bindings(action: str, given: Binding | Iterable[Binding]) -> tuple[Binding, ...]:
+    is_several = checks.is_iterable(given) and not isinstance(given, str)
+    bindings = tuple(given) if is_several else (given,)  # type: ignore[arg-type]
+    if sum(isinstance(each, (MouseLook, MouseAim)) for each in bindings) > 1:
+        raise BadValueError(f"The action {action!r} has the mouse twice. Make two actions.")
+    return tuple(
+        each
+        if isinstance(each, (Axis2, MouseLook, MouseAim))
+        else key_name(each, f"key (for the action {action!r})")
+        for each in bindings
+    )
 
 
 def keys_of(bindings: Iterable[Binding]) -> frozenset[str]:

@@ -100,6 +100,10 @@ class Levels(NamedTuple):
                 return self._replace(size=(width, height)), NOTHING
         return self._after_changes(event, names, seated)
 
+    def rebound(self, names: NamesOf, seated: bool) -> "Levels":
+        """With the same keys down, once they drive other names."""
+        return self._replace(held=_driven(self.down, self.fed, names, seated))
+
     def _after_set(
         self, slot: Slot, value: Pair, names: NamesOf, seated: bool
     ) -> tuple["Levels", Edges]:

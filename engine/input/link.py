@@ -62,6 +62,10 @@ class Link:
             self._turns = _recent(self._turns, tick) | {tick: intent.motion}
         return self._packing.pack(intent)
 
+    def rebind(self, bindings: Bindings) -> None:
+        """The actions are the same, so the bytes that travel mean what they did."""
+        self._bindings = bindings
+
     def check(self, data: bytes) -> None:
         """Raise an `sf.Error` unless `sample` could have made this."""
         self._packing.unpack(data)

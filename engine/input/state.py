@@ -1,20 +1,32 @@
 """`world.input`: what systems read, and what the window and tests feed."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, SupportsIndex
 
 from numpy.typing import ArrayLike
 
 from stepframe.engine import checks
-from stepframe.engine.errors import NotFoundError
+from stepframe.engine.errors import BadValueError, NotFoundError
 from stepframe.engine.input.bindings import STILL, Bindings
 from stepframe.engine.input.delivery import Delivery
 from stepframe.engine.input.events import pad_number, past_dead_zone
-from stepframe.engine.input.keys import Actions
+from stepframe.engine.input.keys import (
+    GAMEPAD,
+    Actions,
+    Binding,
+    MouseAim,
+    MouseLook,
+    keys_of,
+    parse_bindings,
+)
+from stepframe.engine.input.labels import label_of
 from stepframe.engine.input.levels import ANY, Slot
 from stepframe.engine.input.link import Link
 from stepframe.engine.input.player import PlayerInput
+from stepframe.engine.input.preferences import Preferences, bindings_of, plain_keys
 from stepframe.engine.input.seats import Seats
+from stepframe.engine.input.settings import Settings
 
 Side = Literal["left", "right"]
 
@@ -36,8 +48,8 @@ class Input(Delivery):
     In a step of an online game it reads any player's actions, and refuses to read devices.
     """
 
-    def __init__(self, actions: Actions | None = None) -> None:
-        super().__init__(Bindings(actions))
+    def __init__(self, actions: Actions | None = None, settings: type[Settings] = Settings) -> None:
+        super().__init__(Bindings(actions), settings)
         self._dead_zone = 0.15
         self._capture_mouse = False
 
@@ -93,7 +105,10 @@ class Input(Delivery):
 
     @property
     def mouse_delta(self) -> tuple[float, float]:
-        """How far the mouse moved since the previous step or frame: x right, y down."""
+        """How far the mouse moved since the previous step or frame: x right, y down.
+
+        The settings `sensitivity` and `invert_y` have been applied.
+        """
         self._refuse_in_step("mouse_delta")
         return self._shown.mouse
 
@@ -167,6 +182,43 @@ class Input(Delivery):
     def dead_zone(self, share: float) -> None:
         self._dead_zone = checks.number(share, "dead_zone", 0, 0.9)
 
+    @property
+    def bindings(self) -> dict[str, tuple[Binding, ...]]:
+        """A new dict of each action's keys, as they are now bound."""
+        self._refuse_in_step("bindings")
+        return dict(self._bindings.actions)
+
+    def bind(self, action: str, keys: Binding | Iterable[Binding] | None) -> None:
+        """Give an action these keys in place of those that it has, or with None the game's own.
+
+        An action keeps its kind: one with a direction takes `Axis2`s, and keeps the mouse.
+        """
+        bindings_of(self._bindings.defaults, checks.instance(action, str, "An action's name"))
+        if keys is None:
+            self._feed(("bind", action, None))
+            return
+        given, own = parse_bindings(action, keys), self._bindings.mouse_of.get(action)
+        if any(isinstance(each, (MouseLook, MouseAim)) and each != own for each in given):
+            raise BadValueError(
+                f"The mouse's part in the action {action!r} is as Game's actions gave it, so bind "
+                "only keys. For the mouse's speed, set world.settings.sensitivity."
+            )
+        self._feed(("bind", action, plain_keys(given)))
+
+    def label(self, name: str, *, pad: bool = False) -> str:
+        """What to call a key, in the player's layout: "w" is "Z" on a French keyboard.
+
+        For an action it is its first keys, or with `pad` its first on a gamepad: "" for none.
+        """
+        self._refuse_in_step("a key's label")
+        is_for_pad, layout = checks.flag(pad, "label's pad"), self._preferences.labels
+        if self._bindings.known(name) not in self._bindings.actions:
+            return label_of(name, layout)
+        for binding in self._bindings.actions[name]:
+            if is_for_pad != keys_of([binding]).isdisjoint(GAMEPAD):
+                return label_of(binding, layout)
+        return ""
+
     def press(self, key: str, *, pad: int = 0) -> None:
         """Put a key down. Nothing happens if it is down already, so repeats do not count."""
         self._feed(("press", self._not_an_action(key), pad))
@@ -186,6 +238,9 @@ class Input(Delivery):
             x, y = self._now.position[0] + dx, self._now.position[1] + dy
         else:
             x, y = checks.finite_floats(to, "The mouse's position", 2).tolist()
+        # A recording and the other players get the movement with this player's settings in it.
+        scale = float(self._setting("sensitivity"))
+        dx, dy = dx * scale, (0 - dy if self._setting("invert_y") else dy) * scale
         self._feed(("mouse", dx, dy, x, y))
 
     def scroll(self, dx: float, dy: float) -> None:
@@ -235,6 +290,16 @@ class Input(Delivery):
 def link_of(keys: Input) -> Link | None:
     """For the built-in features. None while the world is offline."""
     return keys._link
+
+
+def preferences_of(keys: Input) -> Preferences:
+    """For the built-in features."""
+    return keys._preferences
+
+
+def defaults_of(keys: Input) -> dict[str, tuple[Binding, ...]]:
+    """For the built-in features: the actions as the game gave them."""
+    return keys._bindings.defaults
 
 
 def seats_of(keys: Input) -> Seats:

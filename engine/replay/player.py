@@ -14,6 +14,8 @@ from stepframe.engine.assets.reading import decode_text
 from stepframe.engine.errors import AssetError, Error, warn
 from stepframe.engine.features.watcher import Watcher
 from stepframe.engine.input.events import check_event
+from stepframe.engine.profile.answers import Answer, Answers, RecordedAnswers
+from stepframe.engine.profile.profile import Profile
 from stepframe.engine.replay import edits
 from stepframe.engine.replay.history import Moments
 from stepframe.engine.replay.origin import Origin
@@ -49,6 +51,7 @@ _ENTRIES: dict[str, Callable[..., Any]] = {
     "check": _step_and_sum,
     "end": _step_and_sum,
     "edit": edits.Edit.checked,
+    "answer": Answer.checked,
     "mark": lambda: None,
     "back": lambda moment: checks.integer(moment, "A moment", 1),
 }
@@ -98,6 +101,8 @@ class Recording:
         self.max_steps = checks.integer(header.get("max_steps"), "its max_steps", 1)
         self.origin = Origin.of_header(header)
         self.flags = list(map(str, checks.instance(header.get("flags", []), list, "its flags")))
+        begins_with = checks.instance(header.get("begins_with", []), list, "its begins_with")
+        self._begins_with = list(map(check_event, begins_with))
 
     def _read_entry(self, line: str, number: int, is_last: bool) -> None:
         try:
@@ -110,6 +115,21 @@ class Recording:
                 raise AssetError(
                     f"line {number} is damaged ({error}). To play up to there, cut the file at it."
                 ) from None
+
+    def prepare(self, world: World) -> None:
+        """Before `setup`: give a world the settings, keys and slots of whoever made this."""
+        answers = (data for kind, data in self.entries if kind == "answer")
+        world.cached(Profile).answers = RecordedAnswers(answers)
+        for event in self._begins_with:
+            self.feed(world, event)
+
+    def feed(self, world: World, event: Sequence[Any]) -> None:
+        try:
+            world.input._feed(event)
+        except Error as error:
+            raise AssetError(
+                one_line(f"{self.path} is of another game, or another version of it. {error}")
+            ) from None
 
     def forget_checksums(self) -> None:
         self.entries = [entry for entry in self.entries if entry[0] not in ("check", "end")]
@@ -130,7 +150,7 @@ class Player(Watcher):
     """
 
     def __init__(self, recording: Recording, world: World, flags: Sequence[str] = ()) -> None:
-        """`world` is fresh, with the recording's seed and rate, and launched with `flags`."""
+        """`world` is fresh, has had `recording.prepare`, and was launched with `flags`."""
         self.recording, self.world, self._flags = recording, world, list(flags)
         self.steps = self.matched = 0
         self._match: Any = None
@@ -149,8 +169,8 @@ class Player(Watcher):
         try:
             for kind, data in self.recording.entries:
                 if kind == "input":
-                    world.input._feed(data)
-                if kind in ("input", "check"):
+                    self.recording.feed(world, data)
+                if kind in ("input", "check", "answer"):
                     continue
                 # A line is written only when the clock is not as it was at the line before.
                 world.time.paused, world.time.scale = clock = data if kind == "clock" else clock
@@ -173,6 +193,7 @@ class Player(Watcher):
             if self._match is not None:
                 self._match.close()
             world.unwatch(self)
+            world.cached(Profile).answers = Answers()
         if self.steps < max(self._checksums, default=0):
             self._other_length(max(self._checksums))
 
@@ -184,7 +205,9 @@ class Player(Watcher):
                 self._match.close()
             self._match = ReplayedSession(self.world, *data)
         elif self._match is None:
-            raise AssetError(f"{self.recording.path} has a tick before its match, so it is damaged.")
+            raise AssetError(
+                f"{self.recording.path} has a tick before its match, so it is damaged."
+            )
         else:
             self._match.run_tick(data)
             yield self.world.time.dt

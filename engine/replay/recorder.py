@@ -9,6 +9,8 @@ from typing import Any, Self
 
 from stepframe.engine.errors import AssetError, Error, StateError, warn
 from stepframe.engine.features.watcher import Watcher
+from stepframe.engine.input.preferences import Preferences
+from stepframe.engine.profile.profile import Profile
 from stepframe.engine.replay.origin import Origin
 from stepframe.engine.world.world import World
 
@@ -58,11 +60,19 @@ class Recorder(Watcher):
         }
         if flags:
             header["flags"] = list(flags)
+        profile, keys = world.cached(Profile), world.input
+        if began_with := profile.began_with.since(Preferences(), keys._fields):
+            header["begins_with"] = began_with
         self._header = header | {"title": title} | rates
+        self._answers = profile.answers
         self._first_tick: int | None = None
         """Of the latest match, less the steps of earlier ones. None until there has been one."""
         world.watch(self)
-        self._write(self._header, ["check", 0, first])
+        self._write(self._header, *self._early_answers(), ["check", 0, first])
+        self._answers.listener = lambda answer: self._write(answer.line())
+        after_setup = world._first_input.preferences or Preferences()
+        for event in keys._preferences.since(after_setup, keys._fields):
+            self.on_input(world, event)
 
     def begin_match(self, world: World) -> None:
         """What came before is dropped, since to replay it would host or join again."""
@@ -75,7 +85,7 @@ class Recorder(Watcher):
                 self._file.seek(0)
                 self._file.truncate()
                 self.steps = 0
-                self._put(self._header | {"version": VERSION})
+                self._put(self._header | {"version": VERSION}, *self._early_answers())
         except (Error, OSError) as error:
             self._fail(f"The match cannot be recorded in {self.path}. {error}")
             return
@@ -132,6 +142,7 @@ class Recorder(Watcher):
         if whole and not self._file.closed and self._first_tick is None:
             self._write(*self._clock_changes(), ["end", self.steps, self._world.checksum()])
         self._world.unwatch(self)
+        self._answers.listener = None
         try:
             self._file.close()
         except OSError:  # `_write` has said so.
@@ -142,6 +153,9 @@ class Recorder(Watcher):
 
     def __exit__(self, raised: object, *_: object) -> None:
         self.close(whole=raised is None)
+
+    def _early_answers(self) -> list[Any]:
+        return [answer.line() for answer in self._answers.early]
 
     def _clock_changes(self) -> list[Any]:
         """The overlay, for one, pauses from outside any system."""

@@ -36,6 +36,8 @@ class SaveFile:
 
 
 def save_file(given: Any) -> SaveFile:
+    if isinstance(given, SaveFile):
+        return given
     if isinstance(given, (str, os.PathLike)):
         return _AtPath(given)
     if isinstance(given, type) or not (hasattr(given, "read") or hasattr(given, "write")):

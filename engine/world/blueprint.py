@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 import esper
 
 from stepframe.engine.assets.loading import Reader
+from stepframe.engine.input.settings import Settings
 from stepframe.engine.snapshot.names import Registry
 from stepframe.engine.snapshot.patches import Patches
 
@@ -77,3 +78,4 @@ class Blueprint:
     patches: Patches = field(default_factory=Patches)
     players: int | None = None
     title: str = ""
+    settings: type[Settings] = Settings

@@ -30,7 +30,7 @@ class Parts:
         self.phase = Phase()
         self.esper = EsperContext()
         self.clock = clock
-        self.input = Input(actions)
+        self.input = Input(actions, blueprint.settings)
         self.input._phase, self.input._clock = self.phase, clock
         self.chance = Chance(seed)
         self.entities = Entities(self.esper, self.phase)

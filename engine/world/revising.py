@@ -15,9 +15,11 @@ from typing import Any
 
 from stepframe.engine.assets.clip import Channel, Clip
 from stepframe.engine.assets.loading import Loaded
-from stepframe.engine.errors import StateError
+from stepframe.engine.errors import Error, StateError
 from stepframe.engine.input.bindings import Bindings
 from stepframe.engine.input.keys import Actions
+from stepframe.engine.input.preferences import Preferences
+from stepframe.engine.input.settings import Settings, fields_of
 from stepframe.engine.snapshot import assets
 from stepframe.engine.snapshot.decoding import Decoder
 from stepframe.engine.snapshot.encoding import Writer
@@ -131,16 +133,24 @@ def processors_of(world: World) -> dict[str, Any]:
     return world._parts.schedule._processors
 
 
-def adopt_actions(world: World, actions: Actions | None) -> Undo:
-    """Every key is let go first, since it may now drive another action."""
-    keys, before = world.input, world.input._bindings
+def adopt_controls(world: World, actions: Actions | None, settings: type[Settings]) -> Undo:
+    """Take other actions or settings. What the player has chosen stays, where it still fits."""
+    keys = world.input
+    before = keys._bindings.defaults, type(world.settings)
+    chosen = keys._preferences.since(Preferences(), keys._fields)
 
-    def use(bindings: Bindings) -> None:
-        keys.release_all()
-        keys._bindings, keys._names = bindings, bindings.names
+    def use(actions: Actions | None, settings: type[Settings]) -> None:
+        if actions != keys._bindings.defaults:
+            keys.release_all()  # A key may now drive another action.
+        object.__setattr__(world.settings, "__class__", settings)
+        keys._fields, keys._preferences = fields_of(settings), Preferences()
+        keys._use(Bindings(actions))
+        for event in chosen:
+            with suppress(Error):
+                keys._feed(event)
 
-    use(Bindings(actions))
-    return lambda: use(before)
+    use(actions, settings)
+    return lambda: use(*before)
 
 
 def adopt_transients(world: World, revision: Revision) -> Undo:

@@ -106,7 +106,7 @@ class Saving:
         digester = LookDigester if with_looks else PlayDigester
         return self._describe(snapshot, digester(snapshot._objects, self._blueprint.types))
 
-    def save(self, given: PathOrFile) -> None:
+    def save(self, given: PathOrFile | SaveFile) -> None:
         file = save_file(given)
         if not self._is_mid_step():
             self.write_now(file)
@@ -117,7 +117,7 @@ class Saving:
         file.check_writable()
         self._loop.deferred.append(partial(self._or_report, file, partial(self.write_now, file)))
 
-    def load(self, given: PathOrFile) -> None:
+    def load(self, given: PathOrFile | SaveFile) -> None:
         self._refuse_online("load")
         file = save_file(given)
         document = read_save(file)
@@ -185,7 +185,8 @@ class Saving:
     def _engine_objects(self) -> dict[str, object]:
         """What a game's objects may refer to without holding it."""
         world = self._world
-        return {"world": world, "time": world.time, "input": world.input, "poses": world.poses}
+        held = {"time": world.time, "input": world.input, "poses": world.poses}
+        return {"world": world, "settings": world.settings} | held
 
     def _take(
         self, snapshot: Snapshot, *, for_checksum: bool = False, may_borrow: bool = False

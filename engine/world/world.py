@@ -14,6 +14,7 @@ from stepframe.engine.clock.clock import Clock
 from stepframe.engine.errors import BadTypeError, NotFoundError, StateError, describe
 from stepframe.engine.input.keys import Actions
 from stepframe.engine.input.link import Link
+from stepframe.engine.input.settings import settings_from
 from stepframe.engine.input.state import Input
 from stepframe.engine.snapshot.save_files import PathOrFile
 from stepframe.engine.snapshot.snapshot import Snapshot
@@ -41,6 +42,8 @@ class World(TypedQueries):
     """The tick, the length of a step, and how time passes."""
     input: Input
     """Keys, the mouse and gamepads."""
+    settings: Any
+    """What the player has chosen: an instance of the game's `Settings`."""
     poses: PoseBuffer
     """What frames are interpolated from."""
     storage: Storage
@@ -64,6 +67,7 @@ class World(TypedQueries):
         self._picker = Picker(parts.entities)
         self._resources = parts.resources.by_type
         self.input = parts.input
+        self.settings = settings_from(parts.blueprint.settings, parts.input)
         self.storage = Storage(parts.entities, parts.queries, self._resources)
         self.poses = PoseBuffer._automatic_for(self, parts)
         self._loop = Loop(parts, self.poses)

@@ -61,7 +61,7 @@ class SoundPlanner:
         if any(track.entity or track.position for track in tracks):
             frame.listener = self._place(world, tracks)
         paused = _is_paused(world)
-        master = volumes.get(MASTER, 1.0)
+        master = volumes.get(MASTER, 1.0) * world.settings.volume
         ranked = []
         for index, track in enumerate(tracks):
             source, position = track.source, track.position

@@ -10,6 +10,7 @@ from stepframe.engine.features.feature import Feature
 from stepframe.engine.input.keys import Axis2
 from stepframe.engine.input.state import Quit
 from stepframe.engine.maths.vectors import Quat, Vec3
+from stepframe.engine.profile.slots import SaveSlot
 from stepframe.engine.snapshot.events import SaveFailed
 from stepframe.engine.storage.component import ColumnComponent
 
@@ -19,6 +20,6 @@ core = Feature(
         *(ColumnComponent, Hidden, Layers, Transform),
         *(Axis2, Quat, Vec3),
         *(Image, Material, Mesh, Shader, Texture),
-        *(Quit, SaveFailed),
+        *(Quit, SaveFailed, SaveSlot),
     ],
 )

@@ -163,6 +163,28 @@ def test_actions_can_be_added_and_rebound(edited):
     assert (edited.said, world.input.presses) == ("", {"j", "jump"})
 
 
+def test_settings_can_be_edited_and_what_the_player_chose_stays(edited):
+    world = edited.start("""
+        class Options(sf.Settings):
+            speed: float = 1.0
+            lives: int = 3
+        game = sf.Game(actions={'hop': 'space'}, settings=Options)
+        game.run()
+    """)
+    options = world.settings
+    options.lives, options.volume = 5, 0.5
+    world.input.bind("hop", "j")
+
+    edited.edit("speed: float = 1.0", "speed: float = 2.0; music: bool = True")
+    edited.edit("lives: int = 3", "lives: int = sf.setting(3, 1, 4)")
+    edited.edit("'space'", "'space', 'duck': 'c'")
+    edited.play()
+
+    assert edited.said == ""
+    assert (options.speed, options.music, options.lives, options.volume) == (2, True, 3, 0.5)
+    assert world.input.bindings == {"hop": ("j",), "duck": ("c",)}
+
+
 def test_a_processor_keeps_its_attributes_but_for_those_that_were_edited(edited):
     world = edited.start("""
         class Count(esper.Processor):
