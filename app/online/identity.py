@@ -20,7 +20,7 @@ _SAME_GAME = "Both need the same version of the game."
 _PARTS = {
     "title": "The host's game is {ours}, and the guest's is {theirs}.",
     "stepframe": "The host has Stepframe {ours}, and the guest {theirs}. Use the same on both.",
-    "save_version": f"The host's save_version is {{ours}}, and the guest's {{theirs}}. {_SAME_GAME}",
+    "save_version": f"The host's save_version is {{ours}}, the guest's {{theirs}}. {_SAME_GAME}",
     "players": f"The host's game is for {{ours}} players, the guest's for {{theirs}}. {_SAME_GAME}",
     "hz": "The host runs {ours} steps a second, and the guest {theirs}. Give both the same hz.",
     "actions": f"The host's game has other actions than the guest's. {_SAME_GAME}",

@@ -145,7 +145,7 @@ class Table:
         return self.now - began
 
     def finish(self):
-        """End the match, and hold each peer to a plain run of the inputs that the host confirmed."""
+        """End the match, and hold each peer to a plain run of the inputs that were confirmed."""
         peers = self.living
         self.host.leave()
         self.until(lambda: not self.living)

@@ -38,7 +38,9 @@ def test_eight_peers_agree_on_a_bad_line_within_the_window_and_the_bytes(hands):
         assert all(p.timeline.present - p.timeline.confirmed <= WINDOW for p in table.peers)
 
     assert host.timeline.present - tick == pytest.approx(seconds * 60, abs=3)
-    assert all(0 < (line.sent - was) / seconds < 10_000 for line, was in zip(lines, sent, strict=True))
+    assert all(
+        0 < (line.sent - was) / seconds < 10_000 for line, was in zip(lines, sent, strict=True)
+    )
     assert all(peer.timeline.rollbacks for peer in table.peers)
     table.finish()
     assert [presence(table, player) for player in range(8)] == [[1]] * 8
