@@ -2,9 +2,9 @@
 
 import platform
 from functools import cache
-from importlib import import_module, metadata
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.lib.introspect import opt_func_info
 
 from stepframe.engine import checks
@@ -28,7 +28,7 @@ class Origin(NamedTuple):
     @staticmethod
     @cache
     def here() -> "Origin":
-        return Origin(metadata.version("stepframe"), CHECKSUM_SCHEME, _platform())
+        return Origin(_version_of("stepframe"), CHECKSUM_SCHEME, _platform())
 
     @staticmethod
     def of_header(header: dict[str, Any]) -> "Origin":
@@ -59,14 +59,20 @@ class Origin(NamedTuple):
 
 
 def _platform() -> dict[str, str]:
+    """numba is not among them: kernels give the same bits, whichever version compiled them."""
     return {
         "system": _system(),
         "processor": _processor(),
         "Python": platform.python_version(),
-        # A packaged game keeps a module's `__version__`, but not always its metadata.
-        **{name: import_module(name).__version__ for name in ("numpy", "numba", "llvmlite")},
-        "rapier3d": metadata.version("rapier3d"),
+        "numpy": np.__version__,  # A packaged game keeps this, but not always numpy's metadata.
+        "rapier3d": _version_of("rapier3d"),
     }
+
+
+def _version_of(package: str) -> str:
+    from importlib.metadata import version  # It is slow to import, and most runs do not record.
+
+    return version(package)
 
 
 def _system() -> str:

@@ -63,7 +63,7 @@ def test_the_header_says_where_it_was_recorded(path):
     assert (header["version"], header["checksum_scheme"]) == (1, CHECKSUM_SCHEME)
     assert header["platform"]["Python"] == platform.python_version()
     assert header["platform"]["processor"].startswith(platform.machine())
-    for library in ("numpy", "numba", "llvmlite", "rapier3d"):
+    for library in ("numpy", "rapier3d"):
         assert header["platform"][library] == version(library)
 
 

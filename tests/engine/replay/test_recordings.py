@@ -89,7 +89,7 @@ def test_input_that_a_system_feeds_is_not_fed_twice(tmp_path):
     ("line", "text", "words"),
     [
         (0, "hello", "not a Stepframe recording"),
-        (0, {"format": "stepframe recording", "version": 2}, "format 2.*Upgrade"),
+        (0, {"format": "stepframe recording", "version": 3}, "format 3.*Upgrade"),
         (0, {"format": "stepframe recording", "version": 1}, "its seed"),
         (5, ["frame", -1], "line 6 is damaged"),
         (5, ["input", "press", "nokey", 0], "line 6 is damaged"),
