@@ -3,11 +3,14 @@
 from stepframe.components.model_instance import ModelInstance
 from stepframe.engine.assets.model import Model, Node, NodeCamera, NodeLight, NodeSkin, Primitive
 from stepframe.engine.features.feature import Feature
-from stepframe.systems.loading.preloading import Preload
+from stepframe.systems.loading.preloading import LoadStatus, Preload
 from stepframe.systems.models.refitting import refit_models
 
 models = Feature(
     "models",
     after_load=refit_models,
-    types=[Model, ModelInstance, Node, NodeCamera, NodeLight, NodeSkin, Preload, Primitive],
+    types=[
+        *(Model, ModelInstance, Node, NodeCamera, NodeLight, NodeSkin, Primitive),
+        *(LoadStatus, Preload),
+    ],
 )

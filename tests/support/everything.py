@@ -21,7 +21,7 @@ EVENTS = (
     *(sf.Clicked(1, "go"), sf.ClipEnded(1, "a"), sf.ClipEvent(1, "a", "b"), sf.Quit()),
     *(sf.ContactBegan(1, 2, (0.0, 0.0, 0.0), (0.0, 1.0, 0.0), 3.0), sf.ContactEnded(1, 2)),
     *(sf.TimerFired(1), sf.TriggerEntered(1, 2), sf.TriggerExited(1, 2)),
-    sf.SaveFailed("a.save", "The disk is full."),
+    *(sf.SaveFailed("a.save", "The disk is full."), sf.PlayerJoined(1), sf.PlayerLeft(1)),
 )
 
 
@@ -119,6 +119,7 @@ def hud(world, folder):
     panel = world.spawn(sf.Hud("bottom", stack="row", size=("50%", None)), sf.Panel())
     world.spawn(sf.Button(focused=True), sf.Text("Go", 9, font=fonts), parent=panel)
     world.spawn(sf.Bar(0.5), sf.HudImage(sf.load_texture(folder / "tiles.png")), parent=panel)
+    world.spawn(sf.Hud("top"), sf.Text("Paused"), sf.LocalMenu(), sf.ForPlayer(0))
 
 
 def shelf(world, folder):
@@ -128,6 +129,9 @@ def shelf(world, folder):
     skin = sf.NodeSkin((0,), np.eye(4, dtype=np.float32)[None])
     node = sf.Node("lid", primitives=(sf.Primitive(sf.Mesh.cube(), sf.Material()),), skin=skin)
     world.spawn(Shelf([node, sf.make_model([node]), hits]))
+    world.spawn(
+        Shelf([world.input.player(0), sf.load_status(world), sf.MouseAim(), sf.MouseLook(0.1)])
+    )
 
 
 def stir(world):
