@@ -189,7 +189,8 @@ def test_every_target_names_a_workload_that_there_is():
         if run.script == "ours":
             assert run.workload in ours.WORKLOADS
         elif run.script != "arena":
-            assert f"def {run.workload}(" in (FOLDER / f"{run.script}.py").read_text("utf-8")
+            source = (FOLDER / f"{run.script}.py").read_text("utf-8")
+            assert f"def {run.workload}(" in source or f" import {run.workload}\n" in source
 
 
 @pytest.mark.parametrize(("limit", "met"), [(0.5, "yes"), (0.4, "**no**")])

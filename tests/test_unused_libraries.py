@@ -10,7 +10,8 @@ LIBRARIES = {
     "physics": {"rapier3d"},
     "sound": {"soundfile", "cyal", "pyalsoft", "stepframe.engine.audio.openal"},
     "text": {"freetype", "uharfbuzz"},
-    "models": {"DracoPy", "meshopt", "mapbox_earcut"},
+    "models": {"DracoPy", "meshopt", "mapbox_earcut", "stepframe.engine.assets.gltf.reader"},
+    "online": {"aioquic", "stepframe.engine.net.session"},
     "compiling": {"numba", "filelock", *["llvmlite"] * target.usable()[0].is_x86},
 }
 """Pillow is not among them: every game loads it, for the names of colours."""
@@ -18,6 +19,7 @@ LIBRARIES = {
 GAME = """
 import json, sys
 import stepframe as sf
+from stepframe.engine.replay.recorder import Recorder
 
 def setup(world):
     cube = world.spawn(sf.Transform(), sf.Renderable(sf.Mesh.cube(), sf.Material("red")))
@@ -32,7 +34,7 @@ with sf.Renderer.offscreen((16, 16)) as renderer, sf.Mixer() as mixer:
         renderer.draw(world)
         mixer.play(world)
 world.restore(world.snapshot())
-world.checksum()
+Recorder(world, sys.argv[1]).close(whole=True)
 world.save(sys.argv[1])
 game.load(sys.argv[1]).step()
 print(json.dumps(list(sys.modules)))

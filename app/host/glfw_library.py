@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -24,8 +26,22 @@ def import_glfw() -> None:
     if found := next(filter(Path.exists, copies), None):
         os.environ[_CHOICE] = str(found)
         try:
-            import glfw  # noqa: F401
+            with _hidden("cffi"):  # pyGLFW takes 20 ms to set it up, for Vulkan's sake alone.
+                import glfw  # noqa: F401
         except ImportError:
             pass  # It did not load. The window's own import will look further.
         finally:
             del os.environ[_CHOICE]
+
+
+@contextmanager
+def _hidden(module: str) -> Iterator[None]:
+    """Meanwhile, importing it raises `ImportError`, unless it has been imported already."""
+    if module in sys.modules:
+        yield
+        return
+    sys.modules[module] = None  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        del sys.modules[module]

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import PIL.Image
-from PIL.TiffImagePlugin import BITSPERSAMPLE, PHOTOMETRIC_INTERPRETATION, TiffImageFile
 
 from stepframe.engine.arrays import Array
 from stepframe.engine.assets import image_alpha, limits, pacing, paths
@@ -17,6 +16,7 @@ from stepframe.engine.errors import AssetError
 
 # Not all that Pillow knows: some of its formats run other programs.
 FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "DDS", "TGA")
+_BITS_PER_SAMPLE, _PHOTOMETRIC_INTERPRETATION = 258, 262  # TIFF's tags.
 _WHITE_IS_ZERO = 0
 _BAND_PIXELS = 1 << 18
 
@@ -79,17 +79,17 @@ def _eight_bit(picture: PIL.Image.Image) -> PIL.Image.Image:
     if picture.mode == "F":
         grey = np.clip(np.nan_to_num(np.asarray(picture)), 0, 1) * 255 + 0.5
     elif picture.mode.startswith("I"):
-        bits = 12 if _tiff_tag(picture, BITSPERSAMPLE) == (12,) else 16
+        bits = 12 if _tiff_tag(picture, _BITS_PER_SAMPLE) == (12,) else 16
         grey = np.clip(np.asarray(picture), 0, 65535) >> (bits - 8)
     else:
         return picture
     grey = grey.astype(np.uint8)
-    is_inverted = _tiff_tag(picture, PHOTOMETRIC_INTERPRETATION) == _WHITE_IS_ZERO
+    is_inverted = _tiff_tag(picture, _PHOTOMETRIC_INTERPRETATION) == _WHITE_IS_ZERO
     return PIL.Image.fromarray(~grey if is_inverted else grey)
 
 
 def _tiff_tag(picture: PIL.Image.Image, tag: int) -> object:
-    return picture.tag_v2.get(tag) if isinstance(picture, TiffImageFile) else None
+    return getattr(picture, "tag_v2", {}).get(tag)
 
 
 class ImageFiles:

@@ -15,11 +15,9 @@ from numpy.typing import ArrayLike
 from stepframe.engine import checks
 from stepframe.engine.arrays import Floats
 from stepframe.engine.assets import pacing, paths
-from stepframe.engine.assets.gltf.reader import read_gltf
 from stepframe.engine.assets.hdr import read_hdr
 from stepframe.engine.assets.images import decode_image
 from stepframe.engine.assets.model import Model
-from stepframe.engine.assets.obj.reader import read_obj
 from stepframe.engine.assets.panorama import Panorama
 from stepframe.engine.assets.paths import PathLike
 from stepframe.engine.assets.reading import Reading, Stamp, stamp
@@ -30,10 +28,23 @@ from stepframe.engine.value import living_assets, next_serial
 
 T = TypeVar("T")
 
+
+def _read_gltf(reading: Reading) -> Model:
+    from stepframe.engine.assets.gltf.reader import read_gltf  # Only a game with models pays.
+
+    return read_gltf(reading)
+
+
+def _read_obj(reading: Reading) -> Model:
+    from stepframe.engine.assets.obj.reader import read_obj
+
+    return read_obj(reading)
+
+
 _MODEL_READERS: dict[str, Callable[[Reading], Model]] = {
-    ".gltf": read_gltf,
-    ".glb": read_gltf,
-    ".obj": read_obj,
+    ".gltf": _read_gltf,
+    ".glb": _read_gltf,
+    ".obj": _read_obj,
 }
 MODEL_SUFFIXES = tuple(_MODEL_READERS)
 Key = tuple[object, Path, Path]
