@@ -32,8 +32,6 @@ CONTIGUOUS, ALIGNED, WRITABLE = 0x1, 0x100, 0x400
 REFUSE, ARRAY_TYPE, TUPLE_TYPE, FIRST_DTYPE = range(4)
 
 _FASTCALL = 0x80
-_KEPT: list[object] = []
-"""What C code points into. It is needed until the process ends."""
 
 
 class CannotLoadError(Exception):
@@ -85,12 +83,17 @@ def function_at(
     address: int, name: str, signature: Signature, refuse: Callable[..., Any]
 ) -> Callable[..., Any]:
     method = _Method(name.rpartition(".")[2].encode(), address, _FASTCALL, None)
-    _KEPT.append(method)
+    _keep_for_ever(method)
     prototype = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, *[ctypes.py_object] * 2)
     make = prototype(("PyCFunction_NewEx", ctypes.pythonapi))
     constants = refuse, np.ndarray, tuple, *signature.dtypes()
     function: Callable[..., Any] = make(ctypes.addressof(method), constants, "kernels")
     return function
+
+
+def _keep_for_ever(value: object) -> None:
+    """For what C code points into. A global would be freed too early as Python exits."""
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(value))
 
 
 def _copy_in(piece: Piece) -> dict[str, int]:
@@ -116,7 +119,7 @@ def _make_executable(code: bytes) -> int:
     else:
         memory = mmap.mmap(-1, len(code), flags=mmap.MAP_PRIVATE)
         memory[:] = code
-        _KEPT.append(view := ctypes.c_char.from_buffer(memory))
+        _keep_for_ever(view := ctypes.c_char.from_buffer(memory))
         start = ctypes.c_void_p(ctypes.addressof(view))
         is_done = ctypes.CDLL(None).mprotect(start, size, mmap.PROT_READ | mmap.PROT_EXEC) == 0
     if not is_done:
@@ -136,7 +139,7 @@ def _link_with_llvm(piece: Piece) -> dict[str, int]:
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine, use_lmm=True)
     engine.add_object_file(llvm.ObjectFileRef.from_data(piece.code))
     engine.finalize_object()
-    _KEPT.append(engine)
+    _keep_for_ever(engine)
     addresses = {name: engine.get_function_address(name) for name in piece.entries}
     if not all(addresses.values()):
         raise CannotLoadError("LLVM did not link them")

@@ -335,7 +335,7 @@ def count(world):
     ("other", "said"),
     [
         (tag(count, title="Chess"), "host's game is 'Tag', and the guest's is 'Chess'"),
-        (tag(count, save_version=2), "save_version is 1, and the guest's 2"),
+        (tag(count, save_version=2), "save_version is 1, the guest's 2"),
         (tag(count, hz=30), "60.0 steps a second, and the guest 30"),
         (tag(count, players=3), "for 4 players, the guest's for 3"),
         (tag(), "other systems"),

@@ -1,6 +1,7 @@
 """Machine code is called directly, so its entries must refuse whatever could make it crash."""
 
 import pickle
+import subprocess
 import sys
 from typing import Annotated, NamedTuple
 
@@ -134,3 +135,20 @@ def test_a_vague_or_missing_annotation_is_an_error():
         signatures.of(vague)
     with pytest.raises(TypeError, match="needs an annotation"):
         signatures.of(lambda values: None)
+
+
+def test_a_kernel_outlives_the_module_that_loaded_it():
+    """As Python exits, it empties modules in any order, and then looks at what is left."""
+    script = """
+import gc
+import stepframe as sf
+from stepframe.engine.jit import loading
+
+before = sf.maths.sin([1.0, 2.0]).tolist()
+vars(loading).clear()
+gc.collect()
+assert sf.maths.sin([1.0, 2.0]).tolist() == before
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+
+    assert (done.returncode, done.stderr) == (0, "")
