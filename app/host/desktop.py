@@ -7,7 +7,8 @@ what a game sees. A library's own units are pixels on X11 and Windows, and point
 import sys
 from typing import Any
 
-from stepframe.engine.input.state import Input
+from stepframe.engine.input.state import Input, interface_of
+from stepframe.host.clipboards import GlfwClipboard, PygletClipboard
 from stepframe.host.gamepads import Gamepads
 
 
@@ -75,6 +76,7 @@ class Desktop:
 class PygletDesktop(Desktop):
     def __init__(self, window: Any, input: Input) -> None:
         super().__init__(window, input)
+        interface_of(input).clipboard = PygletClipboard(window._window)
         window._window.push_handlers(
             on_activate=lambda: self.on_focus(True), on_deactivate=lambda: self.on_focus(False)
         )
@@ -94,6 +96,7 @@ class GlfwDesktop(Desktop):
         super().__init__(window, input)
         self._glfw, self._handle = glfw, window._window
         self._pads = Gamepads(glfw, input)
+        interface_of(input).clipboard = GlfwClipboard(glfw, self._handle)
         self._cursor: tuple[float, float] | None = None
         glfw.set_window_focus_callback(self._handle, lambda _, has: self.on_focus(bool(has)))
         glfw.set_cursor_enter_callback(self._handle, self._on_crossing)

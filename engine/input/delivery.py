@@ -9,6 +9,7 @@ from stepframe.engine.clock.phase import Phase
 from stepframe.engine.errors import BadValueError, StateError
 from stepframe.engine.input.bindings import STILL, Bindings
 from stepframe.engine.input.events import Event, check_event
+from stepframe.engine.input.interface import Interface
 from stepframe.engine.input.keys import MouseAim
 from stepframe.engine.input.levels import ANY, NOTHING, Edges, Levels, Pair, seat_of
 from stepframe.engine.input.link import Link
@@ -28,11 +29,13 @@ class InputState(NamedTuple):
 
     def seen_by_step(self) -> dict[str, Any]:
         """What the latest step saw, as plain data. Nothing in it depends on frames."""
-        return {"stepped": self.stepped.plain(), "step_edges": self.step_edges.plain()}
+        edges = self.step_edges.plain(with_strokes=False)
+        return {"stepped": self.stepped.plain(), "step_edges": edges}
 
     def plain(self) -> dict[str, Any]:
         """As data that JSON keeps."""
         return self.seen_by_step() | {
+            "step_edges": self.step_edges.plain(),
             "now": self.now.plain(),
             "shown": self.shown.plain(),
             "for_step": self.for_step.plain(),
@@ -48,6 +51,7 @@ class Delivery:
         self._bindings, self._names = bindings, bindings.names
         self._phase, self._clock, self._seats = Phase(), Clock(), Seats()
         """A world puts its own here."""
+        self._interface = Interface()
         self._link: Link | None = None
         """While the world is online."""
         self._tap: Callable[[Event], object] | None = None
@@ -138,9 +142,11 @@ class Delivery:
         self._stepped = self._now
         self._shown = self._step_edges = self._for_step
         self._for_step = NOTHING
+        self._interface.taken = ()
 
     def _begin_frame(self) -> None:
         self._shown, self._for_frame = self._for_frame, NOTHING
+        self._interface.begin_frame()
         if self._link is not None:
             self._link.begin_frame()
 

@@ -3,7 +3,7 @@
     ("press", key, pad)             ("mouse", dx, dy, x, y)     ("stick", side, x, y, pad)
     ("release", key, pad)           ("wheel", dx, dy)           ("trigger", side, amount, pad)
     ("release_all",)                ("text", text)              ("connect", pad)
-    ("size", width, height)                                     ("disconnect", pad)
+    ("size", width, height)         ("command", command, text)  ("disconnect", pad)
     ("set", action, x, y, player)
 
 `pad` is 0 for the keyboard and mouse. Sticks and triggers are past their dead zone, so a
@@ -19,6 +19,7 @@ from typing import Any
 from stepframe.engine import checks
 from stepframe.engine.errors import BadValueError, describe
 from stepframe.engine.input.keys import GAMEPAD, MAX_PADS, MAX_PLAYERS, SIDES, key_name
+from stepframe.engine.input.strokes import COMMANDS
 
 Event = tuple[Any, ...]
 
@@ -52,6 +53,10 @@ _ARGUMENTS: dict[str, tuple[Callable[[Any], Any], ...]] = {
     "size": (*_SIZE,),
     "stick": (_side, _number("A stick's x", 1), _number("A stick's y", 1), pad_number),
     "trigger": (_side, _number("A trigger's amount", 1, 0), pad_number),
+    "command": (
+        partial(checks.choice, what="A text field's command", options=tuple(COMMANDS.values())),
+        partial(checks.instance, kind=str, what="Pasted text"),
+    ),
     "connect": (pad_number,),
     "disconnect": (pad_number,),
     "set": (

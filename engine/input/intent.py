@@ -5,13 +5,18 @@ from typing import NamedTuple
 
 from stepframe.engine.input.levels import Pair
 
+MOST_TEXT_BYTES = 200
+"""Of a click's value, in UTF-8."""
+
 
 class Click(NamedTuple):
-    """A click on a button of the shared HUD."""
+    """A use of a widget of the shared HUD."""
 
     entity: int
     name_hash: int
     """16 bits of its name. A rollback can give a new button another id, but not another name."""
+    value: float | str | None = None
+    """What the widget is set to, or the slot that its item is dropped on. None is a plain click."""
 
 
 class Intent(NamedTuple):

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from stepframe.engine.input.events import Event, check_event
 from stepframe.engine.input.keys import GAMEPAD, STICK_KEYS, TRIGGER_KEYS
+from stepframe.engine.input.strokes import Stroke, stroke_of, strokes_from_plain
 
 ANY = -1
 """In place of a pad's number: the keyboard, the mouse and every pad."""
@@ -34,6 +35,8 @@ class Edges(NamedTuple):
     mouse: tuple[float, float] = (0.0, 0.0)
     wheel: tuple[float, float] = (0.0, 0.0)
     text: str = ""
+    strokes: tuple[Stroke, ...] = ()
+    """Of the keyboard and the mouse. Checksums leave them out, as those of 0.1.0 had none."""
 
     def then(self, later: "Edges") -> "Edges":
         if self is NOTHING:
@@ -44,16 +47,19 @@ class Edges(NamedTuple):
             (self.mouse[0] + later.mouse[0], self.mouse[1] + later.mouse[1]),
             (self.wheel[0] + later.wheel[0], self.wheel[1] + later.wheel[1]),
             self.text + later.text,
+            self.strokes + later.strokes,
         )
 
-    def plain(self) -> list[Any]:
-        pressed, released, mouse, wheel, text = self
-        return [_listed(pressed), _listed(released), list(mouse), list(wheel), text]
+    def plain(self, with_strokes: bool = True) -> list[Any]:
+        pressed, released, mouse, wheel, text, strokes = self
+        parts = [_listed(pressed), _listed(released), list(mouse), list(wheel), text]
+        return [*parts, *map(list, strokes)] if with_strokes else parts
 
     @staticmethod
     def from_plain(data: Any) -> "Edges":
-        pressed, released, mouse, wheel, text = data
-        return Edges(_slots(pressed), _slots(released), _pair(mouse), _pair(wheel), str(text))
+        pressed, released, mouse, wheel, text, *strokes = data
+        parts = _slots(pressed), _slots(released), _pair(mouse), _pair(wheel), str(text)
+        return Edges(*parts, strokes_from_plain(strokes))
 
 
 NOTHING = Edges()
@@ -95,7 +101,12 @@ class Levels(NamedTuple):
             case "wheel", dx, dy:
                 return self, Edges(wheel=(dx, dy))
             case "text", text:
-                return self, Edges(text=text)
+                return self, Edges(text=text, strokes=(Stroke("", text),) if text else ())
+            case "command", command, text:
+                return self, Edges(strokes=(Stroke(command, text),))
+            case "press", key, _ if key not in _ON_PAD and (key, ANY) not in self.down:
+                levels, edges = self._after_changes(event, names, seated)
+                return levels, Edges(*edges[:-1], (stroke_of(key, self.down),))
             case "size", width, height:
                 return self._replace(size=(width, height)), NOTHING
         return self._after_changes(event, names, seated)

@@ -55,7 +55,7 @@ class Link:
         intent = intent._replace(
             pressed=intent.pressed | (intent.held - self._held),
             released=intent.released | (self._held - intent.held),
-            click=senses.take_click(),
+            click=senses.take_click(tick),
         )
         self._held = intent.held
         if intent.turns_rigs and intent.motion != STILL:

@@ -5,15 +5,17 @@ Bits are packed from the lowest up, and zero bytes at the end are left off, so r
     intent    = action* motion? click?                  one action for each of the game's
     action    = 0 | 1 held pressed released [x y] (0 | 1 amount)    x and y if it has a direction
     motion    = 0 | 1 turns_rigs dx dy                  whole numbers of eighths of a point
-    click     = 0 | 1 entity name_hash
+    click     = 0 | 1 name_hash entity value
+    value     = 00 | 1 0 double | 0 1 length byte*      the last is text, in UTF-8
 """
 
 import hashlib
 import math
+import struct
 
 from stepframe.engine.errors import BadValueError
 from stepframe.engine.input.bindings import STILL, Bindings
-from stepframe.engine.input.intent import Click, Intent
+from stepframe.engine.input.intent import MOST_TEXT_BYTES, Click, Intent
 from stepframe.engine.input.levels import Pair
 
 STEPS_IN_A_POINT = 8
@@ -27,6 +29,7 @@ _COMMON = 0.0, 1.0, -1.0, _DIAGONAL, -_DIAGONAL
 _NUMBER_BITS = 12, 16, 24
 _WHOLE_BITS = 0, 8, 16, 24
 _ENTITY_BITS, _HASH_BITS = 40, 16
+_NO_VALUE, _DOUBLE, _TEXT = range(3)
 _KEPT = 4096
 
 
@@ -57,6 +60,16 @@ class _Writer:
         else:
             self.sized(round(value * _STEPS), _NUMBER_BITS, 3, len(_COMMON))
 
+    def value(self, value: float | str | None) -> None:
+        if isinstance(value, str):
+            data = value.encode()
+            self.put(_TEXT, 2)
+            self.put(len(data), 8)
+            self.put(int.from_bytes(data, "little"), 8 * len(data))
+        elif value is not None:
+            self.put(_DOUBLE, 2)
+            self.put(int.from_bytes(struct.pack("<d", value), "little"), 64)
+
     def bytes(self) -> bytes:
         return self._bits.to_bytes((self._bits.bit_length() + 7) // 8, "little")
 
@@ -79,6 +92,17 @@ class _Reader:
         if tag < len(_COMMON):
             return _COMMON[tag]
         return self.signed(_NUMBER_BITS[tag - len(_COMMON)]) / _STEPS
+
+    def value(self) -> float | str | None:
+        """What `_Writer.value` could not have written comes out as something else."""
+        kind = self.take(2)
+        if kind == _DOUBLE:
+            (number,) = struct.unpack("<d", self.take(64).to_bytes(8, "little"))
+            return number if math.isfinite(number) else None
+        if kind == _TEXT:
+            length = min(self.take(8), MOST_TEXT_BYTES)
+            return self.take(8 * length).to_bytes(length, "little").decode(errors="ignore")
+        return None
 
     def points(self) -> float:
         return self.signed(_WHOLE_BITS[self.take(2)]) / STEPS_IN_A_POINT
@@ -110,6 +134,7 @@ class Packing:
         number = 3 + _NUMBER_BITS[-1]
         actions = sum(5 + number * (3 if name in bindings.ways else 1) for name in self._names)
         rest = 3 + 2 * (2 + _WHOLE_BITS[-1]) + _ENTITY_BITS + _HASH_BITS
+        rest += 2 + 8 + 8 * MOST_TEXT_BYTES
         self.max_bytes = (actions + rest + 7) // 8
         self._unpacked: dict[bytes, Intent] = {}
         """Recent ones. A rollback unpacks the same bytes many times."""
@@ -127,6 +152,7 @@ class Packing:
         if intent.click is not None:
             out.put(intent.click.name_hash, _HASH_BITS)
             out.put(intent.click.entity, _ENTITY_BITS)
+            out.value(intent.click.value)
         return out.bytes()
 
     def unpack(self, data: bytes) -> Intent:
@@ -178,7 +204,7 @@ class Packing:
             motion = bits.points(), bits.points()
         if bits.take(1):
             name_hash = bits.take(_HASH_BITS)
-            click = Click(bits.take(_ENTITY_BITS), name_hash)
+            click = Click(bits.take(_ENTITY_BITS), name_hash, bits.value())
         edges = frozenset(pressed), frozenset(released)
         return Intent(frozenset(held), amounts, directions, *edges, motion, turns_rigs, click)
 

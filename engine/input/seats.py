@@ -32,9 +32,17 @@ class Senses:
         """Whether the mouse now turns a rig of the local player."""
         return False
 
-    def take_click(self) -> Click | None:
-        """The local player's oldest click on a shared button that has not been sent."""
+    def take_click(self, tick: int) -> Click | None:
+        """The local player's oldest unsent use of a shared widget, for the step `tick`."""
         return None
+
+    def is_typing(self) -> bool:
+        """Whether a text field has this machine's keyboard."""
+        return False
+
+    def hud_uses(self, key: str) -> bool:
+        """Whether the HUD would take a press of this key now."""
+        return False
 
     def is_in_menu(self) -> bool:
         """Whether a local menu has the keys, so that the player's actions rest."""

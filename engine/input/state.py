@@ -6,15 +6,17 @@ from typing import Literal, SupportsIndex
 from numpy.typing import ArrayLike
 
 from stepframe.engine import checks
-from stepframe.engine.errors import NotFoundError
+from stepframe.engine.errors import NotFoundError, StateError
 from stepframe.engine.input.bindings import STILL, Bindings
 from stepframe.engine.input.delivery import Delivery
 from stepframe.engine.input.events import pad_number, past_dead_zone
+from stepframe.engine.input.interface import Interface
 from stepframe.engine.input.keys import Actions
 from stepframe.engine.input.levels import ANY, Slot
 from stepframe.engine.input.link import Link
 from stepframe.engine.input.player import PlayerInput
 from stepframe.engine.input.seats import Seats
+from stepframe.engine.input.strokes import MOST_PASTED, Stroke, stroke_of
 
 Side = Literal["left", "right"]
 
@@ -90,6 +92,32 @@ class Input(Delivery):
             directions = (each.axis2(name) for each in self._everyone(name, pad))
             return next(filter(any, directions), STILL)
         return self._direction(name, ANY if pad is None else pad_number(pad))
+
+    def taken(self, name: str) -> bool:
+        """Whether the HUD took this press of a key or an action, or has one that is still held.
+
+        That is a click on a widget or a panel, or a key that the widget with the focus uses.
+        """
+        self._refuse_in_step("what the HUD has taken")
+        keys, taken = self._bindings.keys_of[self._bindings.known(name)], self._interface.taken
+        if name in taken or not keys.isdisjoint(taken):
+            return True
+        held = (key for key, _ in self._levels().down if key in keys)
+        return not self.pressed(name) and any(map(self._seats.senses.hud_uses, held))
+
+    @property
+    def clipboard(self) -> str:
+        """The system's clipboard, or with no window the world's own. No step may read it."""
+        if self._phase.in_step:
+            raise StateError(
+                "A step cannot read the clipboard, since a replay would find other text there. "
+                "Let the player paste into an sf.TextField, which is recorded."
+            )
+        return self._interface.clipboard.read()
+
+    @clipboard.setter
+    def clipboard(self, text: str) -> None:
+        self._interface.clipboard.write(checks.instance(text, str, "The clipboard's text"))
 
     @property
     def mouse_delta(self) -> tuple[float, float]:
@@ -169,7 +197,14 @@ class Input(Delivery):
 
     def press(self, key: str, *, pad: int = 0) -> None:
         """Put a key down. Nothing happens if it is down already, so repeats do not count."""
+        before = self._now.down
         self._feed(("press", self._not_an_action(key), pad))
+        if self._now.down is not before and self._seats.senses.is_typing():
+            # Only now is the clipboard read, so no recording holds what was never pasted.
+            clipboard = self._interface.clipboard
+            if command := clipboard.command_of(stroke_of(key, before)):
+                pasted = clipboard.read()[:MOST_PASTED] if command == "paste" else ""
+                self._feed(("command", command, pasted))
 
     def release(self, key: str, *, pad: int = 0) -> None:
         """Let a key up. Nothing happens if it is up already."""
@@ -240,3 +275,19 @@ def link_of(keys: Input) -> Link | None:
 def seats_of(keys: Input) -> Seats:
     """For the built-in features."""
     return keys._seats
+
+
+def interface_of(keys: Input) -> Interface:
+    """For the HUD and the window."""
+    return keys._interface
+
+
+def strokes_of(keys: Input) -> tuple[Stroke, ...]:
+    """For the HUD: this step's or frame's, in order."""
+    return keys._shown.strokes
+
+
+def held_stroke(keys: Input, key: str) -> Stroke | None:
+    """For the HUD: a key of the keyboard that is down, with the modifiers that are down now."""
+    down = keys._levels().down
+    return stroke_of(key, down) if (key, ANY) in down else None

@@ -46,7 +46,7 @@ class _WorldSenses(Senses):
             for entity, rig in looks(world)
         )
 
-    def take_click(self) -> Click | None:
+    def take_click(self, tick: int) -> Click | None:
         clicks = self._world.cached(Outbox).clicks
         return clicks.popleft() if clicks else None
 
