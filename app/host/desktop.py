@@ -8,7 +8,8 @@ import sys
 from typing import Any
 
 from stepframe.engine.input.labels import CHARACTER_KEYS
-from stepframe.engine.input.state import Input
+from stepframe.engine.input.state import Input, interface_of
+from stepframe.host.clipboards import GlfwClipboard, PygletClipboard
 from stepframe.host.gamepads import Gamepads
 from stepframe.host.keymap import key_names
 
@@ -77,6 +78,7 @@ class Desktop:
 class PygletDesktop(Desktop):
     def __init__(self, window: Any, input: Input) -> None:
         super().__init__(window, input)
+        interface_of(input).clipboard = PygletClipboard(window._window)
         window._window.push_handlers(
             on_activate=lambda: self.on_focus(True), on_deactivate=lambda: self.on_focus(False)
         )
@@ -96,6 +98,7 @@ class GlfwDesktop(Desktop):
         super().__init__(window, input)
         self._glfw, self._handle = glfw, window._window
         self._pads = Gamepads(glfw, input)
+        interface_of(input).clipboard = GlfwClipboard(glfw, self._handle)
         self._cursor: tuple[float, float] | None = None
         glfw.set_window_focus_callback(self._handle, lambda _, has: self.on_focus(bool(has)))
         glfw.set_cursor_enter_callback(self._handle, self._on_crossing)
