@@ -29,8 +29,6 @@ from stepframe.engine.world.world import World
 if TYPE_CHECKING:
     from moderngl_window.context.base import WindowConfig
 
-_NO_TITLE = "Stepframe"
-
 
 class Game:
     """`setup` runs once. Then each step runs `fixed`, animation and `late`, and each frame `frame`.
@@ -61,7 +59,7 @@ class Game:
         types: Iterable[type | Callable[..., object]] = (),
         hz: float = 60,
         max_steps: int = 8,
-        title: str = _NO_TITLE,
+        title: str = "Stepframe",
         renamed: Mapping[str, str] | None = None,
         save_version: int = 1,
         upgrade: Callable[[World, int], object] | None = None,
@@ -216,7 +214,7 @@ def _checked_settings(given: Any) -> type[Settings] | None:
 def _checked_name(name: str | None, title: str, script: str | None) -> str:
     """Games with no title would share a folder, so each goes by its script."""
     if name is None:
-        own_title = "" if title == _NO_TITLE else folder_name(title)
+        own_title = "" if title == "Stepframe" else folder_name(title)
         place = Path(script or "game").absolute()
         return own_title or folder_name(f"{place.parent.name} {place.stem}")
     if not checks.instance(name, str, "Game's name") or folder_name(name) != name:

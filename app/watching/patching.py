@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from stepframe.engine.input.settings import Settings, fields_of
 from stepframe.engine.snapshot.derived import Derived
 from stepframe.engine.storage.component import ColumnComponent
 from stepframe.engine.storage.fields import Field
@@ -95,6 +96,8 @@ def _layout(kind: Any) -> list[object]:
         layout += [(name, repr(each.value)) for name, each in kind.__members__.items()]
     elif issubclass(kind, ColumnComponent):
         layout += [(each.name, type(each), repr(each.default)) for each in kind._fields]
+    elif issubclass(kind, Settings):
+        layout += [(name, each.kind, each.declared) for name, each in fields_of(kind).items()]
     elif issubclass(kind, tuple):
         layout += [getattr(kind, "_fields", ()), repr(getattr(kind, "_field_defaults", ()))]
     if dataclasses.is_dataclass(kind):

@@ -13,7 +13,7 @@ from typing import Any
 import esper
 
 from stepframe.engine.errors import AssetError, Error, StateError, warn
-from stepframe.engine.input.settings import Settings, fields_of
+from stepframe.engine.input.settings import Settings
 from stepframe.engine.profile.profile import begin_alike
 from stepframe.engine.snapshot.snapshot import Snapshot
 from stepframe.engine.world import revising
@@ -69,7 +69,7 @@ class Reloader:
         world, old_actions, old_hz = self._world, self.game.actions, self.game.hz
         self._run_code(rerun, revision)
         settings = self.game.settings or Settings
-        if self.game.actions != old_actions or fields_of(settings) is not world.input._fields:
+        if self.game.actions != old_actions or settings is not type(world.settings):
             journal.on_undo(revising.adopt_controls(world, self.game.actions, settings))
         for make in [each for each in world._cache if rerun.is_stale(each)]:
             del world._cache[make]

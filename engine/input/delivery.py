@@ -79,13 +79,17 @@ class Delivery:
                 "A step cannot change keys or settings in an online game, since each machine has "
                 "its own. Use a frame system, or an sf.LocalMenu."
             )
-        before, held = self._preferences, self._now.held
-        self._adopt(before.after(event, self._fields, self._bindings.defaults))
-        # A key that is down as it is bound was pressed to choose it, so it presses no action.
+        before = self._preferences
+        self._change(before.after(event, self._fields, self._bindings.defaults), self._now)
+        if self._preferences != before:
+            self._tell(event)
+
+    def _change(self, preferences: Preferences, now: Levels) -> None:
+        """A key that is down as it is bound was pressed to choose it, so it presses nothing."""
+        held, self._now = self._now.held, now
+        self._adopt(preferences)
         if released := held - self._now.held:
             self._fed.append(Edges(released=released))
-        if self._preferences != before and self._tap is not None and not self._phase.system:
-            self._tap(event)
 
     def _adopt(self, preferences: Preferences) -> None:
         if preferences.keys != self._preferences.keys:
@@ -114,11 +118,19 @@ class Delivery:
                 "Feed it from a frame system, or have the step act on the world itself."
             )
         now, edges = self._now.after(event, self._names, self._seats.count > 0)
-        if edges != NOTHING:
+        if self._preferences.awaited is not None and (went_down := now.down - self._now.down):
+            key, _ = max(sorted(went_down), key=now.amounts.__getitem__)
+            self._change(self._preferences.after_choosing(key, self._bindings.defaults), now)
+        elif edges != NOTHING:
             self._fed.append(edges)
-        elif now == self._now:
+            self._now = now
+        elif now != self._now:
+            self._now = now
+        else:
             return
-        self._now = now
+        self._tell(event)
+
+    def _tell(self, event: Event) -> None:
         if self._tap is not None and not self._phase.system:
             self._tap(event)
 

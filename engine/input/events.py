@@ -6,10 +6,12 @@
     ("size", width, height)         ("command", command, text)  ("disconnect", pad)
     ("set", action, x, y, player)
     ("bind", action, keys)          ("setting", name, value)    ("label", key, text)
+    ("bind_next", action, place)
 
 `pad` is 0 for the keyboard and mouse. Sticks and triggers are past their dead zone, so a
 recording does not depend on the player's setting. An action without a direction is set to its
 amount in `x`. Each of `keys` is a name, or four names for a direction; None is the game's own.
+A `place` is a slot and a way, or None to stop waiting for a key.
 """
 
 import math
@@ -20,6 +22,7 @@ from typing import Any
 from stepframe.engine import checks
 from stepframe.engine.errors import BadValueError, describe
 from stepframe.engine.input.keys import GAMEPAD, MAX_PADS, MAX_PLAYERS, SIDES, key_name
+from stepframe.engine.input.places import WAYS
 from stepframe.engine.input.strokes import COMMANDS
 
 Event = tuple[Any, ...]
@@ -53,6 +56,16 @@ def _keys(keys: Any) -> tuple[Any, ...] | None:
     )
 
 
+def _place(place: Any) -> tuple[int, str | None] | None:
+    if place is None:
+        return None
+    if not isinstance(place, (tuple, list)) or len(place) != 2:
+        raise BadValueError(f"A key's place is a slot and a way, not {describe(place)}.")
+    slot, way = place
+    slot = checks.integer(slot, "A binding's slot", 0)
+    return slot, None if way is None else checks.choice(way, "A direction's way", WAYS)
+
+
 def _text(what: str) -> Callable[[Any], str]:
     return partial(checks.instance, kind=str, what=what)
 
@@ -83,10 +96,11 @@ _ARGUMENTS: dict[str, tuple[Callable[[Any], Any], ...]] = {
         _player_number,
     ),
     "bind": (_text("An action's name"), _keys),
+    "bind_next": (_text("An action's name"), _place),
     "setting": (_text("A setting's name"), lambda value: value),  # Its field checks the value.
     "label": (key_name, _text("A key's label")),
 }
-PREFERENCES = frozenset({"bind", "setting", "label"})
+PREFERENCES = frozenset({"bind", "bind_next", "setting", "label"})
 """The kinds of event that change what the player has chosen."""
 
 

@@ -11,12 +11,10 @@ from stepframe.engine.errors import BadValueError, NotFoundError, suggest
 from stepframe.engine.input.events import Event
 from stepframe.engine.input.keys import Axis2, Binding, MouseAim, MouseLook
 from stepframe.engine.input.labels import label_of
+from stepframe.engine.input.places import Bound, Place, after_choice, check_place
 from stepframe.engine.input.settings import Field, Plain, field_named
 
 T = TypeVar("T")
-
-Bound = Mapping[str, tuple[Binding, ...]]
-"""By action."""
 
 
 class Preferences(NamedTuple):
@@ -25,6 +23,8 @@ class Preferences(NamedTuple):
     settings: Mapping[str, Plain] = {}
     keys: Mapping[str, tuple[Binding, ...]] = {}
     labels: Mapping[str, str] = {}
+    awaited: Place | None = None
+    """Where the next key that goes down is to be bound."""
 
     def after(self, event: Event, fields: Mapping[str, Field], actions: Bound) -> "Preferences":
         """`event` has been checked for its form, and is now checked against the game."""
@@ -36,8 +36,17 @@ class Preferences(NamedTuple):
         if kind == "label":
             return self._replace(labels=_with(self.labels, name, value, label_of(name, {})))
         default = bindings_of(actions, name)
+        if kind == "bind_next":
+            return self._replace(awaited=value and check_place(Place(name, *value), actions))
         given = default if value is None else _fitted(name, default, map(_from_plain, value))
         return self._replace(keys=_with(self.keys, name, given, default))
+
+    def after_choosing(self, key: str, actions: Bound) -> "Preferences":
+        """`key` has gone down while one was awaited."""
+        assert self.awaited is not None
+        chosen = after_choice(self.awaited, key, {**actions, **self.keys}, actions)
+        keys = {name: each for name, each in chosen.items() if each != actions[name]}
+        return self._replace(keys=keys, awaited=None)
 
     def since(self, earlier: "Preferences", fields: Mapping[str, Field]) -> list[Event]:
         """The events that lead here from `earlier`."""
@@ -49,6 +58,8 @@ class Preferences(NamedTuple):
             events.append(("bind", name, None if keys is None else plain_keys(keys)))
         for name, label in _changes(earlier.labels, self.labels):
             events.append(("label", name, label or label_of(name, {})))
+        if place := self.awaited or earlier.awaited:
+            events.append(("bind_next", place.action, self.awaited and place[1:]))
         return events
 
 

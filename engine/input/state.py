@@ -233,6 +233,24 @@ class Input(Delivery):
             )
         self._feed(("bind", action, plain_keys(given)))
 
+    def bind_next(self, action: str | None, slot: int = 0, way: str | None = None) -> None:
+        """Bind the next key that goes down, which does nothing else. None stops the wait.
+
+        `slot` counts the action's bindings from 0, and `way` is "up", "down", "left" or "right" in
+        an `Axis2`. Escape cancels, and so does a key of the other device. Whatever had the key
+        gets the one that it replaces.
+        """
+        if action is not None:
+            self._feed(("bind_next", action, (slot, way)))
+        elif (awaited := self.awaited) is not None:
+            self._feed(("bind_next", awaited[0], None))
+
+    @property
+    def awaited(self) -> tuple[str, int, str | None] | None:
+        """The arguments of `bind_next`, until its key has come."""
+        self._refuse_in_step("awaited")
+        return self._preferences.awaited
+
     def label(self, name: str, *, pad: bool = False) -> str:
         """What to call a key, in the player's layout: "w" is "Z" on a French keyboard.
 

@@ -71,7 +71,7 @@ class SettingsFile(Watcher):
     def write_changes(self) -> None:
         """What a person or another run has meanwhile written to other lines stays."""
         changes = self._input._preferences.since(self._kept, self._input._fields)
-        changes = [event for event in changes if event[0] != "label"]
+        changes = [event for event in changes if event[0] in ("setting", "bind")]
         self._since_write = 0.0
         self.ignore_changes()
         if not changes and os.path.lexists(self._path):

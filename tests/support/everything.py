@@ -1,6 +1,7 @@
 """A game whose state holds every class that Stepframe exports for a game to keep."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
@@ -129,6 +130,8 @@ def shelf(world, folder):
     skin = sf.NodeSkin((0,), np.eye(4, dtype=np.float32)[None])
     node = sf.Node("lid", primitives=(sf.Primitive(sf.Mesh.cube(), sf.Material()),), skin=skin)
     world.spawn(Shelf([node, sf.make_model([node]), hits]))
+    saved = datetime(2025, 1, 2, 3, 4, tzinfo=UTC)
+    world.spawn(Shelf([world.settings, sf.SaveSlot("quick", "Cave", saved, 1.5, None)]))
     world.spawn(
         Shelf([world.input.player(0), sf.load_status(world), sf.MouseAim(), sf.MouseLook(0.1)])
     )

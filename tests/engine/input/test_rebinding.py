@@ -80,6 +80,63 @@ def test_a_bad_binding_is_refused_whole(game, world, action, keys, said):
     assert world.input.bindings == game.actions
 
 
+@pytest.mark.parametrize(
+    ("place", "key", "changed"),
+    [
+        (("jump",), "j", {"jump": ("j", "pad_a")}),
+        (("jump",), "space", {}),
+        (("jump",), "escape", {}),
+        (("jump",), "pad_b", {}),
+        (("jump", 1), "j", {}),
+        (("jump", 2), "pad_b", {"jump": ("space", "pad_a", "pad_b")}),
+        (("move", 0, "up"), "s", {"move": (sf.Axis2("a", "d", "w", "s"), sf.LEFT_STICK)}),
+        (
+            ("jump",),
+            "w",
+            {"jump": ("w", "pad_a"), "move": (sf.Axis2("a", "d", "s", "space"), sf.LEFT_STICK)},
+        ),
+    ],
+)
+def test_the_next_key_is_bound_or_swapped_or_cancels_and_presses_nothing(
+    game, world, place, key, changed
+):
+    world.input.bind_next(*place)
+    world.input.move_mouse(5, 5)
+    assert world.input.awaited[: len(place)] == place
+
+    tap(world, key)
+
+    assert (world.input.presses, world.input.awaited) == (set(), None)
+    assert world.input.bindings == game.actions | changed
+
+
+def test_a_trigger_can_be_chosen_and_actions_that_share_a_key_by_design_are_not_swapped():
+    actions = {"jump": ["space", "pad_a"], "talk": "space", "pause": "escape"}
+    world = sf.Game(actions=actions).start()
+    keys = world.input
+    for action, key in ("jump", "j"), ("jump", "space"), ("pause", "p"), ("pause", "escape"):
+        keys.bind_next(action)
+        tap(world, key)
+    keys.bind_next("jump", 1)
+    keys.move_trigger("left", 0.3)
+    keys.move_trigger("right", 1)
+
+    changed = {"jump": ("space", "pad_right_trigger"), "talk": ("space",), "pause": ("escape",)}
+    assert keys.bindings == changed
+
+
+def test_a_place_that_an_action_lacks_is_refused_and_a_wait_can_be_ended(world):
+    for place in ("move", 0), ("look", 0, "up"), ("jump", 0, "up"), ("jump", -1), ("roll",):
+        with pytest.raises(sf.Error, match=r"slot|no action"):
+            world.input.bind_next(*place)
+    world.input.bind_next("jump")
+    world.input.bind_next(None)
+
+    tap(world, "j")
+
+    assert world.input.presses == {"j"}
+
+
 def test_labels_follow_the_layout_and_the_bindings(world):
     keys = world.input
     names = "w", "left_shift", "slash", "numpad_1", "mouse_left", "jump", "move", "look"
@@ -104,8 +161,8 @@ def test_a_recording_has_the_keys_from_before_it_began_and_each_change(tmp_path)
     world.input.bind("jump", "j")
     with testing.record(world, tmp_path / "run.rec"):
         tap(world, "j", "space")
-        world.input.bind("jump", "k")
-        tap(world, "j", "k", "r", "k", "n")
+        world.input.bind_next("jump")
+        tap(world, "k", "j", "k", "r", "k", "n")
 
     again = testing.replay(game, tmp_path / "run.rec")
 

@@ -1,0 +1,84 @@
+"""The place of one key among an action's, and what follows when a player chooses another for it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from stepframe.engine.errors import BadValueError
+from stepframe.engine.input.keys import GAMEPAD, Axis2, Binding, keys_of
+
+Bound = Mapping[str, tuple[Binding, ...]]
+"""By action."""
+
+WAYS = "up", "down", "left", "right"
+"""In the order in which a menu lists them."""
+
+
+class Place(NamedTuple):
+    action: str
+    slot: int
+    """Which of the action's bindings, from 0."""
+    way: str | None = None
+    """Which key of an `Axis2`."""
+
+
+def places_of(action: str, bindings: tuple[Binding, ...]) -> Iterator[Place]:
+    for slot, each in enumerate(bindings):
+        if isinstance(each, str):
+            yield Place(action, slot)
+        elif isinstance(each, Axis2):
+            yield from (Place(action, slot, way) for way in WAYS)
+
+
+def key_at(actions: Bound, place: Place) -> str | None:
+    """None if the action has no such binding."""
+    bindings = actions.get(place.action, ())
+    each = bindings[place.slot] if place.slot < len(bindings) else None
+    if place.way is None:
+        return each if isinstance(each, str) else None
+    return str(getattr(each, place.way)) if isinstance(each, Axis2) else None
+
+
+def check_place(place: Place, defaults: Bound) -> Place:
+    """It is one that the game bound, or else a further key for an action that has no direction."""
+    given = defaults[place.action]
+    is_further = place.way is None and all(isinstance(each, str) for each in given)
+    if not (is_further or place in places_of(place.action, given)):
+        there = ", ".join(f"{slot} {way!r}" for _, slot, way in places_of(place.action, given))
+        raise BadValueError(
+            f"The action {place.action!r} has no key with the slot and way {place.slot} "
+            f"{place.way!r}. It has: {there or 'only the mouse'}."
+        )
+    return place
+
+
+def after_choice(place: Place, key: str, actions: Bound, defaults: Bound) -> Bound:
+    """The actions once `key` has been pressed for `place`. They are the same if that cancels."""
+    old, usual = key_at(actions, place), key_at(defaults, place)
+    like = old or usual
+    if (key == "escape" and usual != key) or (like and (like in GAMEPAD) != (key in GAMEPAD)):
+        return actions
+    changed, own_keys = dict(actions), keys_of(defaults[place.action])
+    for name, bindings in actions.items():
+        # Actions that the game itself gave a key in common are not used at the same time.
+        if name == place.action or own_keys.isdisjoint(keys_of(defaults[name])):
+            for other in reversed(list(places_of(name, bindings))):
+                if other != place and key_at(actions, other) == key:
+                    changed[name] = _with_key(changed[name], other, old, defaults)
+    changed[place.action] = _with_key(changed[place.action], place, key, defaults)
+    return changed
+
+
+def _with_key(
+    bindings: tuple[Binding, ...], place: Place, key: str | None, defaults: Bound
+) -> tuple[Binding, ...]:
+    """With no key, a single one is dropped. A direction needs all four, so it stays."""
+    before, after = bindings[: place.slot], bindings[place.slot + 1 :]
+    if place.way is None:
+        return (*before, *after) if key is None else (*before, key, *after)
+    if key is None:
+        return bindings
+    is_there = key_at({place.action: bindings}, place) is not None
+    axis = (bindings if is_there else defaults[place.action])[place.slot]
+    assert isinstance(axis, Axis2)
+    return *before, replace(axis, **{place.way: key}), *after
