@@ -84,6 +84,10 @@ class Delivery:
         if self._preferences != before:
             self._tell(event)
 
+    def _unbind(self) -> None:
+        for action in self._preferences.keys:
+            self._prefer(("bind", action, None))
+
     def _change(self, preferences: Preferences, now: Levels) -> None:
         """A key that is down as it is bound was pressed to choose it, so it presses nothing."""
         held, self._now = self._now.held, now

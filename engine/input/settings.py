@@ -67,6 +67,7 @@ class Source(Protocol):
 
     def _setting(self, name: str) -> Plain: ...
     def _prefer(self, event: tuple[Any, ...]) -> None: ...
+    def _unbind(self) -> None: ...
 
 
 class Field:
@@ -163,9 +164,10 @@ class Settings:
         _declare(cls)
 
     def reset(self) -> None:
-        """Give every setting its default. Keys stay as they are bound."""
+        """Give every setting its default, and every action the game's own keys."""
         for name, field in self._fields.items():
             self._source._prefer(("setting", name, field.default))
+        self._source._unbind()
 
     def __repr__(self) -> str:
         values = (f"{name}={getattr(self, name)!r}" for name in self._fields)

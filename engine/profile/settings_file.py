@@ -43,6 +43,8 @@ class SettingsFile(Watcher):
         self._table: Table = {}
         """The file as it was last seen, with whatever the game could not use."""
         self._kept = self._input._preferences
+        self._unwritten: dict[Event, Event] = {}
+        """By kind and name: changes that a write failed to keep, for the next to try again."""
         self._since_write = math.inf
 
     def read(self) -> None:
@@ -71,18 +73,19 @@ class SettingsFile(Watcher):
     def write_changes(self) -> None:
         """What a person or another run has meanwhile written to other lines stays."""
         changes = self._input._preferences.since(self._kept, self._input._fields)
-        changes = [event for event in changes if event[0] in ("setting", "bind")]
+        self._unwritten |= {each[:2]: each for each in changes if each[0] in ("setting", "bind")}
         self._since_write = 0.0
         self.ignore_changes()
-        if not changes and os.path.lexists(self._path):
+        if not self._unwritten and os.path.lexists(self._path):
             return
         try:
             self._refresh()
-            for event in changes:
+            for event in self._unwritten.values():
                 self._note(event)
             make_folder(self._path.parent)
             with replacing(self._path) as file:
                 file.write("\n".join(self._lines()).encode())
+            self._unwritten.clear()
         except AssetError as error:
             warn(f"The settings are not saved. {error}")
 

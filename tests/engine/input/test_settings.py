@@ -22,7 +22,9 @@ def test_each_world_has_its_own_values_of_the_declared_types(game, world):
     assert (options.speed, options.shadows, options.lives) == (2, Shadows.OFF, 5)
     assert (type(options.speed), type(options.lives)) == (float, int)
     assert (game.start().settings.speed, game.start().settings.volume) == (1, 0.8)
+    world.input.bind("jump", "j")
     options.reset()
+    assert world.input.bindings == game.actions
     assert repr(options) == repr(game.start().settings)
 
 

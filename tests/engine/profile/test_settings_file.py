@@ -141,7 +141,7 @@ def test_a_file_from_notepad_is_read(file, encoding):
     assert (world.settings.nickname, world.input.bindings["jump"]) == ("Zoë", ("j",))
 
 
-def test_a_folder_that_cannot_be_made_gives_one_warning_and_the_game_goes_on(tmp_path):
+def test_a_folder_that_cannot_be_made_gives_one_warning_and_a_later_write_has_the_change(tmp_path):
     (tmp_path / "taken").touch()
     world = GAME.start(user_folder=tmp_path / "taken")
     world.settings.speed = 2
@@ -150,7 +150,10 @@ def test_a_folder_that_cannot_be_made_gives_one_warning_and_the_game_goes_on(tmp
         world.advance(1)
     world.advance(1)
 
-    assert world.settings.speed == 2
+    (tmp_path / "taken").unlink()
+    sf.save_settings(world)
+
+    assert values(tmp_path / "taken" / "settings.toml")["speed"] == 2
 
 
 def test_a_game_that_declares_no_settings_has_no_file(file):
