@@ -22,7 +22,7 @@ datas = [
     *collect_data_files("stepframe.engine.gl", includes=["**/*.glsl"]),
     *copy_metadata("stepframe"),  # Recordings name the version, and saves rapier's.
     *copy_metadata("rapier3d"),
-    *collect_data_files("font_source_sans_pro", includes=["**/*-Regular.ttf", "**/LICENSE.txt"]),
+    *collect_data_files("font_source_sans_pro", includes=["**/*.ttf", "**/LICENSE.txt"]),
     # Only pyglet's table of gamepads, and the module from which that imports the platform's name.
     *collect_data_files(
         "pyglet", include_py_files=True, includes=["input/controller_db.py", "__init__.py"]

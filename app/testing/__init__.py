@@ -3,19 +3,35 @@
 With pytest, the fixtures `game`, `world` and `renderer` are there too, with no import.
 """
 
-from stepframe.systems.hud.buttons import click_button
 from stepframe.testing.determinism import assert_deterministic
 from stepframe.testing.match import Match
 from stepframe.testing.pictures import assert_picture
 from stepframe.testing.running import record, replay, run_system, step_until
+from stepframe.testing.widgets import (
+    choose,
+    click_button,
+    drag_item,
+    press_keys,
+    scroll_to,
+    set_checkbox,
+    set_slider,
+    type_into,
+)
 
 __all__ = [
     "Match",
     "assert_deterministic",
     "assert_picture",
+    "choose",
     "click_button",
+    "drag_item",
+    "press_keys",
     "record",
     "replay",
     "run_system",
+    "scroll_to",
+    "set_checkbox",
+    "set_slider",
     "step_until",
+    "type_into",
 ]

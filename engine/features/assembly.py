@@ -178,7 +178,7 @@ def _stage(state: State) -> Stage:
     def slot(system: Callable[..., object] | None) -> Slot | None:
         return None if system is None else slot_for(system)._replace(state=state.name)
 
-    return Stage(slot(state.enter), slot(state.exit), state.frozen)
+    return Stage(slot(state.enter), slot(state.exit), state.frozen, state.modal, state.hides_below)
 
 
 def _notes(slot: Slot) -> str:

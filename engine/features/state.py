@@ -13,6 +13,9 @@ class State:
 
     It owns what `enter` and its systems spawn, and that is despawned after `exit`. While a
     `frozen` state is current, animation, physics, particles and timers stand still.
+
+    While a `modal` one is current, only its own widgets take the focus, the mouse or keys. With
+    `hides_below`, the HUD elements of the states under it are hidden.
     """
 
     def __init__(
@@ -25,6 +28,8 @@ class State:
         late: Iterable[System] = (),
         frame: Iterable[System] = (),
         frozen: bool = False,
+        modal: bool = False,
+        hides_below: bool = False,
     ) -> None:
         self.name = checks.instance(name, str, "A State's name")
         for what, system in (("enter", enter), ("exit", exit)):
@@ -35,6 +40,8 @@ class State:
         self.late = check_systems(late, f"The late of the state {name!r}")
         self.frame = check_systems(frame, f"The frame of the state {name!r}")
         self.frozen = checks.flag(frozen, "A State's frozen")
+        self.modal = checks.flag(modal, "A State's modal")
+        self.hides_below = checks.flag(hides_below, "A State's hides_below")
 
 
 def check_states(states: Iterable[State]) -> tuple[State, ...]:

@@ -11,18 +11,20 @@ from stepframe.engine.errors import PlatformError
 from stepframe.engine.gl.device import Device
 from stepframe.engine.gl.lifetime import Copies
 from stepframe.engine.gl.materials import Materials
+from stepframe.engine.kernels import sketches
+from stepframe.engine.kernels.sketches import IMAGES_PER_BATCH
 from stepframe.engine.render.commands import HudBatch
-from stepframe.engine.text import canvas
 from stepframe.engine.text.atlas import Page
-from stepframe.engine.text.canvas import IMAGES_PER_BATCH
 
 _ATLAS_UNIT = IMAGES_PER_BATCH
 _ATTRIBUTES = "in_corners", "in_source", "in_color", "in_border_color", "in_style"
+_PATCHED_FROM = 1 << 17
+"""Bytes. A write into a buffer may wait for the GPU, so a smaller one is replaced whole."""
 
 
 def _source(stage: str, images: int) -> str:
     text = files("stepframe.engine.gl").joinpath("shaders", f"hud_{stage}.glsl").read_text("utf-8")
-    kinds = {name: getattr(canvas, name) for name in ("BOX", "GLYPH", "LINE", "FIRST_IMAGE")}
+    kinds = {name: getattr(sketches, name) for name in ("BOX", "GLYPH", "LINE", "FIRST_IMAGE")}
     defines = (f"#define {name} {value}\n" for name, value in (kinds | {"IMAGES": images}).items())
     # GLSL 3.30 indexes samplers by constants only.
     branch = "else if (kind == FIRST_IMAGE + {0}) out_color = image(images[{0}], across, down);\n"
@@ -105,7 +107,13 @@ class HudDrawer:
             if old is not None:
                 self._device.release(old.array, old.buffer)
         self._loaded[place] = loaded
-        self._device.fill(loaded.buffer, batch.quads)
+        mark, start, stop = batch.patches or (object(), 0, 0)
+        fits = loaded.buffer.size >= batch.quads.nbytes >= _PATCHED_FROM
+        is_patch = old is not None and old.buffer is loaded.buffer and old.batch.mark is mark
+        if not (is_patch and fits and 2 * (stop - start) < len(batch.quads)):
+            self._device.fill(loaded.buffer, batch.quads)
+        elif start < stop:
+            self._device.write(loaded.buffer, batch.quads[start:stop], batch.quads[:start].nbytes)
         return loaded
 
     def _program(self, images: int) -> Any:

@@ -45,7 +45,7 @@ class Senses:
         return False
 
     def is_in_menu(self) -> bool:
-        """Whether a local menu has the keys, so that the player's actions rest."""
+        """Whether a local menu or a text field has the keys, so that the player's actions rest."""
         return False
 
 

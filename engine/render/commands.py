@@ -84,13 +84,17 @@ class Batch(NamedTuple):
 
 @dataclass(frozen=True, eq=False, slots=True)
 class HudBatch:
-    """Quads that one draw call draws over the finished picture. Nothing writes to them."""
+    """Quads that one draw call draws over the finished picture, until the next frame is planned."""
 
     quads: Floats
     """(n, `QUAD_FLOATS`), in pixels."""
     page: Page | None
     """Of the glyph atlas, if any quad is a glyph."""
     textures: Sequence[Texture]
+    mark: object = None
+    """Stands for this batch in the next one's `patches`."""
+    patches: tuple[object, int, int] | None = None
+    """The mark of an earlier batch, and the start and stop of the quads that differ from its."""
 
 
 OBJECTS: Any = "OBJECTS"

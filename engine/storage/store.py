@@ -57,6 +57,7 @@ class Store:
         """Grows with every change but one to a field."""
         self.tree_version = 0
         """Grows when a living entity gets another parent."""
+        self.disownings = 0
         self.restores = 0
         """Grows when entities may have come back to life, or changed slots."""
         self.unfinished = 0

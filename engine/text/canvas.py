@@ -1,10 +1,10 @@
-"""`Canvas`: boxes, images, text and lines, gathered into as few batches of quads as can be.
+"""`Canvas`: boxes, images, text and lines, gathered into a sketch.
 
-Callers give points from the top left. Quads are in pixels.
+Callers give points from the top left of whatever the sketch will be placed at.
+`engine/kernels/sketches.py` describes its rows.
 """
 
 import math
-from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,21 +12,25 @@ import numpy as np
 
 from stepframe.engine.arrays import Array, Floats
 from stepframe.engine.assets.texture import Texture
+from stepframe.engine.kernels import sketches
+from stepframe.engine.kernels.boxes import FAR
+from stepframe.engine.kernels.sketches import BOX, FIRST_IMAGE, GLYPH, LINE, QUAD_FLOATS
 from stepframe.engine.maths.color import Rgba
 from stepframe.engine.text.atlas import PHASES, Atlas
 from stepframe.engine.text.font import Font
-from stepframe.engine.text.shaping import Block, shape
+from stepframe.engine.text.shaping import ICON, Block, Glyph, Stretch, shape
 
-QUAD_FLOATS = 20
-"""Five groups of four: corners, source, colour, border colour, then kind, radius and border."""
-_CORNERS, _CORNERS_AND_SOURCE, _COLOR = slice(0, 4), slice(0, 8), slice(8, 12)
-_KIND, _RADIUS = 16, 17
-"""A line's radius is half its width."""
-BOX, GLYPH, LINE, FIRST_IMAGE = range(4)
-IMAGES_PER_BATCH = 7
+Four = tuple[float, float, float, float]
+
 CLEAR: Rgba = (0.0, 0.0, 0.0, 0.0)
+WHITE: Rgba = (1.0, 1.0, 1.0, 1.0)
 # In pixels to the em. Larger glyphs are enlarged from this; those above _SMALL sit on whole pixels.
 _LARGEST, _SMALL = 512, 40
+_ICON_RISE = 0.83
+"""In ems, from the baseline to the top of an icon. Its middle is then that of a capital letter."""
+_NOTHING = 0, 0, 0, 0
+_UNCLIPPED = -FAR, -FAR, FAR, FAR
+_REST_OF_HEADER = (0,) * (QUAD_FLOATS - sketches.WRITTEN)
 
 
 class Rect(NamedTuple):
@@ -47,6 +51,15 @@ class Rect(NamedTuple):
         return 0 <= point[0] - self.x < self.width and 0 <= point[1] - self.y < self.height
 
 
+class Accent(NamedTuple):
+    """A span of a `Lettering`: what is shaped, and how that is drawn."""
+
+    stretch: Stretch
+    color: Rgba | None = None
+    icon: Texture | None = None
+    region: Four = _NOTHING
+
+
 class Lettering(NamedTuple):
     """A string and all that decides its look. Lengths are in points."""
 
@@ -62,9 +75,11 @@ class Lettering(NamedTuple):
     outline_color: Rgba = CLEAR
     shadow: tuple[float, float] | None = None
     shadow_color: Rgba = CLEAR
+    spans: tuple[Accent, ...] = ()
 
     def shaped(self) -> Block:
-        return shape(self.text, self.fonts, self.wrap / self.size)
+        spans = tuple(each.stretch for each in self.spans) if self.spans else ()
+        return shape(self.text, self.fonts, self.wrap / self.size, spans)
 
     def extent(self) -> tuple[float, float]:
         block = self.shaped()
@@ -72,13 +87,10 @@ class Lettering(NamedTuple):
         return block.width * self.size, lines * block.line_height * self.size
 
 
-@dataclass
-class Batch:
-    """What one draw call draws."""
-
-    parts: list[Floats] = field(default_factory=list)
-    page: int | None = None
-    textures: list[Texture] = field(default_factory=list)
+class Sketch(NamedTuple):
+    rows: Floats
+    images: list[tuple[int, Texture]]
+    """The row of each header whose piece shows a texture, which has yet to be given a number."""
 
 
 class Canvas:
@@ -88,13 +100,25 @@ class Canvas:
         self.atlas = atlas
         self.size: tuple[float, float] = (0, 0)
         self.ratio = 1.0
-        self.batches: list[Batch] = []
+        self._parts: list[Floats] = []
+        self._floats: list[float] = []
+        """Rows that follow `_parts`. A small array costs more to make than to fill."""
+        self._length = 0
+        self._images: list[tuple[int, Texture]] = []
         self._glyphs = lru_cache(maxsize=512)(self._place_glyphs)
 
     def begin(self, size: tuple[float, float], ratio: float) -> None:
         self.size = size
         self.ratio = ratio
-        self.batches = [Batch()]
+        self._parts, self._floats, self._images = [], [], []
+        self._length = 0
+
+    def take(self) -> Sketch:
+        """What has been drawn since `begin` or the previous call."""
+        self._flush()
+        parts, images = self._parts, self._images
+        self.begin(self.size, self.ratio)
+        return Sketch(parts[0] if len(parts) == 1 else np.concatenate(parts), images)
 
     def forget_glyphs(self) -> None:
         """For when the atlas has started afresh."""
@@ -111,97 +135,163 @@ class Canvas:
         part: Rect | None = None,
     ) -> None:
         """A rectangle with round corners, or only what lies of it in `part`."""
-        whole = self._pixels(rect)
         ratio = self.ratio
         style = BOX, radius * ratio, max(round(border * ratio), 1) if border else 0, 0
-        self._add(*(self._pixels(part) if part else whole), *whole, *color, *border_color, *style)
+        self._header(_edges(rect), part, 1)
+        self._floats += (*_NOTHING, *_NOTHING, *color, *border_color, *style)
 
     def image(self, rect: Rect, texture: Texture, region: Rect, color: Rgba) -> None:
         """`region` of a texture, in its pixels."""
-        batch = self.batches[-1]
-        if texture not in batch.textures:
-            if len(batch.textures) == IMAGES_PER_BATCH:
-                self.batches.append(batch := Batch())
-            batch.textures.append(texture)
-        x, y, width, height = region
-        style = FIRST_IMAGE + batch.textures.index(texture), 0, 0, 0
-        self._add(*self._pixels(rect), x, y, x + width, y + height, *color, *CLEAR, *style)
+        self._image(_edges(rect), _NOTHING, texture, _edges(region), color)
+
+    def nine_slice(
+        self, rect: Rect, texture: Texture, region: Rect, edges: Four, scale: float, color: Rgba
+    ) -> None:
+        """`edges` are in the texture's pixels. A box too small for them has smaller corners."""
+        left, top, right, bottom = edges
+        scale = min(
+            scale, rect.width / (left + right or 1e-9), rect.height / (top + bottom or 1e-9)
+        )
+        xs, ys = _cuts(rect, edges, scale)
+        us, vs = _cuts(region, edges, 1)
+        for row in range(3):
+            for column in range(3):
+                place = xs[column], ys[row], xs[column + 1], ys[row + 1]
+                source = us[column], vs[row], us[column + 1], vs[row + 1]
+                self._image(place, _NOTHING, texture, source, color)
 
     def lines(self, ends: Array, color: Rgba, width: float = 1) -> None:
-        """`ends` is (n, 2, 2)."""
+        """`ends` is (n, 2, 2). Nothing clips them."""
         quads = np.zeros((len(ends), QUAD_FLOATS), np.float32)
-        quads[:, _CORNERS] = ends.reshape(-1, 4) * self.ratio
-        quads[:, _COLOR] = color
-        quads[:, _KIND] = LINE
-        quads[:, _RADIUS] = width * self.ratio / 2
-        self.batches[-1].parts.append(quads)
+        quads[:, :4] = ends.reshape(-1, 4) * self.ratio
+        quads[:, sketches.COLOR : sketches.COLOR + 4] = color
+        quads[:, sketches.KIND] = LINE
+        quads[:, sketches.RADIUS] = width * self.ratio / 2
+        self._header(_NOTHING, None, len(quads))
+        self._flush()
+        self._parts.append(quads)
 
-    def text(self, lettering: Lettering, x: float, y: float, width: float = 0) -> None:
+    def text(
+        self, lettering: Lettering, x: float, y: float, width: float = 0, part: Rect | None = None
+    ) -> None:
         """Lines that are aligned between `x` and `x + width`, with their top at `y`."""
-        corner = _whole(x * self.ratio), _whole(y * self.ratio)
-        for page, quads in self._glyphs(lettering, width, self.ratio, corner):
-            if self.batches[-1].page not in (None, page):
-                self.batches.append(Batch())
-            self.batches[-1].page = page
-            self.batches[-1].parts.append(quads)
+        pages, icons = self._glyphs(lettering, width, self.ratio)
+        for page, quads in pages:
+            self._header((x, y, x, y), part, len(quads), -1 - page)
+            self._flush()
+            self._parts.append(quads)
+        for span, corners in icons:
+            _, color, texture, region = lettering.spans[span]
+            assert texture is not None
+            tint = _faded(color or WHITE, lettering.color)
+            self._image((x, y, x, y), corners, texture, _edges(region), tint)
 
-    def _add(self, *quad: float) -> None:
-        self.batches[-1].parts.append(np.array([quad], np.float32))
+    def _header(self, edges: Four, part: Rect | None, count: int, picture: int = 0) -> None:
+        clip = _UNCLIPPED if part is None else _edges(part)
+        self._floats += (*edges, *clip, count, picture, *_REST_OF_HEADER)
+        self._length += 1 + count
 
-    def _pixels(self, rect: Rect) -> tuple[int, ...]:
-        """Edges are rounded, not sizes, so they are sharp, and boxes that meet leave no gap."""
-        x, y, width, height = rect
-        return tuple(_whole(edge * self.ratio) for edge in (x, y, x + width, y + height))
+    def _image(
+        self, edges: Four, corners: Four, texture: Texture, source: Four, tint: Rgba
+    ) -> None:
+        self._images.append((self._length, texture))
+        self._header(edges, None, 1)
+        self._floats += (*corners, *source, *tint, *source, FIRST_IMAGE, 0, 0, 0)
+
+    def _flush(self) -> None:
+        if self._floats or not self._parts:
+            self._parts.append(np.array(self._floats, np.float32).reshape(-1, QUAD_FLOATS))
+            self._floats = []
 
     def _place_glyphs(
-        self, style: Lettering, width: float, ratio: float, corner: tuple[int, int]
-    ) -> list[tuple[int, Floats]]:
-        """Quads by page. All outlines come before any fill, so that none covers a neighbour."""
-        outline = min(style.outline, style.size) * ratio
-        # Fading `color` fades the outline and the shadow with it.
-        edge, shade = (
-            (*c[:3], c[3] * style.color[3]) for c in (style.outline_color, style.shadow_color)
-        )
-        layers = [(outline, edge)] * bool(outline) + [(0, style.color)]
-        passes = [(widen, color, corner) for widen, color in layers]
-        if style.shadow:
-            x, y = (corner[axis] + _whole(style.shadow[axis] * ratio) for axis in (0, 1))
-            passes[:0] = [(widen, shade, (x, y)) for widen, _ in layers]
-        placed = []
-        for widen, color, at in passes:
-            for page, rows in self._rows(style, width * ratio, style.size * ratio, widen).items():
-                quads = np.zeros((len(rows), QUAD_FLOATS), np.float32)
-                quads[:, _CORNERS_AND_SOURCE] = rows
-                quads[:, _COLOR] = color
-                quads[:, _KIND] = GLYPH
-                quads[:, _CORNERS] += (*at, *at)
-                placed.append((page, quads))
-        return placed
+        self, style: Lettering, width: float, ratio: float
+    ) -> tuple[list[tuple[int, Floats]], list[tuple[int, Four]]]:
+        """Quads by page, and the span and corners of each icon.
 
-    def _rows(
-        self, style: Lettering, width: float, em: float, outline: float
-    ) -> dict[int, list[tuple[float, ...]]]:
-        """By page: each glyph's corners on the target and in the atlas."""
-        block = style.shaped()
+        All outlines come before any fill, so that none covers a neighbour.
+        """
+        outline, spans = min(style.outline, style.size) * ratio, style.spans
+        fills = [_faded(each.color, style.color) if each.color else style.color for each in spans]
+        edges = [_faded(style.outline_color, style.color)] * (len(spans) + 1)
+        layers = [(outline, edges)] * bool(outline) + [(0, [style.color, *fills])]
+        passes = [(widen, colors, (0, 0)) for widen, colors in layers]
+        if style.shadow:
+            shades = [_faded(style.shadow_color, style.color)] * len(edges)
+            shift = _whole(style.shadow[0] * ratio), _whole(style.shadow[1] * ratio)
+            passes[:0] = [(widen, shades, shift) for widen, _ in layers]
+        em = style.size * ratio
+        lines = _lines(style, width * ratio, em)
+        pages = [
+            (page, np.array(floats, np.float32).reshape(-1, QUAD_FLOATS))
+            for widen, colors, shift in passes
+            for page, floats in self._quads(lines, em, widen, colors, shift).items()
+        ]
+        return pages, _icons(style, lines, em) if spans else []
+
+    def _quads(
+        self, lines: "_Lines", em: float, outline: float, colors: list[Rgba], shift: tuple[int, int]
+    ) -> dict[int, list[float]]:
+        """By page, end to end. `colors` are by span."""
         slot_of = self.atlas.slot
         # Sizes are rounded, so that text which grows smoothly does not flood the atlas.
         size = min(max(round(em * 4) / 4, 1), _LARGEST)
         zoom = max(em / _LARGEST, 1)
         phases = PHASES if size <= _SMALL else 1
         outline = round(outline / zoom * 4) / 4
-        rows: dict[int, list[tuple[float, ...]]] = {}
-        for index, line in enumerate(block.lines):
-            align = line.right_to_left if style.align is None else style.align
-            start = (width - line.width * em) * align
-            baseline = _whole((block.ascent + index * block.line_height * style.spacing) * em)
-            for font, number, x, y in line.glyphs:
+        rests = [(*color, *CLEAR, GLYPH, 0, 0, 0) for color in colors]
+        quads: dict[int, list[float]] = {}
+        for glyphs, start, baseline in lines:
+            for font, number, x, y, span in glyphs:
                 pen, phase = divmod(round((start + x * em) * phases), phases)
-                if slot := slot_of(font, number, size, outline, phase):
+                if number != ICON and (slot := slot_of(font, number, size, outline, phase)):
                     page, u, v, across, down, left, top = slot
-                    x, y = pen + left * zoom, baseline + round(y * em) + top * zoom
-                    row = x, y, x + across * zoom, y + down * zoom, u, v, u + across, v + down
-                    rows.setdefault(page, []).append(row)
-        return rows
+                    x = shift[0] + pen + left * zoom
+                    y = shift[1] + baseline + round(y * em) + top * zoom
+                    floats = quads.setdefault(page, [])
+                    floats += x, y, x + across * zoom, y + down * zoom, u, v, u + across, v + down
+                    floats += rests[span]
+        return quads
+
+
+_Lines = list[tuple[list[Glyph], float, int]]
+"""For each line: its glyphs, and in pixels where it starts and its baseline."""
+
+
+def _lines(style: Lettering, width: float, em: float) -> _Lines:
+    block, lines = style.shaped(), []
+    for index, line in enumerate(block.lines):
+        align = line.right_to_left if style.align is None else style.align
+        baseline = _whole((block.ascent + index * block.line_height * style.spacing) * em)
+        lines.append((line.glyphs, (width - line.width * em) * align, baseline))
+    return lines
+
+
+def _icons(style: Lettering, lines: _Lines, em: float) -> list[tuple[int, Four]]:
+    icons: list[tuple[int, Four]] = []
+    for glyphs, start, baseline in lines:
+        for glyph in glyphs:
+            if glyph.number == ICON:
+                across = _whole(style.spans[glyph.span - 1].stretch.icon_width * em)
+                x, y = _whole(start + glyph.x * em), baseline - _whole(_ICON_RISE * em)
+                icons.append((glyph.span - 1, (x, y, x + across, y + _whole(em))))
+    return icons
+
+
+def _faded(color: Rgba, by: Rgba) -> Rgba:
+    """Fading a text's colour fades its spans, its outline and its shadow with it."""
+    return color[0], color[1], color[2], color[3] * by[3]
+
+
+def _edges(rect: Four) -> Four:
+    x, y, width, height = rect
+    return x, y, x + width, y + height
+
+
+def _cuts(rect: Rect, edges: Four, scale: float) -> tuple[Four, Four]:
+    """Where the three columns and the three rows of a nine-slice begin and end."""
+    x, y, end_x, end_y = _edges(rect)
+    left, top, right, bottom = (edge * scale for edge in edges)
+    return (x, x + left, end_x - right, end_x), (y, y + top, end_y - bottom, end_y)
 
 
 def _whole(pixels: float) -> int:

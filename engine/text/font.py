@@ -16,6 +16,14 @@ from stepframe.engine.value import Immutable, note_made
 
 _SIGNATURES = b"\0\1\0\0", b"OTTO", b"true"
 _FIX = "Use a whole .ttf, .otf or .ttc file."
+WEIGHTS = {
+    "light": "Light",
+    "regular": "",
+    "semibold": "Semibold",
+    "bold": "Bold",
+    "black": "Black",
+}
+"""Those of the default font, each with its part of a face's name."""
 
 
 class Font(Immutable):
@@ -94,7 +102,8 @@ def _read_font(reading: Reading) -> Font:
 
 
 @cache
-def default_font() -> Font:
+def default_font(weight: str = "regular", italic: bool = False) -> Font:
     import font_source_sans_pro
 
-    return load_font(font_source_sans_pro.font_files_ttf["SourceSansPro"])
+    name = "SourceSansPro" + WEIGHTS[weight] + "It" * italic
+    return load_font(font_source_sans_pro.font_files_ttf[name])

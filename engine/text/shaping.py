@@ -10,6 +10,8 @@ from typing import NamedTuple
 from stepframe.engine.text.bidi import embedding_levels, visual_order
 from stepframe.engine.text.font import Font, default_font
 
+ICON = -1
+"""In place of a glyph's number."""
 _SPACES = " \u200b\u3000"
 _BREAK_AFTER = _SPACES + "-\u2010\u2013\u2014"
 # Chinese and Japanese break between any two characters, but for these.
@@ -26,6 +28,16 @@ class Glyph(NamedTuple):
     """From the left of its line."""
     y: float
     """Down from the baseline."""
+    span: int = 0
+    """0 in the text itself, and then from 1."""
+
+
+class Stretch(NamedTuple):
+    """What shaping must know of a span. An icon is one character, `icon_width` wide."""
+
+    text: str
+    fonts: tuple[Font, ...] = ()
+    icon_width: float = 0
 
 
 class Line(NamedTuple):
@@ -49,22 +61,57 @@ class _Style(NamedTuple):
     level: int
     font: Font
     script: str
+    span: int = 0
+    icon_width: float = 0
 
 
-@lru_cache(maxsize=1024)
-def shape(text: str, fonts: tuple[Font, ...], width: float = math.inf) -> Block:
-    """`text` in the first of `fonts`, or else the default, that has each character."""
+@lru_cache(maxsize=4096)
+def shape(
+    text: str, fonts: tuple[Font, ...], width: float = math.inf, spans: tuple[Stretch, ...] = ()
+) -> Block:
+    """`text`, then `spans`, each character in the first of `fonts` or the default that has it."""
     fonts = (*fonts, default_font())
-    # A lone surrogate, as from a file name, has no UTF-8 form for HarfBuzz to read.
-    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").replace("\t", "    ")
-    paragraphs = f"{text}\n".splitlines()
-    lines = [line for paragraph in paragraphs for line in _lines(paragraph, fonts, width)]
+    stretches = [each._replace(text=_cleaned(each.text)) for each in (Stretch(text), *spans)]
+    whole = "".join(each.text for each in stretches) + "\n"
+    lines: list[Line] = []
+    start = 0
+    for paragraph, with_end in zip(whole.splitlines(), whole.splitlines(True), strict=True):
+        base, levels = embedding_levels(paragraph)
+        if spans:
+            styles = _span_styles(stretches, start, levels, fonts)
+        else:
+            styles = _styles(paragraph, levels, fonts)
+        lines += _lines(paragraph, styles, base, width)
+        start += len(with_end)
     return Block(lines, max(line.width for line in lines), fonts[0]._ascent, fonts[0]._line)
 
 
-def _lines(text: str, fonts: tuple[Font, ...], width: float) -> Iterator[Line]:
+def advances_of(text: str, fonts: tuple[Font, ...]) -> tuple[list[float], list[int]]:
+    """For each character of one line: how far it moves the pen, and its level of embedding."""
     base, levels = embedding_levels(text)
-    styles = _styles(text, levels, fonts)
+    return _shape_line(text, _styles(text, levels, (*fonts, default_font())), base)[1], levels
+
+
+def _cleaned(text: str) -> str:
+    # A lone surrogate, as from a file name, has no UTF-8 form for HarfBuzz to read.
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").replace("\t", "    ")
+
+
+def _span_styles(
+    stretches: list[Stretch], start: int, levels: list[int], fonts: tuple[Font, ...]
+) -> list[_Style]:
+    """For the paragraph that begins at `start` in the stretches' text, and has these levels."""
+    styles: list[_Style] = []
+    for span, stretch in enumerate(stretches):
+        text = stretch.text[max(start, 0) :][: len(levels) - len(styles)]
+        own_levels = levels[len(styles) : len(styles) + len(text)]
+        own = _styles(text, own_levels, (*stretch.fonts, *fonts)) if text else []
+        styles += (each._replace(span=span, icon_width=stretch.icon_width) for each in own)
+        start -= len(stretch.text)
+    return styles
+
+
+def _lines(text: str, styles: list[_Style], base: int, width: float) -> Iterator[Line]:
     whole, advances = _shape_line(text, styles, base)
     if whole.width <= width + 1e-6:
         yield whole
@@ -83,7 +130,7 @@ def _attaches(character: str) -> bool:
 
 
 def _styles(text: str, levels: list[int], fonts: tuple[Font, ...]) -> list[_Style]:
-    if text.isascii() and (len(fonts) == 1 or fonts[0]._has(set(text))):
+    if text.isascii() and not any(levels) and (len(fonts) == 1 or fonts[0]._has(set(text))):
         return [_Style(0, fonts[0], "")] * len(text)
     starts = [at for at, character in enumerate(text) if not at or not _attaches(character)]
     styles: list[_Style] = []
@@ -117,7 +164,12 @@ def _shape_line(text: str, styles: list[_Style], base: int) -> tuple[Line, list[
     pen = 0.0
     codes = list(map(ord, text))
     for index in visual_order([style.level for style, _, _ in runs]):
-        (level, font, _), start, length = runs[index]
+        (level, font, _, span, icon_width), start, length = runs[index]
+        if icon_width:
+            glyphs.append(Glyph(font, ICON, pen, 0, span))
+            advances[start] = icon_width
+            pen += icon_width
+            continue
         buffer = uharfbuzz.Buffer()
         em = font._units
         buffer.add_codepoints(codes, start, length)
@@ -128,7 +180,7 @@ def _shape_line(text: str, styles: list[_Style], base: int) -> tuple[Line, list[
         uharfbuzz.shape(font._shaper, buffer)
         for info, place in zip(buffer.glyph_infos, buffer.glyph_positions, strict=True):
             x, y = pen + place.x_offset / em, -place.y_offset / em
-            glyphs.append(Glyph(font, info.codepoint, x, y))
+            glyphs.append(Glyph(font, info.codepoint, x, y, span))
             advances[info.cluster] += place.x_advance / em
             pen += place.x_advance / em
     return Line(glyphs, pen, bool(base)), advances

@@ -34,6 +34,8 @@ class Stage(NamedTuple):
     enter: Slot | None
     exit: Slot | None
     frozen: bool
+    modal: bool = False
+    hides_below: bool = False
 
 
 class Added(NamedTuple):

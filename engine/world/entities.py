@@ -206,6 +206,7 @@ class Entities:
 
     def disown(self, root: SupportsIndex) -> None:
         waiting = [self.alive(root)]
+        self.store.disownings += 1
         while waiting:
             entity = waiting.pop()
             self.store.owner[self.row(entity)] = 0

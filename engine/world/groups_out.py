@@ -1,11 +1,12 @@
 """Entities as plain data: a group for each set of component types. See docs/save-format.md."""
 
+from itertools import compress
 from operator import attrgetter, itemgetter
 from typing import Any
 
 import numpy as np
 
-from stepframe.engine.arrays import Array, Floats, Ints, Longs
+from stepframe.engine.arrays import Array, Bools, Floats, Ints, Longs
 from stepframe.engine.kernels import layout
 from stepframe.engine.poses.history import PoseHistory
 from stepframe.engine.snapshot.encoding import Encoder
@@ -104,7 +105,26 @@ class GroupWriter:
             return {"columns": {f.name: self._column(family, f, rows, place) for f in fields}}
         if not encoder.is_whole and getattr(kind, "_is_for_show", False):
             return {}
-        return {"each": encoder.components(kind, plain[kind], entities)}
+        components = plain[kind]
+        if not encoder.is_whole and (marker := getattr(kind, "_is_for_show_under", None)):
+            is_summed = ~self._is_under(marker, rows, len(entities))
+            components, entities = list(compress(components, is_summed)), entities[is_summed]
+        return {"each": encoder.components(kind, components, entities)}
+
+    def _is_under(self, marker: type, rows: Rows, count: int) -> Bools:
+        """Whether each row's entity, or an ancestor, has a component of this type."""
+        found = np.zeros(count, np.bool_)
+        if not any(marker in table.types for table in self._census.tables):
+            return found
+        image, store = self._image, self._store
+        is_marked = np.zeros(len(store.tables), np.bool_)
+        is_marked[[table.index for table in self._census.tables if marker in table.types]] = True
+        table_of, row_of = image.whole(store.table_column), image.whole(store.row_of_slot)
+        at = np.arange(rows.start, rows.stop) if isinstance(rows, slice) else rows
+        while at.any():  # Above a root is row 0, which has no table and no parent.
+            found |= is_marked[table_of[at]]
+            at = row_of[image.whole(store.parent_column)[at]]
+        return found
 
     def _column(self, family: Family, field: Field, rows: Rows, place: Any) -> Any:
         image = self._image

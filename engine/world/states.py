@@ -1,6 +1,7 @@
 """The part of a world that knows which of the game's states it is in, and is about to be in."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from stepframe.engine.errors import AssetError, NotFoundError, StateError, suggest
 from stepframe.engine.snapshot.decoding import Decoder
@@ -18,6 +19,8 @@ class States(Part):
         self.stack: Stack = ()
         """The states that have been entered and not left. The last is the current one."""
         self.frozen = False
+        self.modal_depth = self.hiding_depth = 0
+        """From 1, of the highest state that is modal, and that hides those below it. 0 for none."""
         self.requests: list[tuple[int, str | None]] = []
         """Each is how many states to stay in, and which to enter on top of those."""
         self._schedule = schedule
@@ -26,25 +29,32 @@ class States(Part):
     def current(self) -> str | None:
         return self.stack[-1] if self.stack else None
 
+    def check_change(self, name: str | None, push: bool) -> None:
+        """Raise if this state could not be set or pushed now, or for None if none can be popped."""
+        stack = self._coming_stack()
+        if name is None:
+            if len(stack) < 2:
+                raise StateError(
+                    f"There is no state under {self.current!r} to go back to. Use set_state."
+                )
+            return
+        self._check(name)
+        if push and name in stack[:-1]:
+            raise StateError(f"The state {name!r} is waiting under {stack[-1]!r}. Use pop_state.")
+
     def ask_to_set(self, name: str) -> None:
         self._check(name)
         self.requests[:] = [(0, name)]
 
     def ask_to_push(self, name: str) -> None:
         self._check(name)
-        stack = self._coming_stack()
-        if name in stack[:-1]:
-            raise StateError(f"The state {name!r} is waiting under {stack[-1]!r}. Use pop_state.")
-        if name not in stack:
+        self.check_change(name, push=True)
+        if name not in (stack := self._coming_stack()):
             self.requests.append((len(stack), name))
 
     def ask_to_pop(self) -> None:
-        stack = self._coming_stack()
-        if len(stack) < 2:
-            raise StateError(
-                f"There is no state under {self.current!r} to go back to. Use set_state."
-            )
-        self.requests.append((len(stack) - 1, None))
+        self.check_change(None, push=False)
+        self.requests.append((len(self._coming_stack()) - 1, None))
 
     def capture(self, capture: Capture) -> Stack:
         return self.stack
@@ -52,6 +62,12 @@ class States(Part):
     def restore(self, state: Stack) -> None:
         self.stack = state
         self.frozen = bool(state) and self.stages[state[-1]].frozen
+        self.modal_depth = self.hiding_depth = 0
+        for depth, name in enumerate(state, 1):
+            if self.stages[name].modal:
+                self.modal_depth = depth
+            if self.stages[name].hides_below:
+                self.hiding_depth = depth
         self._schedule.switch(self.current, self.frozen)
 
     @staticmethod
@@ -77,3 +93,9 @@ class States(Part):
         for keep, name in self.requests:
             stack = stack[:keep] if name is None else (*stack[:keep], name)
         return stack
+
+
+def states_of(world: Any) -> States:
+    """For the built-in features."""
+    states: States = world._parts.states
+    return states

@@ -101,6 +101,15 @@ class Storage(Opaque):
         return self._store.restores
 
     @property
+    def disownings(self) -> int:
+        """Grows when living entities stop belonging to a state."""
+        return self._store.disownings
+
+    def state_depth(self, entity: int) -> int:
+        """The place in the stack of the state that owns a living entity, from 1, or else 0."""
+        return int(self._store.owner.item(self._entities.row(entity)))
+
+    @property
     def stirred(self) -> Longs:
         """By block of rows: no mark of a write has expired there at a later stamp.
 

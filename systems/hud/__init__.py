@@ -1,14 +1,45 @@
-"""Text, panels, bars, images and buttons over the picture."""
+"""Text, panels, images and widgets over the picture, and fades between states.
 
-from stepframe.components.hud import Bar, Button, Clicked, Hud, HudImage, Panel, Text
+tree, heritage, element    which entities are elements, and what each takes from its ancestors
+layout, content, pins      where they are
+turns, hand, memory        the systems that give widgets their input, and where its results go
+mouse, keys, focus,        what input does
+fields, scrolling
+sharing                    how it travels online
+painter, drawing, moods    how they look
+"""
+
+from stepframe.components.hud import (
+    ELEMENTS,
+    WIDGETS,
+    Changed,
+    Clicked,
+    DesignSize,
+    Dropped,
+    NineSlice,
+    Panel,
+    Span,
+    Theme,
+    Tooltip,
+)
 from stepframe.engine.features.feature import Feature, Scheduled
 from stepframe.engine.text.canvas import Rect
 from stepframe.engine.text.font import Font
-from stepframe.systems.hud.buttons import press_buttons, press_buttons_in_frame
+from stepframe.systems.hud.fades import Fade, advance_fade
+from stepframe.systems.hud.memory import Grasp
+from stepframe.systems.hud.turns import use_widgets, use_widgets_in_frame
 
 hud = Feature(
     "hud",
-    fixed=[Scheduled(press_buttons, before="fixed", uses=[Button])],
-    frame=[Scheduled(press_buttons_in_frame, before="frame", uses=[Button])],
-    types=[Bar, Button, Clicked, Font, Hud, HudImage, Panel, Rect, Text],
+    fixed=[
+        Scheduled(use_widgets, before="fixed", uses=[*WIDGETS, Panel, Grasp]),
+        Scheduled(advance_fade, before="fixed", uses=[Fade]),
+    ],
+    frame=[Scheduled(use_widgets_in_frame, before="frame", uses=[*WIDGETS, Panel, Tooltip])],
+    types=[
+        *ELEMENTS,
+        *(Changed, Clicked, Dropped),
+        *(DesignSize, Font, NineSlice, Rect, Span, Theme),
+        *(Fade, Grasp),
+    ],
 )

@@ -1,139 +1,131 @@
-"""Choosing buttons with keys and gamepads. Nothing happens until a game gives one the focus.
+"""Which widgets have the focus, and which is next. Keys do nothing until one has it.
 
-The shared buttons have one focus, and so do each player's own, and each local menu's. Steps move
-it, in the components. Where they cannot, frames move it for this machine alone: in a local menu,
-online, and while the clock is paused.
+The shared widgets have one focus, and so do each player's own, and each local menu's. It is kept in
+the components, except where frames move a shared one for this machine alone: online, and while the
+clock is paused.
 """
 
-from stepframe.components.hud import Button
-from stepframe.engine.input.state import link_of, seats_of
+from stepframe.components.hud import WIDGETS, Button, Scroll
+from stepframe.engine.input.state import link_of
+from stepframe.engine.kernels.boxes import OVERFLOW
+from stepframe.engine.text.canvas import Rect
 from stepframe.engine.world.world import World
-from stepframe.systems.hud.layout import Element, Group, button_at, layout_of
-from stepframe.systems.hud.sharing import click
+from stepframe.systems.hud.element import Element, Group
+from stepframe.systems.hud.layout import Layout
+from stepframe.systems.hud.memory import Frames
 
-_WAYS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
-_MOVES = {
-    prefix + name: way for name, way in _WAYS.items() for prefix in ("", "pad_", "pad_left_stick_")
-}
-_CLICKS = frozenset({"enter", "numpad_enter", "pad_a"})
-_KEYS = _CLICKS.union(_MOVES)
+Way = tuple[int, int]
+
+_OTHER_WIDGETS = [kind for kind in WIDGETS if kind is not Button]
 
 
-class _Frames:
-    """What frames know of the focus. It is no part of the simulation."""
-
-    def __init__(self, _: World) -> None:
-        self.moved: dict[Group, tuple[object, int]] = {}
-        """The `_occasion` on which each focus was moved, and the button that it has gone to."""
-        self.stepped = False
-        """Whether a step has had keys since the latest frame."""
+def has_only_buttons(world: World, layout: Layout) -> bool:
+    """Then no key repeats and Tab does nothing, which games that were made of buttons rely on."""
+    return not (layout.tree.setting.modal_depth or any(map(world.storage.has, _OTHER_WIDGETS)))
 
 
-def focuses_of(world: World, shown: list[Element]) -> list[Element]:
-    """In each group, the topmost usable button that has the focus."""
-    buttons = _usable(shown)
-    focuses = {each.group: each for each in buttons if each.parts[Button].focused}
-    if not world.in_step:
-        for group, (occasion, entity) in world.cached(_Frames).moved.items():
-            if (focus := focuses.get(group)) and occasion == _occasion(world, focus):
-                focuses[group] = next((each for each in buttons if each.entity == entity), focus)
-    return list(focuses.values())
+def given_focuses(layout: Layout) -> dict[Group, Element]:
+    """In each group, the front usable widget whose component says that it has the focus."""
+    focused = [each for each in layout.tree.focused.values() if each.is_usable]
+    if len(focused) > 1:
+        focused.sort(key=lambda each: int((layout.shown_boxes == each.box).argmax()))
+    return {each.group: each for each in focused}
 
 
-def move_focus(world: World) -> None:
-    if not _KEYS.isdisjoint(world.input.presses):
-        world.cached(_Frames).stepped = True
-    elif world.input.mouse_delta == (0, 0):
-        return
-    for before in _reachable(world):
-        if before.menu is None and (after := _follow(world, before)) is not before:
-            before.parts[Button].focused = False
-            after.parts[Button].focused = True
+def focuses_of(world: World, layout: Layout) -> dict[Group, Element]:
+    """As the running step, or else frames, have them."""
+    focuses = given_focuses(layout)
+    for group, (occasion, entity) in () if world.in_step else world.cached(Frames).moved.items():
+        if occasion == occasion_of(world, focuses.get(group)):
+            moved_to = layout.tree.elements.get(entity)
+            if not entity:
+                focuses.pop(group, None)
+            elif moved_to is not None and moved_to.is_usable and moved_to.group == group:
+                focuses[group] = moved_to
+    return focuses
 
 
-def move_focus_in_frame(world: World, has_menus: bool) -> None:
-    frames = world.cached(_Frames)
-    # A step of this very frame may have had the keys, and then paused the clock.
-    has_all = link_of(world.input) is not None or (world.time.paused and not frames.stepped)
-    frames.stepped = False
-    if not (has_all or has_menus) or not (world.input.presses or world.input.mouse_delta != (0, 0)):
-        return
-    for before in _reachable(world):
-        if has_all or before.menu is not None:
-            given = [
-                each
-                for each in _usable(layout_of(world).shown, before)
-                if each.parts[Button].focused
-            ]
-            after = _follow(world, before)
-            frames.moved[before.group] = _occasion(world, given[-1]), after.entity
-
-
-def _occasion(world: World, given: Element) -> object:
+def occasion_of(world: World, given: Element | None) -> object:
     """A frame's move lasts until the game gives the focus elsewhere, or a step could move it."""
-    is_for_frames = given.menu is not None or link_of(world.input) is not None
-    return ("given", given.entity) if is_for_frames else ("paused", world.time.tick)
+    paused_at = None if link_of(world.input) is not None else world.time.tick
+    return given and given.entity, paused_at
 
 
-def _usable(shown: list[Element], beside: Element | None = None) -> list[Element]:
-    buttons = [each for each in shown if Button in each.parts and each.parts[Button].enabled]
-    return buttons if beside is None else [each for each in buttons if each.group == beside.group]
-
-
-def _reachable(world: World) -> list[Element]:
-    """The focuses that keys can move. An open local menu keeps keys from all else."""
-    if not any(button.focused for _, button in world.query(Button)):
-        return []
-    shown = layout_of(world).shown
-    focuses = focuses_of(world, shown)
-    if any(each.menu is not None for each in shown):
+def reachable_focuses(world: World, layout: Layout) -> list[Element]:
+    """Those that keys can move. An open local menu keeps keys from all else."""
+    focuses = list(focuses_of(world, layout).values())
+    if focuses and has_open_menu(layout):
         focuses = [each for each in focuses if each.menu is not None]
-    return [each for each in focuses if _is_uncovered(shown, each)]
+    return [each for each in focuses if is_uncovered(layout, each)]
 
 
-def _presses(world: World, owner: int | None) -> dict[str, int]:
-    """The keys that went down for a focus, each with the player who pressed it."""
-    keys = world.input
-    pressed = _KEYS.intersection(keys.presses)
-    if link_of(keys) is not None or not seats_of(keys).count:
-        return dict.fromkeys(pressed, 0)
-    players = [each for each in reversed(seats_of(keys).everyone) if owner in (None, each)]
-    return {key: each for each in players for key in pressed if keys.player(each).pressed(key)}
+def has_open_menu(layout: Layout) -> bool:
+    return any(not each.hidden for each in layout.tree.in_menus.values())
 
 
-def _follow(world: World, focus: Element) -> Element:
-    """The focus after this step's or frame's input. Makes the click of a key."""
-    shown, presses = layout_of(world).shown, _presses(world, focus.owner)
-    buttons = _usable(shown, focus)
-    if world.input.mouse_delta != (0, 0) and takes_mouse(world, focus):
-        under = button_at(shown, world.input.mouse_position)
-        focus = next((each for each in buttons if each.entity == under), focus)
-    for key, way in _MOVES.items():
-        if key in presses:
-            focus = _neighbour(shown, focus, way)
-    if players := [presses[key] for key in _CLICKS if key in presses]:
-        click(world, focus, min(players))
-    return focus
+def takes_mouse(world: World, widget: Element) -> bool:
+    """Offline the mouse and the keyboard are player 0's. Online, no other's widgets are shown."""
+    return not widget.owner or link_of(world.input) is not None
 
 
-def takes_mouse(world: World, button: Element) -> bool:
-    """Offline the mouse is player 0's. Online, the other players' buttons are not shown."""
-    return not button.owner or link_of(world.input) is not None
+def scroller_of(element: Element) -> Element | None:
+    """Its nearest ancestor with a `Scroll`."""
+    above = (each for each in element.upwards() if each is not element)
+    return next((each for each in above if Scroll in each.parts), None)
 
 
-def _is_uncovered(shown: list[Element], button: Element) -> bool:
-    return button_at(shown, button.rect.center) == button.entity
+def is_uncovered(layout: Layout, widget: Element) -> bool:
+    """Whether a click could reach its middle, after scrolling if need be."""
+    if widget.clip.contains(widget.rect.center) and Scroll not in widget.parts:
+        return layout.widget_at(widget.rect.center) is widget
+    box = widget if Scroll in widget.parts else scroller_of(widget)
+    while box is not None and not box.clip.contains(box.rect.center):
+        box = scroller_of(box)
+    front = None if box is None else layout.element_at(box.rect.center)
+    return front is not None and box in front.upwards()
 
 
-def _neighbour(shown: list[Element], focus: Element, way: tuple[int, int]) -> Element:
-    """The nearest uncovered button that way, preferring those in line, or else the focus."""
+def stops_of(layout: Layout, group: Group | None) -> list[Element]:
+    """The widgets that keys can go to, in the order drawn. A `Scroll` is one if it holds none."""
+    usable = [each for each in layout.shown if each.is_usable and group in (None, each.group)]
+    holders = set(map(scroller_of, usable))
+    return [
+        each
+        for each in usable
+        if type(each.widget) is not Scroll or (each not in holders and any(each.sizes(OVERFLOW)))
+    ]
+
+
+def next_in_order(layout: Layout, focus: Element, step: int) -> Element:
+    """For Tab, and with a `step` of -1 for Shift+Tab. After the last comes the first."""
+    stops = stops_of(layout, focus.group)[::step]
+    after = stops.index(focus) + 1 if focus in stops else 0
+    return next((e for e in stops[after:] + stops[:after] if is_uncovered(layout, e)), focus)
+
+
+def neighbour(layout: Layout, focus: Element, way: Way, by_middles: bool) -> Element:
+    """The nearest uncovered widget that way, preferring those in line, or else the focus.
+
+    It leaves a scrolling box only at the end of that, and enters one where it shows.
+    """
     costs = {}
-    for each in _usable(shown, focus):
-        x, y = (a - b for a, b in zip(each.rect.center, focus.rect.center, strict=True))
-        along = x * way[0] + y * way[1]
-        across = abs(x * way[1] - y * way[0])
-        if along >= (focus.rect.width if way[0] else focus.rect.height) / 2:
-            costs[each] = along + 2 * across
-    # Whether a button is covered takes a look at every element, so ask it of as few as possible.
+    origin, scrollers = focus.rect, set(focus.upwards())
+    for each in stops_of(layout, focus.group):
+        rect, scroller = each.rect, scroller_of(each)
+        x, y = (a - b for a, b in zip(rect.center, origin.center, strict=True))
+        along, across = x * way[0] + y * way[1], abs(x * way[1] - y * way[0])
+        is_beyond = along >= (origin.width if way[0] else origin.height) / 2
+        if is_beyond and (scroller in scrollers or each.clip.contains(rect.center)):
+            aside = across if by_middles else _gap(origin, rect, int(not way[1])) + across / 100
+            costs[each] = (
+                scroller is not scroller_of(focus) and bool(scroller_of(focus)),
+                along + 2 * aside,
+            )
     nearest_first = sorted(costs, key=costs.__getitem__)
-    return next((each for each in nearest_first if _is_uncovered(shown, each)), focus)
+    return next((each for each in nearest_first if is_uncovered(layout, each)), focus)
+
+
+def _gap(one: Rect, other: Rect, axis: int) -> float:
+    """0 if they overlap along it, as a checkbox does with the slider above."""
+    ends = one[axis] + one[axis + 2], other[axis] + other[axis + 2]
+    return max(max(one[axis], other[axis]) - min(ends), 0)

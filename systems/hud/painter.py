@@ -2,21 +2,22 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
-from stepframe.components.hud import Bar, Button, HudImage, Panel, Text
-from stepframe.engine.maths.color import Rgba
+from stepframe.components.hud.fields import Pair
+from stepframe.engine.arrays import Longs, grown
 from stepframe.engine.render.commands import Command, HudBatch, RenderOp
+from stepframe.engine.render.sheet import Sheet
 from stepframe.engine.text.canvas import Canvas, Rect
 from stepframe.engine.world.world import World
-from stepframe.systems.hud.buttons import Pointer
-from stepframe.systems.hud.focus import focuses_of
-from stepframe.systems.hud.layout import Element, Layout, button_at
+from stepframe.systems.hud.drawing import CALM, Mood, draw_element
+from stepframe.systems.hud.fades import Fade, veil_of
+from stepframe.systems.hud.layout import Layout
+from stepframe.systems.hud.memory import Frames
+from stepframe.systems.hud.moods import Carried, draw_carried, draw_tooltip, due_tooltip, moods_of
 
 _DEFAULT_WINDOW = 1280, 720
-_WHITE = 1.0, 1.0, 1.0, 1.0
 
 
 class OnTop:
@@ -27,7 +28,7 @@ class OnTop:
 
 
 class HudPainter:
-    """Paints one world's HUD, and gives the same commands again until its look changes.
+    """Paints one world's HUD: each element once, and then again only when its look changes.
 
     `canvas` holds the glyphs that have been rasterised, so it may outlive the world.
     """
@@ -36,59 +37,89 @@ class HudPainter:
         self._layout = world.cached(Layout)
         self._on_top = world.cached(OnTop)
         self._canvas = canvas
-        self._shown: list[Element] = []
-        self._buttons: list[Element] = []
-        """And the panels, which may cover them."""
+        self._sheet = Sheet()
+        self._stamps: Longs = np.zeros(0, np.int64)
+        """By box: the layout's stamp when it was painted, or 0."""
+        self._moods: dict[int, Mood] = {}
+        self._ratio = 0.0
         self._painted: list[Command] = []
         self._painted_for: object = None
+        self._loose = Sheet(), Sheet(), Sheet()
+        """For what is drawn anew in each frame: by the pointer, by a fade, and by a tool."""
 
     def plan(self, world: World, size: tuple[int, int], alpha: float) -> list[Command]:
         """A `RENDER_HUD` for each draw call, for a target of `size` pixels."""
-        paint_on_top = self._on_top.paint
-        if not self._layout.gather(world) and not paint_on_top:
-            if self._shown:  # Let go of the last elements, and of their textures.
-                self._shown = self._buttons = []
-                self._painted = []
+        has_elements, is_fading = self._layout.tree.follow(world), world.storage.holds(Fade)
+        if not has_elements and self._painted_for is not None:
+            self._sheet, self._painted, self._painted_for = (
+                Sheet(),
+                [],
+                None,
+            )  # And its textures go.
+            self._stamps[:] = 0
+        if not (has_elements or is_fading or self._on_top.paint):
             return []
-        points, ratio = fit(world.input.window_size, size)
-        if self._canvas.atlas.tidy():
-            self._canvas.forget_glyphs()
-            self._painted_for = None
-        self._paint_elements(world, points, ratio)
-        if not paint_on_top:
-            return self._painted
-        self._canvas.begin(points, ratio)
-        paint_on_top(world, self._canvas, alpha)
-        return self._painted + _commands(self._canvas)
+        canvas, (points, ratio) = self._canvas, fit(world.input.window_size, size)
+        if canvas.atlas.tidy():
+            canvas.forget_glyphs()
+            self._ratio = 0.0
+        commands = self._plan_elements(world, points, ratio, alpha) if has_elements else []
+        canvas.begin(points, ratio)
+        if is_fading:
+            canvas.box(Rect(0, 0, size[0] / ratio, size[1] / ratio), veil_of(world, alpha))
+            commands = commands + _commands(self._loose[1].batches_of(canvas))
+        if self._on_top.paint:
+            self._on_top.paint(world, canvas, alpha)
+            commands = commands + _commands(self._loose[2].batches_of(canvas))
+        return commands
 
-    def _paint_elements(self, world: World, points: tuple[float, float], ratio: float) -> None:
-        shown = self._layout.arrange(points).shown
-        if shown is not self._shown:
-            self._shown = shown
-            self._buttons = [each for each in shown if Button in each.parts or Panel in each.parts]
-            self._painted_for = None
-        hovered = button_at(self._buttons, world.input.mouse_position)
-        pressed = hovered != 0 and _is_pressed(world, hovered)
-        focuses = focuses_of(world, self._buttons)
-        look = self._layout.edits.to_look, ratio, hovered, pressed, focuses
-        if self._painted_for != look:
-            self._canvas.begin(points, ratio)
-            for element in shown:
-                _paint(
-                    self._canvas, element, element.entity == hovered, pressed, element in focuses
-                )
-            self._painted = _commands(self._canvas)
-            self._painted_for = look
+    def _plan_elements(
+        self, world: World, points: Pair, ratio: float, alpha: float
+    ) -> list[Command]:
+        layout = self._layout.arrange(world, points, alpha)
+        self._canvas.begin(layout.size, ratio * layout.scale)
+        moods, carried = moods_of(world, layout)
+        now = layout.tree.version, layout.passes
+        if now != self._painted_for or moods != self._moods or self._canvas.ratio != self._ratio:
+            self._paint(moods)
+            self._painted_for = now
+        return self._painted + self._plan_floating(world, carried)
+
+    def _paint(self, moods: dict[int, Mood]) -> None:
+        canvas, sheet, tree = self._canvas, self._sheet, self._layout.tree
+        boxes, shown = tree.tables.boxes, self._layout.shown_boxes
+        self._stamps = stamps = grown(self._stamps, len(boxes.stamps))
+        if canvas.ratio != self._ratio:
+            stamps[:] = 0
+        for box in moods.keys() | self._moods.keys():
+            if moods.get(box) != self._moods.get(box):
+                stamps[box] = 0
+        self._ratio, self._moods = canvas.ratio, moods
+        for box in sheet.textured.keys() - tree.by_box.keys() if sheet.textured else ():
+            sheet.drop(box)
+        for box in shown[stamps[shown] != boxes.stamps[shown]].tolist():
+            draw_element(canvas, tree.by_box[box], moods.get(box, CALM))
+            sheet.put(box, canvas.take())
+            stamps[box] = boxes.stamps[box]
+        self._painted = _commands(sheet.batches(shown, boxes.places, canvas))
+
+    def _plan_floating(self, world: World, carried: list[Carried]) -> list[Command]:
+        layout, canvas = self._layout, self._canvas
+        tipped = due_tooltip(world, layout)
+        if not (carried or tipped):
+            if self._loose[0].textured:
+                self._loose[0].drop(0)
+            return []
+        for each in carried:
+            draw_carried(canvas, layout, each)
+        if tipped is not None and not carried:
+            is_by_keys = world.cached(Frames).is_by_keys
+            draw_tooltip(canvas, tipped, None if is_by_keys else layout.pointer(world))
+        return _commands(self._loose[0].batches_of(canvas))
 
 
-def _commands(canvas: Canvas) -> list[Command]:
-    commands = []
-    for batch in canvas.batches:
-        if batch.parts:
-            page = None if batch.page is None else canvas.atlas.pages[batch.page]
-            planned = HudBatch(np.concatenate(batch.parts), page, batch.textures)
-            commands.append(Command(RenderOp.RENDER_HUD, planned))
-    return commands
+def _commands(batches: list[HudBatch]) -> list[Command]:
+    return [Command(RenderOp.RENDER_HUD, batch) for batch in batches]
 
 
 @lru_cache(maxsize=16)
@@ -102,53 +133,3 @@ def fit(window: tuple[int, int], pixels: tuple[int, int]) -> tuple[tuple[float, 
     if window == _DEFAULT_WINDOW and not (same_shape and ratio > 1):
         return pixels, 1.0  # No screen is like that: nothing has told the world its window's size.
     return window if same_shape else (pixels[0] / ratio, pixels[1] / ratio), ratio
-
-
-def _is_pressed(world: World, entity: int) -> bool:
-    armed = world.cached(Pointer).armed == entity or world.get(entity, Button)._armed
-    return bool(armed and world.input.held("mouse_left"))
-
-
-def _paint(canvas: Canvas, element: Element, hovered: bool, pressed: bool, focused: bool) -> None:
-    parts, rect = element.parts, element.rect
-    if panel := parts.get(Panel):
-        edge = {"border": panel.border, "border_color": panel.border_color}
-        canvas.box(rect, panel.color, radius=panel.radius, **edge)
-    if button := parts.get(Button):
-        color = _button_color(button, hovered or focused, hovered and pressed)
-        canvas.box(rect, color, radius=button.radius, border=2 * focused, border_color=_WHITE)
-    if bar := parts.get(Bar):
-        inner = element.inner()
-        canvas.box(inner, bar.back_color, radius=bar.radius)
-        canvas.box(inner, bar.color, radius=bar.radius, part=_filled(inner, bar))
-    if image := parts.get(HudImage):
-        canvas.image(element.inner(), image.texture, Rect(*image._region()), image.color)
-    if (text := parts.get(Text)) and text.text:
-        x, y, width, height = element.inner()
-        lettering = element.lettering()
-        if button and not button.enabled:
-            lettering = lettering._replace(color=_faded(lettering.color))
-        if side := element.side(text.valign):
-            y += (height - lettering.extent()[1]) * side
-        canvas.text(lettering, x, y, width)
-
-
-def _faded(color: Rgba) -> Rgba:
-    return color[0], color[1], color[2], color[3] * 0.35
-
-
-def _button_color(button: Any, hovered: bool, pressed: bool) -> Any:
-    *parts, alpha = button.color
-    if not hovered:
-        return button.color if button.enabled else _faded(button.color)
-    if pressed:
-        return button.press_color or (*(part * 0.55 for part in parts), alpha)
-    return button.hover_color or (*(min(part * 1.5 + 0.02, 1) for part in parts), alpha)
-
-
-def _filled(rect: Rect, bar: Bar) -> Rect:
-    x, y, width, height = rect
-    share = min(max(bar.value, 0), 1)
-    if bar.direction in ("right", "left"):
-        return Rect(x + width * (1 - share) * (bar.direction == "left"), y, width * share, height)
-    return Rect(x, y + height * (1 - share) * (bar.direction == "up"), width, height * share)

@@ -22,8 +22,8 @@ from stepframe.engine.assets.model import Model
 from stepframe.engine.assets.texture import Texture
 from stepframe.engine.errors import BadTypeError, describe
 from stepframe.engine.render import rehearsals
-from stepframe.engine.render.commands import HudBatch
 from stepframe.engine.render.quads import QuadMaterials, quad_batch
+from stepframe.engine.render.sheet import Sheet
 from stepframe.engine.text.canvas import Lettering, Rect
 from stepframe.engine.text.font import Font
 from stepframe.engine.world.world import World
@@ -171,11 +171,8 @@ def _painted(stage: Stage, paint: Callable[[], None]) -> Iterator[Task]:
     canvas = stage.canvas
     canvas.begin(*fit(stage.world.input.window_size, stage.frame.size))
     paint()
-    for batch in canvas.batches:
-        if batch.parts:
-            page = None if batch.page is None else canvas.atlas.pages[batch.page]
-            planned = HudBatch(np.concatenate(batch.parts), page, batch.textures)
-            yield from (rehearsals.of_hud(look, planned) for look in looks_of(stage))
+    for batch in Sheet().batches_of(canvas):
+        yield from (rehearsals.of_hud(look, batch) for look in looks_of(stage))
 
 
 def _queries(stage: Stage) -> Work:

@@ -10,6 +10,7 @@ from stepframe.engine.input.seats import Senses, from_middle
 from stepframe.engine.input.state import seats_of
 from stepframe.engine.world.world import World
 from stepframe.systems.hud.sharing import Outbox
+from stepframe.systems.hud.turns import is_typing, uses_key
 from stepframe.systems.rigs.owners import WHOLE, owner_of, player_with_mouse, shown_cameras
 from stepframe.systems.rigs.turning import has_this_mouse, is_dragged, looks
 
@@ -47,10 +48,18 @@ class _WorldSenses(Senses):
         )
 
     def take_click(self, tick: int) -> Click | None:
-        clicks = self._world.cached(Outbox).clicks
-        return clicks.popleft() if clicks else None
+        return self._world.cached(Outbox).take(tick)
+
+    def is_typing(self) -> bool:
+        world = self._world_ref()  # A key may be pressed on an input that has outlived it.
+        return world is not None and is_typing(world)
+
+    def hud_uses(self, key: str) -> bool:
+        return uses_key(self._world, key)
 
     def is_in_menu(self) -> bool:
+        if is_typing(self._world):
+            return True
         if not open_menus:
             return False
         return any(menu in open_menus for _, menu in self._world.query(LocalMenu))

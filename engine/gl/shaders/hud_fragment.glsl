@@ -8,7 +8,7 @@ uniform sampler2D images[IMAGES];
 in vec2 place;
 flat in vec4 source;
 flat in vec4 color;
-flat in vec4 border_color;
+flat in vec4 border_color;  // For an image, its region, of which `source` may be a clipped part.
 flat in vec4 style;  // The kind, the radius (half a line's width) and the border's width.
 
 out vec4 out_color;
@@ -37,7 +37,8 @@ vec4 glyph() {
 
 vec4 image(sampler2D picture, vec2 across, vec2 down) {
     // Half a texel in, so that no neighbour in a sheet bleeds into the region.
-    vec2 texel = clamp(place, source.xy + 0.5, source.zw - 0.5), size = textureSize(picture, 0);
+    vec2 texel = clamp(place, border_color.xy + 0.5, border_color.zw - 0.5);
+    vec2 size = textureSize(picture, 0);
     return premultiplied(textureGrad(picture, texel / size, across / size, down / size) * color);
 }
 

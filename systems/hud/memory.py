@@ -1,0 +1,64 @@
+"""What is remembered from one turn of input to the next, by steps and by frames."""
+
+import copy
+from dataclasses import dataclass, field
+from typing import Any
+
+from stepframe.components.hud import TextField
+from stepframe.components.hud.fields import Pair
+from stepframe.engine.input.state import link_of
+from stepframe.engine.world.world import World
+from stepframe.systems.hud.element import Element, Group
+from stepframe.systems.hud.sharing import Outbox
+
+
+@dataclass
+class Grasp:
+    """What the player is in the middle of. That of steps is a resource, while there is anything."""
+
+    armed: int = 0
+    """The widget on which the mouse went down. Steps note a button in `Button._armed`."""
+    grip: tuple[int, float] | None = None
+    """For a scroll bar: its axis, and how far along its thumb it is held."""
+    lifted: dict[Group, int] = field(default_factory=dict)
+    """The slots whose items keys have picked up."""
+    repeats: dict[Group, tuple[str, float]] = field(default_factory=dict)
+    """The key that is held, and for how many seconds."""
+
+
+class Frames:
+    """`world.cached(Frames)`: what frames know. It is no part of the simulation."""
+
+    def __init__(self, _: World) -> None:
+        self.grasp = Grasp()
+        self.down_at: Pair = 0, 0
+        """Where the mouse went down."""
+        self.stepped: set[str] = set()
+        """Of "mouse" and "keys", those that a step has had since the latest frame."""
+        self.spent: set[str] = set()
+        """The keys that a local menu has used before any step had them."""
+        self.moved: dict[Group, tuple[object, int]] = {}
+        """The occasion on which each focus was moved, and the entity that it has gone to, or 0."""
+        self.drafts: dict[int, Any] = {}
+        """Online, by entity: copies of shared widgets, with this player's changes."""
+        self.is_by_keys = False
+        """Whether keys have been used since the mouse was."""
+        self.rested: tuple[int, float] = 0, 0.0
+        """The entity whose tooltip is due, and for how many seconds the player has been on it."""
+
+    def draft_of(self, element: Element) -> Any:
+        if type(self.drafts.get(element.entity)) is not type(element.widget):
+            self.drafts[element.entity] = copy.copy(element.widget)
+        return self.drafts[element.entity]
+
+    def settle_drafts(self, world: World, elements: dict[int, Element]) -> None:
+        """Once steps have had all that was sent, the world's own values count again."""
+        is_online = link_of(world.input) is not None
+        if is_online and world.cached(Outbox).is_on_its_way(world.time.tick):
+            return
+        for entity, draft in list(self.drafts.items()):
+            widget = elements[entity].widget if entity in elements else None
+            if is_online and type(widget) is type(draft) is TextField:  # Its caret stays local.
+                vars(draft).update(text=widget.text, max_length=widget.max_length)
+            else:
+                del self.drafts[entity]

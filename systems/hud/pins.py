@@ -1,0 +1,101 @@
+"""Where pinned elements go: their points of the world, as the cameras show them."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from stepframe.components.camera import Camera
+from stepframe.components.hud import Pin
+from stepframe.components.hud.fields import Pair
+from stepframe.engine.arrays import Doubles, Ints
+from stepframe.engine.kernels.boxes import PIN, WANTS
+from stepframe.engine.render import lens
+from stepframe.engine.world.world import World
+from stepframe.systems.hud.element import Element
+from stepframe.systems.hud.tree import Tree
+from stepframe.systems.rigs.owners import WHOLE, owner_of, shown_cameras
+from stepframe.systems.rigs.placing import camera_pose
+
+_COLUMNS = slice(PIN, WANTS)
+"""The point, and then the clip. All are 0 for one that does not show."""
+
+
+class _Batch(NamedTuple):
+    """The pins that have the same camera."""
+
+    places: Ints
+    """Among all the pins."""
+    rows: Ints
+    """Of their targets."""
+    offsets: Doubles
+
+
+class Pins:
+    def __init__(self, world: World) -> None:
+        self._composer = world.storage.new_composer()
+        self._boxes: Ints = np.zeros(0, np.int32)
+        self._batches: dict[tuple[int | None, int | None], _Batch] = {}
+        """By the camera that they name, and their player."""
+        self._listed_for: object = None
+
+    def place(self, world: World, tree: Tree, size: Pair, alpha: float) -> bool:
+        """Write their points, for a window of `size`. Returns whether any has moved."""
+        if self._listed_for != (now := (world.storage.version, tree.pins_version)):
+            self._list(world, list(tree.pinned.values()))
+            self._listed_for = now
+        self._composer.begin(world.storage.history, alpha)
+        cameras = [pair for pair in shown_cameras(world) if pair[1].target is None]
+        found = np.zeros((len(self._boxes), WANTS - PIN))
+        for (named, player), batch in self._batches.items():
+            if chosen := _camera_for(world, cameras, named, player):
+                found[batch.places] = self._project(world, *chosen, batch, size)
+        wants = tree.tables.boxes.wants
+        has_moved = not np.array_equal(wants[self._boxes, _COLUMNS], found)
+        wants[self._boxes, _COLUMNS] = found
+        return has_moved
+
+    def _list(self, world: World, elements: list[Element]) -> None:
+        self._boxes = np.array([each.box for each in elements], np.int32)
+        listed = defaultdict(list)
+        for place, element in enumerate(elements):
+            pin = element.parts[Pin]
+            target = element.entity if pin.target is None else pin.target
+            if world.exists(target):
+                listed[pin.camera, element.owner] += place, world.storage.row(target), *pin.offset
+        self._batches = {}
+        for key, numbers in listed.items():
+            table = np.array(numbers).reshape(-1, 5)
+            places, rows = (table[:, column].astype(np.int32) for column in (0, 1))
+            self._batches[key] = _Batch(places, rows, table[:, 2:])
+
+    def _project(
+        self, world: World, entity: int, camera: Camera, batch: _Batch, size: Pair
+    ) -> Doubles:
+        found = np.zeros((len(batch.rows), WANTS - PIN))
+        shares = WHOLE if camera.viewport is None else camera.viewport.rect
+        x, y, width, height = (share * side for share, side in zip(shares, size * 2, strict=True))
+        view = lens.view_matrix(camera_pose(world, self._composer, entity)[0])
+        if view is None or not (width and height):
+            return found
+        camera._check_depths()
+        optics = camera.fov_y, camera.orthographic_height, width / height, camera.near, camera.far
+        self._composer.compose(batch.rows)
+        points = self._composer.arrays.matrices[batch.rows, 3::4] + batch.offsets
+        with np.errstate(all="ignore"):  # A pose that is not finite fails the test below.
+            matrix = lens.projection(*optics) @ view
+            clip = points @ matrix[:, :3].T + matrix[:, 3]
+            unit = clip[:, :2] / clip[:, 3:] * (0.5, -0.5) + 0.5
+            shows = (np.abs(clip[:, 2]) < clip[:, 3]) & (np.abs(unit) < 100).all(axis=1)
+        found[shows, :2] = unit[shows] * (width, height) + (x, y)
+        found[shows, 2:] = x, y, x + width, y + height
+        return found
+
+
+def _camera_for(
+    world: World, cameras: list[tuple[int, Camera]], named: int | None, player: int | None
+) -> tuple[int, Camera] | None:
+    if named is not None:
+        return next((pair for pair in cameras if pair[0] == named), None)
+    own = [pair for pair in cameras if player is not None and owner_of(world, pair[0]) == player]
+    return next(iter(own or cameras), None)
