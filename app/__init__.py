@@ -46,6 +46,7 @@ from stepframe.components.particles import Emitter
 from stepframe.components.players import ForPlayer, LocalMenu
 from stepframe.components.renderable import Morph, Renderable, Skin, Tint
 from stepframe.components.rigs import FirstPerson, Follow, Orbit
+from stepframe.components.settings import ForKey, ForSetting
 from stepframe.components.sound import Listener, SoundSource
 from stepframe.components.sprite import Sprite, SpriteSheet
 from stepframe.components.timer import Timer, TimerFired
@@ -144,6 +145,7 @@ from stepframe.systems.render.render_list import (
 from stepframe.systems.render.renderer import Renderer
 from stepframe.systems.render.skin_palette import SkinPalette
 from stepframe.systems.rigs.aiming import aim_ray
+from stepframe.systems.settings.screen import spawn_settings
 
 __all__ = [
     "ALL_LAYERS",
@@ -195,7 +197,9 @@ __all__ = [
     "Fog",
     "Follow",
     "Font",
+    "ForKey",
     "ForPlayer",
+    "ForSetting",
     "FramePlanner",
     "Game",
     "Gravity",
@@ -320,6 +324,7 @@ __all__ = [
     "setting",
     "spawn_model",
     "spawn_models",
+    "spawn_settings",
     "touching",
     "validate_commands",
     "warm",

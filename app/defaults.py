@@ -1,8 +1,8 @@
 """The features that every game has. `python game.py --schedule` prints the order that they give:
 
-    step    rigs, forces, hud, timers | the game's fixed | animation, physics, sprites
+    step    rigs, forces, sf-settings, hud, timers | the game's fixed | animation, physics, sprites
             | the game's late | rigs, particles
-    frame   lines, hud | the game's frame
+    frame   lines, hud | the game's frame | sf-settings
 
 Where no `before` or `after` decides, systems run in the order of this list.
 """
@@ -22,6 +22,7 @@ from stepframe.systems.physics import forces, physics
 from stepframe.systems.players import players
 from stepframe.systems.render import render
 from stepframe.systems.rigs import rigs
+from stepframe.systems.settings import settings
 from stepframe.systems.sprites import sprites
 from stepframe.systems.timers import timers
 
@@ -40,6 +41,7 @@ BUILT_IN = (
     audio,
     render,
     players,
+    settings,
 )
 
 # A world that is made without a game runs no system, but it can be drawn and saved.

@@ -27,6 +27,7 @@ _LABELS: dict[Binding, str] = {
     **{f"pad_{way}": f"D-pad {way}" for way in ("left", "right", "down", "up")},
     **{f"{side}_{key}": f"{side} {key}".title() for side in ("left", "right")
        for key in ("shift", "ctrl", "alt")},
+    **{f"pad_{letter}": f"Pad {letter.upper()}" for letter in "abxy"},
     "pad_left_thumb": "Left stick click",
     "pad_right_thumb": "Right stick click",
     ARROWS: "Arrows",

@@ -120,6 +120,8 @@ def hud(world, folder):
     panel = world.spawn(sf.Hud("bottom", stack="row", size=("50%", None)), sf.Panel())
     world.spawn(sf.Button(focused=True), sf.Text("Go", 9, font=fonts), parent=panel)
     world.spawn(sf.Bar(0.5), sf.HudImage(sf.load_texture(folder / "tiles.png")), parent=panel)
+    world.spawn(sf.Slider(), sf.ForSetting("volume"))
+    world.spawn(sf.Hud(), sf.ForKey("jump"))
     world.spawn(sf.Hud("top"), sf.Text("Paused"), sf.LocalMenu(), sf.ForPlayer(0))
 
 

@@ -142,7 +142,7 @@ def test_labels_follow_the_layout_and_the_bindings(world):
     names = "w", "left_shift", "slash", "numpad_1", "mouse_left", "jump", "move", "look"
     shown = "W", "Left Shift", "/", "Numpad 1", "Left click", "Space", "WASD", "Mouse"
     assert tuple(map(keys.label, names)) == shown
-    assert [keys.label(name, pad=True) for name in ACTIONS] == ["A", "Left stick", ""]
+    assert [keys.label(name, pad=True) for name in ACTIONS] == ["Pad A", "Left stick", ""]
 
     for key, label in ("w", "Z"), ("a", "Q"):
         keys._feed(("label", key, label))

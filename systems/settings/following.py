@@ -1,0 +1,139 @@
+"""Widgets follow the settings, and only a player's use of one changes its setting.
+
+So a save that was made with the screen open brings no old value back.
+"""
+
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+from stepframe.components.hud import Button, Changed, Checkbox, Choice, Slider, Text, TextField
+from stepframe.components.settings import ForKey, ForSetting
+from stepframe.engine.errors import BadTypeError, Error, warn
+from stepframe.engine.input.labels import label_of
+from stepframe.engine.input.places import Place, check_place, key_at
+from stepframe.engine.input.preferences import bindings_of
+from stepframe.engine.input.settings import Field, field_named, fields_of
+from stepframe.engine.input.state import defaults_of, link_of, preferences_of
+from stepframe.engine.world.world import World
+from stepframe.systems.hud.element import Element
+from stepframe.systems.hud.hand import Listeners
+from stepframe.systems.hud.layout import layout_of
+
+T = TypeVar("T")
+
+_NO_KEY = "—"
+
+
+def listen_to_widgets(world: World) -> None:
+    world.cached(Listeners).append(_on_use)
+
+
+def _on_use(world: World, element: Element, event: object) -> None:
+    """An event could wait in a save, or reach both a step and a frame. This is called once."""
+    entity = element.entity
+    is_for_a_key = world.has(entity, ForKey) and type(element.widget) is Button
+    if not (is_for_a_key or (world.has(entity, ForSetting) and isinstance(event, Changed))):
+        return
+    if link_of(world.input) is not None and element.menu is None:
+        warn(
+            f"{world.label(entity)} is shared online, so it cannot change this player's settings. "
+            "Put it under an sf.LocalMenu."
+        )
+    elif isinstance(event, Changed):
+        field, value = _field_for(world, element), event.value
+        if field.options:
+            value = list(field.options)[min(value, len(field.options) - 1)]
+        elif type(element.widget) is Slider:
+            value = min(max(value, field.low), field.high)
+        setattr(world.settings, field.name, round(value) if field.kind is int else value)
+    else:
+        key = world.get(entity, ForKey)
+        world.input.bind_next(key.action, key.slot, key.way)
+
+
+def follow_settings(world: World) -> None:
+    """The values of widgets outside local menus are simulation state."""
+    if link_of(world.input) is None and world.storage.has(ForSetting):
+        for element, _ in _elements(world, ForSetting):
+            if element.menu is None and element.widget is not None:
+                _set_widget(world, element)
+
+
+def show_settings(world: World) -> None:
+    for element, _ in _elements(world, ForSetting):
+        if element.hidden:
+            continue
+        if element.widget is None:
+            if Text in element.parts:
+                field = _field_for(world, element)
+                element.parts[Text].text = _in_words(field, _value(world, field))
+        elif element.menu is not None or world.time.paused:
+            _set_widget(world, element)
+    if world.storage.has(ForKey):
+        _show_keys(world)
+
+
+def _show_keys(world: World) -> None:
+    actions, defaults = world.input.bindings, defaults_of(world.input)
+    chosen = preferences_of(world.input)
+    for element, wanted in _elements(world, ForKey):
+        if element.hidden or Text not in element.parts:
+            continue
+        place = Place(wanted.action, wanted.slot, wanted.way)
+        if (key := key_at(actions, place)) is None:
+            bindings_of(defaults, place.action)
+            check_place(place, defaults)
+        said = _NO_KEY if key is None else label_of(key, chosen.labels)
+        element.parts[Text].text = wanted.prompt if place == chosen.awaited else said
+
+
+def _elements(world: World, kind: type[T]) -> Iterator[tuple[Element, T]]:
+    elements = layout_of(world).tree.elements
+    return ((elements[entity], part) for entity, part in world.query(kind) if entity in elements)
+
+
+def _set_widget(world: World, element: Element) -> None:
+    field = _field_for(world, element)
+    widget, value = element.widget, _value(world, field)
+    if field.options:
+        if len(widget.options) != len(field.options):  # As many are the game's own words for them.
+            widget.options = option_labels(field)
+        value = list(field.options).index(value)
+    if getattr(widget, widget._value) != value:
+        setattr(widget, widget._value, value)
+
+
+def _value(world: World, field: Field) -> Any:
+    return preferences_of(world.input).settings.get(field.name, field.default)
+
+
+def _field_for(world: World, element: Element) -> Field:
+    try:
+        field = field_named(fields_of(world.settings), world.get(element.entity, ForSetting).name)
+    except Error as error:
+        raise type(error)(f"The ForSetting of {world.label(element.entity)}: {error}") from None
+    if element.widget is not None and type(element.widget) is not widget_kind(field):
+        raise BadTypeError(
+            f"{world.label(element.entity)} has a {type(element.widget).__name__}, but the setting "
+            f"{field.name!r} is {field.allowed()}. Give it a {widget_kind(field).__name__}."
+        )
+    return field
+
+
+def widget_kind(field: Field) -> type:
+    return Choice if field.options else {bool: Checkbox, str: TextField}.get(field.kind, Slider)
+
+
+def option_labels(field: Field) -> list[str]:
+    return [_in_words(field, each) for each in field.options]
+
+
+def _in_words(field: Field, value: Any) -> str:
+    if field.options:
+        words = str(value).replace("_", " ")
+        return words.capitalize() if words.islower() or words.isupper() else words
+    if field.kind is bool:
+        return "On" if value else "Off"
+    if field.kind is float:
+        return f"{value:.0%}" if (field.low, field.high) == (0, 1) else f"{round(value, 2):g}"
+    return str(value)

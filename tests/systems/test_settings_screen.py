@@ -1,0 +1,159 @@
+import io
+
+import pytest
+
+import stepframe as sf
+from stepframe import testing
+from support.options import ACTIONS, Options, Run, Shadows, begin, make_game
+
+
+def show(world):
+    begin(world)
+    sf.spawn_settings(world)
+
+
+def said(world, name):
+    return world.get(world.find(name), sf.Text).text
+
+
+def use_every_kind(world):
+    testing.set_slider(world, "volume", 0.25)
+    testing.set_slider(world, "lives", 7)
+    testing.set_checkbox(world, "subtitles", False)
+    testing.choose(world, "shadows", "Off")
+    testing.type_into(world, "nickname", "Zoë")
+    testing.click_button(world, "jump 0")
+    assert said(world, "jump 0") == "Press a key…"
+    testing.press_keys(world, "w")
+
+
+def assert_every_kind_changed(world):
+    chosen = world.settings
+    assert (chosen.volume, chosen.lives, chosen.subtitles) == (0.25, 7, False)
+    assert (chosen.shadows, chosen.nickname) == (Shadows.OFF, "Zoë")
+    assert (said(world, "jump 0"), said(world, "move 0 up")) == ("W", "Space")
+
+
+@pytest.fixture
+def game():
+    return make_game(setup=show)
+
+
+@pytest.mark.parametrize("paused", [False, True])
+def test_each_widget_changes_its_setting_and_a_replay_does_too(game, tmp_path, paused):
+    world = game.start(settings={"volume": 0.5})
+    assert world.get(world.find("volume"), sf.Slider).value == 0.5
+    with testing.record(world, tmp_path / "run.rec"):
+        world.time.paused = paused
+        use_every_kind(world)
+        world.time.paused = False
+        world.advance(0.1)
+
+    for each in world, testing.replay(game, tmp_path / "run.rec"):
+        assert_every_kind_changed(each)
+        assert (each.input.awaited, each.resource(Run).jumps) == (None, 0)
+        assert {"25%", "7", "Extra lives"} <= {text.text for _, text in each.query(sf.Text)}
+
+
+def test_a_gamepad_alone_reaches_a_button_and_rebinds_it_without_moving_the_focus():
+    def setup(world):
+        begin(world)
+        sf.spawn_settings(world, settings=["volume"], actions={"jump": "Hop"})
+
+    world = make_game(setup=setup).start()
+
+    testing.press_keys(world, "pad_left", "pad_down", "pad_right", "pad_a", "pad_up")
+
+    assert (world.settings.volume, world.input.bindings["jump"]) == (0.75, ("space", "pad_up"))
+    assert world.get(world.find("jump 1"), sf.Button).focused
+
+
+@pytest.mark.parametrize("paused", [False, True])
+def test_a_save_that_was_made_at_the_screen_shows_todays_settings(world, paused):
+    save = io.BytesIO()
+    world.time.paused = paused
+    use_every_kind(world)
+    world.save(save)
+    world.settings.reset()
+
+    world.load(save)
+    world.time.paused = False
+    world.advance(0.1)
+
+    assert (world.settings.volume, world.input.awaited) == (0.8, None)
+    assert world.get(world.find("volume"), sf.Slider).value == 0.8
+    assert said(world, "jump 0") == "Space"
+
+
+def online_game(*on_the_menu):
+    def setup(world):
+        sf.spawn_settings(world, world.spawn(sf.Hud("center"), *on_the_menu, name="menu"))
+
+    return sf.Game(setup, actions=ACTIONS, settings=Options, players=2)
+
+
+def test_online_a_local_menu_changes_only_its_own_players_settings():
+    match = testing.Match(online_game(sf.LocalMenu()), 2)
+    host, guest = (peer.world for peer in match.peers)
+    match.advance(0.1)
+    guest.get(guest.find("menu"), sf.LocalMenu).is_open = True
+
+    use_every_kind(guest)
+    host.input.press("space")
+    match.advance(0.5)
+    match.settle()
+
+    assert_every_kind_changed(guest)
+    assert (host.settings.volume, host.input.label("jump")) == (0.8, "Space")
+
+
+def test_online_a_shared_widget_warns_and_changes_no_setting():
+    match = testing.Match(online_game(), 2)
+    match.advance(0.1)
+
+    with pytest.warns(sf.StepframeWarning, match="'volume'.*sf.LocalMenu"):
+        testing.set_slider(match.peers[0].world, "volume", 0.25)
+    match.settle()
+
+    assert [peer.world.settings.volume for peer in match.peers] == [0.8, 0.8]
+
+
+def test_a_games_own_widgets_keep_their_words_and_cannot_leave_a_settings_range():
+    world = make_game().start(settings={"difficulty": "hard"})
+    column = world.spawn(sf.Hud(stack="column"))
+    choice = sf.Choice(["Facile", "Difficile"])
+    world.spawn(choice, sf.ForSetting("difficulty"), parent=column)
+    world.spawn(sf.Slider(0, 0, 99), sf.ForSetting("lives"), parent=column, name="lives")
+
+    testing.set_slider(world, "lives", 50)
+
+    assert (choice.option, world.settings.lives) == ("Difficile", 9)
+
+
+@pytest.mark.parametrize(
+    ("parts", "words"),
+    [
+        ((sf.Slider(), sf.ForSetting("volme")), "'mine'.*Did you mean 'volume'"),
+        ((sf.Slider(), sf.ForSetting("subtitles")), "'mine'.*Give it a Checkbox"),
+        ((sf.Text(), sf.ForKey("jmup")), "Did you mean 'jump'"),
+        ((sf.Text(), sf.ForKey("move")), "'move' has no key with the slot and way 0 None"),
+    ],
+)
+def test_a_tie_to_what_the_game_lacks_is_an_error(parts, words):
+    world = make_game().start()
+    world.spawn(*parts, name="mine")
+
+    with pytest.raises(sf.Error, match=words):
+        world.advance(1 / 60)
+
+
+@pytest.mark.parametrize(
+    "options", [{"settings": "volume"}, {"settings": ["x"]}, {"actions": ["x"]}, {"size": 3}]
+)
+def test_a_bad_screen_spawns_nothing(options):
+    world = make_game().start()
+
+    with pytest.raises(sf.Error):
+        sf.spawn_settings(world, **options)
+
+    assert world.count() == 0
