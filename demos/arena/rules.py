@@ -86,8 +86,9 @@ def steer(world: sf.World) -> None:
     body, animator = world.get(hero, sf.Character), world.get(hero, sf.Animator)
     keys, dt = world.input, world.time.dt
     right, up = keys.axis2("look")
-    camera.yaw -= 2.6 * right * dt
-    camera.pitch += 1.4 * up * dt
+    turn = world.settings.sensitivity * dt  # The engine itself applies both to the mouse.
+    camera.yaw -= 2.6 * right * turn
+    camera.pitch += (-1.4 if world.settings.invert_y else 1.4) * up * turn
     heading = camera.heading(keys.axis2("move"))
     body.move(heading * SPEED)
     animator.blend_value += (heading.length() * SPEED - animator.blend_value) * min(12 * dt, 1)

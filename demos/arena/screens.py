@@ -1,16 +1,9 @@
 """What each state shows. A state owns what it spawns, so nothing here cleans up."""
 
 import stepframe as sf
-from stepframe.demos.arena import art, level, rules, sounds
+from stepframe.demos.arena import art, level, options, rules, sounds
 
 GOLD, INK = "#ffd45e", "#141a2b"
-CONTROLS = {
-    "Move": "WASD or left stick",
-    "Look": "Mouse, arrows or right stick",
-    "Slash": "Click, F or X",
-    "Jump": "Space or A",
-    "Pause": "Escape or Start",
-}
 
 
 def show_menu(world: sf.World) -> None:
@@ -23,10 +16,21 @@ def show_menu(world: sf.World) -> None:
     eye = sf.Transform((-0.9, 1.35, 3.9))
     eye.look_at((-0.75, 1.15, 0))
     world.spawn(eye, sf.Camera(0.8))
-    panel = menu(world, "ARENA", "Three waves of slimes. One sword.", "Play", "Quit")
+    panel = menu(world, "ARENA", "Three waves of slimes. One sword.", "Play", "Settings", "Quit")
     table = world.spawn(sf.Hud("top", stack="row", gap=14, padding=(0, 8)), parent=panel)
-    world.spawn(sf.Text("\n".join(CONTROLS), 17, GOLD, align="right"), parent=table)
-    world.spawn(sf.Text("\n".join(CONTROLS.values()), 17, "#c9d2e6"), parent=table)
+    actions = "\n".join(options.ACTION_LABELS.values())
+    world.spawn(sf.Text(actions, 17, GOLD, align="right"), parent=table)
+    # With a size of its own, no key's name can move a button.
+    keys = sf.Hud(size=(220, 110)), sf.Text("", 17, "#c9d2e6", wrap=False)
+    world.spawn(*keys, parent=table, name="controls")
+
+
+def list_controls(world: sf.World) -> None:
+    """As the player has bound them, and as their keyboard has them."""
+    keys, lines = world.input, []
+    for action in options.ACTION_LABELS:
+        lines.append(" or ".join(filter(None, (keys.label(action), keys.label(action, pad=True)))))
+    world.get(world.find("controls"), sf.Text).text = "\n".join(lines)
 
 
 def begin_round(world: sf.World) -> None:
@@ -42,7 +46,18 @@ def begin_round(world: sf.World) -> None:
 
 
 def show_pause(world: sf.World) -> None:
-    menu(world, "Paused", "The slimes will wait.", "Resume", "Restart", "Main menu")
+    menu(world, "Paused", "The slimes will wait.", "Resume", "Settings", "Restart", "Main menu")
+
+
+def show_settings(world: sf.World) -> None:
+    place = sf.Hud("center", stack="column", gap=12, padding=(28, 18))
+    panel = world.spawn(place, sf.Panel(f"{INK}f8", radius=18))
+    world.spawn(sf.Hud("top"), sf.Text("Settings", 44, GOLD, line_spacing=0.85), parent=panel)
+    sf.spawn_settings(world, panel, settings=options.SHOWN, actions=options.ACTION_LABELS)
+    row = world.spawn(sf.Hud("top", stack="row", gap=12), parent=panel)
+    for choice in ("Back", "Defaults"):
+        box = sf.Hud(size=(200, 44))
+        world.spawn(box, sf.Button(), sf.Text(choice, 22), parent=row, name=choice)
 
 
 def celebrate(world: sf.World) -> None:
@@ -86,7 +101,7 @@ def menu(world: sf.World, title: str, remark: str, *choices: str) -> int:
     world.spawn(sf.Hud("top"), sf.Text(title, 72, GOLD, line_spacing=0.85), parent=panel)
     world.spawn(sf.Hud("top", padding=(0, 6)), sf.Text(remark, 20), parent=panel)
     for choice in choices:
-        button = sf.Button("#34456e", radius=10, focused=choice == choices[0])
+        button = sf.Button(focused=choice == choices[0])
         box = sf.Hud("top", size=(280, 50))
         world.spawn(box, button, sf.Text(choice, 24), parent=panel, name=choice)
     return panel
@@ -102,8 +117,20 @@ def use_menus(world: sf.World) -> None:
         world.set_state("menu")
     elif "Quit" in chosen:
         world.emit(sf.Quit())
-    elif world.state == "paused" and ("Resume" in chosen or world.input.pressed("pause")):
+    elif "Settings" in chosen:
+        world.push_state("settings")
+    elif "Defaults" in chosen:
+        world.settings.reset()
+    elif world.state in ("paused", "settings") and (
+        chosen & {"Resume", "Back"} or backs_out(world)
+    ):
         world.pop_state()
+
+
+def backs_out(world: sf.World) -> bool:
+    """Unless the player has bound the pause to a key that the menu uses."""
+    keys = world.input
+    return any(keys.pressed(name) and not keys.taken(name) for name in ("pause", "escape", "pad_b"))
 
 
 def announce(world: sf.World) -> None:

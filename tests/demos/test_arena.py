@@ -209,3 +209,52 @@ def test_a_picture_of_the_fight_has_its_colours_and_shadows(played, offscreen):
     assert len(np.unique(pictures[0].reshape(-1, 3) // 16, axis=0)) > 200
     assert 0.01 < (darkened > 25).mean() < 0.4
     assert darkened.min() >= 0
+
+
+@pytest.mark.parametrize("size", [(640, 360), (3840, 2160), (600, 800)])
+def test_every_menu_fits_the_window(size):
+    world = game.start()
+    world.input.window_size = size
+
+    def assert_fits(title):
+        world.advance(1 / 60)
+        heading = next(
+            entity for entity, text in world.query(sf.Text) if text.size > 40 and text.text == title
+        )
+        x, y, width, height = sf.hud_rect(world, world.parent(heading))
+        assert 0 < x < x + width < size[0]
+        assert 0 < y < y + height < size[1]
+        assert height > min(size) / 4
+
+    assert_fits("ARENA")
+    testing.click_button(world, "Settings")
+    assert_fits("Settings")
+    testing.click_button(world, "Back")
+    testing.click_button(world, "Play")
+    world.push_state("paused")
+    assert_fits("Paused")
+    world.pop_state()
+    world.push_state("won")
+    world.step(80)
+    assert_fits("Victory!")
+
+
+def test_the_settings_screen_changes_the_game_and_leads_back():
+    world = game.start()
+    testing.click_button(world, "Play")
+    tap(world, "escape")
+    testing.click_button(world, "Settings")
+    testing.set_slider(world, "music", 0.5)
+    testing.set_slider(world, "sensitivity", 2)
+    testing.click_button(world, "look 0 left")
+    testing.press_keys(world, "escape")  # It cancels, and does not leave the screen.
+    testing.click_button(world, "look 0 left")
+    testing.press_keys(world, "q", "escape")
+    assert world.state == "paused"
+
+    tap(world, "escape")
+    world.input.press("q")
+    world.step(6)
+
+    assert sf.get_volume(world, "music") == 0.5
+    assert world.get(world.find("camera"), sf.Orbit).yaw == pytest.approx(2 * 2.6 * 0.1)
