@@ -142,13 +142,14 @@ def _measure_grid(boxes: Any, box: Any, members: Any) -> None:
         lines = min(columns, count) if axis == 0 else (count + columns - 1) // columns
         total = 0.0
         for line in range(lines):
-            first = line if axis == 0 else line * columns
-            stop = count if axis == 0 else min(first + columns, count)
-            stride, most = (columns if axis == 0 else 1), 0.0
-            for i in range(first, stop, stride):
-                most = max(most, sizes[members[i], MEASURED + axis])
-            for i in range(first, stop, stride):
-                sizes[members[i], CELL + axis] = most
+            first, stride, length = line, columns, (count - line + columns - 1) // columns
+            if axis == 1:
+                first, stride, length = line * columns, 1, min(columns, count - line * columns)
+            most = 0.0
+            for i in range(length):
+                most = max(most, sizes[members[first + i * stride], MEASURED + axis])
+            for i in range(length):
+                sizes[members[first + i * stride], CELL + axis] = most
             total += most
         sizes[box, EXTENT + axis] = total + gap * max(lines - 1, 0)
 

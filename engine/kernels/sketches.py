@@ -50,9 +50,8 @@ def _pixels(header: Any, at: Any, place: Any, ratio: Any) -> Any:
 
 
 @helper
-def _shows(quad: Any, edges: Any, axis: Any, low: Any, high: Any) -> Any:
-    first, last = quad[CORNERS + axis] + edges[axis], quad[CORNERS + 2 + axis] + edges[2 + axis]
-    return max(first, low) < min(last, high)
+def _put_four(quad: Any, at: Any, four: Any) -> None:
+    quad[at], quad[at + 1], quad[at + 2], quad[at + 3] = four
 
 
 @helper
@@ -80,21 +79,20 @@ def _write_piece(rows: Any, at: Any, place: Any, ratio: Any, out: Any) -> Any:
         return 0
     count = 0
     for row in range(at + 1, at + 1 + int(header[COUNT])):
-        own_quad, is_line = rows[row], rows[row, KIND] == LINE
-        shows = _shows(own_quad, edges, 0, left, right) and _shows(own_quad, edges, 1, top, bottom)
-        if not (shows or is_line):
+        x, end_x = rows[row, CORNERS] + edges[0], rows[row, CORNERS + 2] + edges[2]
+        y, end_y = rows[row, CORNERS + 1] + edges[1], rows[row, CORNERS + 3] + edges[3]
+        is_line = rows[row, KIND] == LINE
+        if not is_line and (max(x, left) >= min(end_x, right) or max(y, top) >= min(end_y, bottom)):
             continue
         quad = out[count]
         count += 1
-        for column in range(QUAD_FLOATS):
-            quad[column] = own_quad[column]
-        for side in range(4):
-            quad[CORNERS + side] += edges[side]
+        for column in range(SOURCE, QUAD_FLOATS):
+            quad[column] = rows[row, column]
+        _put_four(quad, CORNERS, (x, y, end_x, end_y))
         quad[COLOR + 3] *= place[ALPHA]
         if quad[KIND] == BOX:
             quad[BORDER_COLOR + 3] *= place[ALPHA]
-            for side in range(4):
-                quad[SOURCE + side] = edges[side]
+            _put_four(quad, SOURCE, edges)
         elif quad[KIND] == FIRST_IMAGE:
             quad[KIND] += header[UNIT]
         if not is_line:
