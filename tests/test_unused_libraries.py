@@ -33,8 +33,10 @@ with sf.Renderer.offscreen((16, 16)) as renderer, sf.Mixer() as mixer:
         world.advance(1 / 60)
         renderer.draw(world)
         mixer.play(world)
+assert "importlib.metadata" not in sys.modules, "It takes a tenth of a launch."
 world.restore(world.snapshot())
-Recorder(world, sys.argv[1]).close(whole=True)
+world.checksum()
+Recorder(game.start(), sys.argv[1]).close(whole=True)
 world.save(sys.argv[1])
 game.load(sys.argv[1]).step()
 print(json.dumps(list(sys.modules)))

@@ -32,7 +32,7 @@ def key_of(
     if isinstance(value, _WHOLE):
         return cast(Hashable, value)
     if not depth or isinstance(value, (ColumnComponent, Opaque)):
-        return kind.__name__
+        return type(value).__name__
     if isinstance(value, (tuple, list)):
         parts = value
     else:

@@ -23,6 +23,16 @@ class _Captured(NamedTuple):
     state: bytes
 
 
+def _format_of(name: str, native: Any) -> str:
+    found = getattr(native, "format", None)
+    if not isinstance(found, str):
+        raise BadTypeError(
+            f"The native {name} needs a format: a string that names the "
+            "layout of what it captures, such as 'mylib 2'."
+        )
+    return found
+
+
 class Natives(Part):
     """Each is made with the world, so that merely to ask for one changes no checksum."""
 
@@ -30,11 +40,9 @@ class Natives(Part):
         self._declared = declared
         self._made: dict[type, Any] = {kind: kind() for kind in declared}
         for kind, native in self._made.items():
-            if not isinstance(getattr(native, "format", None), str):
-                raise BadTypeError(
-                    f"The native {declared[kind][0]} needs a format: a string that names the "
-                    "layout of what it captures, such as 'mylib 2'."
-                )
+            # A property waits for a save, since to look up a library's version can be slow.
+            if not isinstance(getattr(kind, "format", None), property):
+                _format_of(declared[kind][0], native)
 
     def get(self, kind: type) -> Any:
         try:
@@ -79,7 +87,7 @@ class Natives(Part):
         natives = {}
         for name, native, data in sorted(state, key=lambda each: each.name):
             if data or encoder.is_whole:
-                written_as = native.format if encoder.is_whole else ""
+                written_as = _format_of(name, native) if encoder.is_whole else ""
                 natives[name] = {"format": written_as, "state": np.frombuffer(data, np.uint8)}
         return {"natives": natives}
 

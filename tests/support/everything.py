@@ -129,9 +129,8 @@ def shelf(world, folder):
     skin = sf.NodeSkin((0,), np.eye(4, dtype=np.float32)[None])
     node = sf.Node("lid", primitives=(sf.Primitive(sf.Mesh.cube(), sf.Material()),), skin=skin)
     world.spawn(Shelf([node, sf.make_model([node]), hits]))
-    world.spawn(
-        Shelf([world.input.player(0), sf.load_status(world), sf.MouseAim(), sf.MouseLook(0.1)])
-    )
+    status = sf.LoadStatus(True, ("a.png is missing.",), 1, False)
+    world.spawn(Shelf([world.input.player(0), status, sf.MouseAim(), sf.MouseLook(0.1)]))
 
 
 def stir(world):
