@@ -134,9 +134,8 @@ def shelf(world, folder):
     world.spawn(Shelf([node, sf.make_model([node]), hits]))
     saved = datetime(2025, 1, 2, 3, 4, tzinfo=UTC)
     world.spawn(Shelf([world.settings, sf.SaveSlot("quick", "Cave", saved, 1.5, None)]))
-    world.spawn(
-        Shelf([world.input.player(0), sf.load_status(world), sf.MouseAim(), sf.MouseLook(0.1)])
-    )
+    status = sf.LoadStatus(True, ("a.png is missing.",), 1, False)
+    world.spawn(Shelf([world.input.player(0), status, sf.MouseAim(), sf.MouseLook(0.1)]))
 
 
 def stir(world):
