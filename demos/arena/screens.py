@@ -16,7 +16,7 @@ def show_menu(world: sf.World) -> None:
     eye = sf.Transform((-0.9, 1.35, 3.9))
     eye.look_at((-0.75, 1.15, 0))
     world.spawn(eye, sf.Camera(0.8))
-    panel = menu(world, "ARENA", "Three waves of slimes. One sword.", "Play", "Settings", "Quit")
+    panel = menu(world, "ARENA", "Three waves of slimes. One sword.", "Play", "Quit", "Settings")
     table = world.spawn(sf.Hud("top", stack="row", gap=14, padding=(0, 8)), parent=panel)
     actions = "\n".join(options.ACTION_LABELS.values())
     world.spawn(sf.Text(actions, 17, GOLD, align="right"), parent=table)
@@ -46,7 +46,7 @@ def begin_round(world: sf.World) -> None:
 
 
 def show_pause(world: sf.World) -> None:
-    menu(world, "Paused", "The slimes will wait.", "Resume", "Settings", "Restart", "Main menu")
+    menu(world, "Paused", "The slimes will wait.", "Resume", "Restart", "Main menu", "Settings")
 
 
 def show_settings(world: sf.World) -> None:

@@ -1,9 +1,11 @@
 import io
+import runpy
 
 import pytest
 
 import stepframe as sf
 from stepframe import testing
+from stepframe.scaffold import write_game
 from support.options import ACTIONS, Options, Run, Shadows, begin, make_game
 
 
@@ -157,3 +159,16 @@ def test_a_bad_screen_spawns_nothing(options):
         sf.spawn_settings(world, **options)
 
     assert world.count() == 0
+
+
+def test_a_new_game_has_a_screen_at_which_a_key_can_be_chosen(tmp_path):
+    write_game(tmp_path)
+    world = runpy.run_path(str(tmp_path / "game.py"))["game"].start()
+
+    testing.press_keys(world, "escape")
+    testing.click_button(world, "move 0 right")
+    testing.press_keys(world, "l", "escape")
+    world.input.press("l")
+    world.step(30)
+
+    assert world.get(world.find("player"), sf.Transform).position.x == pytest.approx(3)
