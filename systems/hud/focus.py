@@ -115,6 +115,9 @@ def neighbour(layout: Layout, focus: Element, way: Way, by_middles: bool) -> Ele
         x, y = (a - b for a, b in zip(rect.center, origin.center, strict=True))
         along, across = x * way[0] + y * way[1], abs(x * way[1] - y * way[0])
         is_beyond = along >= (origin.width if way[0] else origin.height) / 2
+        if not by_middles:  # To its near edge, or a wide slider above would count as beside.
+            along -= (rect.width if way[0] else rect.height) / 2
+            is_beyond &= along >= 0
         if is_beyond and (scroller in scrollers or each.clip.contains(rect.center)):
             aside = across if by_middles else _gap(origin, rect, int(not way[1])) + across / 100
             costs[each] = (
