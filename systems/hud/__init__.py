@@ -27,15 +27,15 @@ from stepframe.engine.text.canvas import Rect
 from stepframe.engine.text.font import Font
 from stepframe.systems.hud.fades import Fade, advance_fade
 from stepframe.systems.hud.memory import Grasp
-from stepframe.systems.hud.turns import use_widgets, use_widgets_in_frame
+from stepframe.systems.hud.turns import press_buttons, press_buttons_in_frame
 
 hud = Feature(
     "hud",
     fixed=[
-        Scheduled(use_widgets, before="fixed", uses=[*WIDGETS, Panel, Grasp]),
+        Scheduled(press_buttons, before="fixed", uses=[*WIDGETS, Panel, Grasp]),
         Scheduled(advance_fade, before="fixed", uses=[Fade]),
     ],
-    frame=[Scheduled(use_widgets_in_frame, before="frame", uses=[*WIDGETS, Panel, Tooltip])],
+    frame=[Scheduled(press_buttons_in_frame, before="frame", uses=[*WIDGETS, Panel, Tooltip])],
     types=[
         *ELEMENTS,
         *(Changed, Clicked, Dropped),

@@ -138,7 +138,7 @@ def _accent(span: Span) -> Accent:
     if span.icon is not None:
         region = region_in(span.icon, span.region, "Span.region")
         return Accent(Stretch(_OBJECT, (), region[2] / region[3]), span.color, span.icon, region)
-    fonts = () if span.font is None else (span.font,)
+    fonts: tuple[Font, ...] = () if span.font is None else (span.font,)
     if span.italic or span.weight != "regular":
         fonts += (default_font(span.weight, span.italic),)
     return Accent(Stretch(span.text, fonts), span.color)

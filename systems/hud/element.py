@@ -120,7 +120,8 @@ class Element:
     @property
     def rect(self) -> Rect:
         places = self._tables.boxes.places
-        return Rect(*places[self.box, : at.CORNER + 2].tolist(), *self.sizes(at.FINAL))
+        x, y = places.item(self.box, at.CORNER), places.item(self.box, at.CORNER + 1)
+        return Rect(x, y, *self.sizes(at.FINAL))
 
     @property
     def clip(self) -> Rect:

@@ -90,6 +90,7 @@ def _edited(editor: Editor, stroke: Stroke, most: int) -> Editor:
 
 def _keep(hand: Hand, element: Element, editor: Editor, player: int = 0) -> None:
     field = hand.widget(element)
+    field._shift = max(-line_of(element, field).start, 0)  # The game may have set the text.
     hand.change(element, editor.text, player)
     field.caret = None if editor.caret == len(editor.text) else editor.caret
     field.mark = None if editor.mark == editor.caret else editor.mark

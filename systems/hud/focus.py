@@ -82,7 +82,7 @@ def is_uncovered(layout: Layout, widget: Element) -> bool:
     while box is not None and not box.clip.contains(box.rect.center):
         box = scroller_of(box)
     front = None if box is None else layout.element_at(box.rect.center)
-    return front is not None and box in front.upwards()
+    return front is not None and any(each is box for each in front.upwards())
 
 
 def stops_of(layout: Layout, group: Group | None) -> list[Element]:

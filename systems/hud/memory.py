@@ -2,18 +2,35 @@
 
 import copy
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
+from stepframe.components.checked import Checked
 from stepframe.components.hud import TextField
-from stepframe.components.hud.fields import Pair
+from stepframe.components.hud.fields import Check, Pair, optional
+from stepframe.engine import checks
+from stepframe.engine.input.keys import key_name
 from stepframe.engine.input.state import link_of
 from stepframe.engine.world.world import World
 from stepframe.systems.hud.element import Element, Group
 from stepframe.systems.hud.sharing import Outbox
 
 
+def _grip(value: Any, what: str) -> tuple[int, float]:
+    axis, along = value
+    return checks.integer(axis, what, 0, 1), checks.number(along, what)
+
+
+def _repeat(value: Any, what: str) -> tuple[str, float]:
+    key, seconds = value
+    return key_name(key), checks.number(seconds, what, 0)
+
+
+def _by_group(check: Check) -> Check:
+    return lambda value, what: {group: check(each, what) for group, each in dict(value).items()}
+
+
 @dataclass
-class Grasp:
+class Grasp(Checked):
     """What the player is in the middle of. That of steps is a resource, while there is anything."""
 
     armed: int = 0
@@ -24,6 +41,13 @@ class Grasp:
     """The slots whose items keys have picked up."""
     repeats: dict[Group, tuple[str, float]] = field(default_factory=dict)
     """The key that is held, and for how many seconds."""
+
+    _checks: ClassVar[dict[str, Check]] = {
+        "armed": checks.integer,
+        "grip": optional(_grip),
+        "lifted": _by_group(checks.integer),
+        "repeats": _by_group(_repeat),
+    }
 
 
 class Frames:

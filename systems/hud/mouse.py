@@ -87,8 +87,8 @@ def _move_focus(hand: Hand, under: Element | None) -> None:
         kind = type(focus.widget)
         is_left = focus is not under and (kind is TextField or (is_clear and kind is not Button))
         if is_left and takes_mouse(hand.world, focus) and hand.works(focus, "mouse"):
-            is_beside = under is not None and under.group == group
-            hand.focus(group, under if is_beside and type(under.widget) is Button else None)
+            is_heir = under is not None and under.group == group and type(under.widget) is Button
+            hand.focus(group, under if is_heir else None)
     if under and type(under.widget) not in (Button, Scroll) and hand.works(under, "mouse"):
         hand.focus(under.group, under)
 

@@ -57,7 +57,7 @@ class Pins:
 
     def _list(self, world: World, elements: list[Element]) -> None:
         self._boxes = np.array([each.box for each in elements], np.int32)
-        listed = defaultdict(list)
+        listed: defaultdict[tuple[int | None, int | None], list[float]] = defaultdict(list)
         for place, element in enumerate(elements):
             pin = element.parts[Pin]
             target = element.entity if pin.target is None else pin.target

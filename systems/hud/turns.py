@@ -19,7 +19,8 @@ _BOTH = frozenset({"mouse", "keys"})
 _AT_REST = Grasp()
 
 
-def use_widgets(world: World) -> None:
+def press_buttons(world: World) -> None:
+    """And work every other widget. Saves know a system by its name, so it keeps this one."""
     keys = world.input
     if (link := link_of(keys)) is not None:
         apply_given_clicks(world, link)
@@ -42,7 +43,7 @@ def use_widgets(world: World) -> None:
         world.remove_resource(Grasp)
 
 
-def use_widgets_in_frame(world: World) -> None:
+def press_buttons_in_frame(world: World) -> None:
     frames = world.cached(Frames)
     if frames.drafts:
         frames.settle_drafts(world, layout_of(world).tree.elements)
@@ -86,10 +87,10 @@ def _take_turn(hand: Hand, spent: set[str]) -> None:
 
 def _wait_for_tooltip(world: World, frames: Frames) -> None:
     keys, layout = world.input, layout_of(world)
-    if keys.mouse_delta != (0, 0) or keys.pressed(LEFT):
-        frames.is_by_keys = False
-    elif "tab" in keys.presses or not keys.presses.isdisjoint(by_keys.MOVES):
+    if "tab" in keys.presses or not keys.presses.isdisjoint(by_keys.MOVES):
         frames.is_by_keys = True
+    elif keys.mouse_delta != (0, 0) or keys.pressed(LEFT):
+        frames.is_by_keys = False
     if frames.is_by_keys:
         front = next(reversed(focuses_of(world, layout).values()), None)
     else:

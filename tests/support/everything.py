@@ -18,7 +18,14 @@ void fragment(inout Surface s) { }
 """
 FILTER = "uniform vec3 shade; vec4 effect(vec2 uv) { return vec4(shade, 1.0); }"
 EVENTS = (
-    *(sf.Clicked(1, "go"), sf.ClipEnded(1, "a"), sf.ClipEvent(1, "a", "b"), sf.Quit()),
+    *(
+        sf.Changed(1, "a", 0.5),
+        sf.Dropped(1, None),
+        sf.Clicked(1, "go"),
+        sf.ClipEnded(1, "a"),
+        sf.ClipEvent(1, "a", "b"),
+        sf.Quit(),
+    ),
     *(sf.ContactBegan(1, 2, (0.0, 0.0, 0.0), (0.0, 1.0, 0.0), 3.0), sf.ContactEnded(1, 2)),
     *(sf.TimerFired(1), sf.TriggerEntered(1, 2), sf.TriggerExited(1, 2)),
     *(sf.SaveFailed("a.save", "The disk is full."), sf.PlayerJoined(1), sf.PlayerLeft(1)),
@@ -120,6 +127,14 @@ def hud(world, folder):
     world.spawn(sf.Button(focused=True), sf.Text("Go", 9, font=fonts), parent=panel)
     world.spawn(sf.Bar(0.5), sf.HudImage(sf.load_texture(folder / "tiles.png")), parent=panel)
     world.spawn(sf.Hud("top"), sf.Text("Paused"), sf.LocalMenu(), sf.ForPlayer(0))
+    tiles = sf.load_texture(folder / "tiles.png")
+    world.set_resource(sf.DesignSize(640, 360))
+    theme = sf.Theme(font=fonts, button_image=sf.NineSlice(tiles, 0))
+    box = world.spawn(sf.Hud(size=(90, 60), columns=2), sf.Scroll(offset=(0, 9)), theme)
+    for widget in (sf.Slider(0.5), sf.Checkbox(), sf.Choice(["a"]), sf.TextField("b")):
+        world.spawn(widget, parent=box)
+    spans = [sf.Span("c", "gold", weight="bold"), sf.Span(icon=tiles)]
+    world.spawn(sf.ItemSlot("d", accepts=["d"]), sf.Text(spans=spans), sf.Tooltip("e"), sf.Pin())
 
 
 def shelf(world, folder):

@@ -153,4 +153,5 @@ def test_the_random_calls_reach_every_component_and_every_method_of_a_world():
     made_otherwise = {sf.Gravity, sf.ModelInstance, sf.SpriteSheet, sf.Viewport}
 
     assert {name for name in public if f"world.{name}" not in source} == set()
+    made_otherwise |= {sf.DesignSize, sf.NineSlice, sf.Span}  # A resource, and parts of fields.
     assert ours - events - made_otherwise - set(KINDS) == set()
