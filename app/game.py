@@ -89,8 +89,8 @@ class Game:
             None if players is None else checks.integer(players, "players", 1, MAX_PLAYERS)
         )
         script = sys._getframe(1).f_globals.get("__file__")
-        self.settings = _checked_settings(settings)
-        self.name = _checked_name(name, self.title, script)
+        self._settings = _checked_settings(settings)
+        self._name = _checked_name(name, self.title, script)
         self._prepare: Callable[[World], object] | None = None
         self._own = Own(
             title=self.title,
@@ -127,11 +127,11 @@ class Game:
         profile = world.cached(Profile)
         if user_folder is not None:
             folder = as_path(user_folder, "a user folder")
-            profile.use_folder(world, folder, has_settings=self.settings is not None)
+            profile.use_folder(world, folder, has_settings=self._settings is not None)
         if not isinstance(settings, Mapping | None):
             raise BadTypeError(f"start's settings must be a dict, not {describe(settings)}.")
         for name, value in (settings or {}).items():
-            setattr(world.settings, checks.instance(name, str, "A setting's name"), value)
+            setattr(world._settings, checks.instance(name, str, "A setting's name"), value)
         prepare, self._prepare = self._prepare, None
         if prepare is not None:
             prepare(world)
@@ -177,11 +177,11 @@ class Game:
             states=tuple(self.states),
             types=tuple(self.types),
             players=self.players,
-            settings=self.settings or Settings,
+            settings=self._settings or Settings,
         )
         of_states = [value for state in own.states for value in vars(state).values()]
         made_from = _flat([self.setup, *lists.values(), own.states, own.types, self.features])
-        made_from += _flat([*of_states, self.players, self.settings])
+        made_from += _flat([*of_states, self.players, self._settings])
         if self._assembled is None or list(map(id, self._assembled[0])) != list(map(id, made_from)):
             assembly = Assembly(own, BUILT_IN, with_needs(self.features, BUILT_IN))
             self._assembled = made_from, assembly, assembly.blueprint()

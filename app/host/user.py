@@ -56,9 +56,9 @@ class User:
             feed_labels(self._window, world.input)
         self._yield_f11(world)
         if self._window.fullscreen != self._fullscreen:  # By F11.
-            world.settings.fullscreen = self._fullscreen = bool(self._window.fullscreen)
-        elif world.settings.fullscreen != self._fullscreen:
-            self._window.fullscreen = self._fullscreen = world.settings.fullscreen
+            world._settings.fullscreen = self._fullscreen = bool(self._window.fullscreen)
+        elif world._settings.fullscreen != self._fullscreen:
+            self._window.fullscreen = self._fullscreen = world._settings.fullscreen
 
     def _yield_f11(self, world: World) -> None:
         """It is the game's while an action is bound to it."""
@@ -69,16 +69,16 @@ class User:
 
     def _prepare(self, world: World) -> None:
         if (folder := self._folder()) is not None:
-            has_settings = self._game.settings is not None
+            has_settings = self._game._settings is not None
             world.cached(Profile).use_folder(world, folder, has_settings=has_settings)
         if self._is_present:
             feed_labels(self._window, world.input)
             if self._fullscreen:  # By --fullscreen.
-                world.settings.fullscreen = True
+                world._settings.fullscreen = True
 
     def _folder(self) -> Path | None:
         """A headless run is a test or a server, and has none unless it is given one."""
         given = self._flags.sf_user_folder or os.environ.get(FOLDER_VARIABLE)
         if given is None and self._is_present:
-            return usual_folder(self._game.name)
+            return usual_folder(self._game._name)
         return as_path(given, "a user folder") if given else None

@@ -68,8 +68,8 @@ class Reloader:
     def _apply(self, rerun: Rerun, revision: Revision, journal: Journal, restart: bool) -> None:
         world, old_actions, old_hz = self._world, self.game.actions, self.game.hz
         self._run_code(rerun, revision)
-        settings = self.game.settings or Settings
-        if self.game.actions != old_actions or settings is not type(world.settings):
+        settings = self.game._settings or Settings
+        if self.game.actions != old_actions or settings is not type(world._settings):
             journal.on_undo(revising.adopt_controls(world, self.game.actions, settings))
         for make in [each for each in world._cache if rerun.is_stale(each)]:
             del world._cache[make]

@@ -18,7 +18,7 @@ def around(angle: float, radius: float, height: float = 0) -> sf.Transform:
 def build(world: sf.World) -> None:
     world.set_resource(sf.DesignSize(1024, 576))
     blue, gold = "#34456e", "#ffd45e"
-    world.set_resource(sf.Theme(button_color=blue, field_color=blue, accent_color=gold, radius=10))
+    world.set_resource(sf.Theme(button_color=blue, field_color=blue, accent_color=gold, radius=7))
     sun = sf.DirectionalLight("#ffe2b8", 4.2, shadows=True, shadow_distance=45)
     world.spawn(sf.Transform(rotation=art.SUN), sun, name="sun")
     world.spawn(sf.Sky(art.SKY, intensity=0.8), sf.Fog("#c3cfe6", 0.0022, start=25))

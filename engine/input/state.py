@@ -27,7 +27,7 @@ from stepframe.engine.input.link import Link
 from stepframe.engine.input.player import PlayerInput
 from stepframe.engine.input.preferences import Preferences, bindings_of, plain_keys
 from stepframe.engine.input.seats import Seats
-from stepframe.engine.input.settings import Settings
+from stepframe.engine.input.settings import Plain, Settings
 from stepframe.engine.input.strokes import MOST_PASTED, Stroke, stroke_of
 
 Side = Literal["left", "right"]
@@ -348,6 +348,11 @@ def link_of(keys: Input) -> Link | None:
 def preferences_of(keys: Input) -> Preferences:
     """For the built-in features."""
     return keys._preferences
+
+
+def setting_of(keys: Input, name: str) -> Plain:
+    """For the built-in features: a setting's value, in its plain form."""
+    return keys._setting(name)
 
 
 def defaults_of(keys: Input) -> dict[str, tuple[Binding, ...]]:

@@ -136,13 +136,13 @@ def processors_of(world: World) -> dict[str, Any]:
 def adopt_controls(world: World, actions: Actions | None, settings: type[Settings]) -> Undo:
     """Take other actions or settings. What the player has chosen stays, where it still fits."""
     keys = world.input
-    before = keys._bindings.defaults, type(world.settings)
+    before = keys._bindings.defaults, type(world._settings)
     chosen = keys._preferences.since(Preferences(), keys._fields)
 
     def use(actions: Actions | None, settings: type[Settings]) -> None:
         if actions != keys._bindings.defaults:
             keys.release_all()  # A key may now drive another action.
-        object.__setattr__(world.settings, "__class__", settings)
+        object.__setattr__(world._settings, "__class__", settings)
         keys._fields, keys._preferences = fields_of(settings), Preferences()
         keys._use(Bindings(actions))
         for event in chosen:

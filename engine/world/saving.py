@@ -186,7 +186,7 @@ class Saving:
         """What a game's objects may refer to without holding it."""
         world = self._world
         held = {"time": world.time, "input": world.input, "poses": world.poses}
-        return {"world": world, "settings": world.settings} | held
+        return {"world": world, "settings": world._settings} | held
 
     def _take(
         self, snapshot: Snapshot, *, for_checksum: bool = False, may_borrow: bool = False

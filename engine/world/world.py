@@ -67,7 +67,9 @@ class World(TypedQueries):
         self._picker = Picker(parts.entities)
         self._resources = parts.resources.by_type
         self.input = parts.input
-        self.settings = settings_from(parts.blueprint.settings, parts.input)
+        self._settings = settings_from(parts.blueprint.settings, parts.input)
+        """The engine uses this name, since an older game may keep its own data under the other."""
+        self.settings = self._settings
         self.storage = Storage(parts.entities, parts.queries, self._resources)
         self.poses = PoseBuffer._automatic_for(self, parts)
         self._loop = Loop(parts, self.poses)

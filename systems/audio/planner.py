@@ -9,7 +9,7 @@ from stepframe.components.camera import Camera
 from stepframe.components.sound import Listener, SoundSource
 from stepframe.engine import checks
 from stepframe.engine.audio.commands import MAX_GAIN, MAX_VOICES, Ears, SoundFrame, Voice
-from stepframe.engine.input.state import link_of
+from stepframe.engine.input.state import link_of, setting_of
 from stepframe.engine.poses.composer import Composer
 from stepframe.engine.render import lens
 from stepframe.engine.render.commands import Command, RenderOp
@@ -61,7 +61,7 @@ class SoundPlanner:
         if any(track.entity or track.position for track in tracks):
             frame.listener = self._place(world, tracks)
         paused = _is_paused(world)
-        master = volumes.get(MASTER, 1.0) * world.settings.volume
+        master = volumes.get(MASTER, 1.0) * float(setting_of(world.input, "volume"))
         ranked = []
         for index, track in enumerate(tracks):
             source, position = track.source, track.position

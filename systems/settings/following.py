@@ -13,7 +13,7 @@ from stepframe.engine.input.labels import label_of
 from stepframe.engine.input.places import Place, check_place, key_at
 from stepframe.engine.input.preferences import bindings_of
 from stepframe.engine.input.settings import Field, field_named, fields_of
-from stepframe.engine.input.state import defaults_of, link_of, preferences_of
+from stepframe.engine.input.state import defaults_of, link_of, preferences_of, setting_of
 from stepframe.engine.world.world import World
 from stepframe.systems.hud.element import Element
 from stepframe.systems.hud.hand import Listeners
@@ -66,7 +66,7 @@ def show_settings(world: World) -> None:
         if element.widget is None:
             if Text in element.parts:
                 field = _field_for(world, element)
-                element.parts[Text].text = _in_words(field, _value(world, field))
+                element.parts[Text].text = _in_words(field, setting_of(world.input, field.name))
         elif element.menu is not None or world.time.paused:
             _set_widget(world, element)
     if world.storage.has(ForKey):
@@ -94,17 +94,13 @@ def _elements(world: World, kind: type[T]) -> Iterator[tuple[Element, T]]:
 
 def _set_widget(world: World, element: Element) -> None:
     field = _field_for(world, element)
-    widget, value = element.widget, _value(world, field)
+    widget, value = element.widget, setting_of(world.input, field.name)
     if field.options:
         if len(widget.options) != len(field.options):  # As many are the game's own words for them.
             widget.options = option_labels(field)
         value = list(field.options).index(value)
     if getattr(widget, widget._value) != value:
         setattr(widget, widget._value, value)
-
-
-def _value(world: World, field: Field) -> Any:
-    return preferences_of(world.input).settings.get(field.name, field.default)
 
 
 def _field_for(world: World, element: Element) -> Field:

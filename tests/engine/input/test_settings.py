@@ -119,6 +119,7 @@ def test_the_volume_scales_every_sound(world):
     world.spawn(sf.SoundSource(sf.Sound(np.ones(800), 8000), volume=0.5))
     sf.set_volume(world, "master", 0.5)
     world.settings.volume = 0.2
+    world.settings = {"volume": "An older game's own attribute."}
 
     (voice,) = sf.SoundPlanner().plan(world).voices
 

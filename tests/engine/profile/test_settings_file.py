@@ -166,8 +166,8 @@ def test_a_game_that_declares_no_settings_has_no_file(file):
 
 
 def test_a_games_folder_is_named_for_its_title_or_else_its_script():
-    assert sf.Game(title="Doom: the ../Return?").name == "Doom the .. Return"
-    assert sf.Game().name == sf.Game(title="..").name == "profile test_settings_file"
+    assert sf.Game(title="Doom: the ../Return?")._name == "Doom the .. Return"
+    assert sf.Game()._name == sf.Game(title="..")._name == "profile test_settings_file"
     for name in "", "..", "a/b":
         with pytest.raises(sf.Error, match="cannot be a folder's"):
             sf.Game(name=name)
