@@ -41,12 +41,18 @@ class Sketches(NamedTuple):
 
 
 @helper
+def _whole(pixels: Any) -> Any:
+    """A half goes up, even if a header's float32 has left it a little short."""
+    return np.floor(pixels + 0.5005)
+
+
+@helper
 def _pixels(header: Any, at: Any, place: Any, ratio: Any) -> Any:
     """Edges are rounded, not sizes, so they are sharp, and boxes that meet leave no gap."""
     x, y = place[CORNER], place[CORNER + 1]
     left, top = (x + header[at]) * ratio, (y + header[at + 1]) * ratio
     right, bottom = (x + header[at + 2]) * ratio, (y + header[at + 3]) * ratio
-    return np.floor(left + 0.5), np.floor(top + 0.5), np.floor(right + 0.5), np.floor(bottom + 0.5)
+    return _whole(left), _whole(top), _whole(right), _whole(bottom)
 
 
 @helper
@@ -71,10 +77,10 @@ def _write_piece(rows: Any, at: Any, place: Any, ratio: Any, out: Any) -> Any:
     """Returns how many of its quads show."""
     header = rows[at]
     edges, own = _pixels(header, EDGES, place, ratio), _pixels(header, OWN_CLIP, place, ratio)
-    left = max(own[0], np.floor(place[CLIP] * ratio + 0.5))
-    top = max(own[1], np.floor(place[CLIP + 1] * ratio + 0.5))
-    right = min(own[2], np.floor(place[CLIP + 2] * ratio + 0.5))
-    bottom = min(own[3], np.floor(place[CLIP + 3] * ratio + 0.5))
+    left = max(own[0], _whole(place[CLIP] * ratio))
+    top = max(own[1], _whole(place[CLIP + 1] * ratio))
+    right = min(own[2], _whole(place[CLIP + 2] * ratio))
+    bottom = min(own[3], _whole(place[CLIP + 3] * ratio))
     if right <= left or bottom <= top or place[ALPHA] <= 0:
         return 0
     count = 0

@@ -25,16 +25,13 @@ from stepframe.components.hud import (
 from stepframe.engine.features.feature import Feature, Scheduled
 from stepframe.engine.text.canvas import Rect
 from stepframe.engine.text.font import Font
-from stepframe.systems.hud.fades import Fade, advance_fade
+from stepframe.systems.hud.fades import Fade
 from stepframe.systems.hud.memory import Grasp
 from stepframe.systems.hud.turns import press_buttons, press_buttons_in_frame
 
 hud = Feature(
     "hud",
-    fixed=[
-        Scheduled(press_buttons, before="fixed", uses=[*WIDGETS, Panel, Grasp]),
-        Scheduled(advance_fade, before="fixed", uses=[Fade]),
-    ],
+    fixed=[Scheduled(press_buttons, before="fixed", uses=[*WIDGETS, Panel, Grasp, Fade])],
     frame=[Scheduled(press_buttons_in_frame, before="frame", uses=[*WIDGETS, Panel, Tooltip])],
     types=[
         *ELEMENTS,

@@ -69,9 +69,9 @@ def use_strokes(hand: Hand, strokes: Iterable[Stroke]) -> None:
 def _strike(hand: Hand, focus: Element, stroke: Stroke) -> None:
     if stroke.key == "tab":
         if not has_only_buttons(hand.world, hand.layout):
-            _go(hand, focus, next_in_order(hand.layout, focus, -1 if stroke.shift else 1))
+            _go_to(hand, next_in_order(hand.layout, focus, -1 if stroke.shift else 1))
     elif stroke.key in ("up", "down", "enter", "numpad_enter"):
-        _act(hand, focus, stroke.key, 0)
+        hand.focus(focus.group, _act(hand, focus, stroke.key, 0))
     else:
         fields.strike(hand, focus, stroke)
 
@@ -108,7 +108,7 @@ def repeat_keys(hand: Hand) -> None:
             if stroke is not None:
                 _strike(hand, focus, stroke)
             else:
-                _act(hand, focus, key, player or 0)
+                hand.focus(group, _act(hand, focus, key, player or 0))
 
 
 def _players(hand: Hand, focus: Element, keys: list[str]) -> dict[str, int]:
@@ -153,6 +153,7 @@ def _follow(hand: Hand, focus: Element, players: dict[str, int]) -> None:
             focus = _act(hand, focus, key, player)
     if clickers:
         _act(hand, focus, "enter", min(clickers))
+    hand.focus(focus.group, focus)
 
 
 def _hover(hand: Hand, focus: Element) -> Element:
@@ -162,7 +163,6 @@ def _hover(hand: Hand, focus: Element) -> Element:
         return focus
     if type(focus.widget) is TextField or type(under.widget) in (TextField, Scroll):
         return focus
-    hand.focus(focus.group, under)
     return under
 
 
@@ -171,11 +171,12 @@ def _is_button(hand: Hand) -> bool:
 
 
 def _act(hand: Hand, focus: Element, key: str, player: int) -> Element:
-    """Returns the focus afterwards."""
+    """Returns the widget that is to have the focus afterwards."""
     if key in MOVES:
         if not _adjust(hand, focus, MOVES[key], player):
             by_middles = has_only_buttons(hand.world, hand.layout)
-            return _go(hand, focus, neighbour(hand.layout, focus, MOVES[key], by_middles))
+            focus = neighbour(hand.layout, focus, MOVES[key], by_middles)
+            scrolling.reveal(hand, focus)
     elif key in _CLICKS:
         _click(hand, focus, player)
     elif key in _CANCELS:
@@ -188,10 +189,9 @@ def _act(hand: Hand, focus: Element, key: str, player: int) -> Element:
     return focus
 
 
-def _go(hand: Hand, before: Element, after: Element) -> Element:
-    hand.focus(before.group, after)
-    scrolling.reveal(hand, after)
-    return after
+def _go_to(hand: Hand, widget: Element) -> None:
+    hand.focus(widget.group, widget)
+    scrolling.reveal(hand, widget)
 
 
 def _adjust(hand: Hand, focus: Element, way: Way, player: int) -> bool:
@@ -255,4 +255,4 @@ def _focus_on_first(hand: Hand, presses: frozenset[str]) -> None:
     if first := next((each for each in stops if is_uncovered(hand.layout, each)), None):
         hand.take(*presses.intersection(MOVES))
         if hand.works(first, "keys"):
-            _go(hand, first, first)
+            _go_to(hand, first)

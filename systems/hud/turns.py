@@ -8,6 +8,7 @@ from stepframe.engine.input.state import link_of, strokes_of
 from stepframe.engine.kernels.boxes import HAS_TIP, SOLID
 from stepframe.engine.world.world import World
 from stepframe.systems.hud import keys as by_keys
+from stepframe.systems.hud.fades import Fade, advance_fade
 from stepframe.systems.hud.focus import focuses_of, reachable_focuses, takes_mouse
 from stepframe.systems.hud.hand import Hand
 from stepframe.systems.hud.layout import has_elements, layout_of
@@ -20,14 +21,20 @@ _AT_REST = Grasp()
 
 
 def press_buttons(world: World) -> None:
-    """And work every other widget. Saves know a system by its name, so it keeps this one."""
-    keys = world.input
-    if (link := link_of(keys)) is not None:
+    """All that the HUD does in a step.
+
+    Saves and checksums list a step's systems by name, so it stays one system, and keeps this name.
+    """
+    if (link := link_of(world.input)) is not None:
         apply_given_clicks(world, link)
-        return
-    has_grasp = world.has_resource(Grasp)
-    if not (has_grasp or _has_input(world)):
-        return
+    elif world.has_resource(Grasp) or _has_input(world):
+        _take_turn_in_step(world)
+    if world.has_resource(Fade):
+        advance_fade(world)
+
+
+def _take_turn_in_step(world: World) -> None:
+    keys, has_grasp = world.input, world.has_resource(Grasp)
     hand = Hand(world, world.resource(Grasp) if has_grasp else Grasp(), _BOTH)
     frames = hand.frames
     if keys.presses or strokes_of(keys):
