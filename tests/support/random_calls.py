@@ -72,6 +72,8 @@ MAKERS = {
     sf.ItemSlot: lambda c: sf.ItemSlot("a", focused=c.coin()),
     sf.Layers: lambda c: sf.Layers(c.below(4)),
     sf.Listener: lambda c: sf.Listener(),
+    sf.ForKey: lambda c: sf.ForKey("jump"),
+    sf.ForSetting: lambda c: sf.ForSetting(c.pick(["volume", "fullscreen"])),
     sf.ForPlayer: lambda c: sf.ForPlayer(c.pick([0, 1])),
     sf.LocalMenu: lambda c: sf.LocalMenu(),
     sf.Morph: lambda c: sf.Morph([0.5] * (1 + c.below(2))),

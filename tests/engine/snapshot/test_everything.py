@@ -19,7 +19,7 @@ from support.saves import array_of, columns_of, edit_save
 NOT_STATE = {
     "ColumnComponent", "FramePlanner", "Game", "Mixer", "PaletteStatus", "PoseBuffer", "RenderList",
     "RenderOp", "Renderer", "SceneLights", "SkinPalette", "Snapshot", "SoundPlanner", "State",
-    "Transient", "World", "Feature", "Scheduled", "Native", "Watcher", "Drawing",
+    "Transient", "World", "Feature", "Scheduled", "Native", "Watcher", "Drawing", "Settings",
 }  # fmt: skip
 
 
