@@ -156,7 +156,7 @@ def _slot(canvas: Canvas, element: Element, whole: Rect, _: ItemSlot, mood: Mood
     _face(canvas, element, whole, mood._replace(pressed=False), is_raised=False)
 
 
-def _slider(canvas: Canvas, element: Element, _: Rect, slider: Slider, mood: Mood) -> None:
+def _slider(canvas: Canvas, element: Element, whole: Rect, slider: Slider, mood: Mood) -> None:
     theme, (x, y, width, height) = element.theme, element.inner()
     accent = _lit(theme.accent_color, element, mood._replace(pressed=False))
     if Text in element.parts:  # A knob would cross the text, so it fills as a bar does.
@@ -173,8 +173,9 @@ def _slider(canvas: Canvas, element: Element, _: Rect, slider: Slider, mood: Moo
     radius = min(theme.radius * 2, side / 2)
     canvas.box(track, _lit(theme.field_color, element, CALM), radius=radius)
     canvas.box(track, accent, radius=radius, part=Rect(x, y, knob.center[0] - x, height))
-    ring = {"border": _RING * mood.focused, "border_color": theme.focus_color}
-    canvas.box(knob, accent, radius=radius, **ring)
+    canvas.box(knob, accent, radius=radius)
+    if mood.focused:  # Around the knob alone it would be lost against a light accent.
+        canvas.box(whole, CLEAR, radius=theme.radius, border=_RING, border_color=theme.focus_color)
 
 
 def _checkbox(canvas: Canvas, element: Element, _: Rect, checkbox: Checkbox, mood: Mood) -> None:
@@ -185,7 +186,9 @@ def _checkbox(canvas: Canvas, element: Element, _: Rect, checkbox: Checkbox, moo
         mark = Rect(box.x + 3, box.y + 3, side - 6, side - 6)
         accent = faded(theme.accent_color, _strength(element))
         canvas.box(mark, accent, radius=max(theme.radius - 3, 0))
-        _sign(canvas, "\N{CHECK MARK}", side * 0.7, _label(element).color, mark)
+        is_light = theme.accent_color[1] > 0.5  # Green gives most of a colour's brightness.
+        tick = theme.field_color if is_light else _label(element).color
+        _sign(canvas, "\N{CHECK MARK}", side * 0.7, tick, mark)
 
 
 def _choice(canvas: Canvas, element: Element, whole: Rect, choice: Choice, mood: Mood) -> None:
