@@ -182,6 +182,9 @@ def _checkbox(canvas: Canvas, element: Element, _: Rect, checkbox: Checkbox, moo
     inner, side, theme = element.inner(), content.tick_box(element), element.theme
     box = Rect(inner.x, inner.y + (inner.height - side) / 2, side, side)
     _face(canvas, element, box, mood, is_raised=False)
+    if theme.field_image is None and not mood.focused:  # Or an empty one is lost on a dark panel.
+        edge = faded(theme.accent_color, 0.5 * _strength(element))
+        canvas.box(box, CLEAR, radius=theme.radius, border=1, border_color=edge)
     if checkbox.checked:
         mark = Rect(box.x + 3, box.y + 3, side - 6, side - 6)
         accent = faded(theme.accent_color, _strength(element))
