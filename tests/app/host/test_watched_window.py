@@ -63,12 +63,12 @@ def test_a_new_game_takes_a_speed_a_shader_and_a_texture_and_is_mended(launch, d
         edit(script, "coin.spinn *", "coin.spin *")
         until(lambda: len(game.frames()) > stopped + 2)
         until(lambda: pixels_of(EDGE_OF_A_MESSAGE, within=2) < 50)
+        assert moves_at(0.12)
     finally:
         display.xdotool("keyup", "d")
 
     # The step that failed, in which the player had already moved, is run again and moves it once.
     assert game.frames()[stopped] == max(game.frames()[:stopped], key=lambda each: each["tick"])
-    assert moves_at(0.12)
     assert game.process.poll() is None
 
 
