@@ -168,7 +168,7 @@ class HudImage(Part):
 
 @dataclass
 class Pin(Part):
-    """Puts the pivot of a root element where a camera shows a point of the world.
+    """Puts an element's pivot where a camera shows a point of the world.
 
     That is the position of `target`, or else of its own entity, plus `offset` in the world's axes.
     The pivot defaults to the middle of its bottom edge. It is not drawn while the point is behind

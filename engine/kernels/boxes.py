@@ -25,7 +25,7 @@ CONTENT = 18
 ROOM = 20
 """Of a root: x, y, width and height, as fractions of the window."""
 PIN = 24
-"""Of a root: the point that stands in for its anchor."""
+"""The point that stands in for the anchor of a box that is `PINNED`."""
 PIN_CLIP = 26
 """Left, top, right and bottom of the view that it is pinned in."""
 WANTS = 30
@@ -124,7 +124,7 @@ def give_sizes(boxes: Boxes, order: Ints, stale: Ints) -> int:
 @helper
 def _counts(links: Any, box: Any) -> Any:
     """Whether it takes up room in its parent."""
-    return not links[box, FLAGS] & (HIDDEN | COVERED)
+    return not links[box, FLAGS] & (HIDDEN | COVERED | PINNED)
 
 
 @subroutine
@@ -251,11 +251,16 @@ def _place_root(boxes: Any, box: Any) -> None:
         start, room = wants[box, ROOM + axis] * window, wants[box, ROOM + 2 + axis] * window
         _place(boxes, box, axis, start, room, np.nan)
         places[box, CLIP + axis], places[box, CLIP + 2 + axis] = -FAR, FAR
-        if boxes.links[box, FLAGS] & PINNED:
-            pivot = wants[box, PIVOT + axis] * boxes.sizes[box, FINAL + axis]
-            places[box, CORNER + axis] = wants[box, PIN + axis] - pivot + wants[box, OFFSET + axis]
-            places[box, CLIP + axis] = wants[box, PIN_CLIP + axis]
-            places[box, CLIP + 2 + axis] = wants[box, PIN_CLIP + 2 + axis]
+
+
+@helper
+def _pin(boxes: Any, box: Any) -> None:
+    wants, places = boxes.wants, boxes.places
+    for axis in range(2):
+        pivot = wants[box, PIVOT + axis] * boxes.sizes[box, FINAL + axis]
+        places[box, CORNER + axis] = wants[box, PIN + axis] - pivot + wants[box, OFFSET + axis]
+        places[box, CLIP + axis] = wants[box, PIN_CLIP + axis]
+        places[box, CLIP + 2 + axis] = wants[box, PIN_CLIP + 2 + axis]
 
 
 @kernel
@@ -270,10 +275,13 @@ def place_boxes(boxes: Boxes, order: Ints, shown: Ints) -> int:
         parent = links[box, PARENT]
         if not parent:
             _place_root(boxes, box)
+        if links[box, FLAGS] & PINNED:
+            _pin(boxes, box)
         if links[box, FIRST_CHILD]:
             _place_children(boxes, box)
         places[box, ALPHA] = places[parent, ALPHA] * boxes.wants[box, OPACITY]
-        links[box, IS_SHOWN] = 1 if links[parent, IS_SHOWN] and _counts(links, box) else 0
+        is_hidden = links[box, FLAGS] & (HIDDEN | COVERED)
+        links[box, IS_SHOWN] = 0 if is_hidden else links[parent, IS_SHOWN]
         if links[box, IS_SHOWN]:
             shown[count] = box
             count += 1

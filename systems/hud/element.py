@@ -20,7 +20,7 @@ from stepframe.components.hud import (
     TextField,
     Tooltip,
 )
-from stepframe.components.hud.edits import EditLink
+from stepframe.components.hud.edits import EditLink, Part
 from stepframe.components.hud.fields import ANCHORS, Pair
 from stepframe.components.hud.looks import PLAIN
 from stepframe.engine.arrays import grown
@@ -65,7 +65,7 @@ class Element:
     """Its lengths are the layout's, which are window points unless there is a `DesignSize`."""
 
     __slots__ = (
-        *("_tables", "box", "entity", "flags", "hud", "links", "menu", "owner", "parent"),
+        *("_tables", "box", "entity", "fields", "flags", "hud", "links", "menu", "owner", "parent"),
         *("parts", "seen", "theme", "widget"),
     )
 
@@ -77,8 +77,10 @@ class Element:
         self.widget: Any = None
         """The one of those that takes input."""
         self.links: list[EditLink] = []
+        self.fields: dict[type, dict[str, Any]] = {}
+        """The `vars` of those that can be edited."""
         self.seen: dict[type, dict[str, Any]] = {}
-        """The fields of its components, as its row has them."""
+        """A copy of `fields`, as its row has them."""
         self.flags = 0
         self.parent: Element | None = None
         self.owner: int | None = None
@@ -91,6 +93,7 @@ class Element:
         self.parts = parts
         self.hud = parts.get(Hud, _TOP_LEFT)
         self.widget = next((parts[kind] for kind in WIDGETS if kind in parts), None)
+        self.fields = {kind: vars(part) for kind, part in parts.items() if isinstance(part, Part)}
         self.seen = {}
 
     @property

@@ -5,10 +5,13 @@ the components, except where frames move a shared one for this machine alone: on
 clock is paused.
 """
 
+from itertools import chain
+
+import numpy as np
+
 from stepframe.components.hud import WIDGETS, Button, Scroll
 from stepframe.engine.input.state import link_of
-from stepframe.engine.kernels.boxes import OVERFLOW
-from stepframe.engine.text.canvas import Rect
+from stepframe.engine.kernels.boxes import CORNER, FINAL, OVERFLOW
 from stepframe.engine.world.world import World
 from stepframe.systems.hud.element import Element, Group
 from stepframe.systems.hud.layout import Layout
@@ -85,47 +88,52 @@ def is_uncovered(layout: Layout, widget: Element) -> bool:
     return front is not None and any(each is box for each in front.upwards())
 
 
-def stops_of(layout: Layout, group: Group | None) -> list[Element]:
-    """The widgets that keys can go to, in the order drawn. A `Scroll` is one if it holds none."""
-    usable = [each for each in layout.shown if each.is_usable and group in (None, each.group)]
-    holders = set(map(scroller_of, usable))
-    return [
-        each
-        for each in usable
-        if type(each.widget) is not Scroll or (each not in holders and any(each.sizes(OVERFLOW)))
-    ]
+def is_stop(layout: Layout, widget: Element, group: Group | None) -> bool:
+    """Whether keys can go to it. They go to a `Scroll` only if it holds no widget and can move."""
+    if not (widget.is_usable and group in (None, widget.group) and is_uncovered(layout, widget)):
+        return False
+    if type(widget.widget) is not Scroll:
+        return True
+    held = (each for each in layout.shown if each.is_usable and scroller_of(each) is widget)
+    return any(widget.sizes(OVERFLOW)) and not any(held)
 
 
 def next_in_order(layout: Layout, focus: Element, step: int) -> Element:
     """For Tab, and with a `step` of -1 for Shift+Tab. After the last comes the first."""
-    stops = stops_of(layout, focus.group)[::step]
-    after = stops.index(focus) + 1 if focus in stops else 0
-    return next((e for e in stops[after:] + stops[:after] if is_uncovered(layout, e)), focus)
+    shown = layout.shown[::step]
+    after = shown.index(focus) + 1
+    return next(
+        (e for e in shown[after:] + shown[:after] if is_stop(layout, e, focus.group)), focus
+    )
 
 
 def neighbour(layout: Layout, focus: Element, way: Way, by_middles: bool) -> Element:
-    """The nearest uncovered widget that way, preferring those in line, or else the focus.
+    """The nearest widget that way, or else the focus.
 
     It leaves a scrolling box only at the end of that, and enters one where it shows.
     """
-    costs = {}
-    origin, scrollers = focus.rect, set(focus.upwards())
-    for each in stops_of(layout, focus.group):
-        rect, scroller = each.rect, scroller_of(each)
-        x, y = (a - b for a, b in zip(rect.center, origin.center, strict=True))
-        along, across = x * way[0] + y * way[1], abs(x * way[1] - y * way[0])
-        is_beyond = along >= (origin.width if way[0] else origin.height) / 2
-        if is_beyond and (scroller in scrollers or each.clip.contains(rect.center)):
-            aside = across if by_middles else _gap(origin, rect, int(not way[1])) + across / 100
-            costs[each] = (
-                scroller is not scroller_of(focus) and bool(scroller_of(focus)),
-                along + 2 * aside,
-            )
-    nearest_first = sorted(costs, key=costs.__getitem__)
-    return next((each for each in nearest_first if is_uncovered(layout, each)), focus)
+    nearest_first = [layout.tree.by_box[box] for box in _beyond(layout, focus, way, by_middles)]
+    own, around = scroller_of(focus), set(focus.upwards())
+    within = (each for each in nearest_first if own is not None and scroller_of(each) is own)
+    in_view = (
+        e for e in nearest_first if scroller_of(e) in around or e.clip.contains(e.rect.center)
+    )
+    return next((e for e in chain(within, in_view) if is_stop(layout, e, focus.group)), focus)
 
 
-def _gap(one: Rect, other: Rect, axis: int) -> float:
-    """0 if they overlap along it, as a checkbox does with the slider above."""
-    ends = one[axis] + one[axis + 2], other[axis] + other[axis + 2]
-    return max(max(one[axis], other[axis]) - min(ends), 0)
+def _beyond(layout: Layout, focus: Element, way: Way, by_middles: bool) -> list[int]:
+    """The boxes that lie that way, nearest first, and preferring those in line.
+
+    Unless it goes `by_middles`, any overlap is in line, as of a checkbox with the slider above.
+    """
+    boxes, shown, origin = layout.tree.tables.boxes, layout.shown_boxes, focus.rect
+    axis, other = (0, 1) if way[0] else (1, 0)
+    sizes = boxes.sizes[shown, FINAL : FINAL + 2]
+    apart = boxes.places[shown, CORNER : CORNER + 2] + sizes / 2 - origin.center
+    along, aside = apart[:, axis] * way[axis], np.abs(apart[:, other])
+    if not by_middles:
+        gap = aside - (sizes[:, other] + origin[2 + other]) / 2
+        aside = np.maximum(gap, 0) + aside / 100
+    ranks = np.argsort(along + 2 * aside, kind="stable")
+    found: list[int] = shown[ranks[along[ranks] >= origin[2 + axis] / 2]].tolist()
+    return found

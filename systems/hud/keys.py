@@ -12,10 +12,9 @@ from stepframe.systems.hud.focus import (
     Way,
     has_only_buttons,
     has_open_menu,
-    is_uncovered,
+    is_stop,
     neighbour,
     next_in_order,
-    stops_of,
     takes_mouse,
 )
 from stepframe.systems.hud.hand import Hand
@@ -251,8 +250,8 @@ def forget_lifted(hand: Hand) -> None:
 def _focus_on_first(hand: Hand, presses: frozenset[str]) -> None:
     """In a modal state the keys can be for nothing else, so they need not wait for a focus."""
     is_for_menu = has_open_menu(hand.layout)
-    stops = (each for each in stops_of(hand.layout, None) if each.menu or not is_for_menu)
-    if first := next((each for each in stops if is_uncovered(hand.layout, each)), None):
+    shown = (each for each in hand.layout.shown if each.menu or not is_for_menu)
+    if first := next((each for each in shown if is_stop(hand.layout, each, None)), None):
         hand.take(*presses.intersection(MOVES))
         if hand.works(first, "keys"):
             _go_to(hand, first)

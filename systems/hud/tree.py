@@ -10,16 +10,15 @@ from typing import Any
 import numpy as np
 
 from stepframe.components.hud import ELEMENTS, Hud, Pin
-from stepframe.components.hud.edits import Edited, link_edits
-from stepframe.engine.arrays import Ints, Longs
+from stepframe.components.hud.edits import RESIZES, Edited, link_edits
+from stepframe.engine.arrays import Ints
 from stepframe.engine.kernels import boxes as at
 from stepframe.engine.kernels.layout import BLOCK
 from stepframe.engine.world.world import World
 from stepframe.systems.hud.element import Element, Tables
 from stepframe.systems.hud.heritage import MARKS, PASSED_ON, Heritage, Setting, setting_of
 
-_KINDS = frozenset(ELEMENTS)
-_WATCHED = _KINDS.union(MARKS)
+_WATCHED = frozenset((*ELEMENTS, *MARKS))
 _MOST_ORDER = 2**53
 
 
@@ -50,7 +49,6 @@ class Tree:
         self._members: list[Ints] = []
         """The rows that have each kind of element. Storage gives new arrays when those change."""
         self._marked: list[Ints] = []
-        self._entities: Longs = np.zeros(0, np.int64)
         self._versions = -1, -1, -1
         self._stamp = -1
         self._unlinked: list[Element] = []
@@ -103,11 +101,9 @@ class Tree:
         storage = world.storage
         rows = np.concatenate([np.zeros(0, np.int32), *self._members])
         entities = storage.entities[rows]
-        for entity in self._entities[~np.isin(self._entities, entities)].tolist():
-            if entity in self.elements:  # It is listed once for each of its components.
-                self._remove(self.elements[entity])
-                self._is_tangled |= world.exists(entity)
-        self._entities = entities
+        for entity in sorted(self.elements.keys() - entities.tolist()):
+            self._remove(self.elements[entity])
+            self._is_tangled |= world.exists(entity)
         if not is_restored:
             entities = entities[storage.shuffled[rows // BLOCK] > self._stamp]
         self._stamp = storage.stamp()
@@ -121,7 +117,7 @@ class Tree:
                 self._is_tangled |= _marks(parts, PASSED_ON) != _marks(element.parts, PASSED_ON)
                 self._take_parts(element, parts)
             elif is_restored:
-                self._edited[2].add(element.box)
+                self._edited[RESIZES].add(element.box)
 
     def _add(self, entity: int) -> Element:
         box = self._free.pop() if self._free else len(self.by_box) + 1
@@ -134,9 +130,10 @@ class Tree:
 
     def _take_parts(self, element: Element, parts: dict[type, Any]) -> None:
         element.take_parts(parts)
-        own = (part for kind, part in parts.items() if kind in _KINDS)
-        element.links = [link_edits(part, element.box, self._edited) for part in own]
-        self._edited[2].add(element.box)
+        element.links = [
+            link_edits(parts[kind], element.box, self._edited) for kind in element.fields
+        ]
+        self._edited[RESIZES].add(element.box)
         self._unlinked.append(element)
 
     def _remove(self, element: Element) -> None:
@@ -191,7 +188,7 @@ class Tree:
             return own
         if element.theme is not own.theme:
             element.theme, element.seen = own.theme, {}
-            self._edited[2].add(element.box)
+            self._edited[RESIZES].add(element.box)
         element.parent, element.owner, element.menu = own.holder, own.owner, own.menu
         element.write_place(own.flags(self.setting), own.room(self.setting))
         _keep_if(own.menu is not None, self.in_menus, element)
@@ -210,7 +207,7 @@ class Tree:
 
     def _refresh(self, element: Element, is_resized: bool) -> None:
         """An online game restores in most frames, and its systems then set the same texts again."""
-        now = {kind: vars(part) for kind, part in element.parts.items() if kind in _KINDS}
+        now = element.fields
         if now == element.seen:
             return
         element.seen = {kind: fields.copy() for kind, fields in now.items()}

@@ -11,7 +11,7 @@ from stepframe.systems.hud import keys as by_keys
 from stepframe.systems.hud.fades import Fade, advance_fade
 from stepframe.systems.hud.focus import focuses_of, reachable_focuses, takes_mouse
 from stepframe.systems.hud.hand import Hand
-from stepframe.systems.hud.layout import has_elements, layout_of
+from stepframe.systems.hud.layout import Layout, has_elements, layout_of
 from stepframe.systems.hud.memory import Frames, Grasp
 from stepframe.systems.hud.mouse import LEFT, use_mouse
 from stepframe.systems.hud.sharing import apply_given_clicks
@@ -66,12 +66,16 @@ def press_buttons_in_frame(world: World) -> None:
 
 
 def _has_input(world: World) -> bool:
-    """Of a kind that matters. A game with panels alone lays nothing out until there is a click."""
+    """Of a kind that matters. While no widget has the focus, nothing is laid out until a click."""
     keys = world.input
     if keys.wheel != (0, 0) or keys.released(LEFT) or not keys.presses.isdisjoint(MOUSE):
         return True
     is_touched = keys.presses or strokes_of(keys) or keys.mouse_delta != (0, 0)
-    return bool(is_touched) and any(map(world.storage.has, WIDGETS))
+    if not (is_touched and any(map(world.storage.has, WIDGETS))):
+        return False
+    tree, frames = world.cached(Layout).tree, world.cached(Frames)
+    tree.follow(world)
+    return bool(tree.focused or tree.setting.modal_depth or frames.moved or frames.spent)
 
 
 def _take_turn(hand: Hand, spent: set[str]) -> None:

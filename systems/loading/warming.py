@@ -27,6 +27,7 @@ from stepframe.engine.render.sheet import Sheet
 from stepframe.engine.text.canvas import Lettering, Rect
 from stepframe.engine.text.font import Font
 from stepframe.engine.world.world import World
+from stepframe.systems.hud.layout import scale_of
 from stepframe.systems.hud.painter import fit
 from stepframe.systems.lines.drawing import _look as look_of_lines
 from stepframe.systems.loading.looks import looks_of
@@ -169,7 +170,8 @@ def _hud_image(texture: Texture, stage: Stage) -> Work:
 
 def _painted(stage: Stage, paint: Callable[[], None]) -> Iterator[Task]:
     canvas = stage.canvas
-    canvas.begin(*fit(stage.world.input.window_size, stage.frame.size))
+    points, ratio = fit(stage.world.input.window_size, stage.frame.size)
+    canvas.begin(points, ratio * scale_of(stage.world, points))
     paint()
     for batch in Sheet().batches_of(canvas):
         yield from (rehearsals.of_hud(look, batch) for look in looks_of(stage))

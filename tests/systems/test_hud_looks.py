@@ -165,12 +165,12 @@ def pinned(world, *pin, **options):
     return world.spawn(sf.Pin(*pin, **options), sf.Hud(size=(4, 4)), sf.Panel("red"))
 
 
-def test_a_pin_is_where_the_camera_shows_its_target_between_steps(world, renderer):
+def test_a_pin_is_where_the_camera_shows_its_target_whatever_its_parent(world, renderer):
     camera = world.spawn(sf.Transform((1, 0, 9)), sf.Camera())
     target = world.spawn(sf.Transform())
-    label = pinned(world, target, (0, 1, 0))
-    world.step()
-    world.get(target, sf.Transform).position.x = 2
+    label, group = pinned(world, target, (0, 1, 0)), world.spawn(sf.Hud("right", stack="row"))
+    world.set_parent(label, group)
+    assert sf.hud_rect(world, group).width == 0
     for x in (2, -3):
         world.get(target, sf.Transform).position.x = x
         seen = sf.world_to_screen(world, camera, (x, 1, 0), (64, 64))
