@@ -131,9 +131,12 @@ def _beyond(layout: Layout, focus: Element, way: Way, by_middles: bool) -> list[
     sizes = boxes.sizes[shown, FINAL : FINAL + 2]
     apart = boxes.places[shown, CORNER : CORNER + 2] + sizes / 2 - origin.center
     along, aside = apart[:, axis] * way[axis], np.abs(apart[:, other])
+    is_beyond = along >= origin[2 + axis] / 2
     if not by_middles:
+        along = along - sizes[:, axis] / 2  # To the near edge, or a wide slider above is "beside".
+        is_beyond &= along >= 0
         gap = aside - (sizes[:, other] + origin[2 + other]) / 2
         aside = np.maximum(gap, 0) + aside / 100
     ranks = np.argsort(along + 2 * aside, kind="stable")
-    found: list[int] = shown[ranks[along[ranks] >= origin[2 + axis] / 2]].tolist()
+    found: list[int] = shown[ranks[is_beyond[ranks]]].tolist()
     return found
