@@ -13,14 +13,14 @@ from stepframe.engine.text.bidi import embedding_levels, visual_order
 from stepframe.engine.text.font import Font
 from stepframe.engine.text.shaping import advances_of
 
-_BREAKS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+_BREAKS = "[\x00-\x1f\x7f-\x9f\u2028\u2029]"
 """Control characters, and all else that would end a line."""
-_SURROGATES = re.compile("[\ud800-\udfff]")
+_SURROGATES = "[\ud800-\udfff]"
 
 
 def on_one_line(text: str) -> str:
     """As it is shown, with as many characters."""
-    return _SURROGATES.sub("\ufffd", _BREAKS.sub(" ", text))
+    return re.sub(_SURROGATES, "\ufffd", re.sub(_BREAKS, " ", text))
 
 
 @lru_cache(maxsize=64)

@@ -1,12 +1,13 @@
 """Text, panels, images and widgets over the picture, and fades between states.
 
-tree, heritage, element    which entities are elements, and what each takes from its ancestors
-layout, content, pins      where they are
-turns, hand, memory        the systems that give widgets their input, and where its results go
-mouse, keys, focus,        what input does
-fields, scrolling
-sharing                    how it travels online
-painter, drawing, moods    how they look
+element, tree, heritage     which entities are elements, and what each takes from its ancestors
+layout, content, pins       where they are
+running, turns              the systems, which give the widgets a turn of input
+hand, memory, sharing       where the results of that go, and how they travel online
+mouse, keys, focus          what input does, and `fields` and `scrolling` for those widgets
+painter, picture            a frame's commands, made again only for what has changed
+drawing, moods              how elements look
+fades                       `fade_to`
 """
 
 from stepframe.components.hud import (
@@ -27,7 +28,7 @@ from stepframe.engine.text.canvas import Rect
 from stepframe.engine.text.font import Font
 from stepframe.systems.hud.fades import Fade
 from stepframe.systems.hud.memory import Grasp
-from stepframe.systems.hud.turns import press_buttons, press_buttons_in_frame
+from stepframe.systems.hud.running import press_buttons, press_buttons_in_frame
 
 hud = Feature(
     "hud",

@@ -50,6 +50,9 @@ class Grasp(Checked):
     }
 
 
+AT_REST = Grasp()
+
+
 class Frames:
     """`world.cached(Frames)`: what frames know. It is no part of the simulation."""
 

@@ -9,8 +9,8 @@ from stepframe.engine.input.levels import Pair
 from stepframe.engine.input.seats import Senses, from_middle
 from stepframe.engine.input.state import seats_of
 from stepframe.engine.world.world import World
+from stepframe.systems.hud.running import is_typing, uses_key
 from stepframe.systems.hud.sharing import Outbox
-from stepframe.systems.hud.turns import is_typing, uses_key
 from stepframe.systems.rigs.owners import WHOLE, owner_of, player_with_mouse, shown_cameras
 from stepframe.systems.rigs.turning import has_this_mouse, is_dragged, looks
 

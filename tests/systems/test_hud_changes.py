@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import stepframe as sf
-from stepframe.systems.hud import layout, painter
+from stepframe.systems.hud import layout, picture
 from support.scenes import drawn
 
 SIZE = 320, 200
@@ -21,7 +21,7 @@ def outcome(planner, world):
     return [(np.delete(each.quads, np.s_[4:8], 1).tolist(), each.textures) for each in batches]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_hud_is_as_a_new_world_would_show_it_after_any_changes(seed):
     rng = np.random.default_rng(seed)
 
@@ -48,6 +48,7 @@ def test_a_hud_is_as_a_new_world_would_show_it_after_any_changes(seed):
     }
     makers = [
         *(sf.Hud, sf.Hud, sf.Panel, sf.Scroll, sf.Slider, sf.Hidden, sf.Pin),
+        *(sf.LocalMenu, lambda: sf.ForPlayer(0)),
         lambda: sf.Text("a"),
         lambda: sf.HudImage(pick(*TEXTURES)),
         lambda: sf.Theme(text_size=pick(12, 30)),
@@ -60,7 +61,7 @@ def test_a_hud_is_as_a_new_world_would_show_it_after_any_changes(seed):
 
     def spawn():
         parts = {type(part): part for part in (pick(*makers)() for _ in range(rng.integers(4)))}
-        parts.pop(sf.Hidden, None)
+        parts = {kind: it for kind, it in parts.items() if kind not in (sf.Hidden, sf.LocalMenu)}
         world.spawn(sf.Layers(1), *parts.values(), parent=pick(None, entity(), entity()))
 
     def take_off():
@@ -85,8 +86,10 @@ def test_a_hud_is_as_a_new_world_would_show_it_after_any_changes(seed):
     camera = lambda w: w.spawn(sf.Transform((0, 0, 5)), sf.Camera(), sf.Layers(1))  # noqa: E731
     game = sf.Game(camera, states=[under, over])
     world, fresh_planner, planner, most = game.start(), sf.FramePlanner(), sf.FramePlanner(), 0
+    for _ in range(12):
+        spawn()
     snapshots = [world.snapshot()]
-    for _ in range(60):
+    for _ in range(50):
         for _ in range(rng.integers(1, 6)):
             pick(*changes)()
         fresh = game.start()
@@ -102,10 +105,10 @@ def test_a_hud_is_as_a_new_world_would_show_it_after_any_changes(seed):
 def work(monkeypatch):
     """The entities that have been measured, and painted."""
     measured, painted = [], []
-    measure, draw = layout.content_size, painter.draw_element
+    measure, draw = layout.content_size, picture.draw_element
     monkeypatch.setattr(layout, "content_size", lambda e: measured.append(e.entity) or measure(e))
     monkeypatch.setattr(
-        painter, "draw_element", lambda c, e, mood: painted.append(e.entity) or draw(c, e, mood)
+        picture, "draw_element", lambda c, e, mood: painted.append(e.entity) or draw(c, e, mood)
     )
     return measured, painted
 

@@ -90,3 +90,13 @@ def test_the_focused_button_has_a_white_edge(renderer, paused):
 
     tops = renderer.read()[[0, 0, 32, 32], [15, 47, 15, 47]]
     assert np.all(tops == 255, axis=1).tolist() == [False, True, False, False]
+
+
+def test_the_key_that_pauses_and_gives_the_focus_does_not_click_too():
+    def pause(world):
+        world.get(world.find("a"), sf.Button).focused = world.time.paused = True
+
+    grid = Grid(pause, focused=None)
+
+    assert grid.tap("enter") == ""
+    assert grid.tap("enter") == "a"

@@ -1,6 +1,7 @@
 """Sliders, checkboxes, choices, slots and scrolling boxes, by mouse, keys and pad."""
 
 import io
+import random
 
 import pytest
 
@@ -11,6 +12,12 @@ from support.hud import Screen, form
 EVERYTHING = [
     *(("volume", 0.25), ("mute", True), ("level", 1), ("level", 2)),
     *(("who", "Zo\u00eb"), ("ok", "click"), ("bag", "belt"), ("bag", None)),
+]
+
+MASHED = [
+    *["mouse_left"] * 8,
+    *("up", "down", "left", "right", "tab", "enter", "escape", "backspace", "page_down"),
+    *("left_ctrl", "left_shift", "a", "x", "v", "pad_a", "pad_y", "pad_down", "pad_left_bumper"),
 ]
 
 
@@ -358,3 +365,55 @@ def test_the_key_that_closes_a_local_menu_between_steps_clicks_nothing_under_it(
 def test_a_bad_value_is_named(make, words):
     with pytest.raises(sf.Error, match=words):
         make()
+
+
+def mash(world, chance):
+    """Feed a few random inputs, most of them at the widgets."""
+    keys = world.input
+    for _ in range(chance.randrange(4)):
+        roll, key = chance.random(), chance.choice(MASHED)
+        if roll < 0.3:
+            keys.move_mouse(int(roll < 0.2), 0, to=(chance.uniform(0, 320), chance.uniform(0, 290)))
+        elif roll < 0.85:
+            (keys.release if keys.held(key) or roll < 0.4 else keys.press)(key)
+        elif roll < 0.95:
+            keys.type_text(chance.choice(["a", "e\u0301 ", "\u05d0", "\u0301", "\n\ud800"]))
+        else:
+            keys.scroll(0, chance.choice([-1, 1]))
+
+
+def spoil(world):
+    """A game that takes widgets from under the player's hands."""
+    if world.time.tick % 23 == 0:
+        name = ["volume", "who", "bag", "list"][world.rng.integers(4)]
+        entity = world.find(name)
+        world.remove(entity, sf.Hidden) if world.has(entity, sf.Hidden) else world.add(
+            entity, sf.Hidden()
+        )
+    if world.time.tick % 150 == 0:
+        world.set_state("menu")
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_any_input_replays_exactly_and_goes_on_the_same_after_a_load(seed, tmp_path):
+    menu = sf.State("menu", enter=lambda world: (listing(world), form(world)))
+    screen, chance = Screen(states=[menu], fixed=[spoil]), random.Random(seed)
+    world, planner, file = screen.world, sf.FramePlanner(), io.BytesIO()
+    with testing.record(world, tmp_path / "mash.rec"):
+        for _ in range(300):
+            mash(world, chance)
+            world.time.paused ^= chance.random() < (0.2 if world.time.paused else 0.02)
+            world.advance(chance.choice([0.3, 1, 2.5]) / 60)
+            planner.plan(world, (1280, 720))
+    assert testing.replay(screen.game, tmp_path / "mash.rec").checksum() == world.checksum()
+    assert len({name for name, _ in screen.fixed}) >= 3
+
+    world.save(file)
+    worlds = world, screen.game.load(io.BytesIO(file.getvalue()))
+    for each in worlds:
+        chance = random.Random(seed)
+        for _ in range(100):
+            each.input.clipboard = "pasted"
+            mash(each, chance)
+            each.step()
+    assert worlds[0].checksum() == worlds[1].checksum()
