@@ -9,7 +9,7 @@ from stepframe.engine.jit import target
 LIBRARIES = {
     "physics": {"rapier3d"},
     "sound": {"soundfile", "cyal", "pyalsoft", "stepframe.engine.audio.openal"},
-    "text": {"freetype", "uharfbuzz"},
+    "text": {"freetype", "uharfbuzz", "regex", "stepframe.systems.hud.drawing"},
     "models": {"DracoPy", "meshopt", "mapbox_earcut", "stepframe.engine.assets.gltf.reader"},
     "online": {"aioquic", "stepframe.engine.net.session"},
     "compiling": {"numba", "filelock", *["llvmlite"] * target.usable()[0].is_x86},

@@ -40,6 +40,10 @@ class Senses:
         """Whether a text field has this machine's keyboard."""
         return False
 
+    def drags_widget(self) -> bool:
+        """Whether the mouse has hold of a slider or the like, and so turns no rig."""
+        return False
+
     def hud_uses(self, key: str) -> bool:
         """Whether the HUD would take a press of this key now."""
         return False

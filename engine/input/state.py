@@ -96,9 +96,12 @@ class Input(Delivery):
     def taken(self, name: str) -> bool:
         """Whether the HUD took this press of a key or an action, or has one that is still held.
 
-        That is a click on a widget or a panel, or a key that the widget with the focus uses.
+        That is a click on a widget or a panel, or a key that the widget with the focus uses. The
+        name "wheel" asks about the mouse's wheel.
         """
         self._refuse_in_step("what the HUD has taken")
+        if name == "wheel" and name not in self._bindings.actions:
+            return name in self._interface.taken
         keys, taken = self._bindings.keys_of[self._bindings.known(name)], self._interface.taken
         if name in taken or not keys.isdisjoint(taken):
             return True

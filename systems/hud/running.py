@@ -2,7 +2,7 @@
 
 from types import ModuleType
 
-from stepframe.components.hud import WIDGETS, TextField, Tooltip
+from stepframe.components.hud import WIDGETS, Button, TextField, Tooltip
 from stepframe.engine.input.keys import MOUSE
 from stepframe.engine.input.state import link_of, strokes_of
 from stepframe.engine.world.world import World
@@ -42,6 +42,14 @@ def is_typing(world: World) -> bool:
     """Whether a text field has this machine's keyboard."""
     is_shared_step = world.in_step and link_of(world.input) is not None
     return world.storage.has(TextField) and not is_shared_step and _turns().has_typist(world)
+
+
+def drags_widget(world: World) -> bool:
+    """Whether the mouse has hold of one. A button does not count, as it did not in 0.1.0."""
+    armed = world.cached(Layout).tree.elements.get(world.cached(Frames).grasp.armed)
+    if armed is not None and (armed.menu is not None or link_of(world.input) is not None):
+        return type(armed.widget) is not Button
+    return world.has_resource(Grasp) and bool(world.resource(Grasp).armed)
 
 
 def uses_key(world: World, key: str) -> bool:

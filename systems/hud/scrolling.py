@@ -59,7 +59,10 @@ def turn_wheel(hand: Hand) -> None:
     """The innermost box under the pointer that can go that way does."""
     front = hand.layout.element_at(hand.pointer)
     across, away = hand.keys.wheel
-    for box in () if front is None else front.upwards():
+    if front is None:
+        return
+    hand.take("wheel")
+    for box in front.upwards():
         if Scroll in box.parts and box.parts[Scroll].enabled and hand.works(box, "mouse"):
             # A plain mouse has one wheel, which serves a box that only goes sideways.
             sideways = across - away * (not box.sizes(OVERFLOW)[1])

@@ -9,7 +9,7 @@ from stepframe.engine.input.levels import Pair
 from stepframe.engine.input.seats import Senses, from_middle
 from stepframe.engine.input.state import seats_of
 from stepframe.engine.world.world import World
-from stepframe.systems.hud.running import is_typing, uses_key
+from stepframe.systems.hud.running import drags_widget, is_typing, uses_key
 from stepframe.systems.hud.sharing import Outbox
 from stepframe.systems.rigs.owners import WHOLE, owner_of, player_with_mouse, shown_cameras
 from stepframe.systems.rigs.turning import has_this_mouse, is_dragged, looks
@@ -53,6 +53,9 @@ class _WorldSenses(Senses):
     def is_typing(self) -> bool:
         world = self._world_ref()  # A key may be pressed on an input that has outlived it.
         return world is not None and is_typing(world)
+
+    def drags_widget(self) -> bool:
+        return drags_widget(self._world)
 
     def hud_uses(self, key: str) -> bool:
         return uses_key(self._world, key)

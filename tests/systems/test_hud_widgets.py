@@ -306,6 +306,35 @@ def test_a_panel_takes_a_click_for_as_long_as_it_is_held():
     assert seen["fixed"] == [["fire"], ["fire"]]
 
 
+def test_the_wheel_is_taken_over_the_hud_and_nowhere_else():
+    screen, seen = taking("wheel", setup=listing)
+    for across in (0.5, 9):
+        screen.point("list", across)
+        screen.input.scroll(0, 1)
+        screen.run()
+
+    assert seen["fixed"] == [["wheel"], []]
+
+
+@pytest.mark.parametrize("marks", [[], [sf.LocalMenu]])
+@pytest.mark.parametrize(("name", "turns"), [("volume", False), ("ok", True)])
+def test_dragging_a_slider_does_not_drag_the_camera(name, turns, marks):
+    screen = Screen(lambda world: form(world, *(kind() for kind in marks)))
+    world = screen.world
+    for _, menu in world.query(sf.LocalMenu):
+        menu.is_open = True
+    rig = sf.Orbit(world.spawn(sf.Transform()), sensitivity=0.01, drag="mouse_left")
+    world.spawn(sf.Transform(), sf.Camera(), rig)
+    screen.point(name)
+    screen.input.press("mouse_left")
+    screen.run()
+
+    screen.input.move_mouse(20, 0)
+    screen.run()
+
+    assert bool(rig.yaw) == turns
+
+
 def test_a_text_field_takes_the_keyboard_but_for_escape():
     screen, seen = taking("move", "escape", "right")
     testing.press_keys(screen.world, "w", "right")
