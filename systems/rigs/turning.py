@@ -71,7 +71,9 @@ def has_this_mouse(world: World, entity: int) -> bool:
 
 
 def is_dragged(world: World, rig: Look) -> bool:
-    return rig.drag is None or world.input.held(rig.drag)
+    if rig.drag is None:
+        return True
+    return world.input.held(rig.drag) and not seats_of(world.input).senses.drags_widget()
 
 
 def _stepped_mouse(world: World, entity: int, rig: Look) -> Pair:
