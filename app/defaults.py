@@ -1,6 +1,6 @@
 """The features that every game has. `python game.py --schedule` prints the order that they give:
 
-    step    rigs, forces, sf-settings, hud, timers | the game's fixed | animation, physics, sprites
+    step    rigs, forces, hud, timers | the game's fixed | animation, physics, sprites
             | the game's late | rigs, particles
     frame   lines, hud | the game's frame | sf-settings
 

@@ -7,7 +7,7 @@ Steps work the widgets, and write their components. Where no step can, frames do
     online                they change drafts, and each use travels to the steps as input
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from typing import Any
 
 from stepframe.components.hud import Button, Changed, Dropped
@@ -25,15 +25,8 @@ from stepframe.systems.hud.focus import (
     reachable_focuses,
 )
 from stepframe.systems.hud.layout import Layout, layout_of
-from stepframe.systems.hud.memory import Frames, Grasp
+from stepframe.systems.hud.memory import Frames, Grasp, Listeners
 from stepframe.systems.hud.sharing import Outbox
-
-
-class Listeners(list[Callable[[World, Element, object], None]]):
-    """`world.cached(Listeners)`. Each gets a widget's event once, at the machine that uses it."""
-
-    def __init__(self, _: World) -> None:
-        pass
 
 
 class Hand:
@@ -109,7 +102,7 @@ class Hand:
         self.refresh()
 
     def _send(self, element: Element, event: object, value: float | str | None) -> None:
-        for listener in self.world.cached(Listeners):
+        for listener in self.world.cached(Listeners).on_use:
             listener(self.world, element, event)
         if element.menu is not None:
             emit_for_frames(self.world, event)

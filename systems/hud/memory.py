@@ -1,6 +1,7 @@
 """What is remembered from one turn of input to the next, by steps and by frames."""
 
 import copy
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -51,6 +52,16 @@ class Grasp(Checked):
 
 
 AT_REST = Grasp()
+
+
+class Listeners:
+    """`world.cached(Listeners)`: for a feature that ties widgets to something outside them."""
+
+    def __init__(self, _: World) -> None:
+        self.before_step: list[Callable[[World], None]] = []
+        """Offline, before the widgets have a step's input."""
+        self.on_use: list[Callable[[World, Element, object], None]] = []
+        """Each gets a widget's event once, at the machine that uses it."""
 
 
 class Frames:

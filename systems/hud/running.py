@@ -8,7 +8,7 @@ from stepframe.engine.input.state import link_of, strokes_of
 from stepframe.engine.world.world import World
 from stepframe.systems.hud.fades import Fade, advance_fade
 from stepframe.systems.hud.layout import Layout, has_elements, layout_of
-from stepframe.systems.hud.memory import AT_REST, Frames, Grasp
+from stepframe.systems.hud.memory import AT_REST, Frames, Grasp, Listeners
 from stepframe.systems.hud.sharing import apply_given_clicks
 
 
@@ -21,6 +21,8 @@ def press_buttons(world: World) -> None:
         apply_given_clicks(world, link)
     else:
         _note_stepped(world)
+        for listener in world.cached(Listeners).before_step:
+            listener(world)
         if world.has_resource(Grasp) or _has_input(world):
             _turns().take_turn_in_step(world)
     if world.has_resource(Fade):

@@ -8,7 +8,6 @@ settings = Feature(
     "settings",
     setup=listen_to_widgets,
     after_setup=follow_settings,
-    fixed=[Scheduled(follow_settings, before="hud", uses=[ForSetting])],
     frame=[Scheduled(show_settings, after="frame", uses=[ForSetting, ForKey])],
     types=[ForKey, ForSetting],
 )

@@ -16,8 +16,8 @@ from stepframe.engine.input.settings import Field, field_named, fields_of
 from stepframe.engine.input.state import defaults_of, link_of, preferences_of, setting_of
 from stepframe.engine.world.world import World
 from stepframe.systems.hud.element import Element
-from stepframe.systems.hud.hand import Listeners
 from stepframe.systems.hud.layout import layout_of
+from stepframe.systems.hud.memory import Listeners
 
 T = TypeVar("T")
 
@@ -25,7 +25,10 @@ _NO_KEY = "—"
 
 
 def listen_to_widgets(world: World) -> None:
-    world.cached(Listeners).append(_on_use)
+    """It has no system in a step, since a new one would change every game's checksums."""
+    listeners = world.cached(Listeners)
+    listeners.before_step.append(follow_settings)
+    listeners.on_use.append(_on_use)
 
 
 def _on_use(world: World, element: Element, event: object) -> None:
