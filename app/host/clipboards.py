@@ -29,11 +29,11 @@ class GlfwClipboard(Clipboard):
 
     def read(self) -> str:
         with warnings.catch_warnings(action="ignore"):  # glfw warns of one that holds no text.
-            data: bytes | None = self._glfw.get_clipboard_string(self._handle)
+            data: bytes | None = self._glfw.get_clipboard_string(None)
         return (data or b"").decode(errors="replace")
 
     def write(self, text: str) -> None:
-        self._glfw.set_clipboard_string(self._handle, _encodable(text))
+        self._glfw.set_clipboard_string(None, _encodable(text))
 
     def command_of(self, stroke: Stroke) -> str | None:
         """By the letter on the key, though glfw names its place. A Mac's Command counts as Ctrl."""

@@ -10,6 +10,7 @@ from stepframe.components.hud import Pin
 from stepframe.components.hud.fields import Pair
 from stepframe.engine.arrays import Doubles, Ints
 from stepframe.engine.kernels.boxes import PIN, WANTS
+from stepframe.engine.maths import portable
 from stepframe.engine.render import lens
 from stepframe.engine.world.world import World
 from stepframe.systems.hud.element import Element
@@ -17,6 +18,8 @@ from stepframe.systems.hud.tree import Tree
 from stepframe.systems.rigs.owners import WHOLE, owner_of, shown_cameras
 from stepframe.systems.rigs.placing import camera_pose
 
+_FAR_OFF = 100
+"""In widths and heights of the view."""
 _COLUMNS = slice(PIN, WANTS)
 """The point, and then the clip. All are 0 for one that does not show."""
 
@@ -78,15 +81,16 @@ class Pins:
         view = lens.view_matrix(camera_pose(world, self._composer, entity)[0])
         if view is None or not (width and height):
             return found
-        camera._check_depths()
-        optics = camera.fov_y, camera.orthographic_height, width / height, camera.near, camera.far
         self._composer.compose(batch.rows)
         points = self._composer.arrays.matrices[batch.rows, 3::4] + batch.offsets
+        # A step may click a pinned widget, so there is no matrix product, whose bits vary.
         with np.errstate(all="ignore"):  # A pose that is not finite fails the test below.
-            matrix = lens.projection(*optics) @ view
-            clip = points @ matrix[:, :3].T + matrix[:, 3]
-            unit = clip[:, :2] / clip[:, 3:] * (0.5, -0.5) + 0.5
-            shows = (np.abs(clip[:, 2]) < clip[:, 3]) & (np.abs(unit) < 100).all(axis=1)
+            seen = view[:3, 3] + sum(points[:, [axis]] * view[:3, axis] for axis in range(3))
+            depths = -seen[:, 2:]
+            span = camera.orthographic_height or 2 * portable.tan(camera.fov_y / 2) * depths
+            unit = seen[:, :2] / span * (height / width, -1) + 0.5
+            is_in_depth = (camera.near <= depths) & (depths <= camera.far)
+            shows = (is_in_depth & (np.abs(unit) < _FAR_OFF)).all(axis=1)
         found[shows, :2] = unit[shows] * (width, height) + (x, y)
         found[shows, 2:] = x, y, x + width, y + height
         return found

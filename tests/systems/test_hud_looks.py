@@ -165,8 +165,11 @@ def pinned(world, *pin, **options):
     return world.spawn(sf.Pin(*pin, **options), sf.Hud(size=(4, 4)), sf.Panel("red"))
 
 
-def test_a_pin_is_where_the_camera_shows_its_target_whatever_its_parent(world, renderer):
-    camera = world.spawn(sf.Transform((1, 0, 9)), sf.Camera())
+@pytest.mark.parametrize("lens", [{}, {"orthographic_height": 12}])
+def test_a_pin_is_where_the_camera_shows_its_target_whatever_its_parent(world, renderer, lens):
+    eye = sf.Transform((1, 2, 9))
+    eye.look_at((0, 0, 0))
+    camera = world.spawn(eye, sf.Camera(viewport=sf.Viewport((0, 0.25, 1, 0.75)), **lens))
     target = world.spawn(sf.Transform())
     label, group = pinned(world, target, (0, 1, 0)), world.spawn(sf.Hud("right", stack="row"))
     world.set_parent(label, group)
