@@ -9,8 +9,10 @@ from stepframe.engine.errors import describe
 
 Document = dict[str, Any]
 
+_FEW = 4
+"""An array of up to this many numbers, such as a position, is shown whole."""
+_DICTS = "py.dict", "py.defaultdict", "py.OrderedDict", "py.Counter"
 _TITLES = {
-    "rng": "world.rng",
     "clock": "world.time",
     "input": "world.input",
     "players": "world.players",
@@ -37,13 +39,16 @@ class _Comparison:
     def differences(self) -> Iterator[str]:
         one, other = self.documents
         yield from self._entities()
-        for key in ("resources", "processors", "events"):
+        yield from self._resources()
+        for key in ("processors", "events"):
             yield from self._between(f"the {key}", one[key], other[key])
         added = (each.get("added_processors", []) for each in self.documents)
         yield from self._between("esper's processors", *added)
         orders = ([group["entities"].tolist() for group in each["groups"]] for each in (one, other))
         if next(orders) != next(orders):
             yield "the entities are the same, but their rows come in another order"
+        if any(self._between("", one.get("rng"), other.get("rng"))):
+            yield "world.rng has been drawn from differently"
         for key, title in _TITLES.items():
             yield from self._between(title, one.get(key), other.get(key))
 
@@ -71,6 +76,16 @@ class _Comparison:
             for name in one:
                 yield from self._between(f"{label}: {name}", one[name], other.get(name))
 
+    def _resources(self) -> Iterator[str]:
+        one, other = (
+            {_name_of(self._follow(side, data)): data for data in document["resources"]}
+            for side, document in enumerate(self.documents)
+        )
+        for name in sorted(one.keys() ^ other.keys()):
+            yield f"the resource {name} exists {self._only(name in one)}"
+        for name in one:
+            yield from self._between(f"the resource {name}", one[name], other.get(name))
+
     def _between(self, where: str, one: Any, other: Any) -> Iterator[str]:
         waiting = [(where, one, other)]
         while waiting:
@@ -89,6 +104,7 @@ class _Comparison:
             else:
                 parts = []
                 if not _same(one, other):
+                    where, one, other = _narrowed(where, one, other)
                     here, there = self.sides or ("in one", "in the other")
                     yield f"{where} is {_show(one)} {here} and {_show(other)} {there}"
             waiting += reversed(parts)
@@ -125,7 +141,16 @@ def _row(data: Any, index: int) -> Any:
     return np.concatenate([data[key][span] for key in ("items", "previous") if key in data])
 
 
+def _name_of(data: Any) -> str:
+    """Of a resource's class, in whichever form the encoder gave it."""
+    name = data.get("type", data.get("enum")) if isinstance(data, dict) else type(data).__name__
+    return str(name).removeprefix("sf.")
+
+
 def _parts(where: str, one: Document, other: Document) -> list[tuple[str, Any, Any]]:
+    if "items" in one and "items" in other and one.get("type") == other.get("type"):
+        if (inside := _items(where, one["type"], one["items"], other["items"])) is not None:
+            return inside + _parts(where, one | {"items": None}, other | {"items": None})
     if "fields" in one and one.get("type") == other.get("type"):
         name = one["type"].removeprefix("sf.")
         owner = where if where.endswith(name) else f"{where}, {name}"
@@ -137,6 +162,45 @@ def _parts(where: str, one: Document, other: Document) -> list[tuple[str, Any, A
         (where if key in bare else f"{where} {key}", one.get(key), other.get(key))
         for key in one | other
     ]
+
+
+def _items(where: str, kind: Any, one: Any, other: Any) -> list[tuple[str, Any, Any]] | None:
+    """For the containers whose items have better names than their places in the document."""
+    if not (_is_list(one) and _is_list(other)):
+        return None
+    if len(one) == len(other) == 1 and isinstance(one[0], np.ndarray):
+        return [(where, one[0], other[0])]
+    if kind not in _DICTS:
+        return None
+    keys = one[::2]
+    if repr(keys) != repr(other[::2]):
+        return [
+            (f"{where}.keys()", keys, other[::2]),
+            (f"{where}.values()", one[1::2], other[1::2]),
+        ]
+    return [
+        (f"{where}[{describe(_key_of(key))}]", *values)
+        for key, *values in zip(keys, one[1::2], other[1::2], strict=True)
+    ]
+
+
+def _key_of(data: Any) -> Any:
+    if isinstance(data, dict):
+        return tuple(map(_key_of, data["items"])) if "items" in data else data.get("member", ...)
+    return data
+
+
+def _narrowed(where: str, one: Any, other: Any) -> tuple[str, Any, Any]:
+    """Two large arrays that differ, as the first of their elements that does."""
+    if not (isinstance(one, np.ndarray) and isinstance(other, np.ndarray)) or one.size <= _FEW:
+        return where, one, other
+    if one.shape != other.shape:
+        return f"{where}.shape", np.array(one.shape), np.array(other.shape)
+    if one.dtype != other.dtype:
+        return f"{where}.dtype", str(one.dtype), str(other.dtype)
+    ours, theirs = (np.frombuffer(each.tobytes(), np.uint8) for each in (one, other))
+    index = np.unravel_index(int((ours != theirs).argmax()) // one.itemsize, one.shape)
+    return f"{where}[{', '.join(map(str, index))}]", one[index], other[index]
 
 
 def _is_reference(data: Any) -> bool:

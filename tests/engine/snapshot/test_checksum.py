@@ -1,4 +1,5 @@
 import esper
+import numpy as np
 import pytest
 
 import stepframe as sf
@@ -49,7 +50,7 @@ CHANGES = {
     "another order": reorder_rows,
     "Score.mood": lambda w: setattr(w.resource(Score), "mood", Mood.CALM),
     "Score.seen": lambda w: w.resource(Score).seen.add("more"),
-    "the resources": lambda w: w.set_resource(Tag()),
+    "the resource Tag exists in only one": lambda w: w.set_resource(Tag()),
     "Counter.hits": bump_processor,
     "the events": lambda w: w.emit(Hit(1)),
     "world.rng": lambda w: w.rng.random(),
@@ -69,6 +70,35 @@ def test_changing_any_one_thing_changes_the_checksum_and_is_named(words):
 
     assert world.checksum() != before
     assert words in first_difference(document, summary(world))
+
+
+def grid_with_a_one():
+    grid = np.zeros((40, 30))
+    grid[3, 4] = 1
+    return grid
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "words"),
+    [
+        (np.zeros((40, 30)), grid_with_a_one(), "Note.value[3, 4] is 0.0 in one and 1.0 in"),
+        (np.zeros((4, 3)), np.zeros((3, 4)), "Note.value.shape is [4, 3] in one and [3, 4] in"),
+        (
+            sf.Vec3(1, 2, 3),
+            sf.Vec3(1, 2, 4),
+            "Note.value is [1.0, 2.0, 3.0] in one and [1.0, 2.0, 4",
+        ),
+        ({"a": 1, "b": [2]}, {"a": 1, "b": [3]}, "Note.value['b'][0] is 2 in one and 3 in"),
+        ({(0, 5): 1}, {(0, 5): 2}, "Note.value[(0, 5)] is 1 in one and 2 in"),
+        ({"a": 1}, {"b": 1}, "Note.value.keys()[0] is 'a' in one and 'b' in"),
+    ],
+)
+def test_a_difference_is_named_down_to_the_element_or_the_key(one, other, words):
+    worlds = sf.Game().start(), sf.Game().start()
+    for world, value in zip(worlds, (one, other), strict=True):
+        world.set_resource(Note(value))
+
+    assert first_difference(*map(summary, worlds)).startswith(f"the resource {words}")
 
 
 def test_input_counts_once_a_step_has_had_it_and_the_tick_always(world):
