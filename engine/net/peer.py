@@ -23,8 +23,8 @@ MOST_LEAD = WINDOW + SLACK + MOST_DELAY + 2
 MOST_SECONDS_BEHIND = 60
 """How far a guest that joins or watches may be behind the host."""
 
-_MOST_STEPS = 8
-"""In a frame, besides those that are run again."""
+_USUAL_STEPS = 8
+"""The most in a frame of ordinary length, besides those that are run again."""
 _LONGEST_FRAME = 0.25
 """A longer one counts as this much of a wait for others, who may have been just as busy."""
 
@@ -120,13 +120,22 @@ class Peer(ABC):
 
     def _play(self, timeline: Timeline, seconds: float) -> int:
         clock, hz = self.clock, self.simulation.hz
-        limit = timeline.present + SLACK
+        most_steps = self._most_steps(seconds)
+        limit = timeline.present + max(SLACK, most_steps)
         if self._has_begun():
             clock.run(seconds * hz, limit if timeline.stop is None else min(limit, timeline.stop))
             self.delay = input_delay(self.delay, self._trip() * hz)
             last = clock.tick + self.delay
             self._supply(timeline, last if timeline.stop is None else min(last, timeline.stop))
-        return timeline.run_to(min(clock.tick, timeline.present + _MOST_STEPS))
+        return timeline.run_to(min(clock.tick, timeline.present + most_steps))
+
+    def _most_steps(self, seconds: float) -> int:
+        """Twice those that are due, so that even a peer that draws slowly can catch up.
+
+        A player's clock keeps within `SLACK`, since the host refuses input from further ahead.
+        """
+        hz = self.simulation.hz
+        return int(max(min(2 * seconds * hz, SLACK if self.is_seated else hz), _USUAL_STEPS))
 
     def _supply(self, timeline: Timeline, last: int) -> None:
         """A change of delay makes one frame sample more often, or less. No input is lost."""

@@ -38,7 +38,9 @@ def test_eight_peers_agree_on_a_bad_line_within_the_window_and_the_bytes(hands):
         assert all(p.timeline.present - p.timeline.confirmed <= WINDOW for p in table.peers)
 
     assert host.timeline.present - tick == pytest.approx(seconds * 60, abs=3)
-    assert all(0 < (line.sent - was) / seconds < 10_000 for line, was in zip(lines, sent, strict=True))
+    assert all(
+        0 < (line.sent - was) / seconds < 10_000 for line, was in zip(lines, sent, strict=True)
+    )
     assert all(peer.timeline.rollbacks for peer in table.peers)
     table.finish()
     assert [presence(table, player) for player in range(8)] == [[1]] * 8
@@ -94,6 +96,21 @@ def test_the_frame_rate_changes_neither_the_pace_nor_much_of_the_traffic(rate):
     assert table.host.timeline.present - tick == pytest.approx(120, abs=2)
     assert traffic.sent - sent < 2 * 6000
     table.finish()
+
+
+@pytest.mark.parametrize("watches", [False, True])
+def test_a_guest_that_draws_six_frames_a_second_gets_in_and_keeps_up(watches):
+    table = playing(1, players=2, latency=0.01)
+    host, slow = table.host, table.join(watches=watches)
+    table.speeds[slow] = 10
+
+    for frame in range(4 * 60):
+        table.asleep = [slow] if frame % 10 != 9 else []
+        table.frame()
+
+    assert not slow.is_joining
+    assert slow.timeline.present == pytest.approx(host.timeline.present, abs=WINDOW)
+    assert host.timeline.present > 30 + 3.8 * 60
 
 
 def test_the_others_wait_for_a_guest_that_stalls_and_then_go_on_with_it():
