@@ -19,7 +19,7 @@ with atheris.instrument_imports(include=["stepframe.engine.net"]):
     import stepframe.engine.net.host  # noqa: F401
     from stepframe.engine.net import messages
     from stepframe.engine.net.packing import ProtocolError
-from support.toy_match import Table  # noqa: E402
+from support.toy_match import Table
 
 FORMS = (messages.parse_message, messages.pack_message), (messages.parse_pulse, messages.pack_pulse)
 

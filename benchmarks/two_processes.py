@@ -58,10 +58,14 @@ def be_a_peer(invitation, seconds):
         world.advance(then - before)
         if not invitation and last_tick is None and len(world.players) == 2:
             last_tick = world.time.tick + seconds * 60
-        if not invitation and (world.time.tick >= last_tick if last_tick else then > began + PATIENCE):
+        if not invitation and (
+            world.time.tick >= last_tick if last_tick else then > began + PATIENCE
+        ):
             session.leave()
     print(f"{platform.system()} {platform.machine()}, Python {platform.python_version()}:")
-    print(f"  {session.message} Score {world.resource(Score).goals}, {session.rollbacks} rollbacks.")
+    print(
+        f"  {session.message} Score {world.resource(Score).goals}, {session.rollbacks} rollbacks."
+    )
     print("end", world.time.tick, world.checksum(), world.players)
 
 

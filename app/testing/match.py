@@ -85,7 +85,9 @@ class Match:
         self.peers = []
         self._clock, self._due = _Clock(), 0.0
         self._desyncs: list[str] = []
+        self._is_settled = False
         self._begin(count)
+        self._is_settled = True
 
     def advance(self, seconds: float) -> None:
         """Run frames of 1/60 s on each peer.
@@ -123,7 +125,8 @@ class Match:
     def settle(self) -> None:
         """Run until every peer's world stands on one confirmed tick, and they have compared it.
 
-        That is the last tick for which any of them has sent input. The match can go on afterwards.
+        That is the last tick for which any of them has sent input. The match can go on afterwards,
+        and no rollback undoes what a test then does to a world.
         """
         __tracebackhide__ = True
         host = self._host
@@ -136,6 +139,7 @@ class Match:
             timeline.stop = tick if timeline.stop is None else timeline.stop
         try:
             self._run_until(lambda: self._stands_on(tick), "settle")
+            self._is_settled = True
         finally:
             for timeline in timelines:
                 timeline.stop = timeline.stop if timeline.is_over else None
@@ -187,7 +191,10 @@ class Match:
         __tracebackhide__ = True
         self._clock.now += _FRAME
         playing = [peer for peer in self.peers if peer._session.status != "ended"]
+        was_settled, self._is_settled = self._is_settled, False
         for peer in playing:
+            if was_settled and (timeline := peer._protocol.timeline):
+                timeline.keep_edits()
             if self._host.is_held:
                 with peer.world.activate():
                     peer._session._run_steps(_FRAME)

@@ -71,7 +71,9 @@ class Guest(Peer):
             return True
         if self.player is None:
             return False
-        return not self.is_seated or (self._is_under_way and self._seated_at > self.timeline.present)
+        return not self.is_seated or (
+            self._is_under_way and self._seated_at > self.timeline.present
+        )
 
     @property
     def agreed(self) -> tuple[int, bytes] | None:

@@ -55,7 +55,9 @@ class _Guest:
 class Host(Peer):
     timeline: Timeline
 
-    def __init__(self, endpoint: Endpoint, simulation: Simulation, *, is_held: bool = False) -> None:
+    def __init__(
+        self, endpoint: Endpoint, simulation: Simulation, *, is_held: bool = False
+    ) -> None:
         super().__init__(endpoint, simulation)
         simulation.begin(0)
         self.player, self.is_seated = 0, True

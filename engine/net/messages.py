@@ -31,7 +31,13 @@ from stepframe.engine.net.packing import (
     sized,
     unfolded,
 )
-from stepframe.engine.net.streams import MOST_INPUT_BYTES, MOST_MISSING, Input, pack_changes, read_changes
+from stepframe.engine.net.streams import (
+    MOST_INPUT_BYTES,
+    MOST_MISSING,
+    Input,
+    pack_changes,
+    read_changes,
+)
 
 PROTOCOL = 1
 """Raise this with any change of a message or a rule. `Hello` stays JSON, so all can read it."""

@@ -108,6 +108,11 @@ class Timeline:
             self.checksums = {tick: self.simulation.checksum()}
             self._rerun(tick, self.present)
 
+    def keep_edits(self) -> None:
+        """Have rollbacks return to the state as it is now, if that is of a confirmed tick."""
+        if self.present == self.confirmed:
+            self._snapshots[self.present] = self.simulation.snapshot()
+
     def forget_before(self, tick: int) -> None:
         """Nobody will ask about earlier ticks."""
         oldest = self._kept_by(min(tick, self.confirmed))

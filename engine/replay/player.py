@@ -184,7 +184,9 @@ class Player(Watcher):
                 self._match.close()
             self._match = ReplayedSession(self.world, *data)
         elif self._match is None:
-            raise AssetError(f"{self.recording.path} has a tick before its match, so it is damaged.")
+            raise AssetError(
+                f"{self.recording.path} has a tick before its match, so it is damaged."
+            )
         else:
             self._match.run_tick(data)
             yield self.world.time.dt

@@ -134,6 +134,18 @@ def test_a_desync_with_a_cause_that_does_not_repeat_is_found_by_settle():
     assert not world.exists(extra)
 
 
+def test_no_rollback_undoes_an_edit_to_a_settled_world():
+    match = testing.Match(tag(), 2)
+    match.advance(0.05)
+    tick, _ = agreed(match)
+    runner_of(match.peers[1].world, 1).luck = 0.5
+    match.peers[0].input.press("d")
+
+    with pytest.raises(sf.Error, match=rf"tick {tick + 1}: entity 2 .*Runner.luck is 0.0 on the"):
+        match.advance(1)
+    assert match.peers[1].rollbacks
+
+
 def test_a_desync_is_explained_in_a_game_that_cannot_be_saved():
     spoilt = []
     match = testing.Match(tag(spoiling(spoilt, 5), types=[]), 2, latency=0.02)

@@ -113,7 +113,13 @@ def test_an_error_in_a_step_ends_the_session():
 
 @pytest.mark.parametrize(
     "words",
-    ["--host 0 --join x", "--spectate", "--host 0 --watch", "--join x --replay x", "--host 0 --spectate"],
+    [
+        "--host 0 --join x",
+        "--spectate",
+        "--host 0 --watch",
+        "--join x --replay x",
+        "--host 0 --spectate",
+    ],
 )
 def test_flags_that_do_not_go_together_are_refused(words):
     with pytest.raises(sf.Error, match=r"--join|--host"):
