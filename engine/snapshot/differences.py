@@ -148,9 +148,8 @@ def _name_of(data: Any) -> str:
 
 
 def _parts(where: str, one: Document, other: Document) -> list[tuple[str, Any, Any]]:
-    if "items" in one and "items" in other and one.get("type") == other.get("type"):
-        if (inside := _items(where, one["type"], one["items"], other["items"])) is not None:
-            return inside + _parts(where, one | {"items": None}, other | {"items": None})
+    if (inside := _items(where, one, other)) is not None:
+        return inside + _parts(where, one | {"items": None}, other | {"items": None})
     if "fields" in one and one.get("type") == other.get("type"):
         name = one["type"].removeprefix("sf.")
         owner = where if where.endswith(name) else f"{where}, {name}"
@@ -164,9 +163,12 @@ def _parts(where: str, one: Document, other: Document) -> list[tuple[str, Any, A
     ]
 
 
-def _items(where: str, kind: Any, one: Any, other: Any) -> list[tuple[str, Any, Any]] | None:
+def _items(where: str, first: Document, second: Document) -> list[tuple[str, Any, Any]] | None:
     """For the containers whose items have better names than their places in the document."""
-    if not (_is_list(one) and _is_list(other)):
+    kind = first.get("type")
+    one: Any = first.get("items")
+    other: Any = second.get("items")
+    if kind != second.get("type") or not (_is_list(one) and _is_list(other)):
         return None
     if len(one) == len(other) == 1 and isinstance(one[0], np.ndarray):
         return [(where, one[0], other[0])]
