@@ -14,6 +14,7 @@ import sys
 import time
 import zlib
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -21,6 +22,7 @@ import stepframe as sf
 from stepframe import testing
 
 KEYS = "w", "a", "s", "d", "space"
+ROLLED_BACK = 8
 
 
 @dataclass
@@ -60,6 +62,22 @@ def fidget(keys, chance, has_mouse):
         (keys.release if keys.held(key) else keys.press)(key)
 
 
+def time_rollbacks(match):
+    """Returns a list that gains the seconds of each rollback of `ROLLED_BACK` ticks."""
+    times = []
+
+    def timed(timeline, correct):
+        rerun, began = timeline.ticks_rerun, time.perf_counter()
+        correct()
+        if timeline.ticks_rerun - rerun == ROLLED_BACK:
+            times.append(time.perf_counter() - began)
+
+    for peer in match.peers:
+        timeline = peer._protocol.timeline
+        timeline._correct = partial(timed, timeline, timeline._correct)
+    return times
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--peers", type=int, default=8)
@@ -79,6 +97,7 @@ def main():
         game = dots()
     match, chance = testing.Match(game, **options), random.Random(options["seed"])
     costs, waits, sent = [], 0, bytes_sent(match)
+    rollback_times = time_rollbacks(match)
     for frame in range(1, frames + 1):
         for peer in match.peers:
             fidget(peer.input, chance, has_mouse)
@@ -90,7 +109,7 @@ def main():
             print(f"minute {frame // 3600}: tick {match.peers[0].world.time.tick}", flush=True)
     rates = (bytes_sent(match) - sent) / (frames / 60)
     match.settle()
-    return report(match, rates.max(axis=0), waits, costs)
+    return report(match, rates.max(axis=0), waits, costs, rollback_times)
 
 
 def bytes_sent(match):
@@ -100,7 +119,7 @@ def bytes_sent(match):
     return np.array([(host.traffic(number).sent, guest.traffic(0).sent) for number, guest in pairs])
 
 
-def report(match, rates, waits, costs):
+def report(match, rates, waits, costs, rollback_times):
     states = {(peer.world.time.tick, peer.world.checksum()) for peer in match.peers}
     protocols = [peer._protocol for peer in match.peers]
     down, up = rates
@@ -113,6 +132,11 @@ def report(match, rates, waits, costs):
     print(f"input delays, in ticks: {[each.delay for each in protocols]}")
     print(f"frames with a rollback: {rollbacks / peer_frames:.0%}")
     print(f"ticks in a rollback: {rerun / max(rollbacks, 1):.1f}")
+    if rollback_times:
+        middle = np.median(rollback_times) * 1000
+        print(
+            f"a rollback of {ROLLED_BACK} ticks: median {middle:.2f} ms of {len(rollback_times):,}"
+        )
     print(f"frames spent waiting: {waits / peer_frames:.2%}")
     print(f"CPU time of a peer's frame: median {median:.2f} ms, 99th percentile {worst:.2f} ms")
     return int(len(states) != 1 or max(up, down) >= 10_000)
