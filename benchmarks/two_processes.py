@@ -45,7 +45,7 @@ def be_a_peer(invitation, seconds):
 
     warnings.simplefilter("error", sf.StepframeWarning)  # A desync is one.
     game.start().step(60)  # Whatever is slow the first time.
-    world, chance = game.start(seed=bool(invitation)), random.Random(invitation)
+    world, chance = game.start(seed=len(invitation)), random.Random(invitation)
     session = online.join(world, invitation) if invitation else online.host(world, "127.0.0.1:0")
     print("invitation", session.invitation, flush=True)
     began = then = time.perf_counter()
