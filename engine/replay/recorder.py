@@ -61,6 +61,7 @@ class Recorder(Watcher):
         self._header = header | {"title": title} | rates
         self._first_tick: int | None = None
         """Of the latest match, less the steps of earlier ones. None until there has been one."""
+        self._steps_before_match = 0
         world.watch(self)
         self._write(self._header, ["check", 0, first])
 
@@ -80,6 +81,7 @@ class Recorder(Watcher):
             self._fail(f"The match cannot be recorded in {self.path}. {error}")
             return
         self._first_tick = world.time.tick - self.steps
+        self._steps_before_match = self.steps
         self._put(["match", world.local_player, save])
 
     def after_tick(self, inputs: Sequence[bytes | None]) -> None:
@@ -87,8 +89,11 @@ class Recorder(Watcher):
         self._put(["tick", *(None if each is None else each.hex() for each in inputs)])
 
     def after_agreement(self, tick: int, checksum: str, *, is_last: bool) -> None:
-        """Only the host's checksums are kept, so a guest's recording outlasts its desync."""
-        if self._first_tick is not None and tick > self._first_tick:
+        """Only the host's checksums are kept, so a guest's recording outlasts its desync.
+
+        The state in which a match began is not, since that step's number is the last match's end.
+        """
+        if self._first_tick is not None and tick > self._first_tick + self._steps_before_match:
             self._put(["check", tick - self._first_tick, checksum])
             if is_last:
                 self._put(["end", tick - self._first_tick, checksum])

@@ -34,7 +34,7 @@ def closing():
         yield lambda session: stack.callback(session._abort) and session
 
 
-def test_a_game_hosts_from_its_menu_and_a_guest_joins_leaves_and_comes_back(closing):
+def test_a_game_hosts_from_its_menu_and_a_guest_joins_leaves_and_comes_back(closing, tmp_path):
     def menu(world):
         if world.input.pressed("jump"):
             closing(online.host(world, 0))
@@ -42,6 +42,7 @@ def test_a_game_hosts_from_its_menu_and_a_guest_joins_leaves_and_comes_back(clos
 
     game = tag(states=[sf.State("menu", fixed=[menu]), sf.State("match")])
     here, first, second = game.start(1), game.start(2), game.start(3)
+    recorder = testing.record(second, tmp_path / "both.rec")
     here.step(3)
     here.input.press("space")
     here.advance(1 / 60)
@@ -68,6 +69,8 @@ def test_a_game_hosts_from_its_menu_and_a_guest_joins_leaves_and_comes_back(clos
         "You left the match.",
         "The match is over.",
     ]
+    recorder.close(whole=True)
+    assert testing.replay(game, tmp_path / "both.rec").checksum() == here.checksum()
 
 
 def test_a_refused_guest_has_a_message_and_its_own_world(closing):
