@@ -29,16 +29,12 @@ _PARTS = {
 
 
 class GameIdentity:
-    def __init__(self) -> None:
-        self._about: dict[str, Any] | None = None
-
-    def about(self, world: World) -> dict[str, Any]:
-        if self._about is None:
-            self._about = _describe(world)
-        return self._about
+    def __init__(self, world: World) -> None:
+        """It reads files, which is best done before any peer is waiting."""
+        self.about = _describe(world)
 
     def refusal(self, world: World, about: Mapping[str, Any]) -> str | None:
-        ours = self.about(world)
+        ours = self.about
         for key, sentence in _PARTS.items():
             if about.get(key) != ours[key]:
                 return sentence.format(ours=describe(ours[key]), theirs=describe(about.get(key)))

@@ -29,8 +29,8 @@ def host(world: World, address: int | str) -> Session:
     check_can_go_online(checks.instance(world, World, "host's first argument"))
     if not isinstance(address, str):
         address = str(checks.integer(address, "The port", 0, 65535))
+    simulation = WorldSimulation(world, GameIdentity(world))
     endpoint = transport.host(address, LIMITS)
-    simulation = WorldSimulation(world, GameIdentity())
     return Session(simulation, endpoint, partial(Host, endpoint, simulation))
 
 
@@ -42,8 +42,8 @@ def join(world: World, invitation: str, *, spectate: bool = False) -> Session:
     """
     check_can_go_online(checks.instance(world, World, "join's first argument"))
     checks.flag(spectate, "spectate")
+    simulation = WorldSimulation(world, GameIdentity(world))
     endpoint = transport.join(checks.instance(invitation, str, "The invitation"), LIMITS)
-    simulation = WorldSimulation(world, GameIdentity())
     last = world.cached(_LastMatch)
     if last.invitation != invitation:
         last.invitation, last.player = invitation, None

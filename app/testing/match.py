@@ -156,7 +156,7 @@ class Match:
         __tracebackhide__ = True
         world = self._game.start(self._seed)
         check_can_go_online(world)
-        simulation = WorldSimulation(world, GameIdentity())
+        simulation = WorldSimulation(world, GameIdentity(world))
         self._host = Host(self._line.host, simulation, is_held=True)
         self._add(simulation, self._host)
         for player in range(1, count):
@@ -168,7 +168,7 @@ class Match:
         if self._is_over:
             raise StateError("The match is over, so nobody can join it.")
         world = self._game.start(self._seed)
-        simulation = WorldSimulation(world, GameIdentity())
+        simulation = WorldSimulation(world, GameIdentity(world))
         guest = Guest(self._line.join(), simulation, watches=spectate, player=player)
         return self._add(simulation, guest)
 

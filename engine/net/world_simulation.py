@@ -22,9 +22,10 @@ _REMEMBERED_QUITS = 1024
 
 
 class Identity(Protocol):
-    """As the methods of `Simulation`. It may know of components, which this package does not."""
+    """As in `Simulation`. It may know of components, which this package does not."""
 
-    def about(self, world: World) -> dict[str, Any]: ...
+    about: dict[str, Any]
+
     def refusal(self, world: World, about: Mapping[str, Any]) -> str | None: ...
 
 
@@ -76,7 +77,7 @@ class WorldSimulation:
 
     def about(self) -> dict[str, Any]:
         assert self._identity is not None
-        return self._identity.about(self.world)
+        return self._identity.about
 
     def refusal(self, about: Mapping[str, Any]) -> str | None:
         assert self._identity is not None
