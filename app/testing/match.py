@@ -7,6 +7,7 @@ from stepframe.engine.errors import BadValueError, StateError, describe
 from stepframe.engine.input.state import Input
 from stepframe.engine.net.guest import Guest
 from stepframe.engine.net.host import Host
+from stepframe.engine.net.messages import MOST_PLAYERS
 from stepframe.engine.net.peer import Peer as Protocol
 from stepframe.engine.net.session import LIMITS, Session, check_can_go_online
 from stepframe.engine.net.simulated import SimulatedLine
@@ -70,7 +71,7 @@ class Match:
         __tracebackhide__ = True
         self._game = checks.instance(game, Game, "Match's first argument")
         self._seed = checks.integer(seed, "seed", 0)
-        count = checks.integer(peers, "The number of peers", 1)
+        count = checks.integer(peers, "The number of peers", 1, MOST_PLAYERS)
         if count > (game.players or 0):
             raise BadValueError(
                 f"A match of {count} needs a game for that many. Give it Game(players={count})."

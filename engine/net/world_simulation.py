@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, Protocol
 from stepframe.engine.input.link import Link
 from stepframe.engine.input.state import Quit
 from stepframe.engine.net import peer_saves
+from stepframe.engine.net.messages import MOST_PLAYERS
 from stepframe.engine.net.simulation import Inputs
 from stepframe.engine.snapshot.snapshot import Snapshot
 from stepframe.engine.world.world import World
@@ -48,7 +49,7 @@ class WorldSimulation:
 
     def __init__(self, world: World, identity: Identity | None = None) -> None:
         self.hz = world.time._hz
-        self.players = world._parts.blueprint.players or 0
+        self.players = min(world._parts.blueprint.players or 0, MOST_PLAYERS)
         self.logs: list[MatchLog] = []
         self.has_quit = False
         """Whether a confirmed step emitted `Quit`."""

@@ -83,6 +83,14 @@ def test_peers_join_late_watch_and_leave():
     ]
 
 
+def test_a_game_for_more_than_eight_players_can_go_online():
+    match = testing.Match(tag(players=20), 2, latency=0)
+    match.advance(0.05)
+
+    agreed(match)
+    assert match.peers[1].world.players == (0, 1)
+
+
 def test_a_late_joiner_is_told_what_the_host_cannot_save():
     match = testing.Match(tag(types=[Visits]), 1, latency=0)
     match.advance(0.1)
@@ -309,6 +317,7 @@ def test_the_figures_show_the_ping_the_rollbacks_and_the_bytes():
     [
         ({"peers": 5}, r"Game\(players=5\)"),
         ({"peers": 0}, "number of peers"),
+        ({"peers": 9, "game": tag(players=9)}, "number of peers.* 8"),
         ({"peers": 2, "latency": -1}, "latency"),
         ({"peers": 2, "loss": 1}, "loss"),
         ({"peers": 2, "jitter": float("nan")}, "jitter"),
