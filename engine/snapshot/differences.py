@@ -181,8 +181,8 @@ def _items(where: str, first: Document, second: Document) -> list[tuple[str, Any
             (f"{where}.values()", one[1::2], other[1::2]),
         ]
     return [
-        (f"{where}[{describe(_key_of(key))}]", *values)
-        for key, *values in zip(keys, one[1::2], other[1::2], strict=True)
+        (f"{where}[{describe(_key_of(key))}]", ours, theirs)
+        for key, ours, theirs in zip(keys, one[1::2], other[1::2], strict=True)
     ]
 
 
