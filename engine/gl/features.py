@@ -30,7 +30,14 @@ _WIDTHS = {
     "SKY": 1,
     "SHADOWS": 1,
     "CLIPPED": 1,
+    "TONEMAP_AGX": 1,
+    "SCREEN_OCCLUSION": 1,
+    "TEMPORAL_AA": 1,
+    # What is drawn in place of a shaded surface: a shadow, its depth, or the mask of an outline.
     "CASTING": 1,
+    "FOR_DEPTHS": 1,
+    "FOR_OUTLINE": 1,
+    "WHERE_SEEN": 1,
 }
 _SHIFTS = {name: sum(list(_WIDTHS.values())[:index]) for index, name in enumerate(_WIDTHS)}
 
@@ -47,7 +54,14 @@ FOG = pack(FOG=1)
 SKY = pack(SKY=1)
 SHADOWS = pack(SHADOWS=1)
 CLIPPED = pack(CLIPPED=1)
+TONEMAP_AGX = pack(TONEMAP_AGX=1)
+SCREEN_OCCLUSION = pack(SCREEN_OCCLUSION=1)
+TEMPORAL_AA = pack(TEMPORAL_AA=1)
 CASTING = pack(CASTING=1)
+FOR_DEPTHS = pack(FOR_DEPTHS=1)
+FOR_OUTLINE = pack(FOR_OUTLINE=1)
+WHERE_SEEN = pack(WHERE_SEEN=1)
+_UNSHADED = CASTING | FOR_DEPTHS | FOR_OUTLINE
 
 
 def _unpack(bits: int) -> dict[str, int]:
@@ -56,20 +70,25 @@ def _unpack(bits: int) -> dict[str, int]:
 
 def defines(bits: int) -> dict[str, int]:
     has = _unpack(bits)
-    return has | {"GLOW_PLANE": 1 + has["MOTION"]}
+    return has | {"GLOW_PLANE": 1 + has["MOTION"], "IS_SHADED": not bits & _UNSHADED}
 
 
 def needed(bits: int) -> int:
     """Without what would make no difference, so that fewer programs are compiled."""
     has = _unpack(bits)
     # Lines and points have no faces to be shaded by.
-    has["LIT"] &= not (has["FLAT"] and has["FACELESS"]) and not has["CASTING"]
+    has["LIT"] &= not (has["FLAT"] and has["FACELESS"]) and not bits & _UNSHADED
+    is_blended = has["BLEND"] or has["ADD"]
+    has["TONEMAP_AGX"] &= has["LIT"]
+    has["SCREEN_OCCLUSION"] &= has["LIT"] and not is_blended and not has["FACELESS"]
+    has["TEMPORAL_AA"] &= is_blended
     has["FOG"] &= has["FOGGED"]
     unused = ["FOGGED", "FACELESS", "NORMAL_MAP"]
     has["HAS_TANGENTS"] &= has["NORMAL_MAP"]
     if not has["LIT"] and not has["CUSTOM"]:
         unused += "SKY", "SHADOWS", "FLAT", "HAS_TANGENTS"
         unused += "METALLIC_ROUGHNESS_MAP", "OCCLUSION_MAP", "EMISSIVE_MAP"
-    if has["CASTING"] and not has["MASK"] and not has["CUSTOM"]:
+    has_holes = has["MASK"] or (has["FOR_OUTLINE"] and is_blended)
+    if bits & _UNSHADED and not has_holes and not has["CUSTOM"]:
         unused += "COLOR_MAP", "HAS_COLORS", "HAS_UVS", "STYLED"
     return pack(**has | dict.fromkeys(unused, 0))

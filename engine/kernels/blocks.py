@@ -27,8 +27,11 @@ WHOLE_IMAGE = 0, 0, 65535, 65535
 TOP_LEFT_UV, BOTTOM_RIGHT_UV = 0, 0xFFFFFFFF
 """The two words of `WHOLE_IMAGE`."""
 
-MOTION = np.dtype([("matrix", "f4", 12), ("first_joint", "i4"), ("follows", "i4"), ("_", "i4", 2)])
-"""An instance in the frame before. `follows` is 0 if it was not there, or has snapped since."""
+MOTION = np.dtype(
+    [("matrix", "f4", 12), ("first_joint", "i4"), ("follows", "i4"), ("untracked", "i4", 2)]
+)
+"""An instance in the frame before. `follows` is 0 if it was not there, or has snapped since. The
+first of `untracked` is 1 for what a feature adds, which may have moved without our knowing."""
 MOTION_WORDS = MOTION.itemsize // 4
 MOTION_FIRST_JOINT = _word(MOTION, "first_joint")
 MOTION_FOLLOWS = _word(MOTION, "follows")
@@ -47,6 +50,7 @@ VIEW_UNIFORMS = np.dtype(
         ("lens_offset", "f4", 2),
         ("settings", "f4", 20),  # blocks.glsl names each.
         ("clip_plane", "f4", 4),
+        ("jitter", "f4", 4),  # x and y: how far temporal anti-aliasing shifts clip space.
         ("light_grid", "u4", (GRID_ROWS * GRID_COLUMNS, 4)),  # A bit for each punctual light.
     ]
 )
@@ -59,6 +63,7 @@ VIEW_LENS_SCALE = _word(VIEW_UNIFORMS, "lens_scale")
 VIEW_LENS_OFFSET = _word(VIEW_UNIFORMS, "lens_offset")
 VIEW_SETTINGS = _word(VIEW_UNIFORMS, "settings")
 VIEW_CLIP_PLANE = _word(VIEW_UNIFORMS, "clip_plane")
+VIEW_JITTER = _word(VIEW_UNIFORMS, "jitter")
 VIEW_LIGHT_GRID = _word(VIEW_UNIFORMS, "light_grid")
 
 MAX_PUNCTUAL_LIGHTS = 128

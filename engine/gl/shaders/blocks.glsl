@@ -24,6 +24,7 @@ layout(std140, row_major) uniform View {
     float far_depth;
     float time;
     vec4 clip_plane;
+    vec4 jitter;
     uvec4 light_grid[GRID_ROWS * GRID_COLUMNS];
 } view;
 

@@ -1,4 +1,4 @@
-// Shades a material, or for a shadow only decides whether it is there.
+// Shades a material, or for a shadow, a depth or an outline only decides whether it is there.
 
 #define VARYING in
 #include "blocks.glsl"
@@ -22,6 +22,7 @@ struct Surface {
 };
 
 #include "lighting.glsl"
+#include "mesh_probes.glsl"
 
 // 0: colour. 1: emission and alpha cutoff. 2: metallic, roughness, normal scale, occlusion
 // strength. Then two rows for each map: (u, v, 1) to its coordinates, and in w its UV set.
@@ -112,7 +113,25 @@ void main() {
     s.roughness = clamp(s.roughness, 0.0, 1.0);
     s.alpha = clamp(s.alpha, 0.0, 1.0);
 #endif
-#if !CASTING
+#if SCREEN_OCCLUSION
+    s.occlusion = min(s.occlusion, sf_openness(s.position));
+#endif
+#if FOR_DEPTHS
+    out_color = vec4(sf_own_depth());
+#elif FOR_OUTLINE
+    out_color = vec4(1.0);
+#if WHERE_SEEN
+    if (sf_is_behind_the_picture()) discard;
+#endif
+#if BLEND || ADD
+    // Glass has an outline, however clear it is, and the clear part of a texture has none.
+    float fullest = material[0].a;
+#if STYLED
+    fullest *= v_tint.a;
+#endif
+    if (s.alpha <= 0.5 * fullest) discard;
+#endif
+#elif IS_SHADED
     float alpha = BLEND + ADD == 1 ? s.alpha : 1.0, cover = ADD == 1 ? 0.0 : alpha;
     vec3 exposed = s.color, shown = s.color;
 #if LIT
@@ -132,6 +151,10 @@ void main() {
     write_color(shown, exposed, alpha, cover);
 #if MOTION
     write_motion(v_clip, v_previous_clip, cover);
+#endif
+#if TEMPORAL_AA
+    float strength = ADD == 1 ? alpha * max(shown.r, max(shown.g, shown.b)) : alpha;
+    out_motion.z = v_untracked * min(4.0 * strength, 1.0);
 #endif
 #endif
 #if MASK

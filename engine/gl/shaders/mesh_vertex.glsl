@@ -168,5 +168,10 @@ void main() {
     vec3 was = vec4(morphed(in_position, 0, earlier.y), 1.0) * previous + (v.position - placed);
     v_clip = gl_Position.xyw;
     v_previous_clip = (view.previous_to_clip * vec4(was, 1.0)).xyw;
+#if TEMPORAL_AA
+    // What cannot be followed from frame to frame is shown as it is now, so it must not shake.
+    v_untracked = float(earlier.z);
+    gl_Position.xy -= v_untracked * view.jitter.xy * gl_Position.w;
+#endif
 #endif
 }

@@ -28,6 +28,7 @@ void write_motion(vec3 now, vec3 before, float cover) {
     vec2 moved = (now.xy / now.z - before.xy / before.z) * vec2(0.5, -0.5) * view.size;
     // Nothing is known of what was behind the eye, and what is mostly clear keeps what is behind it.
     bool real = before.z > 0.0 && dot(moved, moved) > 1e-6;
-    out_motion = vec4(real ? moved : vec2(0.0), 0.0, 1.0) * step(0.5, cover);
+    // The bound keeps it finite in a plane of 16-bit floats.
+    out_motion = vec4(real ? clamp(moved, -6e4, 6e4) : vec2(0.0), 0.0, 1.0) * step(0.5, cover);
 }
 #endif

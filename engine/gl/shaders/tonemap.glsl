@@ -21,10 +21,32 @@ vec3 aces_tonemap(vec3 color) {
     return back * ((v * (v + 0.0245786) - 0.000090537) / (v * (0.983729 * v + 0.432951) + 0.238081));
 }
 
+#if TONEMAP_AGX
+// Troy Sobotka's AgX, with the primaries of Blender's version. It works in Rec. 2020, and `inset`
+// includes the change from sRGB. The S-curve is Benjamin Wrensch's fit.
+vec3 agx_tonemap(vec3 color) {
+    const mat3 inset = mat3(
+        0.54481, 0.14042, 0.08882, 0.37380, 0.75411, 0.17886, 0.08138, 0.10540, 0.73232);
+    const mat3 outset = mat3(
+        1.12710, -0.14133, -0.14133, -0.11061, 1.15782, -0.11061, -0.01649, -0.01649, 1.25194);
+    const float darkest = -12.47393, stops = 16.5;
+    vec3 x = clamp((log2(max(inset * color, 1e-10)) - darkest) / stops, 0.0, 1.0);
+    vec3 curve = (((((15.5 * x - 40.14) * x + 31.96) * x - 6.868) * x + 0.4298) * x + 0.1191) * x;
+    vec3 wide = pow(max(outset * (curve - 0.00232), 0.0), vec3(2.2));
+    const mat3 to_srgb = mat3(
+        1.6605, -0.1246, -0.0182, -0.5876, 1.1329, -0.1006, -0.0728, -0.0083, 1.1187);
+    return to_srgb * wide;
+}
+#endif
+
 vec3 displayed(vec3 exposed) {
     exposed = clamp(exposed, 0.0, 65504.0);
+#if TONEMAP_AGX
+    return clamp(agx_tonemap(exposed), 0.0, 1.0);
+#else
     if (view.tonemap > 1.5) return clamp(aces_tonemap(exposed), 0.0, 1.0);
     return view.tonemap > 0.5 ? neutral_tonemap(exposed) : min(exposed, 1.0);
+#endif
 }
 
 // Hides the bands of a slow gradient. The noise is under half a step of an sRGB byte, so a colour

@@ -22,6 +22,9 @@ flat VARYING vec4 v_tint;
 #if CUSTOM
 VARYING vec4 v_custom;
 #endif
+#if TEMPORAL_AA
+flat VARYING float v_untracked;
+#endif
 #if MOTION
 VARYING vec3 v_clip;
 VARYING vec3 v_previous_clip;
