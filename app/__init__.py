@@ -16,10 +16,12 @@ from stepframe.components.colliders import (
     TriggerEntered,
     TriggerExited,
 )
+from stepframe.components.detail import DrawDistance, LevelsOfDetail
 from stepframe.components.hud import Bar, Button, Clicked, Hud, HudImage, Panel, Text
 from stepframe.components.joints import BallJoint, FixedJoint, HingeJoint
 from stepframe.components.lights import AmbientLight, DirectionalLight, PointLight, SpotLight
 from stepframe.components.model_instance import ModelInstance
+from stepframe.components.outlined import Outlined
 from stepframe.components.particles import Emitter
 from stepframe.components.players import ForPlayer, LocalMenu
 from stepframe.components.renderable import Morph, Renderable, Skin, Tint
@@ -153,6 +155,7 @@ __all__ = [
     "ContactEnded",
     "DepthState",
     "DirectionalLight",
+    "DrawDistance",
     "Drawing",
     "Effect",
     "Emitter",
@@ -176,6 +179,7 @@ __all__ = [
     "HudImage",
     "Int",
     "Layers",
+    "LevelsOfDetail",
     "Listener",
     "LoadStatus",
     "LocalMenu",
@@ -191,6 +195,7 @@ __all__ = [
     "Node",
     "NodeSkin",
     "Orbit",
+    "Outlined",
     "PaletteStatus",
     "Panel",
     "Panorama",

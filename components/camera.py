@@ -77,8 +77,12 @@ class Camera(Checked):
     Cameras with equal viewports, or with none, are layers of one picture, drawn by `order`.
     With a `target` it draws into that texture, and with `passes` it draws once for each.
 
-    Then come `motion_blur`, the share of a frame for which the shutter is open; `bloom`, the
-    share of the light above white that spreads as a glow; and each of `effects`.
+    `ambient_occlusion`, from 0 to 1, dims ambient and sky light within about a metre of other
+    surfaces. Without `shadows` it draws no shadow maps, and sees no shadows.
+
+    Then come `temporal_antialiasing`, which blends each frame with those before; `motion_blur`, the
+    share of a frame for which the shutter is open; `bloom`, the share of the light above white that
+    spreads as a glow; and each of `effects`.
     """
 
     fov_y: float = math.pi / 3
@@ -90,12 +94,15 @@ class Camera(Checked):
     layer_mask: SupportsIndex = checks.ALL_LAYERS
     viewport: Viewport | None = None
     order: int = 0
-    tonemap: Literal["neutral", "aces", "none"] = "neutral"
+    tonemap: Literal["neutral", "aces", "agx", "none"] = "neutral"
     motion_blur: float = 0
     bloom: float = 0
     passes: Sequence[Pass] = ()
     effects: Sequence[Effect] = ()
     target: Texture | None = None
+    ambient_occlusion: float = 0
+    shadows: bool = True
+    temporal_antialiasing: bool = False
 
     _checks: ClassVar[dict[str, Callable[[Any, str], Any]]] = {
         "fov_y": _field_of_view,
@@ -114,6 +121,9 @@ class Camera(Checked):
         "passes": _list_of(Pass),
         "effects": _list_of(Effect),
         "target": _target,
+        "ambient_occlusion": lambda value, what: checks.number(value, what, 0, 1),
+        "shadows": checks.flag,
+        "temporal_antialiasing": checks.flag,
     }
 
     def __post_init__(self) -> None:

@@ -9,9 +9,9 @@ from stepframe.engine.gl.device import Device
 from stepframe.engine.gl.programs import Unit
 from stepframe.engine.gl.resources import Resources
 from stepframe.engine.gl.run import Run
-from stepframe.engine.gl.target import COLOR, Format, Target
+from stepframe.engine.gl.target import COLOR, Target, format_for
 from stepframe.engine.gl.warming import Warmer
-from stepframe.engine.render.frame import Frame
+from stepframe.engine.render.frame import NO_SHADOW_KEYS, Frame
 
 Context = moderngl.Context
 
@@ -32,6 +32,8 @@ class Backend:
         self._resources = Resources(self.device)
         self._outer: list[moderngl.Framebuffer | None] = []
         self._released = False
+        self.shadow_keys = NO_SHADOW_KEYS
+        """Of the shadow maps that it holds, which the next frame need not draw."""
 
     @property
     def target(self) -> Target | None:
@@ -57,22 +59,32 @@ class Backend:
         if outer is not None and not raw.is_deleted(outer):
             outer.use()
 
-    def execute(self, frame: Frame, motion: bool) -> tuple[int, int, int]:
-        """Draw a frame into `target`. Returns its draw calls, instances and shadow draw calls."""
+    def execute(self, frame: Frame, motion: bool) -> tuple[int, int, int, int, int]:
+        """Draw a frame into `target`.
+
+        Returns its draw calls, instances and triangles, and its shadows' draw calls and triangles.
+        """
+        self.shadow_keys = NO_SHADOW_KEYS  # An error may leave any map half drawn.
         resources = self._resources
         resources.release_orphans()
         if not frame.atlas_size[0]:
             resources.atlas.release()
         resources.streams.upload(frame)
         resources.switches.begin_frame()
-        form = Format(frame.size, self._samples, motion or frame.motion is not None, frame.glows)
-        run = Run(resources, frame, form)
+        run = Run(resources, frame, format_for(frame, self._samples, motion))
         try:
             run.execute()
         finally:
             resources.switches.end_frame()
             resources.materials.unbind_samplers()
-        return run.draw_calls, run.instances, run.shadow_draw_calls
+        self.shadow_keys = frame.shadow_keys
+        return (
+            run.draw_calls,
+            run.instances,
+            run.triangles,
+            run.shadow_draw_calls,
+            run.shadow_triangles,
+        )
 
     def new_warmer(self, motion: bool) -> Warmer:
         return Warmer(self._resources, self._samples, motion)

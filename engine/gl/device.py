@@ -1,6 +1,7 @@
 """One context, and every GL object that we have made in it. moderngl releases none by itself."""
 
 import ctypes
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 import moderngl
@@ -132,6 +133,15 @@ class DepthFramebuffer:
         gl.Viewport(0, 0, *self.texture.size)
         gl.DepthMask(True)
         self._device.ctx.disable_direct(raw.SCISSOR_TEST)
+
+    def clear(self, rects: Iterable[tuple[int, int, int, int]]) -> None:
+        """Parts of it, while it is in use."""
+        device = self._device
+        device.ctx.enable_direct(raw.SCISSOR_TEST)
+        for rect in rects:
+            device.gl.Scissor(*rect)
+            device.gl.clear_depth()
+        device.ctx.disable_direct(raw.SCISSOR_TEST)
 
     def release(self) -> None:
         self._device.gl.DeleteFramebuffers(1, ctypes.byref(self._name))

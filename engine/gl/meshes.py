@@ -37,6 +37,7 @@ class GpuMesh:
         self.version = mesh._version
         self._mode = _MODES[mesh.mode]
         self._corners = len(mesh.indices)
+        self.triangles = self._corners // 3 if mesh.mode == "triangles" else 0
         self._indices = self._device.buffer(mesh.indices)
         self._attributes: dict[int, tuple[moderngl.Buffer, str, str]] = {}
         self._arrays: dict[Program, InstancedArray] = {}

@@ -5,7 +5,8 @@ import moderngl
 from stepframe.engine.gl.materials import GpuMaterial
 from stepframe.engine.gl.programs import BLUR_TILE, Program, Programs, Unit
 from stepframe.engine.gl.state import ADD, SCREEN, Switches
-from stepframe.engine.gl.target import COLOR, GLOW, MOTION, Rect, Target, plane_of
+from stepframe.engine.gl.target import COLOR, GLOW, MOTION, Target, plane_of
+from stepframe.engine.render.frame import History, Rect
 
 _BLOOM_LEVELS = 6
 _BLOOM_ROWS = 6
@@ -21,6 +22,24 @@ class Post:
             rect,
         )
         switches.for_screen()
+
+    def blend_with_earlier(self, camera: int, history: History) -> None:
+        """Temporal anti-aliasing. Each camera has two sets of planes, which take turns."""
+        target = self._target
+        earlier, latest = (
+            target.scratch((camera, turn % 2), self._rect[2:], 2, components=4, dtype="f2")
+            for turn in (history.age, history.age + 1)
+        )
+        target.copy_depth().use(Unit.depths)
+        target.texture(MOTION).use(Unit.motion)
+        target.texture(COLOR).use(Unit.picture)
+        plane_of(earlier).use(Unit.earlier_colors)
+        plane_of(earlier, 1).use(Unit.earlier_notes)
+        latest.use()
+        self._cover("temporal", is_cut=not history.age, is_over_another=history.is_over_another)
+        plane_of(latest).use(Unit.picture)
+        target.use(self._rect, color_only=True)
+        self._cover("paste", origin=self._rect[:2])
 
     def blur(self, shutter: float) -> None:
         target = self._target

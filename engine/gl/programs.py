@@ -53,6 +53,9 @@ class Unit(IntEnum):
     sky_map = 14
     sky_levels = 15  # Where a driver has 16 units moderngl uploads through this one, so no 2D map.
     shadow_atlas = 16
+    # Other names for units that are free at the time.
+    screen_occlusion = earlier_colors = outline_mask = 12
+    earlier_notes = outline_rows = 14
 
 
 GAME_UNITS = range(len(Unit), len(Unit) + MAX_TEXTURES)

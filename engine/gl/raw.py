@@ -69,6 +69,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "ReadBuffer": (c_uint,),
     "RenderbufferStorageMultisample": (c_uint, c_int, c_uint, c_int, c_int),
     "SamplerParameteri": (c_uint, c_uint, c_int),
+    "Scissor": (c_int,) * 4,
     "StencilFunc": (c_uint, c_int, c_uint),
     "StencilMask": (c_uint,),
     "StencilOp": (c_uint,) * 3,

@@ -6,19 +6,21 @@ from typing import Any
 from stepframe.engine.assets.material import Material
 from stepframe.engine.assets.mesh import Mesh
 from stepframe.engine.assets.texture import Image
-from stepframe.engine.gl import features, raw
+from stepframe.engine.gl import features, occlusion, outlines, raw
 from stepframe.engine.gl.materials import GpuMaterial
 from stepframe.engine.gl.meshes import Draw
 from stepframe.engine.gl.post import Post
 from stepframe.engine.gl.programs import Program, Unit
 from stepframe.engine.gl.resources import Resources
+from stepframe.engine.gl.site import Site
 from stepframe.engine.gl.state import OVER
-from stepframe.engine.gl.target import Format, Rect, Target
+from stepframe.engine.gl.target import Format, Target
 from stepframe.engine.render.commands import OBJECTS, Area, Batch, HudBatch, PlannedPass, RenderOp
-from stepframe.engine.render.frame import Frame, View
+from stepframe.engine.render.frame import Frame, Rect, View
 from stepframe.engine.render.passes import BufferState
 
 _BLACK = (0.0, 0.0, 0.0, 1.0)
+_SKY_BITS = features.MOTION | features.GLOW | features.TONEMAP_AGX
 
 
 class Run:
@@ -37,6 +39,7 @@ class Run:
         self.meshes = resources.meshes
         self.materials = resources.materials.copies
         self.draw_calls = self.instances = self.shadow_draw_calls = self.hud_draw_calls = 0
+        self.triangles = self.shadow_triangles = 0
         self.targets: dict[Image | None, Target] = {}
         self.bits = 0
         """The features of what is being drawn into."""
@@ -51,8 +54,11 @@ class Run:
         self.resources.hud.end_frame(self.hud_draw_calls)
 
     def start_shadow(self, view: View) -> None:
-        self.resources.atlas.fit(self.frame.atlas_size).use()
-        if not self.atlas_is_clear:
+        atlas = self.resources.atlas.fit(self.frame.atlas_size)
+        atlas.use()
+        if view.stale_tiles is not None:
+            atlas.clear(view.stale_tiles)
+        elif not self.atlas_is_clear:
             self.atlas_is_clear = True
             self.gl.clear_depth()
         self.streams.bind_view(view)
@@ -62,7 +68,8 @@ class Run:
     def stop_shadow(self, _: View) -> None:
         self.switches.suspend()
         self.shadow_draw_calls += self.draw_calls
-        self.draw_calls = self.instances = 0
+        self.shadow_triangles += self.triangles
+        self.draw_calls = self.instances = self.triangles = 0
 
     def start_viewport(self, area: Area) -> None:
         image = area.target
@@ -95,8 +102,17 @@ class Run:
         form = self.form
         self.gl.ClearBufferfi(raw.DEPTH_STENCIL, 0, 1.0, 0)
         self.streams.bind_view(view)
-        self.bits = features.MOTION * form.motion | features.GLOW * form.glow
-        self.bits |= features.FOG * view.foggy
+        self.bits = features.MOTION if form.motion else 0
+        if form.glow:
+            self.bits |= features.GLOW
+        if view.foggy:
+            self.bits |= features.FOG
+        if view.is_agx:
+            self.bits |= features.TONEMAP_AGX
+        if view.history:
+            self.bits |= features.TEMPORAL_AA
+        if view.occluders:
+            self._occlude(view.occluders, is_mirrored=False)
         if view.bloom:
             self.target.clear_glow()
         if view.shadows_at is not None:
@@ -111,13 +127,18 @@ class Run:
 
     def stop_layer(self, view: View) -> None:
         self.switches.suspend()
-        if view.motion_blur or view.bloom or view.effects:
+        if view.motion_blur or view.bloom or view.effects or view.history or view.outlines:
             self.streams.bind_view(view)
             post = self._post()
+            if view.history:
+                post.blend_with_earlier(view.camera, view.history)
             if view.motion_blur:
                 post.blur(view.motion_blur)
             if view.bloom:
                 post.bloom(view.bloom)
+            if view.outlines:
+                self.streams.bind_pass(view.outlines_at)
+                outlines.draw(self._site(), view.outlines)
             for effect in view.effects:
                 program = self.resources.programs.get("effect", 0, effect.shader)
                 post.effect(program, self.materials[effect])
@@ -147,6 +168,8 @@ class Run:
         if stencil and stencil.clear is not None:
             self.gl.clear_stencil(stencil.clear)
         self.streams.bind_pass(planned.uniforms_at)
+        if planned.occluders:
+            self._occlude(planned.occluders, planned.settings.mirror is not None)
         if planned.settings.sky and self.view.sky is not None:
             self._sky()
         self.switches.resume()
@@ -156,7 +179,7 @@ class Run:
 
     def stop_multipass_pass(self, _: PlannedPass) -> None:
         self.switches.suspend()
-        self.bits &= ~features.CLIPPED
+        self.bits &= ~(features.CLIPPED | features.SCREEN_OCCLUSION)
         if state := self.switches.states.get("accumulation"):
             self._post().accumulate(state.weight, state.clear or not self.summing)
             self.target.use(self.rect)
@@ -173,7 +196,7 @@ class Run:
         streams = self.streams
         is_casting = self.bits & features.CASTING
         in_use = last_material = last_mirrored = last_styled = None
-        instances = 0
+        instances = triangles = 0
         for mesh, material, mirrored, first, length, styled in batches:
             if material is not last_material or mirrored != last_mirrored or styled != last_styled:
                 last_material, last_mirrored, last_styled = material, mirrored, styled
@@ -183,11 +206,11 @@ class Run:
                 if not is_casting:
                     self.switches.faces(material.double_sided, mirrored)
                 # Blended items take turns by depth, so the same few meshes come again and again.
-                ready: dict[Mesh, tuple[Program, Draw]] = {}
+                ready: dict[Mesh, tuple[Program, Draw, int]] = {}
                 set_up = None
             if mesh not in ready:
                 ready[mesh] = self._ready(mesh, material, translated, bits)
-            program, draw = ready[mesh]
+            program, draw, faces = ready[mesh]
             if program is not in_use:
                 in_use = program
                 self.gl.UseProgram(program.name)
@@ -196,16 +219,18 @@ class Run:
                 translated.use(program)
             draw(streams, first, length)
             instances += length
+            triangles += length * faces
         self.draw_calls += len(batches)
         self.instances += instances
+        self.triangles += triangles
 
     def render_geometry(self, batch: Batch) -> None:
         self.objects((batch,))
 
     def _ready(
         self, mesh: Mesh, material: Material, translated: GpuMaterial, bits: int
-    ) -> tuple[Program, Draw]:
-        """Upload the mesh and compile the program, if that is still to do."""
+    ) -> tuple[Program, Draw, int]:
+        """Upload the mesh and compile the program, if need be. Also gives the mesh's triangles."""
         geometry = self.meshes[mesh]
         if geometry.version != mesh._version:
             geometry.update(mesh)
@@ -215,7 +240,7 @@ class Run:
             needed = features.needed(bits | translated.bits)
             program = self.resources.programs.get("mesh", needed, material.shader)
             translated.programs[bits] = program
-        return program, geometry.drawer(program, mesh)
+        return program, geometry.drawer(program, mesh), geometry.triangles
 
     def render_hud(self, batch: HudBatch) -> None:
         if not self.hud_draw_calls:
@@ -234,7 +259,29 @@ class Run:
     def _sky(self) -> None:
         programs = self.resources.programs
         self.switches.for_sky()
-        programs.cover(programs.get("sky", self.bits & (features.MOTION | features.GLOW)))
+        programs.cover(programs.get("sky", self.bits & _SKY_BITS))
+
+    def _occlude(self, occluders: Sequence[Batch], is_mirrored: bool) -> None:
+        occlusion.prepare(self._site(), occluders, self.view.ambient_occlusion, is_mirrored)
+        self.bits |= features.SCREEN_OCCLUSION
+        self.target.use(self.rect)
+
+    def _draw_as(self, bits: int, batches: Sequence[Batch]) -> None:
+        """With these features in place of the layer's."""
+        own, self.bits = self.bits, bits
+        self.objects(batches)
+        self.bits = own
+
+    def _site(self) -> Site:
+        resources = self.resources
+        return Site(
+            resources.device,
+            resources.programs,
+            self.switches,
+            self.target,
+            self.rect,
+            self._draw_as,
+        )
 
     def _post(self) -> Post:
         return Post(self.resources.programs, self.switches, self.target, self.rect)

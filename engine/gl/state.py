@@ -101,6 +101,12 @@ class Switches:
         self.resume()
         self._ctx.enable_only(self._flags & ~moderngl.DEPTH_TEST)
 
+    def for_plain_geometry(self, depth: bool) -> None:
+        """With no blending, whatever the pass's states. `faces` completes it."""
+        self.suspend()
+        self._flags = moderngl.DEPTH_TEST if depth else moderngl.NOTHING
+        self._faces = None
+
     def for_shadows(self) -> None:
         self.resume()
         self.faces(True, False)

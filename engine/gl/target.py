@@ -21,9 +21,7 @@ from stepframe.engine.gl import raw
 from stepframe.engine.gl.device import DepthFramebuffer, Device
 from stepframe.engine.gl.programs import Programs, Unit
 from stepframe.engine.maths.color import Rgba
-
-Rect = tuple[int, int, int, int]
-"""x, y, width and height, from GL's bottom left."""
+from stepframe.engine.render.frame import Frame, Rect
 
 COLOR, MOTION, GLOW = range(3)
 _FORMATS: dict[int, dict[str, Any]] = {
@@ -31,6 +29,8 @@ _FORMATS: dict[int, dict[str, Any]] = {
     MOTION: {"components": 2, "dtype": "f4"},
     GLOW: {"components": 4, "dtype": "f2"},
 }
+_TEMPORAL_MOTION: dict[str, Any] = {"components": 4, "dtype": "f2"}
+"""After x and y comes the share of the pixel whose motion is not known."""
 _CLEAR = (0.0, 0.0, 0.0, 0.0)
 
 
@@ -39,10 +39,16 @@ class Format(NamedTuple):
     samples: int
     motion: bool
     glow: bool
+    temporal: bool
 
 
-def plane_of(framebuffer: moderngl.Framebuffer) -> moderngl.Texture:
-    return cast(moderngl.Texture, framebuffer.color_attachments[0])
+def format_for(frame: Frame, samples: int, motion: bool) -> Format:
+    has_motion = motion or frame.motion is not None
+    return tuple.__new__(Format, (frame.size, samples, has_motion, frame.glows, frame.is_temporal))
+
+
+def plane_of(framebuffer: moderngl.Framebuffer, index: int = 0) -> moderngl.Texture:
+    return cast(moderngl.Texture, framebuffer.color_attachments[index])
 
 
 @lru_cache(maxsize=16)
@@ -62,7 +68,8 @@ class Target:
         self._device = device
         self._programs = programs
         self.format = form
-        self.size, self.samples, self.has_motion, self.has_glow = form
+        self.size, self.samples, self.has_motion, self.has_glow, is_temporal = form
+        self._formats = _FORMATS | {MOTION: _TEMPORAL_MOTION} if is_temporal else _FORMATS
         self._objects: list[Any] = []
         self._scratch: dict[object, moderngl.Framebuffer] = {}
         self._depth_copy: DepthFramebuffer | None = None
@@ -81,7 +88,7 @@ class Target:
         ctx, gl = self._device.ctx, self._device.gl
         kinds = [COLOR, *[MOTION] * self.has_motion, *[GLOW] * self.has_glow]
         self._planes = {
-            which: self._own(ctx.texture(self.size, samples=self.samples, **_FORMATS[which]))
+            which: self._own(ctx.texture(self.size, samples=self.samples, **self._formats[which]))
             for which in kinds
         }
         # moderngl makes no stencil, so its depth buffer is given other storage.
@@ -128,13 +135,21 @@ class Target:
     def clear_glow(self) -> None:
         self._device.gl.ClearBufferfv(raw.COLOR, len(self._planes) - 1, _floats(_CLEAR))
 
-    def scratch(self, name: object, size: tuple[int, int], **form: Any) -> moderngl.Framebuffer:
-        """A plane with one sample a pixel, which is kept for as long as each frame asks for it."""
+    def scratch(
+        self, name: object, size: tuple[int, int], planes: int = 1, depth: bool = False, **form: Any
+    ) -> moderngl.Framebuffer:
+        """Planes with one sample a pixel, which are kept for as long as each frame asks for them.
+
+        New ones hold zeros.
+        """
         key = name, size
         self._used.add(key)
         if key not in self._scratch:
             ctx, own = self._device.ctx, self._device.own
-            self._scratch[key] = own(ctx.framebuffer(own(ctx.texture(size, **form))))
+            colors = [own(ctx.texture(size, **form)) for _ in range(planes)]
+            depths = own(ctx.depth_renderbuffer(size)) if depth else None
+            self._scratch[key] = own(ctx.framebuffer(colors, depths))
+            self._scratch[key].clear()
         return self._scratch[key]
 
     def begin_frame(self) -> None:
@@ -149,7 +164,9 @@ class Target:
         self._used.clear()
 
     def _drop(self, framebuffer: moderngl.Framebuffer) -> None:
-        self._device.release(framebuffer, plane_of(framebuffer))
+        self._device.release(framebuffer, *framebuffer.color_attachments)
+        if framebuffer.depth_attachment is not None:
+            self._device.release(framebuffer.depth_attachment)
 
     def _blit(self, source: moderngl.Framebuffer, bit: int) -> None:
         """Into the framebuffer that is in use."""
@@ -167,7 +184,7 @@ class Target:
 
         Changes what is in use, and may turn depth testing, culling and blending off.
         """
-        copy = self.scratch(which, self.size, **_FORMATS[which])
+        copy = self.scratch(which, self.size, **self._formats[which])
         copy.use()
         if which == COLOR and self.samples:
             self._planes[COLOR].use(Unit.picture)
@@ -197,7 +214,8 @@ class Target:
         return self._read(COLOR, np.uint8, 4)
 
     def read_motion(self) -> Floats:
-        return self._read(MOTION, np.float32, 2)
+        form = self._formats[MOTION]
+        return self._read(MOTION, form["dtype"], form["components"])[..., :2].astype(np.float32)
 
     def _read(self, which: int, dtype: Any, parts: int) -> Array:
         pixels = np.frombuffer(self.texture(which).read(), dtype)

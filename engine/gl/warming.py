@@ -8,7 +8,7 @@ from stepframe.engine.assets.texture import Image
 from stepframe.engine.gl.resources import Resources
 from stepframe.engine.gl.run import Run
 from stepframe.engine.gl.streams import Streams
-from stepframe.engine.gl.target import Atlas, Canvas, Format
+from stepframe.engine.gl.target import Atlas, Canvas, format_for
 from stepframe.engine.gl.uploads import upload
 from stepframe.engine.render.frame import Frame
 
@@ -48,11 +48,10 @@ class Warmer:
 
     def _rehearse(self, frame: Frame) -> None:
         resources = self._resources
-        motion = self._motion or frame.motion is not None
         resources.streams.upload(frame)
         resources.switches.begin_frame()
         try:
-            Run(resources, frame, Format(frame.size, self._samples, motion, frame.glows)).execute()
+            Run(resources, frame, format_for(frame, self._samples, self._motion)).execute()
         finally:
             resources.switches.end_frame()
             resources.materials.unbind_samplers()

@@ -260,11 +260,11 @@ def pack_instances(
 
 
 @kernel
-def find_tints(tree: layout.Tree, tinted_tables: Bools, rows: Ints, out: Ints) -> None:
-    """For each row, the nearest one at or above it that is in a tinted table, or 0."""
+def find_owners(tree: layout.Tree, owning_tables: Bools, rows: Ints, out: Ints) -> None:
+    """For each row, the nearest one at or above it that is in one of the `owning_tables`, or 0."""
     for i in range(len(rows)):
         row = rows[i]
-        while row and not tinted_tables[tree.table[row]]:
+        while row and not owning_tables[tree.table[row]]:
             row = tree.row_of[tree.parent[row]]
         out[i] = row
 

@@ -67,6 +67,8 @@ class PlannedPass(NamedTuple):
     settings: Pass
     uniforms_at: int
     """The offset of its own view block in the frame's uniforms, in bytes."""
+    occluders: Sequence["Batch"] = ()
+    """As a view's."""
 
 
 class Batch(NamedTuple):

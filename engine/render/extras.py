@@ -3,7 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
-from stepframe.engine.arrays import Doubles
+from stepframe.engine.arrays import Doubles, Ints
 from stepframe.engine.render.commands import Batch
 
 
@@ -16,6 +16,8 @@ class Extra(NamedTuple):
     """In world space. A blended batch is sorted as one item at this point would be."""
     render_layer: int = 0
     render_order: int = 0
+    rows: Ints | None = None
+    """If each instance is a unit square that shows an entity: their rows, for outlines."""
 
     def sort_key(self, view: Doubles) -> tuple[float, ...]:
         """Render layer, 1 if blended, render order, and Z in the camera's space."""

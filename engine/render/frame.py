@@ -2,21 +2,45 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from stepframe.engine.arrays import Array, Doubles, Floats, Ints, Longs, frozen
 from stepframe.engine.assets.panorama import Panorama
 from stepframe.engine.kernels.blocks import INSTANCE
+from stepframe.engine.maths.color import Rgba
 from stepframe.engine.render import grammar
-from stepframe.engine.render.commands import Area, Command, spelt_out
+from stepframe.engine.render.commands import Area, Batch, Command, spelt_out
 from stepframe.engine.render.palettes import PalettePool
 from stepframe.engine.render.passes import Effect
 
-TONEMAPS = ("none", "neutral", "aces")
+TONEMAPS = ("none", "neutral", "aces", "agx")
 
 _NO_FLOATS = frozen(np.zeros(0, np.float32))
 _NO_INSTANCES = frozen(np.zeros(0, INSTANCE))
+NO_SHADOW_KEYS: Longs = np.zeros(0, np.int64)
+
+Rect = tuple[int, int, int, int]
+"""x, y, width and height in pixels, from GL's bottom left."""
+
+
+class PlannedOutline(NamedTuple):
+    color: Rgba
+    width: float
+    through_walls: bool
+    rect: Rect
+    """Within the viewport: it holds the batches and their line."""
+    batches: Sequence[Batch]
+
+
+class History(NamedTuple):
+    """For temporal anti-aliasing."""
+
+    age: int
+    """How many frames in a row this camera has drawn before, with no cut."""
+    is_over_another: bool
+    """Whether what it leaves uncovered is another camera's picture."""
 
 
 @dataclass(eq=False, slots=True)
@@ -39,6 +63,16 @@ class View:
     bloom: float = 0.0
     motion_blur: float = 0.0
     effects: Sequence[Effect] = ()
+    is_agx: bool = False
+    ambient_occlusion: float = 0.0
+    occluders: Sequence[Batch] = ()
+    """What ambient occlusion is worked out from, before the layer's objects are drawn."""
+    history: History | None = None
+    outlines: Sequence[PlannedOutline] = ()
+    outlines_at: int = 0
+    """The offset of the view block that they are drawn with, which has no jitter."""
+    stale_tiles: Sequence[Rect] | None = None
+    """The parts of the atlas that its shadow block clears. None if no view keeps any part."""
 
     @property
     def entities(self) -> Longs:
@@ -63,8 +97,12 @@ class Frame:
     shadows_dropped = 0
     glows = False
     """Whether any camera has bloom, so that targets must keep the light above white."""
+    is_temporal = False
+    """Whether any camera has temporal anti-aliasing."""
     atlas_size = 0, 0
     """Of the one texture that holds every shadow map."""
+    shadow_keys: Longs = NO_SHADOW_KEYS
+    """One for each map that the atlas holds once the frame is drawn, to tell it from any other."""
     uniforms: Floats = _NO_FLOATS
     instances: Array = _NO_INSTANCES
     styles: Array | None = None

@@ -20,6 +20,7 @@ Pose = list[float]
 few sums that a frame does with them."""
 
 _MATRIX = struct.Struct("16d")
+_JITTERS = 32
 
 
 @lru_cache(maxsize=64)
@@ -58,6 +59,25 @@ def view_matrix(pose: Pose) -> Doubles | None:
     matrix = np.empty((4, 4))
     _MATRIX.pack_into(matrix.data, 0, *parts, 0.0, 0.0, 0.0, 1.0)
     return matrix
+
+
+def jitter(frame: int) -> tuple[float, float]:
+    """A point of a pixel, from its middle. Those of any few frames in a row are evenly spread."""
+    index = frame % _JITTERS + 1
+    return _radical_inverse(index, 2) - 0.5, _radical_inverse(index, 3) - 0.5
+
+
+def _radical_inverse(index: int, base: int) -> float:
+    """A term of Halton's sequence: the digits of `index`, mirrored about the point."""
+    rest, digit = divmod(index, base)
+    return (digit + _radical_inverse(rest, base)) / base if index else 0.0
+
+
+def nudged(to_clip: Doubles, shift: tuple[float, float]) -> Doubles:
+    """A copy that puts every point `shift` further along x and y of the screen, from -1 to 1."""
+    moved = to_clip.copy()
+    moved[:2] += np.outer(shift, to_clip[3])
+    return moved
 
 
 def mirror_plane(point: Sequence[float], normal: Sequence[float]) -> Doubles:

@@ -20,7 +20,7 @@ from stepframe.engine.render.commands import (
     RenderOp,
     object_commands,
 )
-from stepframe.engine.render.frame import Frame, View
+from stepframe.engine.render.frame import Frame, History, PlannedOutline, View
 from stepframe.engine.render.passes import Effect
 
 SIZE = 16, 16
@@ -38,6 +38,12 @@ class Look(NamedTuple):
     blooms: bool = False
     blurs: bool = False
     effects: tuple[Effect, ...] = ()
+    is_agx: bool = False
+    occludes: bool = False
+    is_temporal: bool = False
+    """Whether the view has temporal anti-aliasing."""
+    has_temporal_target: bool = False
+    """Whether any view of the frame has."""
 
 
 def of_view(look: Look) -> Frame:
@@ -53,7 +59,21 @@ def of_view(look: Look) -> Frame:
 
 def of_mesh(look: Look, mesh: Mesh, material: Material, is_styled: bool) -> Frame:
     frame, view = _frame(look)
-    frame._commands = _layer(view, object_commands([Batch(mesh, material, False, 0, 1, is_styled)]))
+    batches = [Batch(mesh, material, False, 0, 1, is_styled)]
+    if look.occludes and not material._blended:
+        view.occluders = batches
+    frame._commands = _layer(view, object_commands(batches))
+    return frame
+
+
+def of_outline(look: Look, mesh: Mesh, material: Material, is_styled: bool) -> Frame:
+    frame, view = _frame(look)
+    batches = [Batch(mesh, material, False, 0, 1, is_styled)]
+    view.outlines = [
+        PlannedOutline((1, 1, 1, 1), 1, through_walls, (0, 0, *SIZE), batches)
+        for through_walls in (False, True)
+    ]
+    frame._commands = _layer(view, [])
     return frame
 
 
@@ -77,16 +97,19 @@ def _frame(look: Look) -> tuple[Frame, View]:
     """It has one instance, and every number in its buffers is 0."""
     frame = Frame(SIZE)
     frame.glows = look.blooms
+    frame.is_temporal = look.has_temporal_target
     frame.atlas_size = SIZE
     frame.uniforms = np.zeros(_UNIFORM_FLOATS, np.float32)
     frame.instances = np.zeros(1, blocks.INSTANCE)
     frame.styles = np.zeros(1, blocks.STYLE)
-    if look.blurs:
+    if look.blurs or look.has_temporal_target:
         frame.motion = np.zeros((1, blocks.MOTION_WORDS), np.float32)
     view = View(0, _AREA, np.eye(4), np.eye(4), np.zeros(0, np.int64), [])
     view.sky = look.sky
     view.foggy = look.foggy
     view.shadows_at = 0 if look.shadows else None
+    view.is_agx = look.is_agx
+    view.history = History(0, False) if look.is_temporal else None
     return frame, view
 
 

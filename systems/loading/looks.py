@@ -13,29 +13,38 @@ from stepframe.systems.render.warming import Stage, Warming
 
 
 def looks_of(stage: Stage) -> list[Look]:
-    """Those of the frame's own views, and that of a view with all that the world has or expects."""
+    """Those of the frame's own views, and each camera's with all that the world has or expects."""
     world = stage.world
     present = [_of_view(stage.frame, view) for view in stage.frame.views]
     fullest = _fullest(world, world.cached(Warming).surroundings)
-    looks = [*present, fullest]
-    if fullest.shadows and not _has_shadows(world, DirectionalLight):
-        looks.append(fullest._replace(shadows=False))  # A lamp has none while it is out of view.
+    looks = [*present, *fullest]
+    if not _has_shadows(world, DirectionalLight):  # A lamp has none while it is out of view.
+        looks += (look._replace(shadows=False) for look in fullest)
     return list(dict.fromkeys(looks))
 
 
 def _of_view(frame: Frame, view: View) -> Look:
-    has_shadows = view.shadows_at is not None
-    has_motion = frame.motion is not None
-    return Look(view.sky, view.foggy, has_shadows, frame.glows, has_motion, tuple(view.effects))
+    return Look(
+        sky=view.sky,
+        foggy=view.foggy,
+        shadows=view.shadows_at is not None,
+        blooms=frame.glows,
+        blurs=frame.motion is not None,
+        effects=tuple(view.effects),
+        is_agx=view.is_agx,
+        occludes=view.ambient_occlusion > 0,
+        is_temporal=view.history is not None,
+        has_temporal_target=frame.is_temporal,
+    )
 
 
-def _fullest(world: World, expected: dict[type, Any]) -> Look:
+def _fullest(world: World, expected: dict[type, Any]) -> list[Look]:
     def every(kind: type[Any]) -> list[Any]:
         held = [component for _, component in world.query(kind)]
         return [expected[kind], *held] if kind in expected else held
 
     cameras, skies = every(Camera), every(Sky)
-    return Look(
+    shared = Look(
         sky=(skies[0].panorama or Panorama.gradient()) if skies else None,
         foggy=bool(every(Fog)),
         shadows=any(
@@ -44,7 +53,18 @@ def _fullest(world: World, expected: dict[type, Any]) -> Look:
         blooms=any(camera.bloom for camera in cameras),
         blurs=any(camera.motion_blur for camera in cameras),
         effects=tuple(dict.fromkeys(effect for camera in cameras for effect in camera.effects)),
+        has_temporal_target=any(camera.temporal_antialiasing for camera in cameras),
     )
+    own = [
+        shared._replace(
+            shadows=shared.shadows and camera.shadows,
+            is_agx=camera.tonemap == "agx",
+            occludes=camera.ambient_occlusion > 0,
+            is_temporal=camera.temporal_antialiasing,
+        )
+        for camera in cameras
+    ]
+    return own or [shared]
 
 
 def _has_shadows(world: World, kind: Any) -> bool:

@@ -10,8 +10,10 @@ import numpy as np
 from stepframe.components.atmosphere import Fog, Sky
 from stepframe.components.camera import Camera
 from stepframe.components.colliders import Collider
+from stepframe.components.detail import LevelsOfDetail
 from stepframe.components.hud import HudImage, Text
 from stepframe.components.lights import DirectionalLight, PointLight, SpotLight
+from stepframe.components.outlined import Outlined
 from stepframe.components.particles import Emitter
 from stepframe.components.renderable import Renderable, Tint
 from stepframe.components.sprite import Sprite
@@ -32,11 +34,13 @@ from stepframe.systems.lines.drawing import _look as look_of_lines
 from stepframe.systems.loading.looks import looks_of
 from stepframe.systems.particles.drawing import _dot as plain_particle
 from stepframe.systems.physics.queries import overlapping
+from stepframe.systems.render.detail import ladder_of
+from stepframe.systems.render.inherited import owners_of
 from stepframe.systems.render.warming import Request, Stage, Task, Warming
 
 Work = list[Task | Request]
 
-_SURROUNDINGS = Camera, DirectionalLight, Fog, PointLight, Sky, SpotLight, Tint
+_SURROUNDINGS = Camera, DirectionalLight, Fog, Outlined, PointLight, Sky, SpotLight, Tint
 _MOST_REQUESTS = 1000
 """In a world that nothing draws, such as a server's, where they would pile up for good."""
 _WHITE = 1.0, 1.0, 1.0, 1.0
@@ -46,19 +50,26 @@ def warm(world: World, *things: object) -> None:
     """Compile and upload what `things` will need, a little in each frame. It changes no state.
 
     A thing is a `Model`, `Renderable`, `Material`, `Texture`, `Emitter`, `Sprite`, `Text`,
-    `HudImage` or `Collider`. A `Camera`, light, `Sky`, `Fog` or `Tint` says what they will be seen
-    with, if the world lacks that so far. With no things it warms all that the world holds, in view
-    or not, and the engine's own shaders. What `setup` asks for is done with the first frame.
+    `HudImage` or `Collider`. A `Camera`, light, `Sky`, `Fog`, `Tint` or `Outlined` says what they
+    will be seen with, if the world lacks that so far. A `LevelsOfDetail` has the levels of the
+    models and renderables beside it made too.
+
+    With no things it warms all that the world holds, in view or not, and the engine's own shaders.
+    What `setup` asks for is done with the first frame.
     """
     checks.instance(world, World, "world")
-    requests = [_request_for(each) for each in things if not isinstance(each, _SURROUNDINGS)]
+    details = [each for each in things if isinstance(each, LevelsOfDetail)]
+    drawn = [each for each in things if not isinstance(each, (*_SURROUNDINGS, LevelsOfDetail))]
+    requests = [_request_for(each) for each in drawn]
+    for detail in details:
+        requests += (partial(_levels, each, detail) for each in _renderables_of(drawn))
     warming = world.cached(Warming)
     for each in things:
         if isinstance(each, _SURROUNDINGS):
             warming.surroundings[type(each)] = copy.copy(each)
     if not things:
-        requests = [_all_in_the_world, _engines_own]
-    if len(requests) < len(things) or not things:
+        requests = [_all_in_the_world, _all_levels, _engines_own]
+    if len(drawn) + len(details) < len(things) or not things:
         requests.insert(0, _views)
     if len(warming.requests) < _MOST_REQUESTS or warming.is_drawn:
         warming.requests.extend(requests)
@@ -107,6 +118,30 @@ def _all_in_the_world(stage: Stage) -> Work:
     return list(requests.values())
 
 
+def _renderables_of(things: list[object]) -> list[Renderable]:
+    nodes = (node for each in things if isinstance(each, Model) for node in each.nodes)
+    of_models = (Renderable(each.mesh, each.material) for node in nodes for each in node.primitives)
+    return [*dict.fromkeys(of_models), *(each for each in things if isinstance(each, Renderable))]
+
+
+def _all_levels(stage: Stage) -> Work:
+    storage = stage.world.storage
+    if not storage.has(LevelsOfDetail):
+        return []
+    renderables, details = storage.shared(Renderable), storage.shared(LevelsOfDetail)
+    rows = storage.rows(Renderable)
+    owners = owners_of(storage, LevelsOfDetail, rows)
+    pairs = np.unique([renderables.ids[rows], details.ids[owners]], axis=1).T.tolist()
+    return [
+        partial(_levels, renderables[kind], details[number]) for kind, number in pairs if number
+    ]
+
+
+def _levels(renderable: Renderable, detail: LevelsOfDetail, _: Stage) -> Work:
+    material, casts = renderable.material, renderable.cast_shadows
+    return [partial(_mesh, mesh, material, casts) for _, mesh in ladder_of(renderable, detail)]
+
+
 def _engines_own(stage: Stage) -> Work:
     """The overlay is drawn as the HUD is."""
     blank = Texture(np.zeros((2, 2, 4), np.uint8))
@@ -125,15 +160,19 @@ def _model(model: Model, stage: Stage) -> Work:
 
 
 def _mesh(mesh: Mesh, material: Material, casts: bool, stage: Stage) -> Work:
-    world = stage.world
-    may_be_tinted = world.storage.has(Tint) or Tint in world.cached(Warming).surroundings
     work: Work = [material]
     for look in looks_of(stage) if len(mesh.indices) else ():
-        for is_styled in (False, True) if may_be_tinted else (False,):
+        for is_styled in (False, True) if _expects(stage, Tint) else (False,):
             work.append(rehearsals.of_mesh(look, mesh, material, is_styled))
             if casts and look.shadows:
                 work.append(rehearsals.of_shadow(look, mesh, material, is_styled))
+            if _expects(stage, Outlined):
+                work.append(rehearsals.of_outline(look, mesh, material, is_styled))
     return work
+
+
+def _expects(stage: Stage, kind: type) -> bool:
+    return stage.world.storage.has(kind) or kind in stage.world.cached(Warming).surroundings
 
 
 def _extra(mesh: Mesh, material: Material, stage: Stage) -> Work:
@@ -149,7 +188,11 @@ def _particles(texture: Texture | None, is_additive: bool, stage: Stage) -> Work
 
 def _sprites(texture: Texture, stage: Stage) -> Work:
     material = stage.world.cached(QuadMaterials).get(texture)
-    return _extra(quad_batch(material, 0, 1).mesh, material, stage)
+    square = quad_batch(material, 0, 1).mesh
+    work = _extra(square, material, stage)
+    if _expects(stage, Outlined):
+        work += (rehearsals.of_outline(look, square, material, True) for look in looks_of(stage))
+    return work
 
 
 def _lettering(text: Text) -> Lettering:

@@ -15,8 +15,11 @@
       lights        those that reach it
       drawing       what features add: lines, sprites, particles and a game's own
       culling       the items in view, in drawing order
+      detail        those of them that are near enough, and the level of detail of each
       batching      their instances, cut into draw calls, with their `tints`
-    shadows       the maps that those cameras asked for, whose commands come first
+      outlines      what is drawn again, to find the edges of what is `Outlined`
+    shadows       the maps that those cameras asked for, whose commands come first; `kept_shadows`
+                  leaves out those that the back end still holds
     the HUD       systems/hud/painter.py, whose commands come last
 
 The stages from `render_list` to `bounds` fill in a `Scene`. `renderer` joins the planner to the
@@ -25,7 +28,9 @@ back end. `picking`, `skin_palette` and `deformed_vertices` answer a game's ques
 
 from stepframe.components.atmosphere import Fog, Sky
 from stepframe.components.camera import Camera, Viewport
+from stepframe.components.detail import DrawDistance, LevelsOfDetail
 from stepframe.components.lights import AmbientLight, DirectionalLight, PointLight, SpotLight
+from stepframe.components.outlined import Outlined
 from stepframe.components.renderable import Morph, Renderable, Skin, Tint
 from stepframe.engine.assets.panorama import Panorama
 from stepframe.engine.features.feature import Feature
@@ -41,7 +46,7 @@ from stepframe.engine.render.passes import (
 render = Feature(
     "render",
     types=[
-        *(Morph, Renderable, Skin, Tint),
+        *(DrawDistance, LevelsOfDetail, Morph, Outlined, Renderable, Skin, Tint),
         *(AmbientLight, DirectionalLight, Fog, Panorama, PointLight, Sky, SpotLight),
         *(Accumulation, Camera, ColorState, DepthState, Effect, Pass, StencilState, Viewport),
     ],

@@ -13,13 +13,14 @@ from stepframe.engine.kernels.views import RUN_WIDTH, pack_instances, pack_style
 from stepframe.engine.render.commands import Batch
 from stepframe.engine.render.extras import Extra, spliced
 from stepframe.engine.render.frame import Frame
+from stepframe.systems.render.detail import Levels
 from stepframe.systems.render.motion import MotionHistory
 from stepframe.systems.render.scene import Scene
 from stepframe.systems.render.tints import Tints
 
 _NO_TILES = np.zeros(0, np.int32)
-_NO_EARLIER_SKIN = -1, 0, 0, 0
-"""What follows the matrix in a `MOTION` that has no joints, and no weights of the frame before."""
+_UNTRACKED = -1, 0, 1, 0
+"""What follows the matrix in an untracked `MOTION`, which has no joints and no earlier weights."""
 
 
 class Instances:
@@ -41,7 +42,7 @@ class Instances:
     def begin(self, motion: MotionHistory | None) -> None:
         scene = self._scene
         self._motion = motion
-        self._tint = self._tints.arrays(scene)
+        self.tint = self._tints.arrays(scene)
         # How many rows of `_rows`, `_styles` and `_previous` the frame is going to upload.
         self._count = self._styled = self._moving = 0
 
@@ -52,11 +53,15 @@ class Instances:
         if self._motion:
             frame.motion = self._previous[: self._moving]
 
-    def pack(self, visible: Ints, view: Doubles, extras: Sequence[Extra]) -> list[Batch]:
+    def pack(
+        self, visible: Ints, levels: Levels | None, view: Doubles, extras: Sequence[Extra]
+    ) -> list[Batch]:
         """The batches of a view's items, with each extra at its place among them."""
         scene = self._scene
         first = self._count
         batches = self._pack(visible, _NO_TILES, scene.catalog.numbers, scene.items.states)
+        if levels:
+            batches = levels.cut(batches, first)
         if self._motion:
             self._motion.previous.take(visible, 0, self._motion_rows(first), "clip")
         if not extras:
@@ -76,12 +81,19 @@ class Instances:
         ]
         return spliced(batches, additions)
 
-    def pack_casters(self, picked: Ints, tiles: Ints) -> list[Batch]:
+    def pack_casters(self, picked: Ints, tiles: Ints, levels: Levels | None) -> list[Batch]:
         """Shadows have no back faces, so mirrored casters share a batch with upright ones."""
         count = len(self._scene.items.rows)
         if len(self._all_upright) < count:
             self._all_upright = np.full(2 * count, layout.UPRIGHT, np.uint8)
-        return self._pack(picked, tiles, self._scene.catalog.caster_of, self._all_upright)
+        first = self._count
+        batches = self._pack(picked, tiles, self._scene.catalog.caster_of, self._all_upright)
+        return levels.cut(batches, first) if levels else batches
+
+    def matrices(self, batch: Batch) -> Floats:
+        """(n, 3, 4): of a batch's instances."""
+        matrices: Floats = self._as_records["matrix"][batch.first : batch.first + batch.length]
+        return matrices
 
     def add(self, matrices: Floats, mask: int, colors: Floats | None) -> int:
         """Add rows with (n, 3, 4) matrices and (n, 4) colours. Returns the first one's number."""
@@ -112,7 +124,7 @@ class Instances:
             previous = self._motion_rows(first)
             matrix_words = blocks.MOTION_FIRST_JOINT
             previous[:, :matrix_words] = self._rows[first : self._count, :matrix_words]
-            previous.view(np.int32)[:, matrix_words:] = _NO_EARLIER_SKIN
+            previous.view(np.int32)[:, matrix_words:] = _UNTRACKED
         return first
 
     def _make_room(self, count: int) -> None:
@@ -144,9 +156,9 @@ class Instances:
             matrices, packable, palettes, by_kind, picked, tiles, out, self._runs
         )
         runs = self._runs[:count]
-        if self._tint:
+        if self.tint:
             self._styles = grown(self._styles, self._count)
-            if pack_styles(*self._tint, picked, runs, self._styles[first:]):
+            if pack_styles(*self.tint, picked, runs, self._styles[first:]):
                 self._styled = self._count
         kinds = scene.catalog.shared.values
         new = tuple.__new__  # At half the cost of calling the class.

@@ -81,16 +81,25 @@ def viewports(cameras: Iterable[tuple[int, Camera]], size: tuple[int, int]) -> V
     return found
 
 
-def needs_of(found: Viewports) -> tuple[int, bool, bool]:
-    """The layers that any camera sees, whether any has motion blur, and whether any has bloom."""
+class Needs(NamedTuple):
+    """What any camera of a frame sees or has."""
+
+    layer_mask: int
+    motion_vectors: bool
+    bloom: bool
+    temporal_antialiasing: bool
+
+
+def needs_of(found: Viewports) -> Needs:
     layer_mask = 0
-    any_blur = any_bloom = False
+    any_blur = any_bloom = any_temporal = False
     for _, layers in found:
         for _, camera in layers:
             layer_mask |= int(camera.layer_mask)
             any_blur |= camera.motion_blur > 0
             any_bloom |= camera.bloom > 0
-    return layer_mask, any_blur, any_bloom
+            any_temporal |= camera.temporal_antialiasing
+    return Needs(layer_mask, any_blur or any_temporal, any_bloom, any_temporal)
 
 
 def area_of(viewport: Viewport, size: tuple[int, int], target: Image | None = None) -> Area:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from stepframe.components.outlined import Outlined
 from stepframe.engine.arrays import Doubles
 from stepframe.engine.errors import warn
 from stepframe.engine.render import lens
@@ -27,6 +28,7 @@ from stepframe.systems.render.culling import Culler
 from stepframe.systems.render.drawing import Additions, Drawers
 from stepframe.systems.render.lights import FrameLights
 from stepframe.systems.render.motion import MotionHistory
+from stepframe.systems.render.outlines import Outlines
 from stepframe.systems.render.scene import Scene
 from stepframe.systems.render.shadows import ShadowPlanner
 from stepframe.systems.render.view_blocks import NO_PASS, ViewBlocks
@@ -43,6 +45,7 @@ class ViewportPlanner:
         scene: Scene,
         staging: Staging,
         instances: Instances,
+        culler: Culler,
         lights: FrameLights,
         shadows: ShadowPlanner,
         drawers: Drawers,
@@ -52,7 +55,8 @@ class ViewportPlanner:
         self._lights = lights
         self._shadows = shadows
         self._blocks = ViewBlocks(scene, staging)
-        self._culler = Culler(scene)
+        self._culler = culler
+        self._outlines = Outlines(scene, instances, culler)
         self._drawers = drawers
         self._has_warned_of_dark = False
 
@@ -92,16 +96,18 @@ class ViewportPlanner:
         view = View(shot.entity, area, shot.view, shot.projection, self._scene.items.entities, [])
         view.bloom = camera.bloom
         view.motion_blur = camera.motion_blur
+        view.ambient_occlusion = camera.ambient_occlusion
         view.effects = camera.effects
+        view.is_agx = camera.tonemap == "agx"
         frame.views.append(view)
 
-        settings = blocks.settings(frame, view, camera, backdrop)
+        settings = blocks.settings(frame, view, shot, backdrop)
         view.uniforms_at = blocks.write(shot, NO_PASS, settings, 0.0)
         lights = self._lights.choose(view, shot, blocks.planes)
         frame.lights_dropped += lights.dropped
         if lights.count:
             blocks.write_light_grid(view.uniforms_at, shot, view.lights_at, lights.count)
-        if self._shadows.are_cast_by(lights):
+        if camera.shadows and self._shadows.are_cast_by(lights):
             frame.shadows_dropped += self._shadows.request(view, shot, lights, blocks.planes)
         extras = []
         if drawers := self._drawers.now(world):
@@ -111,7 +117,12 @@ class ViewportPlanner:
         if camera.passes:
             commands += self._multipass(view, shot, settings, extras)
         else:
-            commands += object_commands(self._batches(view, shot, int(camera.layer_mask), extras))
+            batches = self._batches(view, shot, int(camera.layer_mask), extras)
+            if camera.ambient_occlusion:
+                view.occluders = _occluders(batches)
+            commands += object_commands(batches)
+        if self._scene.store.holds(Outlined):
+            self._add_outlines(view, shot, settings, extras)
         commands.append(Command(RenderOp.STOP_LAYER, view))
         return commands
 
@@ -119,10 +130,13 @@ class ViewportPlanner:
         """Cull by the block that was written last, and pack what is left."""
         view_mask = int(shot.camera.layer_mask)
         visible = self._culler.cull(self._blocks.planes, shot.view, view_mask, pass_mask)
+        levels = None
+        if self._culler.detail:
+            visible, levels = self._culler.in_detail(shot, view.area, visible)
         view._items.append(visible)
         if extras:
             extras = [e for e in extras if e.layer_mask & view_mask and e.layer_mask & pass_mask]
-        batches = self._instances.pack(visible, shot.view, extras)
+        batches = self._instances.pack(visible, levels, shot.view, extras)
         if not (len(self._lights.placed.masks) or self._blocks.skies or self._has_warned_of_dark):
             self._warn_if_lit(batches)
         return batches
@@ -144,13 +158,22 @@ class ViewportPlanner:
             if mirror is not None:
                 self._blocks.write_clip_plane(at, mirror)
                 batches = [batch._replace(mirrored=not batch.mirrored) for batch in batches]
-            planned = PlannedPass(each, at)
+            planned = PlannedPass(each, at, _occluders(batches) if view.ambient_occlusion else ())
             commands += state_commands(before, each)
             commands.append(Command(RenderOp.START_MULTIPASS_PASS, planned))
             commands += object_commands(batches)
             commands.append(Command(RenderOp.STOP_MULTIPASS_PASS, planned))
             before = each
         return commands + state_commands(before, None)
+
+    def _add_outlines(
+        self, view: View, shot: Shot, settings: Sequence[float], extras: list[Extra]
+    ) -> None:
+        view.outlines = self._outlines.plan(view, shot, extras)
+        view.outlines_at = view.uniforms_at
+        if view.outlines and view.history:
+            self._blocks.jitter = None
+            view.outlines_at = self._blocks.write(shot, NO_PASS, settings, 0.0)
 
     def _warn_if_lit(self, batches: list[Batch]) -> None:
         if not all(batch.material.unlit for batch in batches):
@@ -159,6 +182,12 @@ class ViewportPlanner:
                 "There are lit meshes but no light, so they are black. Add one, as in "
                 "world.spawn(sf.Transform(), sf.DirectionalLight()), or use Material(unlit=True)."
             )
+
+
+def _occluders(batches: list[Batch]) -> list[Batch]:
+    """The solid surfaces, or nothing if none of them is lit and so could be dimmed."""
+    solid = [b for b in batches if b.mesh.mode == "triangles" and not b.material._blended]
+    return [] if all(batch.material.unlit for batch in solid) else solid
 
 
 def _seen_by(settings: Pass, shot: Shot) -> tuple[Shot, Doubles | None]:

@@ -2,9 +2,15 @@
 
 import numpy as np
 
+from stepframe.components.detail import DrawDistance, LevelsOfDetail
 from stepframe.engine.arrays import Doubles, Floats, Ints, grown
 from stepframe.engine.kernels.views import GROUP, cull_items
+from stepframe.engine.render.commands import Area
+from stepframe.systems.render.cameras import Shot
+from stepframe.systems.render.detail import Detail, Levels
 from stepframe.systems.render.scene import Scene
+
+_NO_TILES: Ints = np.zeros(0, np.int32)
 
 
 class Culler:
@@ -14,9 +20,19 @@ class Culler:
         self._scene = scene
         self._lists: Ints = np.zeros(0, np.int32)
         self._used = 0
+        self.detail: Detail | None = None
+        """While any entity has a draw distance or levels of detail."""
+        self._listed_for: object = None
 
     def begin(self) -> None:
+        scene = self._scene
         self._used = 0
+        if self._listed_for is not scene.listed_for:
+            self._listed_for = scene.listed_for
+            is_needed = scene.store.has(DrawDistance) or scene.store.has(LevelsOfDetail)
+            self.detail = (self.detail or Detail(scene)) if is_needed else None
+        if self.detail:
+            self.detail.begin()
 
     def cull(self, planes: Floats, view: Doubles, view_mask: int, pass_mask: int) -> Ints:
         """The items that are inside `planes` and on both masks. Blended ones go far to near."""
@@ -32,6 +48,13 @@ class Culler:
         if scene.catalog.any_blended:
             self._sort_blended(visible, view)
         return visible
+
+    def in_detail(self, shot: Shot, area: Area, items: Ints) -> tuple[Ints, Levels | None]:
+        """Those of `items` that are near enough to draw, and their levels. It reorders `items`."""
+        if self.detail is None:
+            return items, None
+        levels = self.detail.choose(shot, area.height, items, _NO_TILES)
+        return items[: len(levels.numbers)], levels
 
     def _sort_blended(self, visible: Ints, view: Doubles) -> None:
         """In place, within each render layer and order."""

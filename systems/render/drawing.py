@@ -20,6 +20,7 @@ from stepframe.engine.render.extras import Extra
 from stepframe.engine.world.world import World
 from stepframe.systems.render.batching import Instances
 from stepframe.systems.render.cameras import Shot
+from stepframe.systems.render.detail import within_draw_distance
 from stepframe.systems.render.scene import Scene
 
 _ORDERS = -(2**31), 2**31 - 1
@@ -179,7 +180,7 @@ class Drawing:
         """(n,): whether each entity is on one of the camera's layers, and is not hidden.
 
         Both are inherited, as for a `Renderable`. It does not say whether the entity is in view.
-        An entity whose pose is not finite is not shown.
+        An entity is not shown beyond its `DrawDistance`, or if its pose is not finite.
         """
         rows = self._rows(entities)
         additions = self.additions
@@ -189,7 +190,7 @@ class Drawing:
         composer = additions.scene.composer
         composer.compose(rows)
         shown &= np.isfinite(composer.arrays.matrices.take(rows, axis=0)).all(axis=1)
-        return shown
+        return shown & within_draw_distance(additions.scene, additions.shot.eye, rows)
 
     def add(
         self,

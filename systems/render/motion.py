@@ -20,6 +20,8 @@ class MotionHistory:
         """Of this frame's pass over the poses."""
         self._cameras: dict[tuple[int, int], Doubles] = {}
         self._earlier_cameras: dict[tuple[int, int], Doubles] = {}
+        self._ages: dict[int, int] = {}
+        self._earlier_ages: dict[int, int] = {}
 
     def advance(self, scene: Scene) -> None:
         """Call once a frame, after the scene is built."""
@@ -33,10 +35,18 @@ class MotionHistory:
         self._stamp = scene.composer.stamp
         self._earlier_cameras = self._cameras
         self._cameras = {}
+        self._earlier_ages = self._ages
+        self._ages = {}
         self.previous = grown(self.previous, len(scene.items.rows))
         composed = scene.composer.arrays
         records = scene.palettes.arrays.records
         track_motion(store.tree, store.slots, composed, records, scene.items, trail, self.previous)
+
+    def age(self, shot: Shot) -> int:
+        """For how many frames in a row this has been asked of a camera, since it last snapped."""
+        is_cut = shot.snapped > self._trail.since
+        self._ages[shot.entity] = 0 if is_cut else self._earlier_ages.get(shot.entity, -1) + 1
+        return self._ages[shot.entity]
 
     def previous_to_clip(self, shot: Shot, number: int, to_clip: Doubles) -> Doubles:
         """`number` tells a camera's passes apart."""

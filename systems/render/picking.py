@@ -22,6 +22,7 @@ from stepframe.engine.render.commands import Area
 from stepframe.engine.world.world import World
 from stepframe.systems.render import cameras
 from stepframe.systems.render.cameras import Shot
+from stepframe.systems.render.detail import within_draw_distance
 from stepframe.systems.render.render_list import build_scene
 from stepframe.systems.render.scene import Scene
 from stepframe.systems.render.tints import Tints
@@ -66,7 +67,8 @@ def entity_at(
 ) -> int | None:
     """The nearest entity on `layer_mask` whose triangles show at a point of the target, if any.
 
-    It follows viewports, layers, skins, morphs, billboards and alpha, but not shaders or passes.
+    It follows viewports, layers, skins, morphs, billboards, alpha and draw distances, but not
+    shaders, passes or levels of detail.
     """
     checks.instance(world, World, "world")
     point = checks.finite_floats(pixel, "pixel", 2)
@@ -124,6 +126,7 @@ class _Picker:
         ray = rays.through(shot.view, shot.projection, area, pixel)
         wanted = (items.masks & np.uint32(mask) != 0) & (items.states != layout.DROPPED)
         listed = np.flatnonzero(wanted & (items.masks & np.uint32(int(camera.layer_mask)) != 0))
+        listed = listed[within_draw_distance(self.scene, shot.eye, items.rows[listed])]
         entries = rays.enter_spheres(*ray, items.spheres[listed])
         crossed = np.flatnonzero(entries <= camera.far)
         tint = self._tints.arrays(self.scene)

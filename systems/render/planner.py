@@ -5,8 +5,9 @@ from typing import SupportsIndex
 
 from stepframe.components.renderable import Renderable
 from stepframe.engine import checks
+from stepframe.engine.arrays import Longs
 from stepframe.engine.errors import StateError, warn
-from stepframe.engine.render.frame import Frame
+from stepframe.engine.render.frame import NO_SHADOW_KEYS, Frame
 from stepframe.engine.render.uniforms import Staging
 from stepframe.engine.text.atlas import Atlas
 from stepframe.engine.text.canvas import Canvas
@@ -17,6 +18,7 @@ from stepframe.systems.render.batching import Instances
 from stepframe.systems.render.bounds import bound_items
 from stepframe.systems.render.cameras import Cameras
 from stepframe.systems.render.commands import ViewportPlanner
+from stepframe.systems.render.culling import Culler
 from stepframe.systems.render.drawing import Drawers
 from stepframe.systems.render.lights import FrameLights
 from stepframe.systems.render.motion import MotionHistory
@@ -34,8 +36,8 @@ class FramePlanner:
     """Plans one frame after another. Poses are composed once, however many views there are.
 
     `alignment` is the driver's for uniform blocks, in bytes, and `max_texture` its longest side
-    for a texture. With `motion_vectors`, or when a camera has motion blur, each frame also carries
-    where things were in the frame before.
+    for a texture. With `motion_vectors`, or when a camera has motion blur or temporal
+    anti-aliasing, each frame also carries where things were in the frame before.
     """
 
     def __init__(
@@ -52,13 +54,17 @@ class FramePlanner:
 
     def plan(self, world: World, size: tuple[int, int], *, alpha: float | None = None) -> Frame:
         """The next frame, for a target of `size` pixels. `alpha` defaults to the clock's."""
+        return self._plan(world, size, alpha, NO_SHADOW_KEYS)
+
+    def _plan(self, world: World, size: tuple[int, int], alpha: float | None, held: Longs) -> Frame:
+        """It leaves out the shadow maps whose keys are `held`, since a back end has them."""
         checks.instance(world, World, "world")
         frame = Frame(size if _is_plain_size(size) else checks.size(size))
         blend = world.time.alpha if alpha is None else checks.alpha(alpha)
         if self._world is None or self._world() is not world:
             self._stages = _Stages(world, self._alignment, self._largest_atlas, self._canvas)
             self._world = weakref.ref(world)
-        self._stages.plan(world, frame, blend, self._motion_vectors)
+        self._stages.plan(world, frame, blend, self._motion_vectors, held)
         return frame
 
     def palette(self, entity: SupportsIndex) -> SkinPalette:
@@ -77,15 +83,19 @@ class _Stages:
         self._staging = staging = Staging(alignment)
         self._instances = instances = Instances(scene)
         self._lights = lights = FrameLights(scene, staging)
-        self._shadows = ShadowPlanner(scene, instances, lights.placed, largest_atlas)
-        drawers = Drawers(world)
-        self._viewports = ViewportPlanner(scene, staging, instances, lights, self._shadows, drawers)
+        culler = Culler(scene)
+        self._shadows = ShadowPlanner(scene, instances, culler, lights.placed, largest_atlas)
+        self._viewports = ViewportPlanner(
+            scene, staging, instances, culler, lights, self._shadows, Drawers(world)
+        )
         self._hud = HudPainter(world, canvas)
         self._motion: MotionHistory | None = None
         self._cameras = Cameras()
         self._has_warned_of_no_camera = False
 
-    def plan(self, world: World, frame: Frame, alpha: float, motion_vectors: bool) -> None:
+    def plan(
+        self, world: World, frame: Frame, alpha: float, motion_vectors: bool, held: Longs
+    ) -> None:
         """Fill in a frame. The package's docstring says what each stage is for."""
         scene = self.scene
         cameras = self._cameras
@@ -93,16 +103,16 @@ class _Stages:
         if not cameras.every:
             self._warn_of_no_camera(world)
         if viewports := cameras.viewports:
-            layer_mask, any_blur, frame.glows = cameras.needs
+            layer_mask, needs_motion, frame.glows, frame.is_temporal = cameras.needs
             list_items(scene, layer_mask)
             compose_poses(scene, world.storage.history, alpha)
             prepare_palettes(world, scene)
             bound_items(world, scene)
-            self._follow_motion(motion_vectors or any_blur)
+            self._follow_motion(motion_vectors or needs_motion)
             self._lights.place(world)
             self._empty_buffers()
             views = self._viewports.plan(world, frame, viewports, self._motion)
-            shadows = self._shadows.plan(frame, self._staging)
+            shadows = self._shadows.plan(frame, self._staging, held)
             frame._commands = shadows + views
             self._hand_over_buffers(frame)
         if all(frame.size):

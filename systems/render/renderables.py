@@ -42,6 +42,8 @@ class Catalog:
         """The first renderable with the same shadow, whose batch it joins; 0 if it casts none."""
         self.casting: Ints = np.zeros(0, np.int32)
         """The renderables that cast shadows, with those that share a batch together."""
+        self.shaped_casters: list[int] = []
+        """Those of them whose material changes the shape of the shadow."""
         self.is_empty: Bools = np.zeros(1, np.bool_)
         """Whether the mesh has nothing to draw. Scenes leave such items out."""
         self.empty_version = 0
@@ -51,7 +53,7 @@ class Catalog:
         self.reach = 0.0
         """The furthest that any shader moves a vertex."""
         self._reaches: Floats = np.zeros(1, np.float32)
-        self._dynamic: dict[int, int] = {}
+        self.dynamic: dict[int, int] = {}
         """For each renderable with a dynamic mesh, the mesh's version when it was bounded."""
         spheres = np.zeros((1, 4), np.float32)
         self.shapes = Shapes(spheres, np.zeros((1, 3), np.int32), spheres.copy())
@@ -76,17 +78,17 @@ class Catalog:
                 start, joints, targets = self.shapes.spans[number].tolist()
                 self._details.give_back(start, joints + targets)
                 self.shapes.spans[number] = 0
-                self._dynamic.pop(number, None)
+                self.dynamic.pop(number, None)
                 if renderable is not None:
                     self._describe(number, renderable)
             self._rank()
 
     def follow_meshes(self) -> None:
         """Take the bounds of each dynamic mesh again, if it was updated."""
-        if not self._dynamic:
+        if not self.dynamic:
             return
         self.refresh()
-        for number, version in self._dynamic.items():
+        for number, version in self.dynamic.items():
             if version != self.shared[number].mesh._version:
                 self._bound(number, self.shared[number])
 
@@ -105,7 +107,7 @@ class Catalog:
             self.is_empty[number] = is_empty
             self.empty_version += 1
         if renderable.mesh.dynamic:
-            self._dynamic[number] = renderable.mesh._version
+            self.dynamic[number] = renderable.mesh._version
             self.bounds_version += 1
 
     def _describe(self, number: int, renderable: Renderable) -> None:
@@ -158,6 +160,7 @@ class Catalog:
         self.caster_of = np.zeros_like(self.numbers)
         self.caster_of[casters] = casters[_first_use(shadows[keys["casts"]])]
         self.casting = casters[np.argsort(self.caster_of[casters], kind="stable")].astype(np.int32)
+        self.shaped_casters = numbers[keys["casts"] & (keys["shaping"] != 0)].tolist()
 
 
 def _first_use(keys: Longs) -> Longs:

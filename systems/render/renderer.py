@@ -37,6 +37,9 @@ class RenderStats(NamedTuple):
     """Lights in view that shone without the shadows that they asked for."""
     plan_time: float = 0.0
     draw_time: float = 0.0
+    triangles: int = 0
+    """In the `instances`."""
+    shadow_triangles: int = 0
 
 
 class Renderer:
@@ -112,30 +115,31 @@ class Renderer:
 
     def _draw(self, world: World, alpha: float | None) -> None:
         backend = self._backend
-        draw_calls = instances = shadow_draw_calls = 0
+        draw_calls = instances = triangles = shadow_draw_calls = shadow_triangles = 0
         with backend.current():
             screen = None if self._owns_context else self.ctx.fbo
             began = time.perf_counter()
-            frame = self.planner.plan(world, self.size, alpha=alpha)
+            frame = self.planner._plan(world, self.size, alpha, backend.shadow_keys)
             planned = time.perf_counter()
             backend.device.uploaded_bytes = 0
             if all(frame.size):
-                draw_calls, instances, shadow_draw_calls = backend.execute(
-                    frame, self._motion_vectors
-                )
+                counts = backend.execute(frame, self._motion_vectors)
+                draw_calls, instances, triangles, shadow_draw_calls, shadow_triangles = counts
                 self._warm(world, frame)
                 if screen is not None:
                     backend.present(screen)
-        self.stats = RenderStats(
-            draw_calls=draw_calls,
-            instances=instances,
-            uploaded_bytes=backend.device.uploaded_bytes,
-            gl_objects=len(backend.device.objects),
-            lights_dropped=frame.lights_dropped,
-            shadow_draw_calls=shadow_draw_calls,
-            shadows_dropped=frame.shadows_dropped,
-            plan_time=planned - began,
-            draw_time=time.perf_counter() - planned,
+        self.stats = RenderStats(  # By position, at half the cost.
+            draw_calls,
+            instances,
+            backend.device.uploaded_bytes,
+            len(backend.device.objects),
+            frame.lights_dropped,
+            shadow_draw_calls,
+            frame.shadows_dropped,
+            planned - began,
+            time.perf_counter() - planned,
+            triangles,
+            shadow_triangles,
         )
 
     def _warm(self, world: World, frame: Frame) -> None:

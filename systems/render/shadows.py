@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stepframe.engine.arrays import Array, Floats, Ints
+from stepframe.engine.arrays import Array, Bools, Floats, Ints, Longs
 from stepframe.engine.kernels import lights as placed_light
 from stepframe.engine.kernels.views import GROUP, list_casters
 from stepframe.engine.render import shadows
 from stepframe.engine.render.commands import Command, RenderOp, object_commands
-from stepframe.engine.render.frame import Frame, View
+from stepframe.engine.render.frame import Frame, Rect, View
 from stepframe.engine.render.lights import LightChoice, importance
 from stepframe.engine.render.shadows import (
     CASCADES,
@@ -22,12 +22,15 @@ from stepframe.engine.render.shadows import (
 from stepframe.engine.render.uniforms import Staging
 from stepframe.systems.render.batching import Instances
 from stepframe.systems.render.cameras import Shot
+from stepframe.systems.render.culling import Culler
+from stepframe.systems.render.kept_shadows import KeptShadows
 from stepframe.systems.render.lights import PlacedLights
 from stepframe.systems.render.scene import Scene
 
 _FAINTEST = 1e-3
 """In exposed lux: where the shadows of a light with no range end."""
 _SUN = -1
+_NO_LEVELS: Ints = np.zeros(0, np.int32)
 
 
 class _Lamp(NamedTuple):
@@ -46,14 +49,32 @@ class _Request(NamedTuple):
     lamps: list[_Lamp]
 
 
+class _Maps(NamedTuple):
+    """One view's tiles."""
+
+    view: View
+    tiles: Array
+    keys: Longs
+    is_stale: list[bool]
+    objects: list[Command]
+    """They draw the stale ones."""
+
+
 class ShadowPlanner:
     """Takes a `request` for each view that has lights with shadows, and then `plan`s them all."""
 
     def __init__(
-        self, scene: Scene, instances: Instances, placed: PlacedLights, largest_atlas: int
+        self,
+        scene: Scene,
+        instances: Instances,
+        culler: Culler,
+        placed: PlacedLights,
+        largest_atlas: int,
     ) -> None:
         self._scene = scene
         self._instances = instances
+        self._culler = culler
+        self._kept = KeptShadows(scene)
         self._placed = placed
         self._largest = largest_atlas
         self.requests: list[_Request] = []
@@ -86,13 +107,17 @@ class ShadowPlanner:
         self.requests.append(_Request(view, shot, lamps))
         return max(len(slots) - MAX_SHADOWED, 0)
 
-    def plan(self, frame: Frame, staging: Staging) -> list[Command]:
-        """Write each view's block of tiles. Returns the commands that draw the maps."""
-        commands: list[Command] = []
+    def plan(self, frame: Frame, staging: Staging, held: Longs) -> list[Command]:
+        """Write each view's block of tiles. Returns the commands that draw the maps.
+
+        It leaves out those that are `held`: the `shadow_keys` of the frame that was drawn last.
+        """
         if not self.requests:
-            return commands
+            return []
         sides, rects = self._pack_atlas()
         frame.atlas_size = self._size
+        self._kept.begin(held, self._size, self._instances.tint)
+        drawn = []
         for view, shot, lamps in self.requests:
             view.shadows_at = staging.reserve(SHADOW_UNIFORMS.itemsize)
             floats = staging.block(view.shadows_at, SHADOW_UNIFORMS.itemsize)
@@ -104,8 +129,20 @@ class ShadowPlanner:
             sides, rects = sides[count:], rects[count:]
             self._aim(block, tiles, shot, lamps)
             if count:
+                objects, keys, is_stale = self._casters(view, shot, tiles)
+                drawn.append(_Maps(view, tiles, keys, is_stale.tolist(), objects))
+        return self._commands(frame, drawn) if drawn else []
+
+    def _commands(self, frame: Frame, drawn: list[_Maps]) -> list[Command]:
+        frame.shadow_keys = np.concatenate([maps.keys for maps in drawn])
+        is_all_stale = all(all(maps.is_stale) for maps in drawn)
+        commands = []
+        for view, tiles, _, is_stale, objects in drawn:
+            if any(is_stale):
+                if not is_all_stale:
+                    view.stale_tiles = _texels(tiles["rect"][is_stale], self._size)
                 commands.append(Command(RenderOp.START_SHADOW, view))
-                commands += self._casters(tiles, int(shot.camera.layer_mask))
+                commands += objects
                 commands.append(Command(RenderOp.STOP_SHADOW, view))
         return commands
 
@@ -133,7 +170,25 @@ class ShadowPlanner:
             _fit(own, shot, self._placed.rows[place], self._placed.masks[place])
             first += count
 
-    def _casters(self, tiles: Array, view_mask: int) -> list[Command]:
+    def _casters(self, view: View, shot: Shot, tiles: Array) -> tuple[list[Command], Longs, Bools]:
+        """What draws the stale tiles; each tile's key; and whether each is stale."""
+        count = self._list_casters(tiles, int(shot.camera.layer_mask))
+        picked, tile_of = self._picked[:count], self._tiles[:count]
+        levels, numbers, version = None, _NO_LEVELS, 0
+        if detail := self._culler.detail:
+            # The levels that the view draws, or a surface would be shadowed by its other self.
+            levels = detail.choose(shot, view.area.height, picked, tile_of)
+            numbers, version = levels.numbers, detail.version
+            picked = picked[: len(numbers)]
+        count, keys, is_stale = self._kept.sift(tiles, (picked, tile_of, numbers), version)
+        if not count:
+            return [], keys, is_stale
+        levels = levels and levels._replace(numbers=numbers[:count])
+        batches = self._instances.pack_casters(picked[:count], tile_of, levels)
+        return object_commands(batches), keys, is_stale
+
+    def _list_casters(self, tiles: Array, view_mask: int) -> int:
+        """Fill `_picked` and `_tiles`, and return how far."""
         scene = self._scene
         items, catalog = scene.items, scene.catalog
         maps = tiles["to_clip"].copy().reshape(-1, 4), tiles["mask"].copy(), self._planes
@@ -142,9 +197,23 @@ class ShadowPlanner:
             picked, tile_of = self._picked, self._tiles
             count = list_casters(maps, casters, view_mask, catalog.reach, picked, tile_of)
             if count >= 0:
-                return object_commands(self._instances.pack_casters(picked[:count], tile_of))
+                return count
             room = 2 * max(len(picked), len(items.rows), GROUP * len(tiles))
             self._picked, self._tiles = np.empty((2, room), np.int32)
+
+
+def _texels(rects: Array, size: tuple[int, int]) -> list[Rect]:
+    """From tiles' `rect`s, which are fractions of the atlas."""
+    width, height = size
+    return [
+        (
+            round((x - w) * width),
+            round((y - h) * height),
+            round(2 * w * width),
+            round(2 * h * height),
+        )
+        for x, y, w, h in rects.tolist()
+    ]
 
 
 def _lamp(slot: int, place: int, light: Floats, sun_side: int) -> _Lamp:

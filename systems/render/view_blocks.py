@@ -7,12 +7,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 from stepframe.components.atmosphere import Fog, Sky
-from stepframe.components.camera import Camera
 from stepframe.engine.arrays import Doubles, Floats
 from stepframe.engine.assets.panorama import Panorama
 from stepframe.engine.kernels import blocks, layout
 from stepframe.engine.kernels.views import bin_lights, write_view
-from stepframe.engine.render.frame import TONEMAPS, Frame, View
+from stepframe.engine.render import lens
+from stepframe.engine.render.frame import TONEMAPS, Frame, History, View
 from stepframe.engine.render.uniforms import SETTINGS, Staging
 from stepframe.engine.world.world import World
 from stepframe.systems.render.cameras import Shot
@@ -44,6 +44,8 @@ class ViewBlocks:
         self._to_clip = np.zeros((4, 4))
         self._motion: MotionHistory | None = None
         self._seconds = 0.0
+        self.jitter: tuple[float, float] | None = None
+        """How far the blocks that are written next shift clip space."""
 
     def begin(self, world: World, motion: MotionHistory | None) -> None:
         scene = self._scene
@@ -55,12 +57,17 @@ class ViewBlocks:
         time = world.time
         self._seconds = max(time.elapsed - (1 - scene.composer.alpha) * time.dt, 0.0)
 
-    def settings(self, frame: Frame, view: View, camera: Camera, backdrop: bool) -> Sequence[float]:
-        """The floats of `SETTINGS`, as blocks.glsl names them. Also gives `view` its sky and fog.
+    def settings(self, frame: Frame, view: View, shot: Shot, backdrop: bool) -> Sequence[float]:
+        """The floats of `SETTINGS`, as blocks.glsl names them. Call it before a camera's `write`.
 
-        `backdrop` is whether the camera is the first in a viewport that is cleared.
+        It also gives `view` its sky, fog and history. `backdrop` is whether the camera is the first
+        in a viewport that is cleared.
         """
+        camera = shot.camera
         area = view.area
+        self.jitter = (
+            self._follow_history(view, shot, backdrop) if camera.temporal_antialiasing else None
+        )
         mask = int(camera.layer_mask)
         target_height = (frame.size if area.target is None else area.target.size)[1]
         return (
@@ -90,6 +97,12 @@ class ViewBlocks:
         SETTINGS.pack_into(block.data, 4 * blocks.VIEW_SETTINGS, *settings)
         if self._motion:
             previous = self._motion.previous_to_clip(shot, number, self._to_clip.copy())
+            if self.jitter:
+                # Both frames are shifted alike, so that motion vectors are free of the jitter.
+                previous = lens.nudged(previous, self.jitter)
+                projection = lens.nudged(shot.projection, self.jitter)
+                write_view(shot.view, projection, margin, self._to_clip, self.planes, block)
+            block[blocks.VIEW_JITTER : blocks.VIEW_JITTER + 2] = self.jitter or 0
             start = blocks.VIEW_PREVIOUS_TO_CLIP
             block[start : start + previous.size] = previous.ravel()
         return at
@@ -103,6 +116,13 @@ class ViewBlocks:
     def write_clip_plane(self, at: int, plane: Doubles) -> None:
         start = blocks.VIEW_CLIP_PLANE
         self._staging.block(at, _BYTES)[start : start + len(plane)] = plane
+
+    def _follow_history(self, view: View, shot: Shot, backdrop: bool) -> tuple[float, float]:
+        """Returns this frame's jitter."""
+        assert self._motion is not None
+        view.history = History(self._motion.age(shot), is_over_another=not backdrop)
+        x, y = lens.jitter(view.history.age)
+        return 2 * x / view.area.width, 2 * y / view.area.height
 
     def _shown(self, world: World, kind: type[T]) -> list[T]:
         if not world.storage.has(kind):
