@@ -9,6 +9,7 @@ import numpy as np
 from stepframe.engine.assets.texture import Texture
 from stepframe.engine.errors import PlatformError
 from stepframe.engine.gl.device import Device
+from stepframe.engine.gl.images import Form
 from stepframe.engine.gl.lifetime import Copies
 from stepframe.engine.gl.materials import Materials
 from stepframe.engine.render.commands import HudBatch
@@ -132,7 +133,7 @@ class HudDrawer:
         return buffer, self._device.own(self._ctx.vertex_array(program, content))
 
     def _image(self, texture: Texture) -> tuple[moderngl.Texture, moderngl.Sampler]:
-        image = self._images[texture.image].texture(texture.image, True)
+        image = self._images[texture.image].texture(texture.image, Form.PREMULTIPLIED)
         return image, self._sampler(texture.filter, texture.min_filter, texture.mipmap_filter)
 
     def _sampler(

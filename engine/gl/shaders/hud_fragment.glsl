@@ -38,7 +38,7 @@ vec4 glyph() {
 vec4 image(sampler2D picture, vec2 across, vec2 down) {
     // Half a texel in, so that no neighbour in a sheet bleeds into the region.
     vec2 texel = clamp(place, source.xy + 0.5, source.zw - 0.5), size = textureSize(picture, 0);
-    return premultiplied(textureGrad(picture, texel / size, across / size, down / size) * color);
+    return textureGrad(picture, texel / size, across / size, down / size) * premultiplied(color);
 }
 
 void main() {
