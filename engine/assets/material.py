@@ -116,6 +116,11 @@ class Material(Value):
         return self.alpha_mode in ("blend", "add")
 
     @cached_property
+    def _shows_far_walls(self) -> bool:
+        """Whether back faces show through front ones, so that their order matters."""
+        return self.alpha_mode == "blend" and self.double_sided
+
+    @cached_property
     def _shapes_shadow(self) -> bool:
         """Whether its shadow may differ from its mesh's."""
         return self.alpha_mode == "mask" or bool(self.shader or self.billboard)

@@ -16,6 +16,10 @@ from stepframe.engine.value import Immutable, note_made
 Mode = Literal["triangles", "lines", "points"]
 CORNERS = {"triangles": 3, "lines": 2, "points": 1}
 MAX_JOINTS = 65_536
+ARRAYS = (
+    *("positions", "indices", "normals", "uvs", "uvs1", "colors", "tangents", "joints", "weights"),
+    *("morph_positions", "morph_normals", "morph_tangents"),
+)
 
 
 class Mesh(Immutable):
@@ -126,7 +130,8 @@ class Mesh(Immutable):
             arrays = {}
         arrays |= {name: value for name, value in given.items() if value is not None}
         new = Mesh(**arrays, mode=self.mode, flat=self.flat, dynamic=True)
-        self.__dict__.pop("_sphere", None)
+        for worked_out in ("_sphere", "_is_planar"):
+            self.__dict__.pop(worked_out, None)
         self.__dict__.update(new.__dict__, _version=self._version + 1)
 
     @staticmethod
@@ -169,6 +174,36 @@ class Mesh(Immutable):
             return np.zeros(4, np.float32)
         groups = np.zeros(len(self.positions), np.int32)
         return surface.bounding_spheres(self.positions, groups, 1).ravel()
+
+    @cached_property
+    def _is_planar(self) -> bool:
+        """Whether it always lies in one plane, so that no part of it can be behind another."""
+        is_rigid = self.joints is None and self.morph_positions is None
+        return is_rigid and surface.is_planar(self.positions)
+
+    def _with_tangents(self, uv_set: int) -> "Mesh":
+        """A copy that has tangents along a set of UVs, and follows this mesh's updates.
+
+        A mesh that can have none is returned as it is.
+        """
+        from stepframe.engine.assets import tangent_space  # Only a game with normal maps pays.
+
+        sets = [uvs for uvs in (self.uvs, self.uvs1) if uvs is not None]
+        if not sets or self.mode != "triangles":
+            return self
+        copies: dict[int, Mesh] = self.__dict__.setdefault("_tangent_copies", {})
+        copy = copies.get(uv_set)
+        if copy is None or copy._version != self._version:
+            arrays = {name: self.__dict__[name] for name in ARRAYS}
+            if self.dynamic:
+                triangles = self.indices.reshape(-1, 3)
+                given = self.positions, self.normals, sets[-uv_set], triangles
+                arrays["tangents"] = surface.uv_tangents(*given)
+            else:
+                arrays = tangent_space.with_tangents(arrays, sets[-uv_set])
+            copy = copies.setdefault(uv_set, Mesh.__new__(Mesh))  # Its arrays are checked already.
+            copy.__dict__.update(arrays, mode=self.mode, flat=self.flat, _version=self._version)
+        return copy
 
     @cached_property
     def _joint_spheres(self) -> Floats:

@@ -19,7 +19,10 @@ def smooth_normals(positions: Floats, triangles: Array) -> Floats:
 
 
 def uv_tangents(positions: Floats, normals: Floats, uvs: Floats, triangles: Array) -> Floats:
-    """(n, 4) tangents towards +u. `cross(normal, xyz) * w` points up the image, towards -v."""
+    """(n, 4) tangents towards +u. `cross(normal, xyz) * w` points up the image, towards -v.
+
+    These are quick, for meshes that change. `tangent_space` has those that maps are baked for.
+    """
     a, b, c = positions.astype(np.float64)[triangles.T]
     uv_a, uv_b, uv_c = uvs.astype(np.float64)[triangles.T]
     (u1, v1), (u2, v2) = (uv_b - uv_a).T[..., None], (uv_c - uv_a).T[..., None]
@@ -30,16 +33,29 @@ def uv_tangents(positions: Floats, normals: Floats, uvs: Floats, triangles: Arra
     across -= normals * np.sum(across * normals, axis=1, keepdims=True)
     # Where u runs along the normal, only rounding error is left, and that points anywhere.
     across[np.linalg.norm(across, axis=1) < 1e-4 * length] = 0
-    any_side = np.cross(normals, np.eye(3)[np.argmin(np.abs(normals), axis=1)])
-    tangents = unit_rows(across, unit_rows(any_side, (1, 0, 0)))
+    tangents = unit_rows(across, any_tangents(normals))
     sign = np.where(np.sum(np.cross(normals, tangents) * down, axis=1) > 0, -1, 1)
     return np.column_stack([tangents, sign]).astype(np.float32)
+
+
+def any_tangents(normals: Floats) -> Floats:
+    """A unit vector across each normal, for where UVs give no direction."""
+    return unit_rows(np.cross(normals, np.eye(3)[np.argmin(np.abs(normals), axis=1)]), (1, 0, 0))
 
 
 def _sum_at_corners(values: Array, triangles: Array, count: int) -> Doubles:
     corners = triangles.ravel()
     sums = [np.bincount(corners, np.repeat(part, 3), count) for part in values.T]
     return np.column_stack(sums).astype(np.float64)
+
+
+def is_planar(points: Floats) -> bool:
+    """Whether they lie in one plane, to within a ten-thousandth of their spread."""
+    if len(points) < 4:
+        return True
+    offsets = points - points.mean(axis=0, dtype=np.float64)
+    least, _, most = np.linalg.eigvalsh(offsets.T @ offsets)
+    return bool(least <= 1e-8 * most)
 
 
 def bounding_spheres(points: Floats, groups: Array, count: int) -> Floats:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import moderngl
 
-from stepframe.engine.gl import raw
+from stepframe.engine.gl import features, raw
 from stepframe.engine.gl.streams import Streams
 from stepframe.engine.kernels.blocks import INSTANCE, INSTANCE_MASK, STYLE, STYLE_UV_RECT
 
@@ -42,14 +42,15 @@ _INSTANCE_BYTES, _STYLE_BYTES = INSTANCE.itemsize, STYLE.itemsize
 
 
 class InstancedArray:
-    """For OpenGL 3.3. `mode` and `corners` are those of its mesh."""
+    """For OpenGL 3.3. `mode` and `corners` are those of its mesh, and `bits` of its program."""
 
     def __init__(
-        self, gl: raw.Raw, array: moderngl.VertexArray, is_styled: bool, mode: int, corners: int
+        self, gl: raw.Raw, array: moderngl.VertexArray, bits: int, mode: int, corners: int
     ) -> None:
         self.array = array
         self._gl = gl
-        self._is_styled = is_styled
+        self._is_styled = bool(bits & features.STYLED)
+        self._repeats = 2 if bits & features.WALLS_IN_TURN else 1
         self._mode = mode
         self._corners = corners
 
@@ -58,7 +59,7 @@ class InstancedArray:
         self._bind(_OF_INSTANCE, streams.instances, first, _INSTANCE_BYTES)
         if self._is_styled:
             self._bind(_OF_STYLE, streams.styles, first, _STYLE_BYTES)
-        raw.renderer(self.array)(self._mode, self._corners, 0, length)
+        raw.renderer(self.array)(self._mode, self._corners, 0, length * self._repeats)
 
     def _bind(
         self, attributes: tuple[_Attribute, ...], buffer: moderngl.Buffer, first: int, stride: int
@@ -66,26 +67,28 @@ class InstancedArray:
         bind = raw.binder(self.array)
         rows = raw.unwrapped(buffer)
         for location, offset, kind, layout, _, _ in attributes:
-            bind(location, kind, rows, layout, first * stride + offset, stride, 1, False)
+            bind(
+                location, kind, rows, layout, first * stride + offset, stride, self._repeats, False
+            )
 
 
 class BaseInstanceArray(InstancedArray):
     """For OpenGL 4.5. The attributes of an instance share a binding, as do those of its style."""
 
     def __init__(
-        self, gl: raw.Raw, array: moderngl.VertexArray, is_styled: bool, mode: int, corners: int
+        self, gl: raw.Raw, array: moderngl.VertexArray, bits: int, mode: int, corners: int
     ) -> None:
-        super().__init__(gl, array, is_styled, mode, corners)
+        super().__init__(gl, array, bits, mode, corners)
         self._name = array.glo
         self._reads: moderngl.Buffer | None = None
         """The buffer of instances that it points at. Each has its own buffer of styles."""
         self._share(_OF_INSTANCE, _INSTANCE_BINDING)
-        if is_styled:
+        if self._is_styled:
             self._share(_OF_STYLE, _STYLE_BINDING)
 
     def _share(self, attributes: tuple[_Attribute, ...], binding: int) -> None:
         gl, name = self._gl, self._name
-        gl.VertexArrayBindingDivisor(name, binding, 1)
+        gl.VertexArrayBindingDivisor(name, binding, self._repeats)
         for location, offset, kind, _, parts, gl_type in attributes:
             if kind == "i":
                 gl.VertexArrayAttribIFormat(name, location, parts, gl_type, offset)
@@ -100,7 +103,7 @@ class BaseInstanceArray(InstancedArray):
             self._point_at(streams)
         gl.BindVertexArray(self._name)
         gl.DrawElementsInstancedBaseInstance(
-            self._mode, self._corners, raw.UNSIGNED_INT, None, length, first
+            self._mode, self._corners, raw.UNSIGNED_INT, None, length * self._repeats, first
         )
 
     def _point_at(self, streams: Streams) -> None:

@@ -17,6 +17,7 @@ _WIDTHS = {
     "BILLBOARD": 2,
     "CUSTOM": 1,
     "FOGGED": 1,
+    "WALLS_IN_TURN": 1,
     "COLOR_MAP": 1,
     "METALLIC_ROUGHNESS_MAP": 1,
     "NORMAL_MAP": 1,
@@ -40,6 +41,8 @@ def pack(**values: int) -> int:
 
 
 HAS_TANGENTS = pack(HAS_TANGENTS=1)
+WALLS_IN_TURN = pack(WALLS_IN_TURN=1)
+"""An instance is drawn twice over: its back faces, and then its front faces."""
 STYLED = pack(STYLED=1)
 MOTION = pack(MOTION=1)
 GLOW = pack(GLOW=1)
@@ -66,6 +69,7 @@ def needed(bits: int) -> int:
     has["LIT"] &= not (has["FLAT"] and has["FACELESS"]) and not has["CASTING"]
     has["FOG"] &= has["FOGGED"]
     unused = ["FOGGED", "FACELESS", "NORMAL_MAP"]
+    has["WALLS_IN_TURN"] &= not has["FACELESS"] and not has["CASTING"]
     has["HAS_TANGENTS"] &= has["NORMAL_MAP"]
     if not has["LIT"] and not has["CUSTOM"]:
         unused += "SKY", "SHADOWS", "FLAT", "HAS_TANGENTS"

@@ -1,5 +1,7 @@
-"""Materials and their images on the GPU."""
+"""Materials on the GPU."""
 
+import math
+import re
 from typing import Any
 
 import moderngl
@@ -10,6 +12,7 @@ from stepframe.engine.assets.shader import Shader, Uniforms
 from stepframe.engine.assets.texture import Image, Texture
 from stepframe.engine.gl import features, raw
 from stepframe.engine.gl.device import Device
+from stepframe.engine.gl.images import Form, GpuImage
 from stepframe.engine.gl.lifetime import Copies
 from stepframe.engine.gl.programs import GAME_UNITS, Program, Unit
 from stepframe.engine.render.passes import Effect
@@ -21,55 +24,8 @@ _MAPS = {
     Unit.occlusion_map: "occlusion_texture",
     Unit.emissive_map: "emissive_texture",
 }
-_SRGB_MAPS = Unit.color_map, Unit.emissive_map
-
-
-class GpuImage:
-    """An image goes up once as sRGB and once as linear, if it is ever read both ways."""
-
-    def __init__(self, device: Device) -> None:
-        self._device = device
-        self._textures: dict[bool, moderngl.Texture] = {}
-        self._versions: dict[bool, int] = {}
-
-    def texture(self, image: Image, srgb: bool) -> moderngl.Texture:
-        """With the image's latest pixels. A target is always read as the light that was drawn."""
-        srgb |= image.kind == "target"
-        if self._versions.get(srgb) != image.version:
-            device = self._device
-            if srgb in self._textures and self._textures[srgb].size != image.size:
-                device.release(self._textures.pop(srgb))  # Its file has been edited.
-            if srgb in self._textures:
-                self._textures[srgb].write(image.pixels.data)
-            else:
-                device.check_size(image.size, "A texture")
-                encoding = raw.SRGB8_ALPHA8 if srgb else None
-                made = device.ctx.texture(
-                    image.size, 4, image.pixels.data, internal_format=encoding
-                )
-                self._textures[srgb] = device.own(made)
-            self._textures[srgb].build_mipmaps()
-            self._versions[srgb] = image.version
-            device.uploaded_bytes += image.pixels.nbytes
-        return self._textures[srgb]
-
-    def is_uploaded(self, srgb: bool) -> bool:
-        return srgb in self._versions
-
-    def reserve(self, image: Image, srgb: bool) -> moderngl.Texture:
-        """For the caller to fill in pieces. Until `mark_uploaded`, `texture` uploads it whole."""
-        if srgb not in self._textures:
-            self._device.check_size(image.size, "A texture")
-            encoding = raw.SRGB8_ALPHA8 if srgb else None
-            made = self._device.ctx.texture(image.size, 4, internal_format=encoding)
-            self._textures[srgb] = self._device.own(made)
-        return self._textures[srgb]
-
-    def mark_uploaded(self, srgb: bool, version: int) -> None:
-        self._versions[srgb] = version
-
-    def release(self) -> None:
-        self._device.release(*self._textures.values())
+_STRAIGHT, _PREMULTIPLIED, _MIPMAPPED_CUT_OUT = range(3)  # How maps.glsl reads a map.
+_SETS_ALPHA = re.compile(r"\.alpha\s*\+?=(?!=)")
 
 
 class GpuMaterial:
@@ -78,7 +34,7 @@ class GpuMaterial:
     def __init__(self) -> None:
         self.bits = 0
         self.values: list[tuple[str, bytes, int]] = []
-        self.maps: list[tuple[int, GpuImage, Image, bool, moderngl.Sampler]] = []
+        self.maps: list[tuple[int, GpuImage, Image, Form, moderngl.Sampler]] = []
         self.programs: dict[int, Program] = {}
         """By the features of the mesh, the batch and the view."""
         self._token = object()
@@ -88,8 +44,8 @@ class GpuMaterial:
             program.holds = self._token  # Not itself, which would keep its images alive.
             for name, data, item_bytes in self.values:
                 program.write(name, data, item_bytes)
-        for unit, copy, image, srgb, sampler in self.maps:
-            copy.texture(image, srgb).use(unit)
+        for unit, copy, image, form, sampler in self.maps:
+            copy.texture(image, form).use(unit)
             sampler.use(unit)
 
     def release(self) -> None:
@@ -136,27 +92,31 @@ class Materials:
         for unit, name in _MAPS.items():
             if texture := getattr(m, name):
                 made.bits |= features.pack(**{unit.name.upper(): 1})
-                values[3 + 2 * unit : 5 + 2 * unit] = [
-                    (*r, texture.uv_set) for r in texture._uv_rows
-                ]
-                self._add_map(made, int(unit), texture, unit in _SRGB_MAPS)
+                form = _form_of(m, unit, texture)
+                across, down = texture._uv_rows
+                values[3 + 2 * unit] = *across, texture.uv_set
+                values[4 + 2 * unit] = *down, _reading(m, texture, form)
+                self._add_map(made, int(unit), texture, form)
         made.values.append(("material", values.tobytes(), 16))
+        if m.normal_texture:
+            made.values.append(("normal_turn", _normal_turn(m.normal_texture), 16))
 
     def _add_uniforms(self, made: GpuMaterial, shader: Shader, uniforms: Uniforms) -> None:
         units = iter(GAME_UNITS)
         for name, value in uniforms:
             kind, length = shader._declared[name]
             if kind == "sampler2D":
-                self._add_map(made, next(units), value, not name.endswith("_data"))
+                form = Form.DATA if name.endswith("_data") else Form.COLOR
+                self._add_map(made, next(units), value, form)
             else:
                 array: Any = np.array(value, np.int32 if kind in ("int", "bool") else np.float32)
                 data = (array.reshape(-1, 4, 4).mT if kind == "mat4" else array).tobytes()
                 made.values.append((name, data, len(data) // length))
 
-    def _add_map(self, made: GpuMaterial, unit: int, texture: Texture, srgb: bool) -> None:
+    def _add_map(self, made: GpuMaterial, unit: int, texture: Texture, form: Form) -> None:
         self._units.add(unit)
         image = texture.image
-        made.maps.append((unit, self.images[image], image, srgb, self._sampler(texture)))
+        made.maps.append((unit, self.images[image], image, form, self._sampler(texture)))
 
     def _sampler(self, texture: Texture) -> moderngl.Sampler:
         smooth = texture.filter == texture.min_filter == texture.mipmap_filter == "linear"
@@ -176,3 +136,33 @@ class Materials:
                 self._device.gl.SamplerParameteri(raw.sampler_name(sampler), axis, raw.WRAPS[mode])
             self._samplers[key] = self._device.own(sampler)
         return self._samplers[key]
+
+
+def _form_of(material: Material, unit: Unit, texture: Texture) -> Form:
+    if unit not in (Unit.color_map, Unit.emissive_map):
+        return Form.DATA
+    # An emissive map's alpha means nothing, unless its image is also the one that cuts the surface.
+    gives_alpha = material.texture is not None and texture.image is material.texture.image
+    return Form.PREMULTIPLIED if gives_alpha and _hides_clear_texels(material) else Form.COLOR
+
+
+def _hides_clear_texels(material: Material) -> bool:
+    """If it may show them, they have to keep their colour."""
+    if material.shader is not None and _SETS_ALPHA.search(material.shader.code):
+        return False
+    return material._blended or (material.alpha_mode == "mask" and material.alpha_cutoff > 0)
+
+
+def _reading(material: Material, texture: Texture, form: Form) -> int:
+    if form != Form.PREMULTIPLIED:
+        return _STRAIGHT
+    is_cut_out = material.alpha_mode == "mask" and texture.mipmap_filter is not None
+    return _MIPMAPPED_CUT_OUT if is_cut_out else _PREMULTIPLIED
+
+
+def _normal_turn(texture: Texture) -> bytes:
+    """Undoes a normal map's rotation and mirroring. Its scale leaves the slopes as they are."""
+    cos, sin = math.cos(texture.rotation), math.sin(texture.rotation)
+    across, up = (-1 if part < 0 else 1 for part in texture.scale)
+    columns = (across * cos, -up * sin), (across * sin, up * cos)
+    return np.array(columns, np.float32).tobytes()

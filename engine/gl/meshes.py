@@ -8,7 +8,6 @@ import numpy as np
 
 from stepframe.engine.arrays import Array
 from stepframe.engine.assets.mesh import Mesh
-from stepframe.engine.assets.surface import uv_tangents
 from stepframe.engine.gl import features, raw
 from stepframe.engine.gl.arrays import BaseInstanceArray, InstancedArray
 from stepframe.engine.gl.device import BufferTexture, Device
@@ -54,16 +53,14 @@ class GpuMesh:
                 self._add(_WEIGHTS + 2 * group, mesh.weights[:, 4 * group : 4 * group + 4])
         self._morphs: tuple[moderngl.Buffer, BufferTexture] | None = None
         self._morph_size = len(mesh._morph_reach), len(mesh.positions)
-        faces = mesh.mode == "triangles"
         self.bits = features.pack(
             INFLUENCES=influences // 4,
             MORPH_PARTS=self._add_morphs(mesh),
             HAS_UVS=_UVS in self._attributes,
             HAS_COLORS=_COLOR in self._attributes,
             FLAT=mesh.flat,
-            # If it has none, they are made from its UVs when a normal map first needs them.
-            HAS_TANGENTS=mesh.tangents is not None or (faces and mesh.uvs is not None),
-            FACELESS=not faces,
+            HAS_TANGENTS=mesh.tangents is not None,
+            FACELESS=mesh.mode != "triangles",
         )
 
     def _add(self, location: int, values: Array | None) -> None:
@@ -85,9 +82,9 @@ class GpuMesh:
             self._morphs = buffer, BufferTexture(self._device, buffer, raw.RGBA32F, "morph targets")
         return len(parts)
 
-    def drawer(self, program: Program, mesh: Mesh) -> Draw:
+    def drawer(self, program: Program) -> Draw:
         """What draws rows of the frame's instances, while `program` is in use."""
-        array = self._arrays.get(program) or self._new_array(program, mesh)
+        array = self._arrays.get(program) or self._new_array(program)
         if self._morphs is None and not program.bits & features.MOTION:
             return array.draw
         return partial(self._draw_with_uniforms, program, array)
@@ -101,18 +98,13 @@ class GpuMesh:
             program.set("morph_size", self._morph_size)
         array.draw(streams, first, length)
 
-    def _new_array(self, program: Program, mesh: Mesh) -> InstancedArray:
-        lacks_tangents = program.bits & features.HAS_TANGENTS and _TANGENT not in self._attributes
-        if lacks_tangents and mesh.uvs is not None:
-            triangles = mesh.indices.reshape(-1, 3)
-            self._add(_TANGENT, uv_tangents(mesh.positions, mesh.normals, mesh.uvs, triangles))
+    def _new_array(self, program: Program) -> InstancedArray:
         array = self._device.own(self._device.ctx.vertex_array(program.program, [], self._indices))
         for location, (buffer, kind, layout) in self._attributes.items():
             array.bind(location, kind, buffer, layout)
         gl = self._device.gl
-        is_styled = bool(program.bits & features.STYLED)
         wrap = BaseInstanceArray if gl.has_4_5 else InstancedArray
-        self._arrays[program] = wrap(gl, array, is_styled, self._mode, self._corners)
+        self._arrays[program] = wrap(gl, array, program.bits, self._mode, self._corners)
         return self._arrays[program]
 
     def release(self) -> None:

@@ -7,6 +7,7 @@ from stepframe.engine.assets.material import Material
 from stepframe.engine.assets.mesh import Mesh
 from stepframe.engine.assets.texture import Image
 from stepframe.engine.gl import features, raw
+from stepframe.engine.gl.images import Form
 from stepframe.engine.gl.materials import GpuMaterial
 from stepframe.engine.gl.meshes import Draw
 from stepframe.engine.gl.post import Post
@@ -36,6 +37,7 @@ class Run:
         self.gl = resources.device.gl
         self.meshes = resources.meshes
         self.materials = resources.materials.copies
+        self.handlers = _HANDLERS
         self.draw_calls = self.instances = self.shadow_draw_calls = self.hud_draw_calls = 0
         self.targets: dict[Image | None, Target] = {}
         self.bits = 0
@@ -43,7 +45,7 @@ class Run:
         self.summing = self.atlas_is_clear = False
 
     def execute(self) -> None:
-        handlers = _HANDLERS
+        handlers = self.handlers
         for op, data in self.frame._commands:
             if op in handlers:
                 handlers[op](self, data)
@@ -83,11 +85,13 @@ class Run:
             self.target.clear_color(_BLACK)
         self.target.use(self.rect)
         if area.clear_color is not None:
-            self.target.clear_color(area.clear_color)
+            red, green, blue, alpha = area.clear_color
+            share = 1.0 if image is None else alpha  # A texture is read as premultiplied.
+            self.target.clear_color((red * share, green * share, blue * share, alpha))
 
     def stop_viewport(self, _: None) -> None:
         if image := self.area.target:
-            texture = self.resources.materials.images[image].texture(image, True)
+            texture = self.resources.materials.images[image].texture(image, Form.COLOR)
             self._post().publish(self.resources.canvases[image].outlet(texture))
 
     def start_layer(self, view: View) -> None:
@@ -206,6 +210,10 @@ class Run:
         self, mesh: Mesh, material: Material, translated: GpuMaterial, bits: int
     ) -> tuple[Program, Draw]:
         """Upload the mesh and compile the program, if that is still to do."""
+        if material.normal_texture is not None and mesh.tangents is None:
+            mesh = mesh._with_tangents(material.normal_texture.uv_set)
+        if material._shows_far_walls and not mesh._is_planar:
+            bits |= features.WALLS_IN_TURN
         geometry = self.meshes[mesh]
         if geometry.version != mesh._version:
             geometry.update(mesh)
@@ -215,7 +223,7 @@ class Run:
             needed = features.needed(bits | translated.bits)
             program = self.resources.programs.get("mesh", needed, material.shader)
             translated.programs[bits] = program
-        return program, geometry.drawer(program, mesh)
+        return program, geometry.drawer(program)
 
     def render_hud(self, batch: HudBatch) -> None:
         if not self.hud_draw_calls:
@@ -240,7 +248,9 @@ class Run:
         return Post(self.resources.programs, self.switches, self.target, self.rect)
 
 
-_HANDLERS: dict[RenderOp, Callable[[Run, Any], None]] = {
-    op: getattr(Run, op.name.lower()) for op in RenderOp if hasattr(Run, op.name.lower())
-}
-_HANDLERS[OBJECTS] = Run.objects
+def handlers_of(kind: type[Run]) -> dict[RenderOp, Callable[[Run, Any], None]]:
+    named = {op: op.name.lower() for op in RenderOp} | {OBJECTS: "objects"}
+    return {op: getattr(kind, name) for op, name in named.items() if hasattr(kind, name)}
+
+
+_HANDLERS = handlers_of(Run)

@@ -9,7 +9,7 @@ from stepframe.engine.arrays import Bytes
 from stepframe.engine.assets.texture import Image
 from stepframe.engine.gl import raw
 from stepframe.engine.gl.device import Device
-from stepframe.engine.gl.materials import GpuImage
+from stepframe.engine.gl.images import Form, GpuImage, texels_in
 
 _BAND_BYTES = 1 << 20
 _BAND_LEVELS = 4
@@ -17,21 +17,22 @@ _BAND_LEVELS = 4
 _RGBA, _RGBA8, _UNSIGNED_BYTE = 0x1908, 0x8058, 0x1401
 
 
-def upload(device: Device, held: GpuImage, image: Image, srgb: bool) -> Iterator[None]:
+def upload(device: Device, held: GpuImage, image: Image, form: Form) -> Iterator[None]:
     """It pauses between pieces. The result is the same as that of `held.texture`."""
-    if image.kind != "fixed" or held.is_uploaded(srgb):
+    form = held.stored_form(image, form)
+    if image.kind != "fixed" or held.is_uploaded(form):
         return
     version = image.version
-    for _ in _pieces(device, held.reserve(image, srgb), image.pixels, srgb):
+    for _ in _pieces(device, held.reserve(image, form), image.pixels, form):
         yield
-        if held.is_uploaded(srgb):  # A frame needed it meanwhile, and uploaded all of it.
+        if held.is_uploaded(form):  # A frame needed it meanwhile, and uploaded all of it.
             return
-    held.mark_uploaded(srgb, version)
+    held.mark_uploaded(form, version)
 
 
-def _pieces(device: Device, texture: moderngl.Texture, pixels: Bytes, srgb: bool) -> Iterator[None]:
+def _pieces(device: Device, texture: moderngl.Texture, pixels: Bytes, form: Form) -> Iterator[None]:
     width, height = texture.size
-    encoding = raw.SRGB8_ALPHA8 if srgb else _RGBA8
+    encoding = _RGBA8 if form == Form.DATA else raw.SRGB8_ALPHA8
     levels, last = _levels_by_band(device, pixels), max(width, height).bit_length() - 1
     if levels:
         yield  # Software clears the memory at each of the two allocations.
@@ -40,7 +41,7 @@ def _pieces(device: Device, texture: moderngl.Texture, pixels: Bytes, srgb: bool
     shrunk = []
     for top in range(0, height, rows):
         yield
-        band = pixels[top : top + rows]
+        band = texels_in(form, pixels[top : top + rows])
         texture.write(band.data, (0, top, width, len(band)))
         device.uploaded_bytes += band.nbytes
         if levels:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from stepframe.engine.assets.material import Material
 from stepframe.engine.assets.texture import Image
+from stepframe.engine.gl.images import Form
 from stepframe.engine.gl.resources import Resources
 from stepframe.engine.gl.run import Run
 from stepframe.engine.gl.streams import Streams
@@ -41,10 +42,11 @@ class Warmer:
                 self._rehearse(task)
                 yield
         elif isinstance(task, Image):
-            yield from upload(self._device, materials.images[task], task, True)
+            for form in (Form.PREMULTIPLIED, Form.COLOR):  # They are one if it has no alpha.
+                yield from upload(self._device, materials.images[task], task, form)
         else:
-            for _, held, image, srgb, _ in materials.copies[task].maps:
-                yield from upload(self._device, held, image, srgb)
+            for _, held, image, form, _ in materials.copies[task].maps:
+                yield from upload(self._device, held, image, form)
 
     def _rehearse(self, frame: Frame) -> None:
         resources = self._resources

@@ -1,9 +1,11 @@
 """Builds meshes from OBJ's separately indexed positions, UVs and normals."""
 
+from typing import Any
+
 import numpy as np
 
 from stepframe.engine.arrays import Array, Doubles
-from stepframe.engine.assets import limits, surface
+from stepframe.engine.assets import limits, surface, tangent_space
 from stepframe.engine.assets.mesh import Mesh, Mode
 from stepframe.engine.assets.obj import polygons
 from stepframe.engine.assets.obj.parsing import ABSENT, ObjText, Part
@@ -47,20 +49,12 @@ class Geometry:
         positions = points[kept].astype(np.float32)
         units = surface.unit_rows(normals[kept], (0, 1, 0))
         uvs = self._uvs[used[:, 1]].astype(np.float32) if (used[:, 1] != ABSENT).any() else None
-        tangents = None
-        if with_tangents and uvs is not None and mode == "triangles":
-            tangents = surface.uv_tangents(positions, units, uvs, indices)
         colors = None if self._colors is None else self._colors[used[:, 0]]
-        return Mesh(
-            positions,
-            indices,
-            normals=units,
-            uvs=uvs,
-            tangents=tangents,
-            colors=colors,
-            mode=mode,
-            flat=flat,
-        )
+        arrays: dict[str, Any] = {"positions": positions, "indices": indices, "normals": units}
+        arrays |= {"uvs": uvs, "colors": colors}
+        if with_tangents and uvs is not None and mode == "triangles":
+            arrays = tangent_space.with_tangents(arrays, uvs)
+        return Mesh(**arrays, mode=mode, flat=flat)
 
     def _check(self, corners: Array, lines: Array) -> None:
         counts = len(self._positions), len(self._uvs) - 1, len(self._normals) - 1

@@ -22,24 +22,7 @@ struct Surface {
 };
 
 #include "lighting.glsl"
-
-// 0: colour. 1: emission and alpha cutoff. 2: metallic, roughness, normal scale, occlusion
-// strength. Then two rows for each map: (u, v, 1) to its coordinates, and in w its UV set.
-uniform vec4 material[13];
-uniform sampler2D color_map;
-uniform sampler2D metallic_roughness_map;
-uniform sampler2D normal_map;
-uniform sampler2D occlusion_map;
-uniform sampler2D emissive_map;
-
-vec4 read_map(sampler2D map, int index) {
-    vec4 across = material[3 + 2 * index], down = material[4 + 2 * index];
-    vec3 uv = vec3(0.0, 0.0, 1.0);
-#if HAS_UVS || CUSTOM
-    uv.xy = across.w > 0.5 ? v_uvs.zw : v_uvs.xy;
-#endif
-    return texture(map, vec2(dot(across.xyz, uv), dot(down.xyz, uv)));
-}
+#include "maps.glsl"
 
 #if PLACED
 void place_surface(inout Surface s) {
@@ -56,6 +39,7 @@ void place_surface(inout Surface s) {
     s.face_normal = normal * side;
 #if HAS_TANGENTS
     vec3 bump = (read_map(normal_map, 2).xyz * 2.0 - 1.0) * vec3(material[2].zz, 1.0);
+    bump.xy = mat2(normal_turn) * bump.xy;
     vec3 tangent = unit_vector(v_tangent.xyz - normal * dot(normal, v_tangent.xyz));
     normal = unit_vector(mat3(tangent, cross(normal, tangent) * sign(v_tangent.w), normal) * bump);
 #endif
@@ -77,7 +61,11 @@ Surface read_surface() {
     s.emission *= v_tint.rgb;
 #endif
 #if COLOR_MAP
-    color *= read_map(color_map, 0);
+    vec4 texel = read_color_map(color_map, 0);
+#if MASK
+    texel.a = cut_out_alpha(texel.a);
+#endif
+    color *= texel;
 #endif
     s.color = color.rgb;
     s.alpha = color.a;
@@ -90,7 +78,7 @@ Surface read_surface() {
     s.occlusion = mix(1.0, read_map(occlusion_map, 3).r, material[2].w);
 #endif
 #if EMISSIVE_MAP
-    s.emission *= read_map(emissive_map, 4).rgb;
+    s.emission *= read_color_map(emissive_map, 4).rgb;
 #endif
 #if PLACED
     place_surface(s);
@@ -105,6 +93,9 @@ Surface read_surface() {
 #pragma hook
 
 void main() {
+#if WALLS_IN_TURN
+    if (gl_FrontFacing != (v_is_near_wall == 1)) discard;  // Whole triangles, so derivatives hold.
+#endif
     Surface s = read_surface();
 #if HOOKED
     fragment(s);

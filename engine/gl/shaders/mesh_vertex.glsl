@@ -149,6 +149,9 @@ void main() {
     v_normal = v.normal;
     v_mask = uint(in_instance.x);
 #endif
+#if WALLS_IN_TURN
+    v_is_near_wall = gl_InstanceID & 1;  // Each instance comes twice.
+#endif
 #if HAS_TANGENTS
     v_tangent = vec4(vec4(morphed(in_tangent.xyz, 2, 0), 0.0) * model, in_tangent.w * handedness);
 #endif
@@ -162,7 +165,7 @@ void main() {
     v_custom = v.custom;
 #endif
 #if MOTION
-    int at = 4 * (first_instance + gl_InstanceID);
+    int at = 4 * (first_instance + (gl_InstanceID >> WALLS_IN_TURN));
     ivec4 earlier = texelFetch(previous_ints, at + 3);
     mat3x4 previous = mesh_to_world(fetch_matrix(previous_rows, at), earlier.x);
     vec3 was = vec4(morphed(in_position, 0, earlier.y), 1.0) * previous + (v.position - placed);

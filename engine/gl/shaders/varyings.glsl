@@ -16,6 +16,9 @@ VARYING vec4 v_uvs;  // Both sets.
 #if HAS_COLORS || CUSTOM
 VARYING vec4 v_color;
 #endif
+#if WALLS_IN_TURN
+flat VARYING int v_is_near_wall;
+#endif
 #if STYLED
 flat VARYING vec4 v_tint;
 #endif
