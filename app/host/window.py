@@ -63,6 +63,7 @@ class GameWindow(WindowConfig):
         if samples is None:
             samples = 0 if is_software(self.ctx) else min(4, self.ctx.max_samples)
         self.renderer = Renderer(self.ctx, samples=samples)
+        self.renderer._backend.role = "window"
         self.mixer = Mixer()
         with ExitStack() as launched:
             watched = self._begin_watching(flags, until=launched) if flags.sf_watch else None

@@ -1,4 +1,4 @@
-"""Making an offscreen context, and saying why when this process cannot have OpenGL."""
+"""Making an offscreen context beside a host's, and saying why when there can be no OpenGL."""
 
 import os
 import platform
@@ -8,7 +8,7 @@ from typing import Any
 import moderngl
 
 from stepframe.engine.errors import PlatformError, StateError
-from stepframe.engine.gl import raw
+from stepframe.engine.gl import current, raw
 
 _INSTALL = {
     "debian": "sudo apt-get install libegl1 libgl1 libgl1-mesa-dri",
@@ -19,6 +19,8 @@ _INSTALL = {
 }
 _driver_process: int | None = None
 """The id of the process in which the driver started, once it has."""
+_offscreen_handles: dict[int, int] = {}
+"""The platform's name for each context that `offscreen_context` made, by the context's id."""
 
 
 def is_forked() -> bool:
@@ -58,9 +60,36 @@ def offscreen_context() -> moderngl.Context:
     settings: dict[str, Any] = {"backend": "egl"} if sys.platform == "linux" else {}
     claim_driver()
     try:
-        return moderngl.create_context(require=330, standalone=True, **settings)
+        ctx = moderngl.create_context(require=330, standalone=True, **settings)
     except Exception as error:  # glcontext raises the base class.
         raise no_opengl("draw offscreen", error) from error
+    if made := current.binding():
+        _offscreen_handles[id(ctx)] = made.context
+    return ctx
+
+
+def release_offscreen(ctx: moderngl.Context) -> None:
+    _offscreen_handles.pop(id(ctx), None)
+    ctx.release()
+
+
+class Beside:
+    """`with` it, an offscreen context may be made current. A host's is then current again.
+
+    If the thread had no context, or had an offscreen one, the latest stays current.
+    """
+
+    def __enter__(self) -> None:
+        found = current.binding()
+        self._host = None if found and found.context in _offscreen_handles.values() else found
+        if self._host is not None:
+            self._default = raw.default_context()
+            self._host.suspend()
+
+    def __exit__(self, *_: object) -> None:
+        if self._host is not None:
+            self._host.resume()
+            raw.set_default_context(self._default)
 
 
 def is_software(ctx: moderngl.Context) -> bool:

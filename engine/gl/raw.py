@@ -1,7 +1,7 @@
 """The GL calls that moderngl lacks. This is the only module that uses its private names."""
 
 import ctypes
-from ctypes import c_char_p, c_float, c_int, c_ubyte, c_uint, c_void_p
+from ctypes import c_char_p, c_float, c_int, c_ssize_t, c_ubyte, c_uint, c_void_p
 from typing import Any
 
 import moderngl
@@ -23,6 +23,7 @@ FRAMEBUFFER_SRGB = 0x8DB9
 NEVER = 0x200
 NONE = 0
 POLYGON_OFFSET_FILL = 0x8037
+READ_BUFFER = 0xC02
 READ_FRAMEBUFFER = 0x8CA8
 RENDERBUFFER = 0x8D41
 RENDERER = 0x1F01
@@ -46,6 +47,7 @@ MAX_TEXTURE_SIZE = 0xD33
 UNIFORM_BUFFER_OFFSET_ALIGNMENT = 0x8A34
 
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
+    "BindBufferRange": (c_uint, c_uint, c_uint, c_ssize_t, c_ssize_t),
     "BindFramebuffer": (c_uint, c_uint),
     "BindRenderbuffer": (c_uint, c_uint),
     "BlitFramebuffer": (*[c_int] * 8, c_uint, c_uint),
@@ -63,7 +65,6 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "FramebufferTexture2D": (*[c_uint] * 4, c_int),
     "GenFramebuffers": (c_int, c_void_p),
     "GenTextures": (c_int, c_void_p),
-    "GetIntegerv": (c_uint, c_void_p),
     "GetString": (c_uint,),
     "PolygonOffset": (c_float, c_float),
     "ReadBuffer": (c_uint,),
@@ -80,6 +81,13 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
 # These take only Python ints, or None for a null pointer or an offset of 0. ctypes passes those on
 # three times as fast if it has no signature to check them by.
 _PLAIN = "ActiveTexture", "BindSampler", "BindTexture", "BindVertexArray", "UseProgram"
+_PLAIN_FOR_GUESTS = (
+    *("BindBuffer", "BindBufferBase", "BlendEquationSeparate", "BlendFuncSeparate", "CullFace"),
+    *("Disable", "Enable", "FrontFace", "GetFloatv", "GetFramebufferAttachmentParameteriv"),
+    *("GetIntegeri_v", "GetIntegerv", "GetProgramiv", "IsEnabled", "PolygonMode", "Scissor"),
+    *("StencilFuncSeparate", "StencilMaskSeparate", "StencilOpSeparate"),
+)
+"""These also take arrays and references of ctypes."""
 _PLAIN_SINCE_4_5 = (
     "DrawElementsInstancedBaseInstance",
     "EnableVertexArrayAttrib",
@@ -91,7 +99,7 @@ _PLAIN_SINCE_4_5 = (
     "VertexArrayBindingDivisor",
     "VertexArrayVertexBuffer",
 )
-_RESULTS = {"CheckFramebufferStatus": c_uint, "GetString": c_char_p}
+_RESULTS = {"CheckFramebufferStatus": c_uint, "GetString": c_char_p, "IsEnabled": c_ubyte}
 
 
 class Raw:
@@ -102,7 +110,7 @@ class Raw:
             setattr(self, name, _function(ctx, name, arguments))
         self.has_4_5 = ctx.version_code >= 450
         """macOS stops at OpenGL 4.1."""
-        for name in _PLAIN + (_PLAIN_SINCE_4_5 if self.has_4_5 else ()):
+        for name in _PLAIN + _PLAIN_FOR_GUESTS + (_PLAIN_SINCE_4_5 if self.has_4_5 else ()):
             setattr(self, name, _function(ctx, name, None))
 
     def __getattr__(self, name: str) -> Any:
@@ -171,6 +179,15 @@ def renderer(array: Any) -> Any:
 def make_current(ctx: moderngl.Context) -> None:
     """And leave it so: `with ctx` would leave no context current at all."""
     ctx.mglo.__enter__()
+
+
+def default_context() -> Any:
+    """What `moderngl.get_context` gives, or None if that has yet to look for one."""
+    return moderngl._store.default_context  # type: ignore[attr-defined]
+
+
+def set_default_context(ctx: Any) -> None:
+    moderngl._store.default_context = ctx  # type: ignore[attr-defined]
 
 
 def is_released(ctx: moderngl.Context) -> bool:

@@ -42,8 +42,8 @@ class RenderStats(NamedTuple):
 class Renderer:
     """Draws into the viewport of the framebuffer that is in use in a moderngl context.
 
-    As a context manager it releases its GL objects at the end. A draw leaves depth testing,
-    culling and blending off.
+    As a context manager it releases its GL objects at the end. A draw leaves GL's state as it found
+    it. A viewport that clears nothing draws over the framebuffer's picture, and shares its depth.
     """
 
     def __init__(self, ctx: "Context", *, samples: int = 0, motion_vectors: bool = False) -> None:
@@ -64,7 +64,6 @@ class Renderer:
             motion_vectors=motion_vectors,
         )
         self._size: tuple[int, int] | None = None
-        self._owns_context = False
         self._warmer: Warmer | None = None
 
     @classmethod
@@ -72,17 +71,18 @@ class Renderer:
         cls, size: tuple[int, int], *, samples: int = 0, motion_vectors: bool = False
     ) -> Self:
         """A renderer with a context and a target of its own. `size` is (width, height)."""
-        from stepframe.engine.gl.context import offscreen_context
+        from stepframe.engine.gl.context import Beside, offscreen_context, release_offscreen
 
         size = checks.size(size)
-        ctx = offscreen_context()
-        try:
-            renderer = cls(ctx, samples=samples, motion_vectors=motion_vectors)
-        except BaseException:
-            ctx.release()
-            raise
+        with Beside():
+            ctx = offscreen_context()
+            try:
+                renderer = cls(ctx, samples=samples, motion_vectors=motion_vectors)
+            except BaseException:
+                release_offscreen(ctx)
+                raise
         renderer._size = size
-        renderer._owns_context = True
+        renderer._backend.role = "offscreen"
         return renderer
 
     @property
@@ -114,7 +114,7 @@ class Renderer:
         backend = self._backend
         draw_calls = instances = shadow_draw_calls = 0
         with backend.current():
-            screen = None if self._owns_context else self.ctx.fbo
+            screen = None if backend.role == "offscreen" else self.ctx.fbo
             began = time.perf_counter()
             frame = self.planner.plan(world, self.size, alpha=alpha)
             planned = time.perf_counter()
@@ -167,7 +167,7 @@ class Renderer:
 
     def release(self) -> None:
         """Release its GL objects, and its context if it made that. Harmless the second time."""
-        self._backend.release(with_context=self._owns_context)
+        self._backend.release()
 
     def __enter__(self) -> Self:
         return self
