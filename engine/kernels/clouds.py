@@ -1,4 +1,4 @@
-"""Putting clouds of particles, which are packed as squares already, into few draw calls.
+"""Putting clouds of particles, which are packed as squares already, into few sorted draw calls.
 
 A cloud may be drawn out of its turn wherever that cannot show: ahead of those that it does not
 overlap on the screen, and, if it adds light, ahead of others that do.
@@ -14,16 +14,25 @@ from stepframe.engine.arrays import (
     Doubles2,
     Floats,
     Floats2,
+    Ints,
     Ints2,
     Ints3,
     Longs,
+    Longs2,
 )
+from stepframe.engine.kernels import lanes
 from stepframe.engine.kernels.jit import helper, kernel
+from stepframe.engine.kernels.quads import Quads
 
 GRID = 64
 """Overlap is judged on a grid over the screen, with this many cells each way."""
 _SIZE, _X, _Y, _Z = 0, 3, 7, 11  # Where a particle's instance has its width and its position.
 _ANY, _COVERING = range(2)  # The layers of a grid: all clouds, and those that are not additive.
+RADIX = 256
+_DIGITS = 3
+"""Depths are sorted by this many digits, which is as fine as their floats are."""
+_FEW = 48
+"""Up to this many particles, sorting by insertion beats sorting by digits."""
 _LOOK_BACK = 64
 """The most draw calls that are searched for one to join, which keeps the work linear."""
 
@@ -121,12 +130,95 @@ def assign_batches(candidates: Candidates, grid: Ints3, batch_looks: Longs, batc
                     grid[layer, y, x] = max(grid[layer, y, x], batch)
 
 
+class Sorting(NamedTuple):
+    """How `copy_clouds` orders each cloud, and its scratch."""
+
+    is_blended: Bools
+    """By cloud. The order of those that only add light does not show."""
+    backward: Floats
+    """The camera's +Z in the world."""
+    depths: Floats
+    """With room for the largest blended cloud."""
+    keys: Longs2
+    """(2, as many). A key is a particle's place in its cloud's range of depths, above its row."""
+    counts: Ints
+    """(RADIX,)."""
+
+
+@helper
+def _write_keys(instances: Floats2, start: Any, count: Any, sorting: Sorting) -> None:
+    """In the first row of keys."""
+    x, y, z = sorting.backward[0], sorting.backward[1], sorting.backward[2]
+    least, most = np.float32(np.inf), -np.float32(np.inf)
+    for n in range(count):
+        i = np.uint64(start + n)
+        depth = instances[i, _X] * x + instances[i, _Y] * y + instances[i, _Z] * z
+        sorting.depths[n] = depth
+        if abs(depth) < np.inf:
+            least, most = min(least, depth), max(most, depth)
+    last = RADIX**_DIGITS - 1
+    scale = last / (np.float64(most) - least) if most > least else 0.0
+    for n in range(count):
+        place = (np.float64(sorting.depths[n]) - least) * scale
+        sorting.keys[0, n] = (int(place) if 0 <= place <= last + 0.5 else 0) << 32 | start + n
+
+
+@helper
+def _sort_by_insertion(keys: Longs2, count: Any) -> None:
+    """From the first row of keys to the second."""
+    for n in range(count):
+        at = n
+        while at > 0 and keys[1, at - 1] > keys[0, n]:
+            keys[1, at] = keys[1, at - 1]
+            at -= 1
+        keys[1, at] = keys[0, n]
+
+
+@helper
+def _sort_by_digits(keys: Longs2, count: Any, counts: Ints) -> None:
+    """Back and forth between the rows of keys, ending in the second."""
+    for digit in range(_DIGITS):
+        source, shift = digit & 1, 32 + 8 * digit
+        for value in range(RADIX):
+            counts[value] = 0
+        for n in range(count):
+            counts[np.uint64(keys[source, n] >> shift & (RADIX - 1))] += 1
+        before = 0
+        for value in range(RADIX):
+            counts[value], before = before, before + counts[value]
+        for n in range(count):
+            own = np.uint64(keys[source, n] >> shift & (RADIX - 1))
+            keys[1 - source, np.uint64(counts[own])] = keys[source, n]
+            counts[own] += 1
+
+
+@helper
+def _copy_row(source: Floats2, row: Any, out: Floats2, at: Any) -> None:
+    """Four words at a time. The last four may overlap those before."""
+    width = source.shape[1]
+    for word in range(0, width, 4):
+        first = min(word, width - 4)
+        lanes.store_across(out, at, first, lanes.across4(source, row, first))
+
+
 @kernel
-def copy_runs(source: Floats, starts: Longs, stops: Longs, out: Floats) -> None:
-    """Copy runs of a flat array to `out`, one after another."""
-    at = np.uint64(0)
-    for run in range(len(starts)):
-        start, length = np.uint64(starts[run]), np.uint64(stops[run] - starts[run])
-        for word in range(length):
-            out[at + word] = source[start + word]
-        at += length
+def copy_clouds(clouds: Clouds, styles: Floats2, sorting: Sorting, out: Quads) -> None:
+    """Copy clouds to `out`, one after another. A blended one's particles go far to near.
+
+    Particles at one depth keep their order.
+    """
+    at = 0
+    for cloud in range(len(clouds.starts)):
+        start, count = clouds.starts[cloud], clouds.stops[cloud] - clouds.starts[cloud]
+        is_blended = sorting.is_blended[cloud]
+        if is_blended:
+            _write_keys(clouds.instances, start, count, sorting)
+            if count <= _FEW:
+                _sort_by_insertion(sorting.keys, count)
+            else:
+                _sort_by_digits(sorting.keys, count, sorting.counts)
+        for n in range(count):
+            row = sorting.keys[1, n] & 0xFFFFFFFF if is_blended else start + n
+            _copy_row(clouds.instances, row, out.instances, at + n)
+            _copy_row(styles, row, out.styles, at + n)
+        at += count

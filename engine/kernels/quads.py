@@ -19,7 +19,9 @@ from stepframe.engine.arrays import (
 )
 from stepframe.engine.kernels import affine, blocks, lanes, layout
 from stepframe.engine.kernels.affine import ONE, ZERO, Parts, single, store4
+from stepframe.engine.kernels.compose import parent_row
 from stepframe.engine.kernels.jit import helper, kernel
+from stepframe.engine.kernels.layout import Tree
 from stepframe.engine.kernels.particles import (
     Looks,
     are_under_way,
@@ -47,6 +49,13 @@ class Sprites(NamedTuple):
     flip_x: Bools
     flip_y: Bools
     facing: Bytes
+
+
+class Scales(NamedTuple):
+    """Local scales by row, and the tree that they combine along."""
+
+    tree: Tree
+    scale: Floats2
 
 
 class Placing(NamedTuple):
@@ -99,6 +108,59 @@ def _write_particle(out: Quads, at: Any, particle: Parts, mask: Any) -> Any:
     _write(out, at, (size, ZERO, ZERO), (ZERO, size, ZERO), position, mask)
     _style(out, at, color, blocks.TOP_LEFT_UV, blocks.BOTTOM_RIGHT_UV)
     return position
+
+
+@helper
+def _is_outside(planes: Floats, particle: Parts) -> Any:
+    """Whether a plane has all of a particle's square behind it. Not if it is not finite."""
+    (x, y, z), size, _ = particle
+    reach = abs(size) * single(0.71)
+    outside = reach < reach  # False, for one particle or for lanes of them.
+    for side in range(len(planes)):
+        a, b, c, d = affine.load4(planes, side, 0)
+        depth = x * a + y * b + z * c + d
+        outside = outside | ((depth < -reach) & (depth * ZERO == ZERO))
+    return outside
+
+
+@helper
+def _is_seen(looks: Looks, row: Any, matrix: Parts, when: Parts, planes: Floats) -> Any:
+    blend, dt = when
+    alpha = single(blend)
+    whole = flight(looks.drag[row], alpha * dt)
+    first, stop = shown_span(looks, row)
+    for start in range(first, stop, lanes.WIDTH):
+        some = lanes.rows_apart(start, 1)
+        if start + lanes.WIDTH <= stop and are_under_way(looks, some, alpha):
+            if lanes.any_of(~_is_outside(planes, shown(looks, row, some, alpha, whole, matrix))):
+                return True
+            continue
+        for i in range(start, min(start + lanes.WIDTH, stop)):
+            if is_shown(looks, i, alpha):
+                way = flown(looks, row, i, alpha, dt, whole)
+                if not _is_outside(planes, shown(looks, row, i, alpha, way, matrix)):
+                    return True
+    return False
+
+
+@kernel
+def cull_emitters(
+    looks: Looks, rows: Ints, placing: Placing, when: tuple[float, float], sight: Sight
+) -> int:
+    """Move the emitters of which a camera may see a particle to the front of `rows`, in order.
+
+    Returns how many there are. It stops at an emitter's first particle in view, so those in view
+    cost next to nothing. `when` is as for `pack_particles`.
+    """
+    count = 0
+    for n in range(len(rows)):
+        row = rows[n]
+        if placing.flags[row] & layout.HIDDEN or not placing.masks[row] & sight.mask:
+            continue
+        if _is_seen(looks, row, affine.load_matrix(placing.matrices, row), when, sight.planes):
+            rows[count] = row
+            count += 1
+    return count
 
 
 @kernel
@@ -155,7 +217,20 @@ def _times(v: Parts, s: Any) -> Parts:
 
 
 @helper
-def _placed(sprites: Sprites, row: Any, m: Parts, view: Floats) -> Parts:
+def _mirroring(scales: Scales, row: Any) -> Parts:
+    """The signs of the X and Y scales, through all ancestors. A matrix would not tell them from a
+    rotation, which a billboard ignores.
+    """
+    across = up = ONE
+    while row:
+        across = -across if scales.scale[row, 0] < ZERO else across
+        up = -up if scales.scale[row, 1] < ZERO else up
+        row = parent_row(scales.tree, row)
+    return across, up
+
+
+@helper
+def _placed(sprites: Sprites, scales: Scales, row: Any, m: Parts, view: Floats) -> Parts:
     """A sprite's sides and middle."""
     x, y = (m[0], m[4], m[8]), (m[1], m[5], m[9])
     if sprites.facing[row] != FIXED:
@@ -163,7 +238,8 @@ def _placed(sprites: Sprites, row: Any, m: Parts, view: Floats) -> Parts:
         if sprites.facing[row] == UPRIGHT:
             level = right[0], ZERO, right[2]
             right, up = _times(level, ONE / max(_length(level), single(1e-20))), (ZERO, ONE, ZERO)
-        x, y = _times(right, _length(x)), _times(up, _length(y))
+        x_sign, y_sign = _mirroring(scales, row)
+        x, y = _times(right, _length(x) * x_sign), _times(up, _length(y) * y_sign)
     x = _times(x, -sprites.size[row, 0] if sprites.flip_x[row] else sprites.size[row, 0])
     y = _times(y, -sprites.size[row, 1] if sprites.flip_y[row] else sprites.size[row, 1])
     a, b = single(0.5) - sprites.pivot[row, 0], single(0.5) - sprites.pivot[row, 1]
@@ -173,7 +249,13 @@ def _placed(sprites: Sprites, row: Any, m: Parts, view: Floats) -> Parts:
 
 @kernel
 def cull_sprites(
-    sprites: Sprites, rows: Ints, placing: Placing, sight: Sight, picked: Ints, nearness: Floats
+    sprites: Sprites,
+    scales: Scales,
+    rows: Ints,
+    placing: Placing,
+    sight: Sight,
+    picked: Ints,
+    nearness: Floats,
 ) -> tuple[int, int]:
     """List the rows that a camera may see, with their entities' Z in its space.
 
@@ -186,7 +268,7 @@ def cull_sprites(
         if flags[row] & layout.HIDDEN or not masks[row] & view_mask:
             continue
         m = affine.load_matrix(matrices, row)
-        x, y, p = _placed(sprites, row, m, view)
+        x, y, p = _placed(sprites, scales, row, m, view)
         reach = single(0.51) * (_length(x) + _length(y))
         inside = (reach + p[0] + p[1] + p[2]) * ZERO == ZERO
         unusable += not inside
@@ -207,17 +289,17 @@ def _uv(u: Any, v: Any) -> Any:
 @kernel
 def pack_sprites(
     sprites: Sprites,
+    scales: Scales,
     rows: Ints,
-    matrices: Floats2,
-    masks: Masks,
+    placing: Placing,
     view: Floats2,
     grids: Floats2,
     out: Quads,
 ) -> None:
     """`grids` has each sheet's columns, rows, and how far in from a frame's edges to sample."""
     for at, row in enumerate(rows):
-        x, y, p = _placed(sprites, row, affine.load_matrix(matrices, row), view)
-        _write(out, at, x, y, p, masks[row])
+        x, y, p = _placed(sprites, scales, row, affine.load_matrix(placing.matrices, row), view)
+        _write(out, at, x, y, p, placing.masks[row])
         across, down, inset_u, inset_v = affine.load4(grids, sprites.sheet[row], 0)
         line, column = divmod(sprites.frame[row] % np.int64(across * down), np.int64(across))
         first_uv = _uv(column / across + inset_u, line / down + inset_v)

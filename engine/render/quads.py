@@ -5,12 +5,16 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from stepframe.engine.arrays import Array
+from stepframe.engine.arrays import Array, Doubles
 from stepframe.engine.assets.material import Material
 from stepframe.engine.assets.mesh import Mesh
 from stepframe.engine.assets.texture import Texture
-from stepframe.engine.kernels.quads import Quads
+from stepframe.engine.kernels.blocks import VIEW_SETTINGS
+from stepframe.engine.kernels.quads import Quads, Sight
+from stepframe.engine.kernels.views import write_view
 from stepframe.engine.render.commands import Batch
+
+_PLANES_BEFORE_FAR = 5
 
 
 class QuadMaterials:
@@ -27,6 +31,22 @@ class QuadMaterials:
         if (additive, facing) not in made:
             made[additive, facing] = _material(texture, additive, facing)
         return made[additive, facing]
+
+
+class Sights:
+    """One world's, from `world.cached`. Each sight lasts until the next is made."""
+
+    def __init__(self, _world: object) -> None:
+        self._planes = np.zeros((6, 4), np.float32)
+        # `write_view` also fills these two, which squares do not need.
+        self._to_clip = np.zeros((4, 4))
+        self._block = np.zeros(VIEW_SETTINGS, np.float32)
+
+    def of(self, view: Doubles, projection: Doubles, layer_mask: int, has_passes: bool) -> Sight:
+        write_view(view, projection, 0.0, self._to_clip, self._planes, self._block)
+        # A pass may look through a mirror, or from one side. The far plane is left to the GPU.
+        planes = self._planes[: 0 if has_passes else _PLANES_BEFORE_FAR]
+        return Sight(layer_mask, view.astype(np.float32), planes)
 
 
 def quad_batch(material: Material, first: int, count: int) -> Batch:

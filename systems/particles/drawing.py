@@ -1,4 +1,7 @@
-"""Draws particles as squares that face the camera. Emitters that look alike share draw calls."""
+"""Draws the particles of emitters in view, as squares that face the camera.
+
+Blended particles go far to near. Emitters that look alike share draw calls.
+"""
 
 from collections.abc import Iterator
 from functools import cache, partial
@@ -7,21 +10,22 @@ from typing import NamedTuple
 import numpy as np
 
 from stepframe.components.particles import Emitter
-from stepframe.engine.arrays import Array, Doubles, Ints, Longs, grown
+from stepframe.engine.arrays import Array, Doubles, Floats, Ints, Longs, grown
 from stepframe.engine.assets.texture import Texture
-from stepframe.engine.kernels import layout
 from stepframe.engine.kernels.blocks import INSTANCE, STYLE
 from stepframe.engine.kernels.clouds import (
     GRID,
+    RADIX,
     Candidates,
     Clouds,
+    Sorting,
     assign_batches,
-    copy_runs,
+    copy_clouds,
     cover_cells,
 )
-from stepframe.engine.kernels.quads import Placing, Quads, pack_particles
+from stepframe.engine.kernels.quads import Placing, Quads, cull_emitters, pack_particles
 from stepframe.engine.render.extras import Extra
-from stepframe.engine.render.quads import QuadMaterials, as_quads, quad_batch
+from stepframe.engine.render.quads import QuadMaterials, Sights, as_quads, quad_batch
 from stepframe.engine.world.pose_buffer import report_unusable_poses
 from stepframe.engine.world.world import World
 from stepframe.systems.particles.stepping import EmitterColumns, pool_of, shown_alpha
@@ -29,7 +33,7 @@ from stepframe.systems.render.cameras import Shot
 from stepframe.systems.render.drawing import Additions, Drawing, only_with
 
 _LARGE = 2048
-"""With this many particles, a draw call of an emitter's own costs less than copying them."""
+"""With this many particles, an emitter is worth a draw call of its own."""
 
 
 class _Packed(NamedTuple):
@@ -42,71 +46,109 @@ class _Packed(NamedTuple):
     quads: Quads
 
 
-class _Frame:
-    """Particles look the same to every camera, so they are packed once a frame."""
+class _Memory:
+    """What one world's emitters keep from camera to camera."""
 
     def __init__(self, _: World) -> None:
         self.stamp = 0
         """Of the frame's pass over the poses, which tells one frame from another."""
-        self.extras: list[Extra] = []
-        """One for each emitter that has a draw call of its own."""
-        self.small: _Packed | None = None
-        """The others. Each camera copies them from `instances` and `styles`, in its own order."""
-        self.instances: Array = np.zeros(0, INSTANCE)
-        self.styles: Array = np.zeros(0, STYLE)
+        self.glowing: dict[int, Extra] = {}
+        """By row, this frame's additive emitters that have a call of their own. They are the same
+        to every camera, so they are written straight to the frame's instances, and only once."""
+        self._instances: Array = np.zeros(0, INSTANCE)
+        self._styles: Array = np.zeros(0, STYLE)
+        self._depths: Floats = np.zeros(0, np.float32)
+        self._keys: Longs = np.zeros((2, 0), np.int64)
+        self._counts: Ints = np.zeros(RADIX, np.int32)
+
+    def room(self, count: int) -> Quads:
+        """For the other emitters, which a camera copies from here in its own order."""
+        self._instances, self._styles = grown(self._instances, count), grown(self._styles, count)
+        return as_quads(self._instances, self._styles)
+
+    def sorting(self, is_blended: Array, shot: Shot, largest: int) -> Sorting:
+        if len(self._depths) < largest:
+            self._depths = grown(self._depths, largest)
+            self._keys = np.zeros((2, len(self._depths)), np.int64)
+        backward = shot.view[2, :3].astype(np.float32)
+        return Sorting(is_blended, backward, self._depths, self._keys, self._counts)
 
 
 @only_with(Emitter)
 def draw_particles(world: World, drawing: Drawing) -> None:
     additions = drawing.additions
-    frame = world.cached(_Frame)
-    stamp = additions.scene.composer.stamp
-    if frame.stamp != stamp:
-        _pack_frame(world, additions, frame)
-        frame.stamp = stamp
-    additions.extras += frame.extras
-    if frame.small is not None:
-        nearness = frame.small.centres @ additions.shot.view[2, :3]
-        additions.interleave(partial(_shared, world, additions, frame.small, nearness), nearness)
+    named = world.cached(EmitterColumns).named
+    rows = _in_view(world, additions)
+    is_alone = named["kept"][rows] >= _LARGE
+    if len(rows) - np.count_nonzero(is_alone) == 1:
+        is_alone[:] = True
+    is_glowing = is_alone & named["additive"][rows]
+    if np.count_nonzero(is_glowing):
+        additions.extras += _glowing(world, additions, rows[is_glowing])
+        rows, is_alone = rows[~is_glowing], is_alone[~is_glowing]
+    if not len(rows):
+        return
+    room = world.cached(_Memory).room(int(named["kept"][rows].sum()))
+    packed = _pack(world, additions, rows, room)
+    if np.count_nonzero(is_alone):
+        additions.extras += _apart(world, additions, packed, np.flatnonzero(is_alone))
+        small = np.flatnonzero(~is_alone)
+        packed = _Packed(*(part[small] for part in packed[:-1]), packed.quads)
+    if len(packed.rows):
+        nearness = packed.centres @ additions.shot.view[2, :3]
+        additions.interleave(partial(_shared, world, additions, packed, nearness), nearness)
 
 
-def _pack_frame(world: World, additions: Additions, frame: _Frame) -> None:
-    frame.extras, frame.small = [], None
-    kept = world.cached(EmitterColumns).named["kept"]
+def _placing_and_time(world: World, additions: Additions) -> tuple[Placing, tuple[float, float]]:
+    composer, visibility = additions.scene.composer, additions.scene.visibility
+    placing = Placing(composer.arrays.matrices, visibility.flags, visibility.masks)
+    return placing, (shown_alpha(world, composer.alpha), world.time.dt)
+
+
+def _in_view(world: World, additions: Additions) -> Ints:
+    """The rows of the emitters of which the camera may see a particle."""
+    columns, shot = world.cached(EmitterColumns), additions.shot
     rows = world.storage.rows(Emitter)
-    rows = rows[(kept[rows] > 0) & (additions.scene.visibility.flags[rows] & layout.HIDDEN == 0)]
-    is_small = kept[rows] < _LARGE
-    if np.count_nonzero(is_small) > 1:
-        small, rows = rows[is_small], rows[~is_small]
-        count = int(kept[small].sum())
-        frame.instances, frame.styles = grown(frame.instances, count), grown(frame.styles, count)
-        packed = _pack(world, additions, small, as_quads(frame.instances, frame.styles))
-        frame.small = packed if len(packed.rows) else None
-    if len(rows):
-        room = as_quads(*additions.instances.room(int(kept[rows].sum())))
-        packed = _pack(world, additions, rows, room)
-        first = additions.instances.keep(int(packed.stops.max(initial=0)))
-        spans = (first + packed.starts).tolist(), (packed.stops - packed.starts).tolist()
-        frame.extras += _extras(world, additions, packed.rows, *spans, packed.centres)
+    rows = rows[columns.named["kept"][rows] > 0]
+    additions.scene.composer.compose(rows)
+    layer_mask, has_passes = int(shot.camera.layer_mask), bool(shot.camera.passes)
+    sight = world.cached(Sights).of(shot.view, shot.projection, layer_mask, has_passes)
+    return rows[: cull_emitters(columns.looks, rows, *_placing_and_time(world, additions), sight)]
 
 
 def _pack(world: World, additions: Additions, rows: Ints, out: Quads) -> _Packed:
     """Write the particles of the emitters in `rows` to `out`."""
-    scene = additions.scene
-    scene.composer.compose(rows)
     edges = np.zeros(len(rows) + 1, np.int64)
     centres = np.zeros((len(rows), 3))
-    when = shown_alpha(world, scene.composer.alpha), world.time.dt
-    placing = Placing(
-        scene.composer.arrays.matrices, scene.visibility.flags, scene.visibility.masks
-    )
     looks = world.cached(EmitterColumns).looks
-    pack_particles(looks, rows, placing, when, out, edges[1:], centres)
+    pack_particles(looks, rows, *_placing_and_time(world, additions), out, edges[1:], centres)
     if not np.isfinite(centres).all():
         report_unusable_poses(world.poses)
         centres[~np.isfinite(centres)] = 0
-    shown = np.flatnonzero(edges[1:] > edges[:-1])
-    return _Packed(rows[shown], edges[shown], edges[shown + 1], centres.take(shown, axis=0), out)
+    return _Packed(rows, edges[:-1], edges[1:], centres, out)
+
+
+def _glowing(world: World, additions: Additions, rows: Ints) -> list[Extra]:
+    """A draw call for each of these additive emitters."""
+    memory, stamp = world.cached(_Memory), additions.scene.composer.stamp
+    if memory.stamp != stamp:
+        memory.stamp, memory.glowing = stamp, {}
+    new = rows[[row not in memory.glowing for row in rows.tolist()]]
+    if len(new):
+        count = int(world.cached(EmitterColumns).named["kept"][new].sum())
+        packed = _pack(world, additions, new, as_quads(*additions.instances.room(count)))
+        first = additions.instances.keep(packed.stops.item(-1))
+        spans = (first + packed.starts).tolist(), (packed.stops - packed.starts).tolist()
+        extras = _extras(world, additions, new, *spans, packed.centres)
+        memory.glowing.update(zip(new.tolist(), extras, strict=True))
+    return [memory.glowing[row] for row in rows.tolist()]
+
+
+def _apart(world: World, additions: Additions, packed: _Packed, ranks: Longs) -> Iterator[Extra]:
+    """A draw call for each of the packed emitters in `ranks`."""
+    edges = _copy_in(world, additions, packed, ranks)
+    spans = edges[:-1].tolist(), (edges[1:] - edges[:-1]).tolist()
+    return _extras(world, additions, packed.rows[ranks], *spans, packed.centres[ranks])
 
 
 def _extras(
@@ -139,11 +181,7 @@ def _shared(
     """
     shot = additions.shot
     orders = world.cached(EmitterColumns).named["order"][packed.rows]
-    masks = additions.scene.visibility.masks[packed.rows]
     ranks = np.lexsort((nearness, orders))
-    ranks = ranks[masks[ranks] & np.uint32(int(shot.camera.layer_mask)) != 0]
-    if not len(ranks):
-        return iter(())
     is_mirrored = any(each.mirror is not None for each in shot.camera.passes)
     if is_mirrored:  # It sees them in another order, so each is sorted by itself.
         batches = np.arange(len(ranks))
@@ -157,7 +195,7 @@ def _shared(
         batches = _batches(world, additions, packed, ranks, stages)
     by_batch = np.argsort(batches, kind="stable")
     ranks = ranks[by_batch]
-    edges = _copy_in(additions, packed, ranks)
+    edges = _copy_in(world, additions, packed, ranks)
     bounds = batches[by_batch].searchsorted(np.arange(batches.max() + 2))
     heads, edges = ranks[bounds[:-1]], edges[bounds]
     centres = packed.centres[heads] if is_mirrored else np.outer(nearness[heads], shot.view[2, :3])
@@ -165,7 +203,7 @@ def _shared(
     return _extras(world, additions, packed.rows[heads], *spans, centres)
 
 
-def _copy_in(additions: Additions, packed: _Packed, ranks: Longs) -> Longs:
+def _copy_in(world: World, additions: Additions, packed: _Packed, ranks: Longs) -> Longs:
     """Add the particles of the emitters in `ranks` to the frame's instances, in that order.
 
     Returns each emitter's first row there, and then the row after the last one's.
@@ -173,9 +211,9 @@ def _copy_in(additions: Additions, packed: _Packed, ranks: Longs) -> Longs:
     starts, stops = packed.starts[ranks], packed.stops[ranks]
     edges: Longs = np.concatenate([[0], np.cumsum(stops - starts)])
     room = as_quads(*additions.instances.room(edges.item(-1)))
-    for source, out in zip(packed.quads, room, strict=True):
-        width = source.shape[1]
-        copy_runs(source.ravel(), starts * width, stops * width, out.ravel())
+    is_blended = ~world.cached(EmitterColumns).named["additive"][packed.rows[ranks]]
+    sorting = world.cached(_Memory).sorting(is_blended, additions.shot, (stops - starts).max())
+    copy_clouds(Clouds(starts, stops, packed.quads.instances), packed.quads.styles, sorting, room)
     return edges + additions.instances.keep(edges.item(-1))
 
 

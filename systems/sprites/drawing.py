@@ -7,26 +7,30 @@ import numpy as np
 
 from stepframe.components.sprite import Sprite, SpriteSheet
 from stepframe.engine.arrays import Array, Floats, Ints, grown
-from stepframe.engine.kernels.blocks import VIEW_SETTINGS
-from stepframe.engine.kernels.quads import Placing, Sight, Sprites, cull_sprites, pack_sprites
-from stepframe.engine.kernels.views import write_view
+from stepframe.engine.kernels.quads import (
+    Placing,
+    Scales,
+    Sight,
+    Sprites,
+    cull_sprites,
+    pack_sprites,
+)
 from stepframe.engine.render.extras import Extra
-from stepframe.engine.render.quads import QuadMaterials, as_quads, quad_batch
+from stepframe.engine.render.quads import QuadMaterials, Sights, as_quads, quad_batch
 from stepframe.engine.world.pose_buffer import report_unusable_poses
 from stepframe.engine.world.world import World
 from stepframe.systems.render.drawing import Additions, Drawing, only_with
-
-_PLANES_BEFORE_FAR = 5
 
 
 @only_with(Sprite)
 def draw_sprites(world: World, drawing: Drawing) -> None:
     additions = drawing.additions
     sprites = world.cached(_SpritePacker)
-    view = additions.shot.view.astype(np.float32)
-    rows, nearness = sprites.visible(world, additions, view)
+    shot, has_passes = additions.shot, bool(additions.shot.camera.passes)
+    sight = world.cached(Sights).of(shot.view, shot.projection, drawing.layer_mask, has_passes)
+    rows, nearness = sprites.visible(world, additions, sight)
     if len(rows):
-        first = sprites.pack(additions, rows, view)
+        first = sprites.pack(world, additions, rows, sight.view)
         additions.interleave(partial(sprites.runs, additions, rows, nearness, first), nearness)
 
 
@@ -41,25 +45,16 @@ class _SpritePacker:
         self._materials = world.cached(QuadMaterials)
         self._picked: Ints = np.zeros(0, np.int32)
         self._nearness: Floats = np.zeros(0, np.float32)
-        self._planes = np.zeros((6, 4), np.float32)
-        # `write_view` also fills these two, which sprites do not need.
-        self._to_clip = np.zeros((4, 4))
-        self._block = np.zeros(VIEW_SETTINGS, np.float32)
 
-    def visible(self, world: World, additions: Additions, view: Floats) -> tuple[Ints, Floats]:
+    def visible(self, world: World, additions: Additions, sight: Sight) -> tuple[Ints, Floats]:
         """Rows and their Z in view space, in drawing order: by order, depth, sheet and entity."""
-        scene, shot = additions.scene, additions.shot
         rows = world.storage.rows(Sprite)
-        scene.composer.compose(rows)
-        write_view(shot.view, shot.projection, 0.0, self._to_clip, self._planes, self._block)
-        # A pass may look through a mirror, or from one side. The far plane is left to the GPU.
-        planes = self._planes[: 0 if shot.camera.passes else _PLANES_BEFORE_FAR]
+        additions.scene.composer.compose(rows)
         picked = self._picked = grown(self._picked, len(rows))
         nearness = self._nearness = grown(self._nearness, len(rows))
-        seen = scene.visibility
-        placing = Placing(scene.composer.arrays.matrices, seen.flags, seen.masks)
-        sight = Sight(int(shot.camera.layer_mask), view, planes)
-        count, unusable = cull_sprites(self._columns, rows, placing, sight, picked, nearness)
+        count, unusable = cull_sprites(
+            self._columns, _scales(world), rows, _placing(additions), sight, picked, nearness
+        )
         if unusable:
             report_unusable_poses(world.poses)
         picked, nearness = picked[:count], nearness[:count]
@@ -67,13 +62,11 @@ class _SpritePacker:
         ranks = np.lexsort((sheets, nearness, self._order[picked]))
         return picked[ranks], nearness[ranks]
 
-    def pack(self, additions: Additions, rows: Ints, view: Floats) -> int:
+    def pack(self, world: World, additions: Additions, rows: Ints, view: Floats) -> int:
         """Write the sprites into the frame's instances, and return their first row there."""
-        scene = additions.scene
         out = as_quads(*additions.instances.room(len(rows)))
         grids = np.array([_grid(sheet) for sheet in self._sheets.values], np.float32)
-        matrices = scene.composer.arrays.matrices
-        pack_sprites(self._columns, rows, matrices, scene.visibility.masks, view, grids, out)
+        pack_sprites(self._columns, _scales(world), rows, _placing(additions), view, grids, out)
         return additions.instances.keep(len(rows))
 
     def runs(
@@ -94,6 +87,15 @@ class _SpritePacker:
             material = self._materials.get(self._sheets[sheet].texture)
             batch = quad_batch(material, first + start, stop - start)
             yield Extra(batch, mask, backward * nearness[start], 0, order)
+
+
+def _scales(world: World) -> Scales:
+    return Scales(world.storage.tree, world.storage.poses.scale)
+
+
+def _placing(additions: Additions) -> Placing:
+    scene = additions.scene
+    return Placing(scene.composer.arrays.matrices, scene.visibility.flags, scene.visibility.masks)
 
 
 def _grid(sheet: SpriteSheet | None) -> tuple[float, ...]:

@@ -233,6 +233,7 @@ def test_a_frame_holds_the_particles_that_are_read_one_by_one(world, rng, local,
 
     expected, matrices = sf.read_particles(world, entity, alpha=0.4), frame.instances["matrix"]
     assert len(expected) > 600
+    expected = expected[np.argsort(expected[:, 2], kind="stable")]  # The camera looks down -Z.
     np.testing.assert_array_equal(matrices[:, :, 3], expected[:, :3])
     np.testing.assert_array_equal(matrices[:, 0, 0], expected[:, 3])
     np.testing.assert_allclose(frame.styles["color"], expected[:, 4:], rtol=2**-11, atol=2**-14)
