@@ -94,6 +94,7 @@ from stepframe.systems.loading.preloading import LoadStatus, load_status, preloa
 from stepframe.systems.loading.warming import warm
 from stepframe.systems.models.loading import load_model
 from stepframe.systems.models.spawning import spawn_model, spawn_models
+from stepframe.systems.models.variants import set_variant
 from stepframe.systems.particles.stepping import read_particles
 from stepframe.systems.physics.queries import (
     Hit,
@@ -268,6 +269,7 @@ __all__ = [
     "preload",
     "read_particles",
     "screen_ray",
+    "set_variant",
     "set_volume",
     "spawn_model",
     "spawn_models",

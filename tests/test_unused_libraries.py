@@ -10,7 +10,7 @@ LIBRARIES = {
     "physics": {"rapier3d"},
     "sound": {"soundfile", "cyal", "pyalsoft", "stepframe.engine.audio.openal"},
     "text": {"freetype", "uharfbuzz"},
-    "models": {"DracoPy", "meshopt", "mapbox_earcut"},
+    "models": {"DracoPy", "meshopt", "mapbox_earcut", "opengl_basisu"},
     "compiling": {"numba", "filelock", *["llvmlite"] * target.usable()[0].is_x86},
 }
 """Pillow is not among them: every game loads it, for the names of colours."""

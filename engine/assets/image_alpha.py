@@ -102,7 +102,7 @@ def _tga(picture: PIL.Image.Image, data: bytes, pixels: Array) -> None:
         np.invert(alpha, out=alpha)  # Pillow takes a set bit for clear.
     alpha_type = _tga_alpha_type(data)
     if alpha_type == _TGA_PREMULTIPLIED:
-        _unmultiply(pixels)
+        unmultiply(pixels)
     elif alpha_type in _TGA_NOT_ALPHA:
         alpha[:] = 255
     elif alpha_type != _TGA_STRAIGHT:
@@ -126,7 +126,7 @@ def _dds(picture: PIL.Image.Image, data: bytes, pixels: Array) -> None:
     if flags & _DDS_FOURCC and code == b"DX10":
         alpha_mode = data[144] & 0x7
         if alpha_mode == _DDS_PREMULTIPLIED:
-            _unmultiply(pixels)
+            unmultiply(pixels)
         elif alpha_mode == _DDS_OPAQUE:
             pixels[..., 3] = 255
     elif (flags, bits, data[104]) == (_DDS_LUMINANCE_AND_ALPHA, 8, 0xF0):
@@ -134,7 +134,7 @@ def _dds(picture: PIL.Image.Image, data: bytes, pixels: Array) -> None:
         pixels[..., :3] = (pixels[..., :3] & 0xF) * 17
 
 
-def _unmultiply(pixels: Array) -> None:
+def unmultiply(pixels: Array) -> None:
     height, width, _ = pixels.shape
     multiplied = PIL.Image.frombytes("RGBa", (width, height), pixels.tobytes())
     pixels[:] = np.asarray(multiplied.convert("RGBA"))

@@ -1,4 +1,4 @@
-"""Image files, decoded by Pillow, and the placeholders for those that are missing."""
+"""Image files, which Pillow decodes unless they are KTX2, and placeholders for missing ones."""
 
 import io
 import warnings
@@ -16,18 +16,24 @@ from stepframe.engine.assets.texture import Image
 from stepframe.engine.errors import AssetError
 
 # Not all that Pillow knows: some of its formats run other programs.
-FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "DDS", "TGA")
+FORMATS = ("PNG", "JPEG", "WEBP", "AVIF", "BMP", "GIF", "TIFF", "DDS", "TGA")
 _WHITE_IS_ZERO = 0
 _BAND_PIXELS = 1 << 18
+_KTX2 = b"\xabKTX 20\xbb\r\n\x1a\n"
 
 # A missing colour map is made to stand out. Other maps are made to have no effect.
 MISSING_COLOR = Image((np.indices((8, 8)).sum(axis=0) % 2)[..., None] * (255, 0, 255))
 MISSING_NORMALS = Image([[(128, 128, 255)]])
 MISSING_FACTOR = Image([[255]])
+MISSING_SPECULAR = Image([[(56, 56, 56, 128)]])
 MISSING_EMISSION = Image([[0]])
 
 
 def decode_image(reading: Reading, data: bytes, place: str) -> Image:
+    if data.startswith(_KTX2):
+        from stepframe.engine.assets.ktx2 import decode_ktx2
+
+        return Image(decode_ktx2(reading, data, place))
     try:
         with _pillow_hushed(), PIL.Image.open(io.BytesIO(data), formats=FORMATS) as picture:
             limits.check_image(place, *picture.size)
@@ -41,7 +47,8 @@ def decode_image(reading: Reading, data: bytes, place: str) -> Image:
         ) from None
     except PIL.UnidentifiedImageError:
         raise AssetError(
-            f"{place} is not an image in a known format. Save it as one of {', '.join(FORMATS)}."
+            f"{place} is not an image in a known format. Save it as one of "
+            f"{', '.join(FORMATS)}, KTX2."
         ) from None
     except Exception as error:  # Pillow's decoders raise errors of a dozen unrelated types.
         raise AssetError(f"{place} is a damaged image ({error}). Save it again.") from None

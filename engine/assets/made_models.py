@@ -1,7 +1,7 @@
 """Models that are made in code: checking them, and the form in which a save holds one."""
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +43,7 @@ def saved_form_of(model: Model) -> dict[str, Any]:
 
     def form(node: Node) -> dict[str, Any]:
         return vars(node) | {
-            "primitives": [(each.mesh, each.material) for each in node.primitives],
+            "primitives": [_primitive_form(each) for each in node.primitives],
             "skin": places[node.skin] if node.skin else None,
             "camera": node.camera and vars(node.camera).copy(),
             "light": node.light and vars(node.light).copy(),
@@ -59,12 +59,17 @@ def saved_form_of(model: Model) -> dict[str, Any]:
     }
 
 
+def _primitive_form(primitive: Primitive) -> tuple[Any, ...]:
+    plain = primitive.mesh, primitive.material
+    return (*plain, primitive.variants) if primitive.variants else plain
+
+
 def model_from_saved(saved: dict[str, Any]) -> Model:
     skins = [NodeSkin(tuple(joints), matrices) for joints, matrices in saved["skins"]]
 
     def node(form: dict[str, Any]) -> Node:
         parts: dict[str, Any] = {
-            "primitives": tuple(Primitive(*pair) for pair in form["primitives"]),
+            "primitives": tuple(Primitive(*parts) for parts in form["primitives"]),
             "skin": None if form["skin"] is None else skins[form["skin"]],
             "camera": form["camera"] and NodeCamera(**form["camera"]),
             "light": form["light"] and NodeLight(**form["light"]),
@@ -109,10 +114,8 @@ def _node(node: Node, index: int, count: int, skins: dict[NodeSkin, NodeSkin]) -
     def its(field: str) -> str:
         return f"The {field} of node {index}"
 
-    primitives = _each(node.primitives, Primitive, its("primitives"))
-    for each in primitives:
-        checks.instance(each.mesh, Mesh, f"A mesh of node {index}")
-        checks.instance(each.material, Material, f"A material of node {index}")
+    given = _each(node.primitives, Primitive, its("primitives"))
+    primitives = tuple(_primitive(each, index) for each in given)
     rotation = _floats(node.rotation, its("rotation"), 4)
     if not any(rotation):
         raise BadValueError(f"{its('rotation')} is all zeros. No rotation is (0, 0, 0, 1).")
@@ -137,6 +140,22 @@ def _node(node: Node, index: int, count: int, skins: dict[NodeSkin, NodeSkin]) -
             f"{len(checked.skin.joints)} joints. Give the skin every joint that the mesh names."
         )
     return checked
+
+
+def _primitive(primitive: Primitive, index: int) -> Primitive:
+    checks.instance(primitive.mesh, Mesh, f"A mesh of node {index}")
+    checks.instance(primitive.material, Material, f"A material of node {index}")
+    what = f"The variants of a primitive of node {index}"
+    given: Any = primitive.variants
+    pairs = _each(given.items() if isinstance(given, Mapping) else given, tuple, what)
+    for pair in pairs:
+        if len(pair) != 2 or not (
+            pair[0] and isinstance(pair[0], str) and isinstance(pair[1], Material)
+        ):
+            raise BadTypeError(
+                f"{what} must be pairs of a name and a Material, not {describe(pair)}."
+            )
+    return dataclasses.replace(primitive, variants=pairs)
 
 
 def _weights(

@@ -21,6 +21,12 @@ class Primitive:
 
     mesh: Mesh
     material: Material
+    variants: tuple[tuple[str, Material], ...] = ()
+    """Names of the model's variants, each with the material that it has there."""
+
+    def material_in(self, variant: str | None) -> Material:
+        """Its own material, unless that variant gives it another."""
+        return dict(self.variants).get(variant, self.material) if variant else self.material
 
 
 @dataclass(frozen=True)
@@ -93,6 +99,12 @@ class Model:
             for part in (clip, *clip.channels):
                 earlier = part.__dict__.get("_origins")
                 part.__dict__["_origins"] = _Origins([*earlier.living(), *own]) if earlier else own
+
+    @cached_property
+    def variants(self) -> tuple[str, ...]:
+        """The names of its material variants, for `spawn_model` and `set_variant`."""
+        primitives = (each for node in self.nodes for each in node.primitives)
+        return tuple(dict.fromkeys(name for each in primitives for name, _ in each.variants))
 
     @cached_property
     def _named(self) -> dict[str, list[int]]:

@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from stepframe.engine.assets.clip import Channel, Clip
+from stepframe.engine.assets.material import Material
 from stepframe.engine.assets.mesh import Mesh
 from stepframe.engine.assets.model import Model, Primitive
 from stepframe.engine.assets.texture import Image, Texture
@@ -19,7 +20,8 @@ from stepframe.engine.errors import AssetError
 Entry = dict[str, Any]
 
 _CLIP = re.compile(r"clip (\d+) (.*?)(?:, channel (\d+))?", re.DOTALL)
-PRIMITIVE = re.compile(r"node (\d+), primitive (\d+)(?:, (\w+))?")
+PRIMITIVE = re.compile(r"node (\d+), primitive (\d+)(?:, (.+))?", re.DOTALL)
+_IN_VARIANT = " in the variant "
 
 
 class Use(NamedTuple):
@@ -41,6 +43,8 @@ class Found(NamedTuple):
     use: Use
     given: object
     primitive: int
+    variant: str | None
+    """The one that the part belongs to, if it is not the primitive's own."""
 
 
 class Parts:
@@ -113,9 +117,10 @@ class Parts:
             raise self._lacks(f"the {role or 'mesh'} of the node {owner}{which}")
         votes = Counter(id(part) for _, _, part in options)
         given = max(options, key=lambda option: votes[id(option[2])])[2]
+        variant = (role or "").partition(_IN_VARIANT)[2] or None
         for use, (node, primitive), _ in options:
             if use.name is not None and self._own_names[node] == use.name:
-                self.found.setdefault(node, []).append(Found(use, given, primitive))
+                self.found.setdefault(node, []).append(Found(use, given, primitive, variant))
         return given
 
     def _place_of(self, use: Use, is_alike: bool) -> tuple[int, int] | None:
@@ -197,10 +202,20 @@ def shape_of(mesh: Mesh) -> str:
 
 
 def _parts_of(primitive: Primitive) -> dict[str | None, object]:
-    """By role: None for the mesh, "material", and the material's fields that hold an image."""
+    """By role: None for the mesh, "material", the material's fields that hold an image, and those
+    again for each variant.
+    """
+    parts: dict[str | None, object] = {None: primitive.mesh, **_material_parts(primitive.material)}
+    for name, material in primitive.variants:
+        for role, part in _material_parts(material).items():
+            parts[f"{role}{_IN_VARIANT}{name}"] = part
+    return parts
+
+
+def _material_parts(material: Material) -> dict[str | None, object]:
     images: dict[str | None, object] = {
         field: texture.image
-        for field, texture in primitive.material._fields.items()
+        for field, texture in material._fields.items()
         if isinstance(texture, Texture) and isinstance(texture.image, Image)
     }
-    return {None: primitive.mesh, "material": primitive.material, **images}
+    return {"material": material, **images}

@@ -121,7 +121,12 @@ def _engines_own(stage: Stage) -> Work:
 
 def _model(model: Model, stage: Stage) -> Work:
     primitives = dict.fromkeys(each for node in model.nodes for each in node.primitives)
-    return [partial(_mesh, each.mesh, each.material, True) for each in primitives]
+    looks = (
+        (each.mesh, each.material_in(name))
+        for name in (None, *model.variants)
+        for each in primitives
+    )
+    return [partial(_mesh, *look, True) for look in dict.fromkeys(looks)]
 
 
 def _mesh(mesh: Mesh, material: Material, casts: bool, stage: Stage) -> Work:

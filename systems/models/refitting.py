@@ -61,8 +61,8 @@ def _refit_node(
 def _refitted(look: Renderable, node: Node, own: Found, found: list[Found]) -> Renderable:
     """`look` with the new export's mesh and material. A material that the game chose stays."""
     primitive = node.primitives[own.primitive]
-    is_the_files = any(each.use == own.use and each.given == look.material for each in found)
-    material = primitive.material if is_the_files else look.material
+    of_the_file = [each for each in found if each.use == own.use and each.given == look.material]
+    material = primitive.material_in(of_the_file[0].variant) if of_the_file else look.material
     return look.replace(mesh=primitive.mesh, material=material)
 
 

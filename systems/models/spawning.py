@@ -20,6 +20,7 @@ from stepframe.engine.storage.component import Many
 from stepframe.engine.world.attach import Each
 from stepframe.engine.world.prefabs import ROOT, Member, Prefab
 from stepframe.engine.world.world import World
+from stepframe.systems.models.variants import checked_variant
 
 
 def spawn_model(
@@ -31,13 +32,15 @@ def spawn_model(
     scene: int | None = None,
     lights: bool = False,
     cameras: bool = False,
+    variant: str | None = None,
 ) -> int:
     """Spawn a model under a new root, and return that. Nothing plays until asked.
 
     The root has `components`, a `Transform` unless they hold one, an `Animator` and a
-    `ModelInstance`. A mesh with several primitives gets a child for each.
+    `ModelInstance`. A mesh with several primitives gets a child for each. `variant` is one of
+    `model.variants`.
     """
-    plan = _plan_for(world, model, components, scene, lights, cameras)
+    plan = _plan_for(world, model, components, scene, lights, cameras, variant)
     storage = world.storage
     storage.check_room(plan.prefab, 1)
     root = world.spawn(*_root_parts(model, components), parent=parent, name=name)
@@ -57,9 +60,10 @@ def spawn_models(
     scene: int | None = None,
     lights: bool = False,
     cameras: bool = False,
+    variant: str | None = None,
 ) -> Longs:
     """As `spawn_model`, `n` times, and return the roots. `components` are as for `spawn_many`."""
-    plan = _plan_for(world, model, components, scene, lights, cameras)
+    plan = _plan_for(world, model, components, scene, lights, cameras, variant)
     count = checks.integer(n, "The number of models to spawn", 0)
     storage = world.storage
     storage.check_room(plan.prefab, count)
@@ -74,7 +78,9 @@ def spawn_models(
 class _Plan:
     """What one of a model's scenes becomes. It does not keep the model alive."""
 
-    def __init__(self, model: Model, scene: int, lights: bool, cameras: bool) -> None:
+    def __init__(
+        self, model: Model, scene: int, lights: bool, cameras: bool, variant: str | None
+    ) -> None:
         order = _parents_first(model, model.scenes[scene])
         places = {node: place for place, node in enumerate(order)}
         self._places = [places.get(node) for node in range(len(model.nodes))]
@@ -84,7 +90,7 @@ class _Plan:
         """For each skin, a node that has it."""
         samples = self.skins(self.instance(model, 1))
         skins = dict(zip(first_users, samples, strict=True))
-        self.prefab = Prefab(_members(model, places, skins, lights, cameras), samples)
+        self.prefab = Prefab(_members(model, places, skins, lights, cameras, variant), samples)
 
     def instance(self, model: Model, first: int) -> ModelInstance:
         """For a tree whose first member is the entity `first`."""
@@ -95,7 +101,9 @@ class _Plan:
         return [Skin._of_node(instance, node) for node in self._skinned]
 
 
-_plans: WeakKeyDictionary[Model, dict[tuple[int, bool, bool], _Plan]] = WeakKeyDictionary()
+_plans: WeakKeyDictionary[Model, dict[tuple[int, bool, bool, str | None], _Plan]] = (
+    WeakKeyDictionary()
+)
 
 
 def _plan_for(
@@ -105,6 +113,7 @@ def _plan_for(
     scene: int | None,
     lights: bool,
     cameras: bool,
+    variant: str | None,
 ) -> _Plan:
     """It also checks the arguments."""
     checks.instance(world, World, "world")
@@ -116,7 +125,8 @@ def _plan_for(
             raise BadValueError(f"spawn_model makes the {name} itself. Get it from the root.")
     last = len(model.scenes) - 1
     index = model.scene if scene is None else checks.integer(scene, "scene", 0, last)
-    options = index, checks.flag(lights, "lights"), checks.flag(cameras, "cameras")
+    parts = checks.flag(lights, "lights"), checks.flag(cameras, "cameras")
+    options = index, *parts, checked_variant(model, variant)
     plans = _plans.setdefault(model, {})
     if options not in plans:
         plans[options] = _Plan(model, *options)
@@ -134,7 +144,12 @@ def _root_parts(model: Model, components: tuple[object, ...]) -> tuple[object, .
 
 
 def _members(
-    model: Model, places: dict[int, int], skins: dict[NodeSkin, Any], lights: bool, cameras: bool
+    model: Model,
+    places: dict[int, int],
+    skins: dict[NodeSkin, Any],
+    lights: bool,
+    cameras: bool,
+    variant: str | None,
 ) -> list[Member]:
     """The nodes in the order of `places`, then the primitives that need entities of their own."""
     parents = library_of(model).outline.parents
@@ -143,7 +158,7 @@ def _members(
         node = model.nodes[index]
         parts: list[object] = [Transform(node.position, node.rotation, node.scale)]
         parts += _extra_parts(node, lights, cameras)
-        primitives = _drawn_parts(node, skins)
+        primitives = _drawn_parts(node, skins, variant)
         if len(primitives) == 1:
             parts += primitives[0]
         else:
@@ -163,9 +178,11 @@ def _parents_first(model: Model, roots: Iterable[int]) -> list[int]:
     return list(order)
 
 
-def _drawn_parts(node: Node, skins: dict[NodeSkin, Skin | None]) -> list[list[object]]:
+def _drawn_parts(
+    node: Node, skins: dict[NodeSkin, Skin | None], variant: str | None
+) -> list[list[object]]:
     skin = [skins[node.skin]] if node.skin else []
-    return [[Renderable(each.mesh, each.material), *skin] for each in node.primitives]
+    return [[Renderable(each.mesh, each.material_in(variant)), *skin] for each in node.primitives]
 
 
 def _extra_parts(node: Node, lights: bool, cameras: bool) -> list[object]:

@@ -24,6 +24,7 @@ _PATHS = {
     "weights": ("weights", "SCALAR"),
 }
 _INTERPOLATIONS = {"STEP": "step", "LINEAR": "linear", "CUBICSPLINE": "cubic"}
+_CHANNEL_BYTES = 1024  # About what Python takes to hold one.
 
 
 class _Track(NamedTuple):
@@ -56,6 +57,7 @@ class Animations:
         found = (self._track(channel, samplers) for channel in animation.children("channels"))
         # Of two channels for one property, the later counts.
         tracks = list({(track.node, track.path): track for track in found if track}.values())
+        tracks += [copy for track in tracks for copy in self._for_instances(track)]
         if not tracks:
             return []
         # Keys before frame 0 are exported with negative times. The clip then starts at the first.
@@ -73,7 +75,7 @@ class Animations:
         target = channel.child("target")
         if "node" not in target or (property_name := target.text("path")) not in _PATHS:
             return None
-        node = target.index("node", self._nodes, "nodes")
+        node = target.index("node", self._document.table("nodes"), "nodes")
         path, kind = _PATHS[property_name]
         if path == "weights" and not self._nodes[node].weights:
             return None
@@ -93,6 +95,17 @@ class Animations:
             )
         values = values.reshape((-1, 3, width) if parts == 3 else (-1, width))
         return _Track(node, path, interpolation, times, values, output)
+
+    def _for_instances(self, track: _Track) -> list[_Track]:
+        """A node's instances morph as it does. They are its children past the file's own nodes."""
+        if track.path != "weights":
+            return []
+        first = len(self._document.table("nodes"))
+        instances = [child for child in self._nodes[track.node].children if child >= first]
+        self._document.reading.spend(
+            (_CHANNEL_BYTES + track.values.nbytes) * len(instances), track.output
+        )
+        return [track._replace(node=instance) for instance in instances]
 
     def _times_of(self, sampler: Entry) -> Floats:
         accessor = self._accessors.find(sampler, "input")

@@ -12,14 +12,19 @@ from stepframe.engine.assets.reading import EXPORT_AGAIN, Reading, decode_text
 from stepframe.engine.errors import AssetError
 
 EXTENSIONS = (
+    "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
+    "EXT_texture_avif",
     "EXT_texture_webp",
     "KHR_draco_mesh_compression",
     "KHR_lights_punctual",
     "KHR_materials_emissive_strength",
+    "KHR_materials_pbrSpecularGlossiness",
     "KHR_materials_unlit",
+    "KHR_materials_variants",
     "KHR_mesh_quantization",
     "KHR_meshopt_compression",
+    "KHR_texture_basisu",
     "KHR_texture_transform",
 )
 _JSON_VALUE_BYTES = 128  # About what Python takes to hold one.

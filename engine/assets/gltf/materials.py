@@ -7,6 +7,7 @@ from stepframe.engine.assets import images
 from stepframe.engine.assets.gltf.buffers import Buffers
 from stepframe.engine.assets.gltf.document import Document
 from stepframe.engine.assets.gltf.entry import Entry, clamp
+from stepframe.engine.assets.gltf.glossiness import Converter, Glossy
 from stepframe.engine.assets.material import AlphaMode, Material
 from stepframe.engine.assets.texture import Image, Texture
 
@@ -21,6 +22,8 @@ _FILTERS = {
     9986: ("nearest", "linear"),
     9987: ("linear", "linear"),
 }
+_IMAGE_EXTENSIONS = "EXT_texture_webp", "EXT_texture_avif", "KHR_texture_basisu"
+_VARIANT_BYTES = 64
 _DEFAULT = Material(metallic=1, roughness=1)
 
 
@@ -31,6 +34,8 @@ class Materials:
         self._files = images.ImageFiles(document.reading)
         self._materials: dict[Entry, Material] = {}
         self._images: dict[Entry, Image | None] = {}
+        self._converter = Converter(document.reading)
+        self._variants = _variant_names(document.root)
 
     def of(self, primitive: Entry) -> Material:
         if "material" not in primitive:
@@ -40,14 +45,26 @@ class Materials:
             self._materials[entry] = self._material(entry)
         return self._materials[entry]
 
+    def variants_of(self, primitive: Entry) -> tuple[tuple[str, Material], ...]:
+        """Its material in each of the file's variants, in their order."""
+        if not self._variants:
+            return ()
+        self._document.reading.spend(_VARIANT_BYTES * len(self._variants), primitive)
+        link = primitive.extension("KHR_materials_variants")
+        chosen: dict[int, Material] = {}
+        for mapping in link.children("mappings") if link else ():
+            if "material" not in mapping:
+                raise mapping.wrong("material", "an index into materials")
+            indices = mapping.indices("variants", self._variants, "the file's variants")
+            chosen |= dict.fromkeys(indices, self.of(mapping))
+        usual = self.of(primitive)
+        return tuple((name, chosen.get(n, usual)) for n, name in enumerate(self._variants))
+
     def _material(self, entry: Entry) -> Material:
-        pbr = entry.child("pbrMetallicRoughness")
         glow = entry.extension("KHR_materials_emissive_strength")
         emissive = entry.numbers("emissiveFactor", (0, 0, 0))
         return Material(
-            [clamp(part) for part in pbr.numbers("baseColorFactor", (1, 1, 1, 1))],
-            metallic=clamp(pbr.number("metallicFactor", 1)),
-            roughness=clamp(pbr.number("roughnessFactor", 1)),
+            **self._finish(entry),
             unlit=entry.extension("KHR_materials_unlit") is not None,
             alpha_mode=entry.choice("alphaMode", _ALPHA_MODES, "OPAQUE"),
             alpha_cutoff=max(entry.number("alphaCutoff", 0.5), 0),
@@ -55,15 +72,36 @@ class Materials:
             # Before there was an extension for strength, exporters wrote factors above 1.
             emissive=[clamp(part, 0, math.inf) for part in emissive],
             emissive_strength=max(glow.number("emissiveStrength", 1), 0) if glow else 1,
-            texture=self._texture(pbr, "baseColorTexture", images.MISSING_COLOR),
-            metallic_roughness_texture=self._texture(
-                pbr, "metallicRoughnessTexture", images.MISSING_FACTOR
-            ),
             normal_texture=self._texture(entry, "normalTexture", images.MISSING_NORMALS),
             normal_scale=entry.child("normalTexture").number("scale", 1),
             occlusion_texture=self._texture(entry, "occlusionTexture", images.MISSING_FACTOR),
             occlusion_strength=clamp(entry.child("occlusionTexture").number("strength", 1)),
             emissive_texture=self._texture(entry, "emissiveTexture", images.MISSING_EMISSION),
+        )
+
+    def _finish(self, entry: Entry) -> dict[str, Any]:
+        """`Material`'s arguments for colour, metal and roughness."""
+        glossy = entry.extension("KHR_materials_pbrSpecularGlossiness")
+        if glossy and not entry.extension("KHR_materials_unlit"):
+            return self._converter.convert(self._glossy(glossy), glossy)
+        pbr = entry.child("pbrMetallicRoughness")
+        return {
+            "color": [clamp(part) for part in pbr.numbers("baseColorFactor", (1, 1, 1, 1))],
+            "metallic": clamp(pbr.number("metallicFactor", 1)),
+            "roughness": clamp(pbr.number("roughnessFactor", 1)),
+            "texture": self._texture(pbr, "baseColorTexture", images.MISSING_COLOR),
+            "metallic_roughness_texture": self._texture(
+                pbr, "metallicRoughnessTexture", images.MISSING_FACTOR
+            ),
+        }
+
+    def _glossy(self, entry: Entry) -> Glossy:
+        specular = *entry.numbers("specularFactor", (1, 1, 1)), entry.number("glossinessFactor", 1)
+        return Glossy(
+            diffuse=tuple(map(clamp, entry.numbers("diffuseFactor", (1, 1, 1, 1)))),
+            specular=tuple(map(clamp, specular)),
+            diffuse_map=self._texture(entry, "diffuseTexture", images.MISSING_COLOR),
+            specular_map=self._texture(entry, "specularGlossinessTexture", images.MISSING_SPECULAR),
         )
 
     def _texture(self, owner: Entry, key: str, placeholder: Image) -> Texture | None:
@@ -89,12 +127,12 @@ class Materials:
         )
 
     def _image_of(self, texture: Entry) -> Image | None:
-        webp = texture.extension("EXT_texture_webp")
-        owner = webp if webp and "source" in webp else texture
+        extensions = filter(None, map(texture.extension, _IMAGE_EXTENSIONS))
+        owner = next((each for each in extensions if "source" in each), texture)
         if "source" not in owner:
             self._document.reading.warn(
                 f"{texture} has no image that Stepframe reads, so a placeholder is used. "
-                "Export it as PNG, JPEG or WebP."
+                "Export it as PNG, JPEG, WebP or KTX2."
             )
             return None
         entry = self._document.follow(owner, "source", "images")
@@ -113,6 +151,18 @@ class Materials:
         if isinstance(source, bytes):
             return images.decode_image(reading, source, str(entry))
         return self._files.get(source, str(entry))
+
+
+def _variant_names(root: Entry) -> list[str]:
+    """One with no name, or with an earlier one's, has its index added."""
+    listing = root.extension("KHR_materials_variants")
+    names: dict[str, None] = {}
+    for index, variant in enumerate(listing.children("variants") if listing else ()):
+        name = variant.text("name", "")
+        while not name or name in names:
+            name = f"{name} {index}".lstrip()
+        names[name] = None
+    return list(names)
 
 
 def _sampling(sampler: Entry) -> dict[str, Any]:

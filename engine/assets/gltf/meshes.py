@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stepframe.engine.arrays import Array
-from stepframe.engine.assets import limits, surface
+from stepframe.engine.assets import limits, surface, tangent_space
 from stepframe.engine.assets.gltf import topology
 from stepframe.engine.assets.gltf.accessors import Accessors
 from stepframe.engine.assets.gltf.buffers import Buffers
@@ -18,6 +18,9 @@ from stepframe.engine.assets.material import Material
 from stepframe.engine.assets.mesh import Mesh
 from stepframe.engine.assets.model import Primitive
 from stepframe.engine.errors import BadValueError
+
+_TANGENT_BYTES = 64
+"""For each corner, while tangents are made. A corner may become a vertex of its own."""
 
 
 class FileMesh(NamedTuple):
@@ -37,7 +40,8 @@ class Meshes:
         self._meshes: dict[Entry, FileMesh] = {}
         self._placed = 0
 
-    def of(self, node: Entry) -> FileMesh:
+    def of(self, node: Entry, instances: int) -> FileMesh:
+        """The mesh of a node that draws it `instances` times."""
         if "mesh" not in node:
             return FileMesh()
         document = self._document
@@ -46,7 +50,7 @@ class Meshes:
             total = len(document.table("meshes"))
             document.reading.progress.show("mesh", len(self._meshes) + 1, total)
             self._meshes[entry] = self._mesh(entry)
-        self._placed += len(self._meshes[entry].primitives)
+        self._placed += len(self._meshes[entry].primitives) * instances
         limits.check(f"the model, up to {node},", self._placed, limits.PRIMITIVES, "primitives")
         return self._meshes[entry]
 
@@ -78,15 +82,30 @@ class Meshes:
         if not indices.size:
             return None
         material = self._materials.of(entry)
-        arrays = _arrays(vertices, targets)
+        variants = self._materials.variants_of(entry)
+        arrays = {"positions": vertices.positions, "indices": indices, **_arrays(vertices, targets)}
         flat = mode == "triangles" and arrays["normals"] is None
         if mode == "triangles" and arrays["tangents"] is None:
-            arrays |= _tangents(vertices.positions, indices, arrays, material)
+            arrays = self._with_tangents(entry, arrays, [material, *dict(variants).values()])
         try:
-            mesh = Mesh(vertices.positions, indices, mode=mode, flat=flat, **arrays)
+            mesh = Mesh(mode=mode, flat=flat, **arrays)
         except BadValueError as error:
             raise entry.fault(f"is not a usable mesh ({error})") from None
-        return Primitive(mesh, material)
+        return Primitive(mesh, material, variants)
+
+    def _with_tangents(
+        self, entry: Entry, arrays: dict[str, Any], materials: list[Material]
+    ) -> dict[str, Any]:
+        """With tangents for the materials' first normal map, and the normals that they fit."""
+        texture = next(filter(None, (each.normal_texture for each in materials)), None)
+        if texture is None or (uvs := arrays["uvs1" if texture.uv_set else "uvs"]) is None:
+            return arrays
+        self._document.reading.spend(_TANGENT_BYTES * arrays["indices"].size, entry)
+        if arrays["normals"] is None:
+            normals = surface.smooth_normals(arrays["positions"], arrays["indices"])
+        else:
+            normals = surface.unit_rows(arrays["normals"], (0, 1, 0))
+        return tangent_space.with_tangents(arrays | {"normals": normals}, uvs)
 
     def _order(self, entry: Entry, count: int, decoded: Array | None) -> Array:
         if decoded is not None:
@@ -124,17 +143,3 @@ def _arrays(vertices: Vertices, targets: int) -> dict[str, Any]:
         "morph_normals": None if normals is None else vertices.offsets("NORMAL", targets),
         "morph_tangents": None if tangents is None else vertices.offsets("TANGENT", targets),
     }
-
-
-def _tangents(
-    positions: Array, triangles: Array, arrays: dict[str, Any], material: Material
-) -> dict[str, Array]:
-    """Tangents for the material's normal map, if it has one, and the normals that they fit."""
-    texture = material.normal_texture
-    if texture is None or (uvs := arrays["uvs1" if texture.uv_set else "uvs"]) is None:
-        return {}
-    if arrays["normals"] is None:
-        normals = surface.smooth_normals(positions, triangles)
-    else:
-        normals = surface.unit_rows(arrays["normals"], (0, 1, 0))
-    return {"normals": normals, "tangents": surface.uv_tangents(positions, normals, uvs, triangles)}

@@ -1,5 +1,6 @@
 """Nodes: their transforms, and the meshes, skins, cameras and lights on them."""
 
+import dataclasses
 import math
 
 import numpy as np
@@ -9,6 +10,7 @@ from stepframe.engine.assets import limits
 from stepframe.engine.assets.gltf.accessors import Accessors
 from stepframe.engine.assets.gltf.document import Document
 from stepframe.engine.assets.gltf.entry import Entry
+from stepframe.engine.assets.gltf.instancing import Pose, read_instances
 from stepframe.engine.assets.gltf.meshes import FileMesh, Meshes, fitted
 from stepframe.engine.assets.gltf.optics import read_camera, read_light
 from stepframe.engine.assets.mesh import MAX_JOINTS
@@ -31,15 +33,27 @@ class Nodes:
         self._lights = lights.children("lights") if lights else []
 
     def read(self) -> tuple[Node, ...]:
+        """The file's nodes, and then a node for each instance of those that have instances."""
         limits.check("the model", len(self._entries), limits.NODES, "nodes")
-        return tuple(map(self._node, self._entries))
+        nodes: list[Node] = []
+        instances: list[Node] = []
+        for entry in self._entries:
+            first = len(self._entries) + len(instances)
+            poses = read_instances(self._document, self._accessors, entry, first)
+            node = self._node(entry, len(poses) or 1)
+            if poses:
+                instances += (_instance(node, pose) for pose in poses)
+                children = (*node.children, *range(first, first + len(poses)))
+                node = dataclasses.replace(node, children=children, primitives=())
+            nodes.append(node)
+        return (*nodes, *instances)
 
-    def _node(self, entry: Entry) -> Node:
-        mesh = self._meshes.of(entry)
+    def _node(self, entry: Entry, instances: int) -> Node:
+        mesh = self._meshes.of(entry, instances)
         skin = self._skin_of(entry, mesh)
         # Once spawned, each primitive has its own weights and its own joint matrices.
         each = 8 * len(mesh.weights) + (_MATRIX_BYTES * len(skin.joints) if skin else 0)
-        self._document.reading.spend(each * len(mesh.primitives), entry)
+        self._document.reading.spend(each * len(mesh.primitives) * instances, entry)
         position, rotation, scale = _transform(entry)
         return Node(
             name=entry.text("name", ""),
@@ -94,6 +108,11 @@ class Nodes:
         if link is None:
             return None
         return read_light(self._lights[link.index("light", self._lights, "lights")])
+
+
+def _instance(node: Node, pose: Pose) -> Node:
+    position, rotation, scale = pose
+    return Node("", (), position, rotation, scale, node.primitives, weights=node.weights)
 
 
 def _transform(node: Entry) -> tuple[tuple[float, ...], ...]:

@@ -20,7 +20,8 @@ def read_scenes(document: Document, nodes: tuple[Node, ...]) -> tuple[tuple[int,
     scenes = []
     for entry in document.table("scenes"):
         # Some exporters list children too, and some leave the skeleton out.
-        roots = list(dict.fromkeys(root_of[i] for i in entry.indices("nodes", nodes, "nodes")))
+        listed = entry.indices("nodes", document.table("nodes"), "nodes")
+        roots = list(dict.fromkeys(root_of[index] for index in listed))
         present = set(roots)
         for root in roots:  # It grows meanwhile.
             for skin in skins_under[root]:
