@@ -1,4 +1,4 @@
-"""Image files, decoded by Pillow, and the placeholders for those that are missing."""
+"""Image files, which Pillow decodes unless they are KTX2, and placeholders for missing ones."""
 
 import io
 import warnings
@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import PIL.Image
-from PIL.TiffImagePlugin import BITSPERSAMPLE, PHOTOMETRIC_INTERPRETATION, TiffImageFile
 
 from stepframe.engine.arrays import Array
 from stepframe.engine.assets import image_alpha, limits, pacing, paths
@@ -16,18 +15,29 @@ from stepframe.engine.assets.texture import Image
 from stepframe.engine.errors import AssetError
 
 # Not all that Pillow knows: some of its formats run other programs.
+<<<<<<< HEAD
+FORMATS = ("PNG", "JPEG", "WEBP", "AVIF", "BMP", "GIF", "TIFF", "DDS", "TGA")
+=======
 FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "DDS", "TGA")
+_BITS_PER_SAMPLE, _PHOTOMETRIC_INTERPRETATION = 258, 262  # TIFF's tags.
+>>>>>>> main
 _WHITE_IS_ZERO = 0
 _BAND_PIXELS = 1 << 18
+_KTX2 = b"\xabKTX 20\xbb\r\n\x1a\n"
 
 # A missing colour map is made to stand out. Other maps are made to have no effect.
 MISSING_COLOR = Image((np.indices((8, 8)).sum(axis=0) % 2)[..., None] * (255, 0, 255))
 MISSING_NORMALS = Image([[(128, 128, 255)]])
 MISSING_FACTOR = Image([[255]])
+MISSING_SPECULAR = Image([[(56, 56, 56, 128)]])
 MISSING_EMISSION = Image([[0]])
 
 
 def decode_image(reading: Reading, data: bytes, place: str) -> Image:
+    if data.startswith(_KTX2):
+        from stepframe.engine.assets.ktx2 import decode_ktx2
+
+        return Image(decode_ktx2(reading, data, place))
     try:
         with _pillow_hushed(), PIL.Image.open(io.BytesIO(data), formats=FORMATS) as picture:
             limits.check_image(place, *picture.size)
@@ -41,7 +51,8 @@ def decode_image(reading: Reading, data: bytes, place: str) -> Image:
         ) from None
     except PIL.UnidentifiedImageError:
         raise AssetError(
-            f"{place} is not an image in a known format. Save it as one of {', '.join(FORMATS)}."
+            f"{place} is not an image in a known format. Save it as one of "
+            f"{', '.join(FORMATS)}, KTX2."
         ) from None
     except Exception as error:  # Pillow's decoders raise errors of a dozen unrelated types.
         raise AssetError(f"{place} is a damaged image ({error}). Save it again.") from None
@@ -79,17 +90,17 @@ def _eight_bit(picture: PIL.Image.Image) -> PIL.Image.Image:
     if picture.mode == "F":
         grey = np.clip(np.nan_to_num(np.asarray(picture)), 0, 1) * 255 + 0.5
     elif picture.mode.startswith("I"):
-        bits = 12 if _tiff_tag(picture, BITSPERSAMPLE) == (12,) else 16
+        bits = 12 if _tiff_tag(picture, _BITS_PER_SAMPLE) == (12,) else 16
         grey = np.clip(np.asarray(picture), 0, 65535) >> (bits - 8)
     else:
         return picture
     grey = grey.astype(np.uint8)
-    is_inverted = _tiff_tag(picture, PHOTOMETRIC_INTERPRETATION) == _WHITE_IS_ZERO
+    is_inverted = _tiff_tag(picture, _PHOTOMETRIC_INTERPRETATION) == _WHITE_IS_ZERO
     return PIL.Image.fromarray(~grey if is_inverted else grey)
 
 
 def _tiff_tag(picture: PIL.Image.Image, tag: int) -> object:
-    return picture.tag_v2.get(tag) if isinstance(picture, TiffImageFile) else None
+    return getattr(picture, "tag_v2", {}).get(tag)
 
 
 class ImageFiles:
