@@ -1,7 +1,7 @@
 """Generated levels of detail: a mesh with ever fewer triangles, made by collapsing its edges.
 
-A level's vertices are some of the mesh's own, with all of their attributes. So it skins and morphs
-as the mesh does, and stays inside the mesh's bounds.
+Each vertex of a level has the joints and morph offsets of one of the mesh's own, so the level
+deforms as the mesh does.
 """
 
 from typing import Any, NamedTuple
@@ -20,10 +20,9 @@ _WORST_OVER_MEAN = 1.5
 _PAINTED_EDGE = 12
 """A flat stretch loses no shape however few vertices it keeps, but loses what they carry: colours,
 joints and morph targets. With those, an edge of this many units counts as an error of one."""
-_BY_VERTEX = "normals", "uvs", "uvs1", "colors", "tangents", "joints", "weights"
-_BY_TARGET = "morph_positions", "morph_normals", "morph_tangents"
-_SEAMS = {"NORMAL": "normals", "TEXCOORD_0": "uvs", "TEXCOORD_1": "uvs1", "COLOR_0": "colors"}
-"""What tells apart the vertices at one position, by the library's names and by ours."""
+_OF_SHAPE = "normals", "joints", "weights", "morph_positions", "morph_normals"
+_OF_PAINT = "uvs", "uvs1", "colors", "tangents", "morph_tangents"
+PLACEMENT = "endpoint"
 
 
 class Level(NamedTuple):
@@ -45,15 +44,22 @@ def levels_of(mesh: Mesh) -> tuple[Level, ...]:
 
 
 def _simplify(mesh: Mesh) -> tuple[Level, ...]:
-    collapses = _collapses(mesh)
+    from opengl_decimate import SimplifyOptions, collapse_sequence
+
+    attributes = {"POSITION": mesh.positions} | ({} if mesh.flat else {"NORMAL": mesh.normals})
+    options = SimplifyOptions(target_count=_FEWEST_TRIANGLES, placement=PLACEMENT)
+    collapses = collapse_sequence(attributes, mesh.indices, options)
+    if not len(collapses):
+        return ()
+    paint = _Paint(mesh, collapses)
     is_painted = any(each is not None for each in (mesh.colors, mesh.joints, mesh.morph_positions))
     levels: list[Level] = []
     triangles = len(mesh.indices) // 3
     error = 0.0
     while triangles // 2 >= _FEWEST_TRIANGLES:
-        steps = collapses.steps_for(target_count=triangles // 2)
-        points, _, faces, corners = collapses.state(steps)
-        if not steps or not 0 < len(faces) <= _LEAST_SAVING * triangles:
+        steps = max(collapses.steps_for(target_count=triangles // 2), 1)
+        points, roots, faces, corners = collapses.state(steps)
+        if not 0 < len(faces) <= _LEAST_SAVING * triangles:
             break
         triangles = len(faces)
         places = points[faces]
@@ -61,29 +67,49 @@ def _simplify(mesh: Mesh) -> tuple[Level, ...]:
         if is_painted:
             edges = np.linalg.norm(places - np.roll(places, 1, axis=1), axis=2)
             error = max(error, float(edges.mean()) / _PAINTED_EDGE)
-        levels.append(Level(error, _part_of(mesh, places, faces, corners)))
+        painted_as = paint.vertices(steps, points, roots)
+        levels.append(Level(error, _assembled(mesh, places, corners, painted_as)))
     return tuple(levels)
 
 
-def _collapses(mesh: Mesh) -> Any:
-    """The library's record of every collapse, from which any number of triangles can be had."""
-    from opengl_decimate import SimplifyOptions, collapse_sequence
+class _Paint:
+    """Keeps each triangle inside the piece of the texture, or the patch of colour, that it began in.
 
-    arrays = {name: getattr(mesh, ours) for name, ours in _SEAMS.items()}
-    if mesh.flat:  # Its normals are not drawn.
-        del arrays["NORMAL"]
-    attributes = {name: array for name, array in arrays.items() if array is not None}
-    options = SimplifyOptions(target_count=_FEWEST_TRIANGLES, placement="endpoint")
-    return collapse_sequence({"POSITION": mesh.positions, **attributes}, mesh.indices, options)
+    The library may give a triangle corners from two pieces, and it then shows all that lies between.
+    """
+
+    def __init__(self, mesh: Mesh, collapses: Any) -> None:
+        from opengl_decimate.topology import atlas_charts
+
+        self._mesh = mesh
+        self._collapses = collapses
+        arrays = [each for each in (mesh.uvs, mesh.uvs1, mesh.colors) if each is not None]
+        paint = np.hstack([np.zeros((len(mesh.positions), 1)), *arrays])
+        self._piece_of = atlas_charts(collapses.faces, collapses.corners, paint)
+        pairs = collapses.corners * np.int64(collapses.faces.size) + self._piece_of[:, None]
+        distinct, self._pair_of = np.unique(pairs.ravel(), return_inverse=True)
+        self._vertices, self._pieces = np.divmod(distinct, collapses.faces.size)
+
+    def vertices(self, steps: int, points: Array, roots: Array) -> Array:
+        """For each corner that is left: of the piece's vertices that went into it, the nearest."""
+        collapses = self._collapses
+        merged_into = roots[collapses.vertex_point[self._vertices]]
+        groups = merged_into * np.int64(collapses.faces.size) + self._pieces
+        gaps = np.linalg.norm(self._mesh.positions[self._vertices] - points[merged_into], axis=1)
+        order = np.lexsort((gaps, groups))
+        nearest = self._vertices[order[groups[order].searchsorted(groups)]]
+        is_left = (collapses.removed_at < 0) | (collapses.removed_at >= steps)
+        chosen: Array = nearest[self._pair_of.reshape(-1, 3)[is_left]]
+        return chosen
 
 
-def _part_of(mesh: Mesh, places: Array, faces: Array, corners: Array) -> Mesh:
-    """By triangle and corner: its position, its welded point, and the vertex whose look it has."""
-    pairs = faces.ravel().astype(np.int64) * len(mesh.positions) + corners.ravel()
+def _assembled(mesh: Mesh, places: Array, shaped_as: Array, painted_as: Array) -> Mesh:
+    """By triangle and corner: its position, and the two vertices of `mesh` that it takes after."""
+    pairs = shaped_as.ravel() * np.int64(len(mesh.positions)) + painted_as.ravel()
     _, first, indices = np.unique(pairs, return_index=True, return_inverse=True)
-    kept = corners.ravel()[first]
     arrays: dict[str, Any] = {}
-    for name in (*_BY_VERTEX, *_BY_TARGET):
-        if (array := getattr(mesh, name)) is not None:
-            arrays[name] = array.take(kept, axis=int(name in _BY_TARGET))
+    for names, sources in ((_OF_SHAPE, shaped_as), (_OF_PAINT, painted_as)):
+        for name in names:
+            if (array := getattr(mesh, name)) is not None:
+                arrays[name] = array.take(sources.ravel()[first], axis=-2)
     return Mesh(places.reshape(-1, 3)[first], indices, flat=mesh.flat, **arrays)
