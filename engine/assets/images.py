@@ -15,12 +15,8 @@ from stepframe.engine.assets.texture import Image
 from stepframe.engine.errors import AssetError
 
 # Not all that Pillow knows: some of its formats run other programs.
-<<<<<<< HEAD
 FORMATS = ("PNG", "JPEG", "WEBP", "AVIF", "BMP", "GIF", "TIFF", "DDS", "TGA")
-=======
-FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "DDS", "TGA")
 _BITS_PER_SAMPLE, _PHOTOMETRIC_INTERPRETATION = 258, 262  # TIFF's tags.
->>>>>>> main
 _WHITE_IS_ZERO = 0
 _BAND_PIXELS = 1 << 18
 _KTX2 = b"\xabKTX 20\xbb\r\n\x1a\n"
