@@ -1,7 +1,7 @@
 """Generated levels of detail: a mesh with ever fewer triangles, made by collapsing its edges.
 
-Each vertex of a level has the joints and morph offsets of one of the mesh's own, so the level
-deforms as the mesh does.
+Each vertex of a level has the position, joints and morph offsets of one of the mesh's own. So the
+level deforms as the mesh does, and stays inside its bounds.
 """
 
 from typing import Any, NamedTuple
@@ -15,14 +15,13 @@ from stepframe.engine.assets.mesh import Mesh
 _FEWEST_TRIANGLES = 8
 _LEAST_SAVING = 0.8
 """A level must have at most this share of the triangles of the one before."""
-_WORST_OVER_MEAN = 1.5
-"""The library estimates a mean distance between the surfaces. The worst is about this much more."""
+_PROBES = 64
+"""Of the vertices that moved furthest, and as many others, are measured against each level."""
 _PAINTED_EDGE = 12
 """A flat stretch loses no shape however few vertices it keeps, but loses what they carry: colours,
 joints and morph targets. With those, an edge of this many units counts as an error of one."""
 _OF_SHAPE = "normals", "joints", "weights", "morph_positions", "morph_normals"
 _OF_PAINT = "uvs", "uvs1", "colors", "tangents", "morph_tangents"
-PLACEMENT = "endpoint"
 
 
 class Level(NamedTuple):
@@ -47,7 +46,7 @@ def _simplify(mesh: Mesh) -> tuple[Level, ...]:
     from opengl_decimate import SimplifyOptions, collapse_sequence
 
     attributes = {"POSITION": mesh.positions} | ({} if mesh.flat else {"NORMAL": mesh.normals})
-    options = SimplifyOptions(target_count=_FEWEST_TRIANGLES, placement=PLACEMENT)
+    options = SimplifyOptions(target_count=_FEWEST_TRIANGLES, placement="endpoint")
     collapses = collapse_sequence(attributes, mesh.indices, options)
     if not len(collapses):
         return ()
@@ -63,7 +62,10 @@ def _simplify(mesh: Mesh) -> tuple[Level, ...]:
             break
         triangles = len(faces)
         places = points[faces]
-        error = max(error, _WORST_OVER_MEAN * float(collapses.deviation[:steps].max()))
+        estimate = float(collapses.deviation[:steps].max())
+        error = max(
+            error, estimate, _measured_error(mesh, roots[collapses.vertex_point], points, faces)
+        )
         if is_painted:
             edges = np.linalg.norm(places - np.roll(places, 1, axis=1), axis=2)
             error = max(error, float(edges.mean()) / _PAINTED_EDGE)
@@ -72,10 +74,25 @@ def _simplify(mesh: Mesh) -> tuple[Level, ...]:
     return tuple(levels)
 
 
-class _Paint:
-    """Keeps each triangle inside the piece of the texture, or the patch of colour, that it began in.
+def _measured_error(mesh: Mesh, merged_into: Array, points: Array, faces: Array) -> float:
+    """The library's estimate is a mean over the surface, which overlooks the loss of a thin leg."""
+    from opengl_decimate.certify import distance_to_mesh
 
-    The library may give a triangle corners from two pieces, and it then shows all that lies between.
+    by_move = np.argsort(
+        np.linalg.norm(points[merged_into] - mesh.positions, axis=1), kind="stable"
+    )
+    probes = np.union1d(by_move[-_PROBES:], by_move[:: max(len(by_move) // _PROBES, 1)])
+    probes = probes[np.isin(probes, mesh.indices)]
+    nearby = faces[np.isin(faces, merged_into[probes]).any(axis=1)]
+    if not len(nearby):
+        return 0.0
+    return float(distance_to_mesh(mesh.positions[probes], points, nearby.ravel()).max())
+
+
+class _Paint:
+    """Keeps each triangle in the piece of the texture, or the patch of colour, that it began in.
+
+    The library may give a triangle corners from two pieces, and it then shows all between them.
     """
 
     def __init__(self, mesh: Mesh, collapses: Any) -> None:

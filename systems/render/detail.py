@@ -162,6 +162,11 @@ def ladder_of(renderable: Renderable, setting: LevelsOfDetail) -> list[tuple[flo
     return list(setting.levels)
 
 
+def near_enough(scene: Scene, eye: Point, rows: Ints) -> Ints:
+    """Those of `rows` that are `within_draw_distance`."""
+    return rows[within_draw_distance(scene, eye, rows)] if scene.store.holds(DrawDistance) else rows
+
+
 def within_draw_distance(scene: Scene, eye: Point, rows: Ints) -> Bools:
     """For entities of any kind: whether a camera at `eye` draws each."""
     is_drawn = np.ones(len(rows), np.bool_)
