@@ -30,6 +30,7 @@ from stepframe.engine.world.pose_buffer import report_unusable_poses
 from stepframe.engine.world.world import World
 from stepframe.systems.particles.stepping import EmitterColumns, pool_of, shown_alpha
 from stepframe.systems.render.cameras import Shot
+from stepframe.systems.render.detail import near_enough
 from stepframe.systems.render.drawing import Additions, Drawing, only_with
 
 _LARGE = 2048
@@ -110,6 +111,7 @@ def _in_view(world: World, additions: Additions) -> Ints:
     columns, shot = world.cached(EmitterColumns), additions.shot
     rows = world.storage.rows(Emitter)
     rows = rows[columns.named["kept"][rows] > 0]
+    rows = near_enough(additions.scene, shot.eye, rows)
     additions.scene.composer.compose(rows)
     layer_mask, has_passes = int(shot.camera.layer_mask), bool(shot.camera.passes)
     sight = world.cached(Sights).of(shot.view, shot.projection, layer_mask, has_passes)

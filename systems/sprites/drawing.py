@@ -19,6 +19,7 @@ from stepframe.engine.render.extras import Extra
 from stepframe.engine.render.quads import QuadMaterials, Sights, as_quads, quad_batch
 from stepframe.engine.world.pose_buffer import report_unusable_poses
 from stepframe.engine.world.world import World
+from stepframe.systems.render.detail import near_enough
 from stepframe.systems.render.drawing import Additions, Drawing, only_with
 
 
@@ -48,7 +49,7 @@ class _SpritePacker:
 
     def visible(self, world: World, additions: Additions, sight: Sight) -> tuple[Ints, Floats]:
         """Rows and their Z in view space, in drawing order: by order, depth, sheet and entity."""
-        rows = world.storage.rows(Sprite)
+        rows = near_enough(additions.scene, additions.shot.eye, world.storage.rows(Sprite))
         additions.scene.composer.compose(rows)
         picked = self._picked = grown(self._picked, len(rows))
         nearness = self._nearness = grown(self._nearness, len(rows))
@@ -86,7 +87,7 @@ class _SpritePacker:
             sheet, order, mask, _ = keys[:, start].tolist()
             material = self._materials.get(self._sheets[sheet].texture)
             batch = quad_batch(material, first + start, stop - start)
-            yield Extra(batch, mask, backward * nearness[start], 0, order)
+            yield Extra(batch, mask, backward * nearness[start], 0, order, rows[start:stop])
 
 
 def _scales(world: World) -> Scales:
