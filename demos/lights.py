@@ -23,7 +23,7 @@ class Orbit(sf.ColumnComponent):
 def setup(world: sf.World) -> None:
     camera = sf.Transform(position=(0, 5.2, 12.5))
     camera.look_at((0, 0.6, 0))
-    world.spawn(camera, sf.Camera(0.8, bloom=0.5))
+    world.spawn(camera, sf.Camera(0.8, tonemap="agx", bloom=0.5))
     world.spawn(sf.Sky(sf.Panorama.gradient("#101a38", "#39406b", "#15161f")))
     world.spawn(sf.Fog("#22284f", 0.035, start=14))
     moon = sf.DirectionalLight("#a9c1ff", 0.45, shadows=True, shadow_distance=45)

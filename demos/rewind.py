@@ -35,7 +35,7 @@ def setup(world: sf.World) -> None:
     world.set_resource(Past())
     camera = sf.Transform(position=(7.5, 4.2, 9.5))
     camera.look_at((0, 1.2, -1))
-    world.spawn(camera, sf.Camera(0.75, bloom=0.3))
+    world.spawn(camera, sf.Camera(0.75, tonemap="agx", bloom=0.3))
     world.spawn(sf.Sky(sf.Panorama.gradient("#3a4c86", "#7d80a3", "#5a5c70")))
     world.spawn(sf.Fog("#7d80a3", 0.03, start=18))
     sun = sf.DirectionalLight("#ffe9cf", 2.4, shadows=True, shadow_distance=35)

@@ -27,12 +27,13 @@ class Post:
         """Temporal anti-aliasing. Each camera has two sets of planes, which take turns."""
         target = self._target
         earlier, latest = (
-            target.scratch((camera, turn % 2), self._rect[2:], 2, components=4, dtype="f2")
+            target.scratch((camera, turn % 2), self._rect[2:], 2, components=4, dtype="nu2")
             for turn in (history.age, history.age + 1)
         )
         target.copy_depth().use(Unit.depths)
         target.texture(MOTION).use(Unit.motion)
         target.texture(COLOR).use(Unit.picture)
+        plane_of(earlier).filter = moderngl.LINEAR, moderngl.LINEAR  # Not the default of its type.
         plane_of(earlier).use(Unit.earlier_colors)
         plane_of(earlier, 1).use(Unit.earlier_notes)
         latest.use()

@@ -61,7 +61,8 @@ def scenery(world, folder):
     flag = world.spawn(sf.Transform((2, 1, 0)), sf.Renderable(cloth, live), sf.Animator([slide]))
     world.get(flag, sf.Animator).play(0)
     world.spawn(sf.Transform((0, 3, 0)), sf.Renderable(sf.Mesh.sphere(), shaded), sf.Layers.of(0))
-    world.add(root, sf.Outlined("red", 3), sf.DrawDistance(90, near=1), sf.LevelsOfDetail(pixels=2))
+    for part in (sf.Outlined("red", 3), sf.DrawDistance(90, near=1), sf.LevelsOfDetail(pixels=2)):
+        world.add(root, part)
     world.add(flag, sf.LevelsOfDetail([(9, sf.Mesh.plane())]))
     world.spawn(sf.Sky(sf.load_panorama(folder / "sky.hdr"), intensity=0.01), sf.Fog())
     world.spawn(sf.Sky(sf.Panorama.gradient("red")), sf.Hidden())

@@ -20,10 +20,11 @@ def setup(world):
     lit_screen = sf.Material(texture=screen, emissive="white", emissive_strength=4)
     skinned_quad(world, material=lit_screen)
     bulging = sf.Renderable(quad(morph_positions=[[(0, 1, 0)] * 4]), sf.Material("teal"))
-    world.spawn(sf.Transform((1, 1, 2)), bulging, sf.Morph([0.5]))
+    world.spawn(sf.Transform((1, 1, 2)), bulging, sf.Morph([0.5]), sf.Outlined())
     world.spawn(sf.Transform((0, 2, 3)), sf.PointLight("red", 9, range=8, shadows=True))
     inset = sf.Viewport((0.3, 0.3, 0.4, 0.7), clear_color="#406080", order=1)
     camera = sf.Camera(viewport=inset, bloom=0.3, motion_blur=0.5, effects=[sf.Effect(HAZE)])
+    camera.ambient_occlusion, camera.temporal_antialiasing, camera.tonemap = 1, True, "agx"
     world.spawn(sf.Transform((0, 1, 5)), camera)
     world.spawn(sf.Hud("top_left"), sf.Text(""), name="counter")
 

@@ -169,6 +169,29 @@ def test_tone_maps_follow_their_published_curves(world, renderer):
         assert shows([at(picture, x, 0)[1] for x in (-2, 2)], expected)
 
 
+def test_agx_follows_its_published_curve_and_keeps_dim_stone_grey(world, renderer):
+    def sigmoid(light):
+        """Sobotka's own, which the shader only approximates: it is 0.5 at middle grey."""
+        x = np.log2(light / 0.18) / 16.5
+        scale, power = (69.8627891, 3.25) if x > 0 else (59.507875, 3)
+        return 0.5 + 2 * x / (1 + scale * abs(x) ** power) ** (1 / power)
+
+    front_camera(world, tonemap="agx")
+    world.spawn(sf.AmbientLight(intensity=0))
+    greys = dict(zip(range(-3, 3), (0.01, 0.05, 0.18, 1, 4, 14), strict=True))
+    for x, light in greys.items():
+        put(world, sf.Material(emissive="white", emissive_strength=light), x, size=1)
+    put(world, sf.Material(emissive="#292d3d"), 0, 2, size=1)
+    put(world, sf.Material(emissive="blue", emissive_strength=100), 0, -2, size=1)
+
+    picture = drawn(renderer, world)
+
+    for x, light in greys.items():
+        assert shows(at(picture, x, 0), sigmoid(light) ** 2.2, within=2.5)
+    assert at(picture, 0, 2) == pytest.approx((41, 45, 61), abs=8)
+    assert min(at(picture, 0, -2)) > 200  # A bright enough light of any colour turns white.
+
+
 def test_fog_thickens_with_distance_for_the_cameras_on_its_mask(world, renderer):
     camera = world.get(front_camera(world), sf.Camera)
     world.spawn(sf.AmbientLight())

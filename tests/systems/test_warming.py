@@ -8,6 +8,7 @@ from PIL import Image
 import stepframe as sf
 from stepframe.demos import arena
 from stepframe.demos.arena import art
+from stepframe.engine.assets import simplifying
 from stepframe.overlay import Overlay
 from stepframe.systems.render import renderer as rendering
 from stepframe.systems.render.warming import Warming
@@ -109,6 +110,26 @@ def test_a_loading_screen_warms_a_model_for_the_level_to_come(fresh, made, world
 
     assert min(fresh.stats.draw_calls, fresh.stats.shadow_draw_calls) > 0
     assert made == []
+
+
+def test_a_cameras_effects_outlines_and_levels_are_warmed_too(fresh, made, world):
+    camera = sf.Camera(tonemap="agx", ambient_occlusion=1, temporal_antialiasing=True)
+    sphere = sf.Mesh.sphere(segments=8)
+    ball = sf.Renderable(sf.Mesh(sphere.positions, sphere.indices), sf.Material())
+    sf.warm(world, camera, ball, sf.Outlined(), sf.LevelsOfDetail())
+    world.spawn(sf.Hud(), sf.Bar())
+    fresh.draw(world)
+    assert len(simplifying._made[ball.mesh]) > 0
+    made.clear()
+
+    world.spawn(sf.Transform((0, 0, 30)), camera, sf.AmbientLight())
+    for is_through in (False, True):
+        line = sf.Outlined(through_walls=is_through)
+        world.spawn(sf.Transform(), ball, line, sf.LevelsOfDetail())
+    fresh.draw(world)
+
+    assert fresh.stats.draw_calls == 4
+    assert "program" not in made
 
 
 @pytest.mark.parametrize("size", [(1024, 768), (1001, 600)])

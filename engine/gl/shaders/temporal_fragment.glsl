@@ -15,27 +15,44 @@ layout(location = 0) out vec4 out_color;
 layout(location = 1) out vec4 out_notes;
 
 const float MOST_WHEN_STILL = 31.0, MOST_WHEN_MOVING = 7.0;  // Earlier samples in the mean.
-const float PATIENCE = 12.0;  // Frames in a row for which a thin thing may miss the pixel.
+const float PATIENCE = 15.0;  // Frames in a row for which a thin thing may miss the pixel.
 
 // What a pixel keeps beside its colour.
 struct Notes {
     vec2 moved;
     float samples;
     float patience;  // What is left of it.
-    float backdrop;  // The brightness behind the thin thing.
+    float backdrop;  // The brightness behind the thin thing, as a square root.
+    float metres;    // To the nearest surface in the mean that is not thin.
 };
 
-Notes notes_at(ivec2 pixel) {
-    vec4 kept = texelFetch(earlier_notes, pixel, 0);
-    return Notes(kept.xy, mod(kept.z, 32.0), floor(kept.z / 32.0), kept.w);
+// Into four 16-bit fractions. The third has 5 bits of samples, 4 of patience and 7 of backdrop.
+vec4 stored(Notes n) {
+    float small = n.samples + 32.0 * n.patience + 512.0 * round(127.0 * n.backdrop);
+    return vec4(n.moved / 512.0 + 0.5, small / 65535.0, asinh(n.metres) / 32.0 + 0.5);
+}
+
+Notes notes_at(vec2 place) {
+    vec4 kept = texelFetch(earlier_notes, ivec2(clamp(place, vec2(0.0), view.size - 1.0)), 0);
+    int small = int(round(kept.z * 65535.0));
+    return Notes(
+        (kept.xy - 0.5) * 512.0, float(small & 31), float((small >> 5) & 15),
+        float(small >> 9) / 127.0, sinh((kept.w - 0.5) * 32.0));
+}
+
+float metres_at(float depth) {
+    float metres = view.orthographic > 0.5 ? mix(view.near_depth, view.far_depth, depth)
+                 : 1.0 / mix(1.0 / view.near_depth, 1.0 / view.far_depth, depth);
+    return clamp(metres, -1e6, 1e6);
 }
 
 // The colours within a pixel of this one, as brightness, two hues and alpha.
 struct Around {
     vec4 low, high, mean, deviation;
-    float brightness[9];
+    float brightness[9];  // Square roots, which are about as the eye sees it.
     ivec2 nearest;  // The pixel whose surface is nearest to the eye.
     float depth;    // That pixel's.
+    float thick;    // The depth of the nearest surface that covers this pixel and three beside it.
 };
 
 const mat4 TO_HUES = mat4(
@@ -48,15 +65,19 @@ Around look_around(ivec2 pixel) {
     a.low = vec4(1.0), a.high = vec4(-1.0), a.mean = a.deviation = vec4(0.0);
     a.nearest = pixel, a.depth = texelFetch(depths, pixel, 0).r;
     ivec2 first = ivec2(view.corner), last = first + ivec2(view.size) - 1;
+    float d[9];
     for (int i = 0; i < 9; i++) {
         ivec2 other = clamp(pixel + ivec2(i % 3 - 1, i / 3 - 1), first, last);
         vec4 color = TO_HUES * texelFetch(picture, other, 0);
         a.low = min(a.low, color), a.high = max(a.high, color);
         a.mean += color / 9.0, a.deviation += color * color / 9.0;
-        a.brightness[i] = color.x;
-        float depth = texelFetch(depths, other, 0).r;
-        if (depth < a.depth) a.depth = depth, a.nearest = other;
+        a.brightness[i] = sqrt(color.x);
+        d[i] = texelFetch(depths, other, 0).r;
+        if (d[i] < a.depth) a.depth = d[i], a.nearest = other;
     }
+    vec4 squares = max(vec4(d[0], d[2], d[6], d[8]), vec4(d[1], d[1], d[7], d[7]));
+    squares = max(squares, vec4(d[3], d[5], d[3], d[5]));
+    a.thick = max(d[4], min(min(squares.x, squares.y), min(squares.z, squares.w)));
     a.deviation = sqrt(max(a.deviation - a.mean * a.mean, 0.0));
     return a;
 }
@@ -89,7 +110,7 @@ void note_thin_thing(Around a, inout Notes notes) {
     for (int i = 1; i < 4; i += 2) {
         float one = a.brightness[i], other = a.brightness[8 - i];
         float backdrop = 0.5 * (one + other), contrast = abs(a.brightness[4] - backdrop);
-        if (contrast > 0.02 + 4.0 * abs(one - other)) {
+        if (contrast > 0.04 + 4.0 * abs(one - other)) {
             notes.patience = PATIENCE;
             notes.backdrop = backdrop;
         }
@@ -103,12 +124,17 @@ void main() {
     // An edge moves with the surface in front.
     vec2 moved = texelFetch(motion, around.nearest, 0).xy * vec2(1.0, -1.0);
     vec2 place = gl_FragCoord.xy - moved;
-    Notes notes = notes_at(ivec2(clamp(place, vec2(0.0), view.size - 1.0)));
+    float speed = length(moved), is_moving = smoothstep(0.02, 0.3, speed);
+    Notes notes = notes_at(place);
 
     // Where the earlier pixel moved otherwise, it showed another surface, which hid this one.
-    float speed = length(moved), is_moving = smoothstep(0.02, 0.3, speed);
     float trust = 1.0 - smoothstep(0.15, 0.6, distance(moved, notes.moved) - 0.1 * speed);
     trust *= 1.0 - min(texelFetch(motion, pixel, 0).z, 1.0);
+    // So it did if it was nearer than all that is here now, as when a figure starts to run.
+    float nearest = metres_at(around.depth);
+    float pixel_metres = 2.0 * view.lens.y / view.size.y * (view.orthographic > 0.5 ? 1.0 : nearest);
+    float margin = 4.0 * pixel_metres + mix(0.005, 0.1, is_moving) * abs(nearest);
+    if (notes.metres < nearest - margin) trust = 0.0;
     bool was_outside = place != clamp(place, vec2(0.0), view.size);
     if (is_cut || was_outside || (is_over_another && around.depth == 1.0)) trust = 0.0;
     float samples = trust * min(notes.samples, mix(MOST_WHEN_STILL, MOST_WHEN_MOVING, is_moving));
@@ -119,13 +145,17 @@ void main() {
     vec4 spread = mix(4.0, 1.25, is_moving) * around.deviation + 1e-3;
     vec4 fitted = clamp(
         earlier, max(around.low, around.mean - spread), min(around.high, around.mean + spread));
-    float is_same_backdrop = 0.004 + 0.1 * notes.backdrop - abs(around.brightness[4] - notes.backdrop);
-    if (notes.patience > 0.0 && is_same_backdrop > 0.0) fitted = earlier;
-    samples /= 1.0 + 8.0 * distance(earlier, fitted) / (distance(around.low, around.high) + 0.02);
+    bool shows_backdrop = abs(around.brightness[4] - notes.backdrop) < 0.03;
+    if (notes.patience > 0.0 && shows_backdrop) fitted = earlier;
+    float staleness = distance(earlier, fitted) / (distance(around.low, around.high) + 0.02);
+    samples /= 1.0 + mix(8.0, 1.0, is_moving) * staleness;  // In motion the filter overshoots too.
 
     note_thin_thing(around, notes);
     out_color = clamp(mix(FROM_HUES * fitted, now, 1.0 / (samples + 1.0)), 0.0, 1.0);
-    samples = min(round(samples) + 1.0, MOST_WHEN_STILL);
-    if (texelFetch(motion, pixel, 0).z > 0.5) samples = 0.0;  // It will not be here next time.
-    out_notes = vec4(moved, samples + 32.0 * notes.patience, notes.backdrop);
+    notes.moved = moved;
+    notes.samples = min(round(samples) + 1.0, MOST_WHEN_STILL);
+    if (texelFetch(motion, pixel, 0).z > 0.5) notes.samples = 0.0;  // It may be gone next time.
+    float thick = metres_at(around.thick);
+    notes.metres = samples < 0.5 || is_moving > 0.5 ? thick : min(notes.metres, thick);
+    out_notes = stored(notes);
 }
