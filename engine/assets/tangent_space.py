@@ -15,6 +15,8 @@ from stepframe.engine.arrays import Array, Bools, Doubles, Floats, Longs
 from stepframe.engine.assets import pacing, surface
 
 _TRIANGLES_AT_ONCE = 1 << 14
+_CANCELLED = 1e-5
+"""Directions that add up to less than this leave only rounding error."""
 _ADOPTION_ROUNDS = 4
 """How far a winding spreads among triangles that have none of their own."""
 _ARCCOS = (
@@ -69,6 +71,7 @@ def _fans_and_tangents(
     sums = np.column_stack(
         [np.bincount(fans, part, len(firsts)) for part in pulls.reshape(-1, 3).T]
     )
+    sums[np.abs(sums).max(axis=1, initial=0) < _CANCELLED] = 0
     tangents = np.zeros((len(firsts) + 1, 4), np.float32)
     tangents[:-1] = np.column_stack([surface.unit_rows(sums, (0, 0, 0)), windings[firsts]])
     # A corner with no direction takes that of the first good corner at its vertex.

@@ -120,8 +120,7 @@ class HostState:
             gl.ActiveTexture(raw.TEXTURE0 + unit)
             calls.append((gl.ActiveTexture, (raw.TEXTURE0 + unit,)))
             for kind, query in _TEXTURE_BINDINGS.items():
-                if name := self._first(query):
-                    calls.append((gl.BindTexture, (kind, name)))
+                calls.append((gl.BindTexture, (kind, self._first(query))))
             if sampler := self._first(_SAMPLER_BINDING):
                 gl.BindSampler(unit, 0)
                 calls.append((gl.BindSampler, (unit, sampler)))
