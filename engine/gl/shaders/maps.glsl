@@ -51,7 +51,7 @@ vec2 sf_scattered(ivec2 cell) {
 float cut_out_alpha(float filtered) {
     vec2 uv = map_uv(0), size = vec2(textureSize(color_map, 0));
     vec2 across = dFdx(uv), down = dFdy(uv);
-    vec2 cell = exp2(floor(log2(max(max(abs(across), abs(down)) * size, 1.0)) + 0.75));  // In texels.
+    vec2 cell = exp2(floor(log2(max(max(abs(across), abs(down)) * size, 1.0)) + 0.4));  // In texels.
     bool is_mixed = filtered > 0.002 && filtered < 0.998;
     if (material[4].w != SF_MIPMAPPED_CUT_OUT || !is_mixed || cell == vec2(1.0)) return filtered;
 
@@ -64,7 +64,7 @@ float cut_out_alpha(float filtered) {
         textureGrad(color_map, uv - 1.5 * down, across, down).a);
     vec2 most = max(around.xy, around.zw), least = min(around.xy, around.zw);
     vec2 texel = uv * size;
-    if (max(most.x, most.y) - min(least.x, least.y) < 0.55) {
+    if (max(filtered, max(most.x, most.y)) - min(filtered, min(least.x, least.y)) < 0.52) {
         vec2 corner = floor(texel / cell);
         texel = (corner + sf_scattered(ivec2(corner))) * cell;
     }
