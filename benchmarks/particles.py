@@ -9,7 +9,7 @@ import stepframe as sf
 LIFETIME = 2
 
 
-def particles(n, emitters=1):
+def particles(n, emitters=1, additive=True, height=0):
     """Fountains in their steady state, with `n` alive, being born and dying all the time."""
 
     def setup(world):
@@ -17,9 +17,9 @@ def particles(n, emitters=1):
             fountain = sf.Emitter(
                 rate=n / emitters / LIFETIME, lifetime=(LIFETIME / 2, LIFETIME * 1.5),
                 speed=(20, 60), spread=0.8, gravity=(0, -30, 0), drag=0.3, size=(0.6, 0.2),
-                color=("gold", "orangered", (0.2, 0, 0, 0)), additive=True,
+                color=("gold", "orangered", (0.2, 0, 0, 0)), additive=additive,
             )  # fmt: skip
-            world.spawn(sf.Transform(position), fountain)
+            world.spawn(sf.Transform(position + np.array([0, height, 0])), fountain)
         worlds.append(world)
 
     worlds = []
@@ -30,6 +30,16 @@ def particles(n, emitters=1):
 
 def emitters(n):
     return particles(100 * n, n)
+
+
+def smoke(n):
+    """Blended, so that they must be sorted in each frame."""
+    return particles(n, additive=False)
+
+
+def unseen(n):
+    """Far above the camera's view."""
+    return particles(n, height=5000)
 
 
 def sprites(n):
@@ -59,4 +69,4 @@ def counter(n):
 
 
 if __name__ == "__main__":
-    common.main(common.by_name(particles, emitters, sprites, hud, counter))
+    common.main(common.by_name(particles, emitters, smoke, unseen, sprites, hud, counter))

@@ -55,7 +55,9 @@ def glass(world):
     stage(world, (1.1, 0.8, 1.5), "white")
     cube = sf.Mesh.cube()
     is_near = cube.normals.sum(axis=1, keepdims=True) > 0
-    colors = np.where(is_near, (1, 0.25, 0.02), (0.02, 0.15, 1)) * (1 - cube.normals[:, :1] ** 2 / 3)
+    colors = np.where(is_near, (1, 0.25, 0.02), (0.02, 0.15, 1)) * (
+        1 - cube.normals[:, :1] ** 2 / 3
+    )
     box = sf.Mesh(cube.positions, cube.indices, colors=colors)
     look = sf.Material((1, 1, 1, 0.8), unlit=True, alpha_mode="blend", double_sided=True)
     world.spawn(sf.Transform(), sf.Renderable(box, look))
@@ -70,7 +72,9 @@ def studs(world):
     world.spawn(sf.Transform(scale=1.3), sf.Renderable(SQUARE, look))
     ball = sf.Renderable(sf.Mesh.sphere(0.25), sf.Material("tan"))
     world.spawn(sf.Transform(), ball)
-    world.spawn(sf.Transform(rotation=sf.Quat.from_euler(-0.9, 0)), sf.DirectionalLight(intensity=3))
+    world.spawn(
+        sf.Transform(rotation=sf.Quat.from_euler(-0.9, 0)), sf.DirectionalLight(intensity=3)
+    )
 
 
 def smoke(world):

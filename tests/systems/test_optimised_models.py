@@ -91,7 +91,9 @@ def test_instances_are_in_a_models_collider_and_in_a_save(world, tmp_path):
     loaded = sf.Game().load(tmp_path / "game.save")
 
     assert loaded.checksum() == world.checksum()
-    hits = [sf.cast_ray(loaded, (x + 0.1, y + 0.1, 5), (0, 0, -1)) for x, y, _ in [*PLACES, (0, 0, 0)]]
+    hits = [
+        sf.cast_ray(loaded, (x + 0.1, y + 0.1, 5), (0, 0, -1)) for x, y, _ in [*PLACES, (0, 0, 0)]
+    ]
     assert [hit is not None for hit in hits] == [True, True, True, False]
 
 

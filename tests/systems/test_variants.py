@@ -103,7 +103,7 @@ def test_variants_with_no_name_or_the_same_one_are_told_apart(tmp_path):
 
 
 def test_an_unknown_variant_is_refused_and_nothing_is_spawned(world, boot):
-    with pytest.raises(sf.Error, match="no variant named 'wintr'. Did you mean 'winter'"):
+    with pytest.raises(sf.Error, match=r"no variant named 'wintr'\. Did you mean 'winter'"):
         sf.spawn_model(world, boot, variant="wintr")
 
     assert reds(world) == []

@@ -88,5 +88,8 @@ def test_maps_that_do_not_line_up_each_keep_their_own_uvs(gltf, converted):
     found = converted(diffuseTexture=paint, specularGlossinessTexture=shine)
 
     finish = found.metallic_roughness_texture
-    assert (found.texture.image.pixels.tolist(), found.texture.uv_set) == ([[[200, 100, 50, 255]]], 0)
+    assert (found.texture.image.pixels.tolist(), found.texture.uv_set) == (
+        [[[200, 100, 50, 255]]],
+        0,
+    )
     assert (finish.image.pixels[0, :, 1:3].tolist(), finish.uv_set) == ([[0, 0], [255, 255]], 1)
