@@ -15,7 +15,7 @@ layout(location = 0) out vec4 out_color;
 layout(location = 1) out vec4 out_notes;
 
 const float MOST_WHEN_STILL = 31.0, MOST_WHEN_MOVING = 7.0;  // Earlier samples in the mean.
-const float PATIENCE = 15.0;  // Frames in a row for which a thin thing may miss the pixel.
+const float PATIENCE = 15.0;  // Frames in a row for which a thin thing may show nowhere near.
 
 // What a pixel keeps beside its colour.
 struct Notes {
@@ -117,45 +117,58 @@ void note_thin_thing(Around a, inout Notes notes) {
     }
 }
 
-void main() {
-    ivec2 pixel = ivec2(gl_FragCoord.xy + view.corner);
-    Around around = look_around(pixel);
-    vec4 now = texelFetch(picture, pixel, 0);
-    // An edge moves with the surface in front.
-    vec2 moved = texelFetch(motion, around.nearest, 0).xy * vec2(1.0, -1.0);
-    vec2 place = gl_FragCoord.xy - moved;
-    float speed = length(moved), is_moving = smoothstep(0.02, 0.3, speed);
-    Notes notes = notes_at(place);
-
-    // Where the earlier pixel moved otherwise, it showed another surface, which hid this one.
-    float trust = 1.0 - smoothstep(0.15, 0.6, distance(moved, notes.moved) - 0.1 * speed);
-    trust *= 1.0 - min(texelFetch(motion, pixel, 0).z, 1.0);
-    // So it did if it was nearer than all that is here now, as when a figure starts to run.
+// From 0 to 1: whether the earlier pixel showed the surface that is here now.
+float trust_in(Notes notes, Around around, vec2 moved, float is_moving) {
+    if (is_cut || (is_over_another && around.depth == 1.0)) return 0.0;
+    // It did not if it was nearer than all that is here now, as when a figure starts to run.
     float nearest = metres_at(around.depth);
-    float pixel_metres = 2.0 * view.lens.y / view.size.y * (view.orthographic > 0.5 ? 1.0 : nearest);
-    float margin = 4.0 * pixel_metres + mix(0.005, 0.1, is_moving) * abs(nearest);
-    if (notes.metres < nearest - margin) trust = 0.0;
-    bool was_outside = place != clamp(place, vec2(0.0), view.size);
-    if (is_cut || was_outside || (is_over_another && around.depth == 1.0)) trust = 0.0;
-    float samples = trust * min(notes.samples, mix(MOST_WHEN_STILL, MOST_WHEN_MOVING, is_moving));
-    notes.patience = trust < 0.9 ? 0.0 : max(notes.patience - 1.0, 0.0);
+    float pixel = 2.0 * view.lens.y / view.size.y * (view.orthographic > 0.5 ? 1.0 : nearest);
+    if (notes.metres < nearest - 4.0 * pixel - mix(0.005, 0.1, is_moving) * abs(nearest)) return 0.0;
+    // Nor if it moved otherwise.
+    return 1.0 - smoothstep(0.15, 0.6, distance(moved, notes.moved) - 0.1 * length(moved));
+}
 
-    // A colour that is nowhere near in this frame is out of date: the light has changed, say.
-    vec4 earlier = TO_HUES * earlier_color_at(place);
+// A colour that is nowhere near in this frame is out of date: the light has changed, say.
+vec4 brought_up_to_date(vec4 color, Around around, float is_moving, inout Notes notes) {
+    vec4 earlier = TO_HUES * color;
     vec4 spread = mix(4.0, 1.25, is_moving) * around.deviation + 1e-3;
     vec4 fitted = clamp(
         earlier, max(around.low, around.mean - spread), min(around.high, around.mean + spread));
-    bool shows_backdrop = abs(around.brightness[4] - notes.backdrop) < 0.03;
-    if (notes.patience > 0.0 && shows_backdrop) fitted = earlier;
+    if (notes.patience > 0.0) {
+        bool is_nearby = around.high.x - around.low.x > 0.02 && distance(earlier, fitted) < 0.01;
+        notes.patience = is_nearby ? PATIENCE : notes.patience - 1.0;
+        if (abs(around.brightness[4] - notes.backdrop) < 0.03) return color;
+    }
     float staleness = distance(earlier, fitted) / (distance(around.low, around.high) + 0.02);
-    samples /= 1.0 + mix(8.0, 1.0, is_moving) * staleness;  // In motion the filter overshoots too.
+    notes.samples /= 1.0 + mix(8.0, 1.0, is_moving) * staleness;  // In motion, the filter rings.
+    return FROM_HUES * fitted;
+}
 
-    note_thin_thing(around, notes);
-    out_color = clamp(mix(FROM_HUES * fitted, now, 1.0 / (samples + 1.0)), 0.0, 1.0);
-    notes.moved = moved;
-    notes.samples = min(round(samples) + 1.0, MOST_WHEN_STILL);
-    if (texelFetch(motion, pixel, 0).z > 0.5) notes.samples = 0.0;  // It may be gone next time.
+void main() {
+    ivec2 pixel = ivec2(gl_FragCoord.xy + view.corner);
+    Around around = look_around(pixel);
+    // An edge moves with the surface in front.
+    vec2 moved = texelFetch(motion, around.nearest, 0).xy * vec2(1.0, -1.0);
+    vec2 place = gl_FragCoord.xy - moved;
+    float is_moving = smoothstep(0.02, 0.3, length(moved));
+    Notes notes = notes_at(place);
+    if (is_moving > 0.5) {  // An edge that has just come near brings its own past.
+        Notes of_front = notes_at(place + vec2(around.nearest - pixel));
+        notes.moved = of_front.moved, notes.samples = of_front.samples;
+    }
+
+    float untracked = min(texelFetch(motion, pixel, 0).z, 1.0);
+    float trust = trust_in(notes, around, moved, is_moving) * (1.0 - untracked);
+    if (place != clamp(place, vec2(0.0), view.size)) trust = 0.0;
+    if (trust < 0.9) notes.patience = 0.0;
+    notes.samples = trust * min(notes.samples, mix(MOST_WHEN_STILL, MOST_WHEN_MOVING, is_moving));
+    vec4 earlier = brought_up_to_date(earlier_color_at(place), around, is_moving, notes);
+    out_color = mix(earlier, texelFetch(picture, pixel, 0), 1.0 / (notes.samples + 1.0));
+
     float thick = metres_at(around.thick);
-    notes.metres = samples < 0.5 || is_moving > 0.5 ? thick : min(notes.metres, thick);
+    notes.metres = notes.samples < 0.5 || is_moving > 0.5 ? thick : min(notes.metres, thick);
+    notes.moved = moved;
+    notes.samples = untracked > 0.5 ? 0.0 : min(round(notes.samples) + 1.0, MOST_WHEN_STILL);
+    note_thin_thing(around, notes);
     out_notes = stored(notes);
 }
