@@ -29,6 +29,11 @@ class Run:
     area: Area
     rect: Rect
     view: View
+    draw_calls = instances = triangles = 0
+    shadow_draw_calls = shadow_triangles = hud_draw_calls = 0
+    bits = 0
+    """The features of what is being drawn into."""
+    summing = atlas_is_clear = False
 
     def __init__(self, resources: Resources, frame: Frame, form: Format) -> None:
         self.resources = resources
@@ -40,12 +45,7 @@ class Run:
         self.meshes = resources.meshes
         self.materials = resources.materials.copies
         self.handlers = _HANDLERS
-        self.draw_calls = self.instances = self.shadow_draw_calls = self.hud_draw_calls = 0
-        self.triangles = self.shadow_triangles = 0
         self.targets: dict[Image | None, Target] = {}
-        self.bits = 0
-        """The features of what is being drawn into."""
-        self.summing = self.atlas_is_clear = False
 
     def execute(self) -> None:
         handlers = self.handlers

@@ -142,7 +142,7 @@ def choose_levels(
 def _list_by_level(levels: Ints, start: int, stop: int, order: Ints) -> None:
     """A stable sort of one stretch, with a pass for each level in it. There are only a few."""
     count = start
-    level = 0
+    level = np.int64(0)
     while count < stop:
         following = np.int64(2**31)
         for n in range(start, stop):

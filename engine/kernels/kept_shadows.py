@@ -44,16 +44,13 @@ def _mixed(key: Any, value: Any) -> Any:
 
 
 @helper
-def _pair(words: Masks2, row: Any, at: int) -> Any:
-    return np.uint64(words[row, at]) | (np.uint64(words[row, at + 1]) << _HALF_WORD)
-
-
-@helper
 def _key_of(casters: Casters, item: Any, level: Any) -> Any:
     kind, anchor = index(casters.kinds[item]), index(casters.anchors[item])
-    key = _mixed(_mixed(_ODD, casters.versions[kind]), level)
-    for at in range(0, 12, 2):
-        key = _mixed(key, _pair(casters.matrices, anchor, at))
+    key = np.uint64(casters.versions[kind]) * _ODD + np.uint64(level)
+    factor = _ODD
+    for at in range(12):  # The factors are constants, so no product waits for another.
+        factor *= _ODD
+        key += np.uint64(casters.matrices[anchor, at]) * factor
     if len(casters.tints):
         key = _mixed(key, casters.alphas[index(casters.tints[item])])
     if casters.skins[item]:
@@ -62,7 +59,7 @@ def _key_of(casters: Casters, item: Any, level: Any) -> Any:
     if casters.morphs[item] >= 0:
         for target in range(casters.shapes[kind, layout.TARGETS]):
             key = _mixed(key, casters.weights[casters.morphs[item] + target, 0])
-    return _mixed(key, _ODD)
+    return _mixed(_mixed(key, 0), 0)
 
 
 @kernel

@@ -1,7 +1,6 @@
 """A planned frame: its commands, and the arrays that they point into."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -43,16 +42,9 @@ class History(NamedTuple):
     """Whether what it leaves uncovered is another camera's picture."""
 
 
-@dataclass(eq=False, slots=True)
 class View:
     """What one camera sees. Its arrays last until the planner's next frame."""
 
-    camera: int
-    area: Area
-    _view: Doubles = field(repr=False)
-    _projection: Doubles = field(repr=False)
-    _item_entities: Longs = field(repr=False)
-    _items: list[Ints] = field(repr=False)
     lights_at: int = 0
     """Offsets of its blocks in the frame's uniforms, in bytes."""
     uniforms_at: int = 0
@@ -73,6 +65,19 @@ class View:
     """The offset of the view block that they are drawn with, which has no jitter."""
     stale_tiles: Sequence[Rect] | None = None
     """The parts of the atlas that its shadow block clears. None if no view keeps any part."""
+
+    def __init__(
+        self, camera: int, area: Area, view: Doubles, projection: Doubles, item_entities: Longs
+    ) -> None:
+        self.camera = camera
+        self.area = area
+        self._view = view
+        self._projection = projection
+        self._item_entities = item_entities
+        self._items: list[Ints] = []
+
+    def __repr__(self) -> str:
+        return f"<View of camera {self.camera}>"
 
     @property
     def entities(self) -> Longs:

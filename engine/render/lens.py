@@ -37,18 +37,19 @@ def projection(
     return frozen(np.ascontiguousarray(for_rows.T, np.float64))
 
 
-def view_parts(pose: Pose) -> list[float] | None:
+def view_parts(pose: Pose) -> Sequence[float] | None:
     """The top rows of the inverse of a pose, without its scale; None if it has no direction."""
     _, ux, bx, x, _, uy, by, y, _, uz, bz, z = pose
     rx, ry, rz = uy * bz - uz * by, uz * bx - ux * bz, ux * by - uy * bx
-    up = by * rz - bz * ry, bz * rx - bx * rz, bx * ry - by * rx
-    parts: list[float] = []
-    for a, b, c in ((rx, ry, rz), up, (bx, by, bz)):
-        length = math.hypot(a, b, c)
-        if not (length > 0 and math.isfinite(length + x + y + z)):
-            return None
-        parts += a / length, b / length, c / length, -(a * x + b * y + c * z) / length
-    return parts
+    ux, uy, uz = by * rz - bz * ry, bz * rx - bx * rz, bx * ry - by * rx
+    right, up, back = math.hypot(rx, ry, rz), math.hypot(ux, uy, uz), math.hypot(bx, by, bz)
+    if not (up > 0 and math.isfinite(right + up + back + x + y + z)):  # No up if either other is 0.
+        return None
+    return (
+        *(rx / right, ry / right, rz / right, -(rx * x + ry * y + rz * z) / right),
+        *(ux / up, uy / up, uz / up, -(ux * x + uy * y + uz * z) / up),
+        *(bx / back, by / back, bz / back, -(bx * x + by * y + bz * z) / back),
+    )
 
 
 def view_matrix(pose: Pose) -> Doubles | None:

@@ -104,7 +104,7 @@ def _frame(look: Look) -> tuple[Frame, View]:
     frame.styles = np.zeros(1, blocks.STYLE)
     if look.blurs or look.has_temporal_target:
         frame.motion = np.zeros((1, blocks.MOTION_WORDS), np.float32)
-    view = View(0, _AREA, np.eye(4), np.eye(4), np.zeros(0, np.int64), [])
+    view = View(0, _AREA, np.eye(4), np.eye(4), np.zeros(0, np.int64))
     view.sky = look.sky
     view.foggy = look.foggy
     view.shadows_at = 0 if look.shadows else None

@@ -11,7 +11,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from stepframe.engine.arrays import Array, Doubles
+from stepframe.engine.arrays import Array, Doubles, frozen
+from stepframe.engine.kernels import cascades
 from stepframe.engine.kernels.blocks import MAX_PUNCTUAL_LIGHTS
 from stepframe.engine.render import lens
 from stepframe.engine.render.lens import Point
@@ -39,8 +40,7 @@ SHADOW_UNIFORMS = np.dtype(
 WIDEST_SPOT = math.cos(math.radians(60))
 """A wider cone would stretch one map too far, so it gets a point light's six."""
 _SPLITS = 0, 0.06, 0.16, 0.4, 1
-_CORE = 0.89
-"""The share of a cascade's radius that holds its slice. In the rest, the next one fades in."""
+_SIDE_AND_TEXEL = tuple(TILE.fields[name][1] // 4 for name in ("side", "texel"))  # type: ignore[index]
 _BORDER = 5
 """Texels at each edge of a lamp's tile, for the filter and the normal offset to reach into."""
 
@@ -62,8 +62,8 @@ _FACES = np.array([_basis((sign * axis).tolist()) for axis in np.eye(3) for sign
 
 
 @lru_cache(maxsize=64)
-def slice_spheres(spread: float, orthographic: bool, near: float, far: float) -> list[list[float]]:
-    """Two lists of `CASCADES`: the depth and radius of a sphere around each slice of a frustum.
+def slice_spheres(spread: float, orthographic: bool, near: float, far: float) -> Doubles:
+    """(`CASCADES`, 2): the depth and radius of a sphere around each slice of a frustum.
 
     `spread` is from its axis to a corner, at a depth of one metre. A sphere keeps its size as
     the camera turns, so texels do too.
@@ -74,31 +74,15 @@ def slice_spheres(spread: float, orthographic: bool, near: float, far: float) ->
         middle = (start + end) / 2
         depth = middle if orthographic else min(middle * (1 + spread**2), end)
         spheres.append((depth, math.hypot(end - depth, spread * (1 if orthographic else end))))
-    depths_and_radii: list[list[float]] = np.array(spheres).T.tolist()
-    return depths_and_radii
+    return frozen(np.array(spheres))
 
 
 def fit_cascades(
-    tiles: Array, travel: Sequence[float], centres: Sequence[Point], radii: Sequence[float]
+    tiles: Array, travel: Sequence[float], view: Doubles, eye: Point, spheres: Doubles
 ) -> None:
-    """Each moves by whole texels, so the edges of shadows do not crawl as the camera moves.
-
-    For so few numbers, plain Python is several times faster than numpy.
-    """
-    side = tiles["side"].item(0)
-    basis = _basis(travel)
-    to_clip: list[float] = []
-    texels = []
-    for (x, y, z), core in zip(centres, radii, strict=True):
-        radius = core / _CORE
-        texel = 2 * radius / side
-        for (a, b, c), scale in zip(basis, (1 / radius, 1 / radius, -1 / radius), strict=True):
-            origin = round((x * a + y * b + z * c) / texel, 0) * texel
-            to_clip += a * scale, b * scale, c * scale, -origin * scale
-        to_clip += 0.0, 0.0, 0.0, 1.0
-        texels.append(texel)
-    tiles["to_clip"] = np.array(to_clip).reshape(-1, 4, 4)
-    tiles["texel"] = texels
+    """Around the `slice_spheres` of a camera."""
+    floats = tiles.view(np.float32).reshape(CASCADES, -1)
+    cascades.fit_cascades(np.array(_basis(travel)), view, eye, spheres, _SIDE_AND_TEXEL, floats)
 
 
 def fit_lamp(

@@ -93,7 +93,7 @@ class ViewportPlanner:
     ) -> list[Command]:
         camera = shot.camera
         blocks = self._blocks
-        view = View(shot.entity, area, shot.view, shot.projection, self._scene.items.entities, [])
+        view = View(shot.entity, area, shot.view, shot.projection, self._scene.items.entities)
         view.bloom = camera.bloom
         view.motion_blur = camera.motion_blur
         view.ambient_occlusion = camera.ambient_occlusion

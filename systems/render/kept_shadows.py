@@ -11,6 +11,11 @@ from stepframe.systems.render.scene import Scene
 from stepframe.systems.render.tints import TintArrays
 
 _NO_ALPHAS = np.zeros(0, np.uint32)
+_NO_KEYS: Longs = np.zeros(0, np.int64)
+_MANY_CASTERS = 4000
+_CYCLE, _CHECKS = 8, 2
+"""A view that has to draw most of its many casters is checked in only so many frames of each cycle.
+It takes two in a row to find that nothing has changed."""
 _fresh_numbers = count()
 """None comes twice in a process, so the keys of two worlds never agree."""
 
@@ -24,12 +29,15 @@ class KeptShadows:
         self._versions: Longs = np.zeros(0, np.int64)
         """As `Casters` has them."""
         self._made_for = -1, -1
+        self._streaks: dict[int, int] = {}
+        """By camera: the frames in a row in which it had to draw most of its many casters."""
 
     def begin(self, held: Longs, atlas_size: tuple[int, int], tint: TintArrays | None) -> None:
         """`held` has the keys of the tiles that the back end holds."""
         scene = self._scene
         items = scene.items
         self._follow_shapes()
+        self._earlier_streaks, self._streaks = self._streaks, {}
         self._held = held
         self._atlas_size = atlas_size
         self._casters = Casters(
@@ -47,17 +55,24 @@ class KeptShadows:
         )
 
     def sift(
-        self, tiles: Array, listed: tuple[Ints, Ints, Ints], levels_version: int
+        self, camera: int, tiles: Array, listed: tuple[Ints, Ints, Ints], levels_version: int
     ) -> tuple[int, Longs, Bools]:
         """Keep only the casters of the tiles that must be drawn, as `drop_kept_tiles` does.
 
-        Returns how many are left, each tile's key, and whether each tile must be drawn.
+        Returns how many are left, the tiles' keys if it worked them out, and whether each tile
+        must be drawn.
         """
+        casters, streak = len(listed[0]), self._earlier_streaks.get(camera, 0)
+        if streak % _CYCLE >= _CHECKS:
+            self._streaks[camera] = streak + 1
+            return casters, _NO_KEYS, np.ones(len(tiles), np.bool_)
         keys = np.empty(len(tiles), np.int64)
         is_stale = np.empty(len(tiles), np.bool_)
         words = tiles.view(np.uint32).reshape(len(tiles), -1)
         salt = hash((self._identity, self._atlas_size, levels_version))
         left = drop_kept_tiles(self._casters, listed, words, salt, self._held, keys, is_stale)
+        if casters > _MANY_CASTERS and left > casters // 2:
+            self._streaks[camera] = streak + 1
         return left, keys, is_stale
 
     def _follow_shapes(self) -> None:

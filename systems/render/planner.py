@@ -111,9 +111,9 @@ class _Stages:
             self._follow_motion(motion_vectors or needs_motion)
             self._lights.place(world)
             self._empty_buffers()
-            views = self._viewports.plan(world, frame, viewports, self._motion)
-            shadows = self._shadows.plan(frame, self._staging, held)
-            frame._commands = shadows + views
+            frame._commands = self._viewports.plan(world, frame, viewports, self._motion)
+            if self._shadows.requests:
+                frame._commands[:0] = self._shadows.plan(frame, self._staging, held)
             self._hand_over_buffers(frame)
         if all(frame.size):
             frame._commands += self._hud.plan(world, frame.size, alpha)

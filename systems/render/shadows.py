@@ -112,8 +112,6 @@ class ShadowPlanner:
 
         It leaves out those that are `held`: the `shadow_keys` of the frame that was drawn last.
         """
-        if not self.requests:
-            return []
         sides, rects = self._pack_atlas()
         frame.atlas_size = self._size
         self._kept.begin(held, self._size, self._instances.tint)
@@ -180,7 +178,9 @@ class ShadowPlanner:
             levels = detail.choose(shot, view.area.height, picked, tile_of)
             numbers, version = levels.numbers, detail.version
             picked = picked[: len(numbers)]
-        count, keys, is_stale = self._kept.sift(tiles, (picked, tile_of, numbers), version)
+        count, keys, is_stale = self._kept.sift(
+            shot.entity, tiles, (picked, tile_of, numbers), version
+        )
         if not count:
             return [], keys, is_stale
         levels = levels and levels._replace(numbers=numbers[:count])
@@ -235,10 +235,8 @@ def _fit(tiles: Array, shot: Shot, light: Floats, mask: int) -> None:
         spread = math.hypot(1 / shot.projection.item(0, 0), 1 / shot.projection.item(1, 1))
         far = min(camera.far, max(camera.near, 0) + light.item(placed_light.SHADOWS))
         flat = camera.orthographic_height is not None
-        depths, radii = shadows.slice_spheres(spread, flat, camera.near, far)
-        (x, y, z), (back_x, back_y, back_z) = shot.eye, shot.view[2, :3].tolist()
-        centres = [(x - depth * back_x, y - depth * back_y, z - depth * back_z) for depth in depths]
-        shadows.fit_cascades(tiles, travel, centres, radii)
+        spheres = shadows.slice_spheres(spread, flat, camera.near, far)
+        shadows.fit_cascades(tiles, travel, shot.view, shot.eye, spheres)
     else:
         brightness = float(light[placed_light.COLOR : placed_light.DIRECTION].max())
         seen = math.sqrt(max(brightness * camera.exposure / _FAINTEST, 1))

@@ -1,5 +1,7 @@
 """Shadow maps are drawn only when they would differ, and the picture is as if they always were."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -123,6 +125,33 @@ def test_only_the_maps_that_a_mover_touches_are_drawn_again(world, renderer):
 
     assert renderer.stats.shadow_triangles == 2
     assert np.array_equal(picture, afresh(renderer, world))
+
+
+def test_a_swarms_maps_are_right_while_it_moves_and_kept_soon_after_it_stops(world, renderer, rng):
+    stage = Stage(world)
+    swarm = world.spawn(sf.Transform())
+    places = sf.Transform.many(position=rng.uniform((-3, -3, 1), (3, 3, 2), (4100, 3)), scale=0.03)
+    world.spawn_many(4100, places, sf.Renderable(quad(), MATTE), parent=swarm)
+    for _ in range(3):
+        stage.pose(swarm).position.x += 0.2
+        moving = drawn(renderer, world)
+    calls = []
+    for _ in range(8):
+        assert np.array_equal(drawn(renderer, world), moving)
+        calls.append(renderer.stats.shadow_draw_calls)
+
+    assert calls[0] > calls[-1] == 0
+
+
+def test_poses_that_differ_only_in_signs_are_told_apart(world):
+    """A weak hash lets two changes of sign cancel."""
+    stage, planner = Stage(world), sf.FramePlanner()
+    pose, keys = stage.pose(stage.plain), set()
+    for signs in itertools.product((1, -1), repeat=6):
+        pose.position, pose.scale = np.reshape(signs, (2, 3))
+        keys.add(planner.plan(world, (64, 64)).shadow_keys.tobytes())
+
+    assert len(keys) == 64
 
 
 def test_a_shader_may_follow_the_time_so_its_shadow_is_never_kept(world, renderer):
