@@ -87,7 +87,7 @@ def _pulls(points: Doubles, normals: Doubles, uvs: Doubles) -> tuple[Doubles, Ar
     """
     ahead, behind = np.roll(points, -1, axis=1) - points, np.roll(points, 1, axis=1) - points
     (u1, v1), (u2, v2) = (uvs[:, 1] - uvs[:, 0]).T, (uvs[:, 2] - uvs[:, 0]).T
-    has_area = np.asarray(ahead.any(axis=2).all(axis=1))
+    has_area = np.asarray(np.all(np.any(ahead, axis=2), axis=1))
     turn = np.sign(u1 * v2 - u2 * v1) * has_area
     along_u = (ahead[:, 0] * v2[:, None] - behind[:, 0] * v1[:, None]) * turn[:, None]
     cosines = _dot(_unit_across(ahead, normals), _unit_across(behind, normals))
@@ -110,7 +110,7 @@ def _unit_across(vectors: Doubles, normals: Doubles) -> Doubles:
 def _arccos(cosines: Doubles) -> Doubles:
     size = np.minimum(np.abs(cosines), 1)
     acute = np.sqrt(1 - size) * np.polyval(_ARCCOS, size)
-    return np.where(cosines < 0, np.pi - acute, acute)
+    return np.asarray(np.where(cosines < 0, np.pi - acute, acute))
 
 
 def _welded(*attributes: Floats) -> Longs:

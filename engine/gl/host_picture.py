@@ -15,9 +15,9 @@ from stepframe.engine.gl.device import Device
 from stepframe.engine.gl.programs import Unit
 from stepframe.engine.gl.resources import Resources
 from stepframe.engine.gl.run import Run, handlers_of
-from stepframe.engine.gl.target import Format, Rect
+from stepframe.engine.gl.target import Format
 from stepframe.engine.render.commands import Area, RenderOp
-from stepframe.engine.render.frame import Frame, View
+from stepframe.engine.render.frame import Frame, Rect, View
 
 _BACK_LEFT, _FRONT_LEFT, _DOUBLEBUFFER, _ALWAYS, _LESS_OR_EQUAL = 0x402, 0x400, 0xC32, 0x207, 0x203
 _OBJECT_TYPE, _ENCODING, _COMPONENT_TYPE, _SRGB = 0x8CD0, 0x8210, 0x8211, 0x8C40

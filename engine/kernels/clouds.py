@@ -20,7 +20,7 @@ from stepframe.engine.arrays import (
     Longs,
     Longs2,
 )
-from stepframe.engine.kernels import lanes
+from stepframe.engine.kernels import blocks, lanes
 from stepframe.engine.kernels.jit import helper, kernel
 from stepframe.engine.kernels.quads import Quads
 
@@ -138,7 +138,7 @@ class Sorting(NamedTuple):
     backward: Floats
     """The camera's +Z in the world."""
     depths: Floats
-    """With room for the largest blended cloud."""
+    """With room for the largest cloud."""
     keys: Longs2
     """(2, as many). A key is a particle's place in its cloud's range of depths, above its row."""
     counts: Ints
@@ -193,12 +193,13 @@ def _sort_by_digits(keys: Longs2, count: Any, counts: Ints) -> None:
 
 
 @helper
-def _copy_row(source: Floats2, row: Any, out: Floats2, at: Any) -> None:
-    """Four words at a time. The last four may overlap those before."""
-    width = source.shape[1]
-    for word in range(0, width, 4):
-        first = min(word, width - 4)
-        lanes.store_across(out, at, first, lanes.across4(source, row, first))
+def _gather(source: Floats2, keys: Longs2, count: Any, width: int, out: Floats2, at: Any) -> None:
+    """Copy the rows that the sorted keys name, four words at a time. The last four may overlap."""
+    for n in range(count):
+        row = keys[1, n] & 0xFFFFFFFF
+        for word in range(0, width, 4):
+            first = min(word, width - 4)
+            lanes.store_across(out, at + n, first, lanes.across4(source, row, first))
 
 
 @kernel
@@ -210,15 +211,16 @@ def copy_clouds(clouds: Clouds, styles: Floats2, sorting: Sorting, out: Quads) -
     at = 0
     for cloud in range(len(clouds.starts)):
         start, count = clouds.starts[cloud], clouds.stops[cloud] - clouds.starts[cloud]
-        is_blended = sorting.is_blended[cloud]
-        if is_blended:
+        keys = sorting.keys
+        if not sorting.is_blended[cloud]:
+            for n in range(count):
+                keys[1, n] = start + n
+        else:
             _write_keys(clouds.instances, start, count, sorting)
             if count <= _FEW:
-                _sort_by_insertion(sorting.keys, count)
+                _sort_by_insertion(keys, count)
             else:
-                _sort_by_digits(sorting.keys, count, sorting.counts)
-        for n in range(count):
-            row = sorting.keys[1, n] & 0xFFFFFFFF if is_blended else start + n
-            _copy_row(clouds.instances, row, out.instances, at + n)
-            _copy_row(styles, row, out.styles, at + n)
+                _sort_by_digits(keys, count, sorting.counts)
+        _gather(clouds.instances, keys, count, blocks.INSTANCE_WORDS, out.instances, at)
+        _gather(styles, keys, count, blocks.STYLE_WORDS, out.styles, at)
         at += count

@@ -46,6 +46,10 @@ class _Packed(NamedTuple):
     centres: Doubles
     quads: Quads
 
+    def only(self, places: Longs) -> "_Packed":
+        rows, starts, stops, centres, quads = self
+        return _Packed(rows[places], starts[places], stops[places], centres[places], quads)
+
 
 class _Memory:
     """What one world's emitters keep from camera to camera."""
@@ -93,8 +97,7 @@ def draw_particles(world: World, drawing: Drawing) -> None:
     packed = _pack(world, additions, rows, room)
     if np.count_nonzero(is_alone):
         additions.extras += _apart(world, additions, packed, np.flatnonzero(is_alone))
-        small = np.flatnonzero(~is_alone)
-        packed = _Packed(*(part[small] for part in packed[:-1]), packed.quads)
+        packed = packed.only(np.flatnonzero(~is_alone))
     if len(packed.rows):
         nearness = packed.centres @ additions.shot.view[2, :3]
         additions.interleave(partial(_shared, world, additions, packed, nearness), nearness)

@@ -144,7 +144,8 @@ def _light(texels: Bytes, factors: tuple[float, ...]) -> Floats:
 
 
 def _encoded(light: Floats) -> Bytes:
-    return _encoding().take((light * (_LIGHT_STEPS - 1) + 0.5).astype(np.int32))
+    steps = (light * (_LIGHT_STEPS - 1) + 0.5).astype(np.int32)
+    return np.asarray(_encoding().take(steps))
 
 
 @cache

@@ -37,7 +37,7 @@ def read_instances(
     limits.check(f"the model, with {attributes},", before + count, limits.NODES, "nodes")
     positions, rotations, scales = (_part(accessors, attributes, name, count) for name in _DEFAULTS)
     parts = positions, surface.unit_rows(rotations, _DEFAULTS["ROTATION"]), scales
-    return list(zip(*(map(tuple, part.tolist()) for part in parts), strict=True))  # type: ignore[arg-type]
+    return list(zip(*(map(tuple, part.tolist()) for part in parts), strict=True))
 
 
 def _part(accessors: Accessors, attributes: Entry, name: str, count: int) -> Floats:
