@@ -235,10 +235,10 @@ class Run:
         self, mesh: Mesh, material: Material, translated: GpuMaterial, bits: int
     ) -> tuple[Program, Draw, int]:
         """Upload the mesh and compile the program, if need be. Also gives the mesh's triangles."""
-        if material.normal_texture is not None and mesh.tangents is None:
-            mesh = mesh._with_tangents(material.normal_texture.uv_set)
         if material._shows_far_walls and not mesh._is_planar:
             bits |= features.WALLS_IN_TURN
+        if material.normal_texture is not None and mesh.tangents is None:
+            mesh = mesh._with_tangents(material.normal_texture.uv_set)
         geometry = self.meshes[mesh]
         if geometry.version != mesh._version:
             geometry.update(mesh)
