@@ -8,7 +8,6 @@ import struct
 from typing import NamedTuple
 
 import numpy as np
-import opengl_basisu
 
 from stepframe.engine.arrays import Bytes
 from stepframe.engine.assets import image_alpha, limits
@@ -50,6 +49,13 @@ class _Header(NamedTuple):
 
 def decode_ktx2(reading: Reading, data: bytes, place: str) -> Bytes:
     """(height, width, 4) bytes, top row first, with colours that are not multiplied by alpha."""
+    try:
+        import opengl_basisu
+    except ImportError:
+        raise AssetError(
+            f"{place} is a KTX2 image, whose decoder is not installed. Run `pip install "
+            "opengl-basisu==0.1.0a2`, which on Linux for ARM needs a C++ compiler."
+        ) from None
     header = _checked_header(data, place)
     reading.spend(4 * header.width * header.height + header.level_unpacked_length, place)
     try:

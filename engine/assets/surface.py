@@ -53,9 +53,11 @@ def is_planar(points: Floats) -> bool:
     """Whether they lie in one plane, to within a ten-thousandth of their spread."""
     if len(points) < 4:
         return True
-    offsets = points - points.mean(axis=0, dtype=np.float64)
-    least, _, most = np.linalg.eigvalsh(offsets.T @ offsets)
-    return bool(least <= 1e-8 * most)
+    offsets = points.astype(np.float64) - points[0]
+    longest = offsets[np.argmax(np.square(offsets).sum(axis=1))]
+    normals = np.cross(offsets, longest)
+    normal = unit_rows(normals[np.argmax(np.square(normals).sum(axis=1))], (0, 0, 0))
+    return bool(np.square((offsets * normal).sum(axis=1)).max() <= 1e-8 * np.square(longest).sum())
 
 
 def bounding_spheres(points: Floats, groups: Array, count: int) -> Floats:

@@ -199,6 +199,17 @@ def test_boxes_in_one_draw_call_go_wall_by_wall(world, renderer, monkeypatch, ha
     assert (renderer.stats.draw_calls, renderer.stats.instances) == (1, 2)
 
 
+@pytest.mark.parametrize(("bulge", "drawn_twice"), [(0, False), (0.01, True)])
+def test_only_glass_that_is_not_flat_is_drawn_wall_by_wall(bulge, drawn_twice):
+    corners = quad().positions + np.outer((0, 0, 0, 1), (0, 0, bulge))
+    mesh = sf.Mesh(np.zeros((4, 3)), quad().indices, dynamic=True)
+    assert mesh._is_planar
+
+    mesh.update(sf.Quat.from_euler(1, 2, 3) @ corners + (5, 6, 7))
+
+    assert mesh._is_planar != drawn_twice
+
+
 def test_each_glass_box_has_its_own_motion(world, offscreen):
     renderer, box = offscreen(motion_vectors=True), two_colour_box()
     front_camera(world)

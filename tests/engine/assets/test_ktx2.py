@@ -2,6 +2,7 @@
 
 import io
 import struct
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -99,6 +100,13 @@ def test_a_broken_or_oversized_file_is_refused(tmp_path, refusal, data, words):
     (tmp_path / "bad.ktx2").write_bytes(data)
 
     assert words in refusal(tmp_path / "bad.ktx2", sf.load_texture)
+
+
+def test_without_the_decoder_the_error_says_how_to_get_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "opengl_basisu", None)
+
+    with pytest.raises(sf.AssetError, match="pip install opengl-basisu"):
+        decoded(sample())
 
 
 def test_its_pixels_count_towards_what_a_load_may_decode(monkeypatch):

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import stepframe as sf
 from stepframe.engine.assets import tangent_space
+from support.gltf_builder import image_bytes
 
 EXPORT = Path(__file__).with_name("samples") / "tangents.glb"
 
@@ -72,8 +73,8 @@ def test_an_obj_file_gets_the_same_tangents(blenders, tmp_path):
     faces = exported.indices.reshape(-1, 3) + 1
     lines += ["f " + " ".join(f"{n}/{n}/{n}" for n in face) for face in faces]
     (tmp_path / "horn.obj").write_text("\n".join(["mtllib horn.mtl", "usemtl a", *lines]))
-    (tmp_path / "horn.mtl").write_text("newmtl a\nnorm uastc.ktx2")
-    (tmp_path / "uastc.ktx2").write_bytes(EXPORT.with_name("uastc.ktx2").read_bytes())
+    (tmp_path / "horn.mtl").write_text("newmtl a\nnorm flat.png")
+    (tmp_path / "flat.png").write_bytes(image_bytes([[(128, 128, 255)]]))
 
     mesh = sf.load_model(tmp_path / "horn.obj").nodes[0].primitives[0].mesh
 
