@@ -57,7 +57,8 @@ def animals(world):
 
 
 def hold_still(world, is_on):
-    """A lamp that sways has all of its maps drawn in every frame."""
+    """While the lamp sways and the figure runs, every map is drawn in every frame."""
+    world.get(world.find("hero"), sf.Animator).speed = 0 if is_on else 1
     world.resource(scenes.Sway).metres = 0 if is_on else 0.01
 
 

@@ -21,6 +21,7 @@ sys.path.insert(0, str(FOLDER))
 try:
     by_hand, common, compare, ours, small_game, targets = map(importlib.import_module, NAMES)
     soak = importlib.import_module("soak")
+    effects = importlib.import_module("effects")
 finally:
     sys.path.remove(str(FOLDER))
 
@@ -241,3 +242,13 @@ def test_the_soak_fails_and_names_all_that_grew(short_soak):
     grown = "resident bytes, .* heap bytes, .* Python blocks, .* GL objects"
     with pytest.raises(SystemExit, match=grown):
         short_soak(leak)
+
+
+@pytest.mark.parametrize("name", ["temporal", "outline"])
+def test_an_effect_that_was_switched_off_leaves_nothing_behind(renderer, monkeypatch, name):
+    """`measure` itself compares what is drawn, sent and held."""
+    monkeypatch.setattr(effects, "ROUNDS", 1)
+
+    _, stats = effects.measure(renderer, effects.effects(None)[name], frames=1)
+
+    assert stats["on"].uploaded_bytes > stats["off"].uploaded_bytes

@@ -76,6 +76,15 @@ def test_it_follows_what_shows_unless_it_goes_through_walls(world, renderer):
     assert at(drawn(renderer, world), 1, 0) == BLUE
 
 
+def test_a_surface_seen_edge_on_does_not_show_through_a_wall(world, renderer):
+    front_camera(world)
+    put(world, "blue", z=1, size=9)
+    sliver = sf.Mesh([(-2, 0.02, -1), (2, 0.02, -1), (0, 0.045, -400)])
+    put(world, sf.Material(unlit=True, double_sided=True), 0, 0, 0, LINE, mesh=sliver, size=1)
+
+    assert has(drawn(renderer, world), BLUE).all()
+
+
 def test_cut_outs_and_sprites_are_outlined_where_they_are_solid(world, renderer):
     front_camera(world)
     pixels = np.zeros((16, 16, 4), np.uint8)

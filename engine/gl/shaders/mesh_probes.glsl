@@ -42,6 +42,11 @@ bool sf_is_behind_the_picture() {
         vec2 at = clamp(pixel + vec2(i % 3 - 1, i / 3 - 1), vec2(0.0), view.size - 1.0);
         furthest = max(furthest, texelFetch(depths, ivec2(view.corner + at), 0).r);
     }
-    return gl_FragCoord.z > furthest + 2.0 * fwidth(gl_FragCoord.z) + 3e-7;
+    // The slope allows for the bottom of a crease. Seen edge on it has no bound, and would show
+    // through any wall, so it counts for no more than the depth of 16 pixels' widths.
+    float scale = view.orthographic > 0.5 ? 1.0 / (view.far_depth - view.near_depth)
+                                          : view.near_depth * gl_FragCoord.w;
+    float pixel_depth = 2.0 * view.lens.y / view.size.y * scale;
+    return gl_FragCoord.z > furthest + min(2.0 * fwidth(gl_FragCoord.z), 16.0 * pixel_depth) + 3e-7;
 }
 #endif

@@ -14,7 +14,7 @@ out vec2 out_openness;  // With the depth.
 const int PLANES = 2, STEPS = 6;
 const float FULL_REACH = 0.9, NO_REACH = 1.3;  // Metres, between which an occluder fades out.
 const float NOTHING_THERE = 1e9;
-const float LEAST_RISE = 0.04;  // A sine. Below it, rounding and the facets of a curve cast nothing.
+const float LEAST_RISE = 0.04;  // A sine. So that rounding and a curve's facets hide nothing.
 const int ORDER[16] = int[](0, 8, 2, 10, 12, 4, 14, 6, 3, 11, 1, 9, 15, 7, 13, 5);
 
 ivec2 size;
@@ -52,11 +52,12 @@ void main() {
     ivec2 texel = ivec2(gl_FragCoord.xy);
     vec3 point = point_at(texel);
     out_openness = vec2(1.0, -point.z);
-    float texel_metres = 2.0 * view.lens.y / float(size.y) * (view.orthographic > 0.5 ? 1.0 : -point.z);
-    float reach = min(NO_REACH / texel_metres, 0.5 * float(size.y));
+    float view_metres = 2.0 * view.lens.y * (view.orthographic > 0.5 ? 1.0 : -point.z);  // High.
+    float reach = min(NO_REACH / view_metres * float(size.y), 0.5 * float(size.y));
     if (reach < 1.0 || -point.z >= NOTHING_THERE) return;
 
-    vec3 normal = unit_vector(cross(tangent(texel, point, ivec2(1, 0)), tangent(texel, point, ivec2(0, 1))));
+    vec3 normal = unit_vector(
+        cross(tangent(texel, point, ivec2(1, 0)), tangent(texel, point, ivec2(0, 1))));
     vec3 to_eye = view.orthographic > 0.5 ? vec3(0.0, 0.0, 1.0) : normalize(-point);
     float turn = (float(ORDER[4 * (texel.y & 3) + (texel.x & 3)]) + 0.5) / 16.0;
     float stagger = fract(5.0 * turn + 0.2);

@@ -123,7 +123,8 @@ float trust_in(Notes notes, Around around, vec2 moved, float is_moving) {
     // It did not if it was nearer than all that is here now, as when a figure starts to run.
     float nearest = metres_at(around.depth);
     float pixel = 2.0 * view.lens.y / view.size.y * (view.orthographic > 0.5 ? 1.0 : nearest);
-    if (notes.metres < nearest - 4.0 * pixel - mix(0.005, 0.1, is_moving) * abs(nearest)) return 0.0;
+    float margin = 4.0 * pixel + mix(0.005, 0.1, is_moving) * abs(nearest);
+    if (notes.metres < nearest - margin) return 0.0;
     // Nor if it moved otherwise.
     return 1.0 - smoothstep(0.15, 0.6, distance(moved, notes.moved) - 0.1 * length(moved));
 }
