@@ -20,7 +20,7 @@ import numpy as np
 import stepframe as sf
 
 ROUNDS = 3
-SETTLING = 4
+SETTLING = 2
 """Frames that are not timed. In them shaders compile, and what is no longer needed is released."""
 ANIMALS = 2000
 
@@ -77,16 +77,16 @@ def effects(fox):
     }
 
 
-def timed(renderer, world, frames):
+def timed(renderer, world, frames, clock):
     """For each frame, the milliseconds of `draw`, and of `draw` and the wait for the driver."""
     times = []
     for _ in range(SETTLING + frames):
         world.step()
-        began = time.perf_counter()
+        began = clock()
         renderer.draw(world, alpha=1)
-        drawn = time.perf_counter()
+        drawn = clock()
         renderer.ctx.finish()
-        times.append((1000 * (drawn - began), 1000 * (time.perf_counter() - began)))
+        times.append((1000 * (drawn - began), 1000 * (clock() - began)))
     return times[SETTLING:]
 
 
@@ -97,7 +97,7 @@ def work_of(renderer):
     return drew, stats.uploaded_bytes, target.format, len(target._scratch)
 
 
-def measure(renderer, effect, frames):
+def measure(renderer, effect, frames, clock=time.perf_counter):
     """By "never", "on" and "off": the two median times, and the last frame's statistics."""
     worlds = {name: effect.scene() for name in ("never", "on", "off")}
     effect.switch(worlds["on"], True)
@@ -109,7 +109,7 @@ def measure(renderer, effect, frames):
                 effect.switch(world, True)
                 renderer.draw(world)
                 effect.switch(world, False)
-            times[name] += timed(renderer, world, max(frames // ROUNDS, 1))
+            times[name] += timed(renderer, world, max(frames // ROUNDS, 1), clock)
             works[name], pictures[name] = work_of(renderer), renderer.read()
             stats[name] = renderer.stats
         assert works["off"] == works["never"], works
@@ -125,7 +125,11 @@ def main():
     parser.add_argument("--frames", type=int, default=30)
     parser.add_argument("--samples", type=int, default=0)
     parser.add_argument("--fox", help="the glTF sample, in place of our own figure")
+    parser.add_argument(
+        "--cpu-time", action="store_true", help="of all threads: steadier with a software driver"
+    )
     flags = parser.parse_args()
+    clock = time.process_time if flags.cpu_time else time.perf_counter
     every = effects(flags.fox)
     if unknown := set(flags.names) - set(every):
         parser.error(f"there is no effect named {min(unknown)}")
@@ -137,7 +141,7 @@ def main():
         print("| Effect | Never on | On | Off again | Triangles | In shadows |")
         print("|---" * 6 + "|")
         for name in flags.names or every:
-            medians, stats = measure(renderer, every[name], flags.frames)
+            medians, stats = measure(renderer, every[name], flags.frames, clock)
             cells = [f"{whole:.2f} ({own:.2f})" for own, whole in medians.values()]
             for count in ("triangles", "shadow_triangles"):
                 cells.append(" to ".join(f"{getattr(stats[w], count):,}" for w in ("never", "on")))
