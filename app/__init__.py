@@ -16,6 +16,7 @@ from stepframe.components.colliders import (
     TriggerEntered,
     TriggerExited,
 )
+from stepframe.components.detail import DrawDistance, LevelsOfDetail
 from stepframe.components.hud import (
     Bar,
     Button,
@@ -42,6 +43,7 @@ from stepframe.components.hud import (
 from stepframe.components.joints import BallJoint, FixedJoint, HingeJoint
 from stepframe.components.lights import AmbientLight, DirectionalLight, PointLight, SpotLight
 from stepframe.components.model_instance import ModelInstance
+from stepframe.components.outlined import Outlined
 from stepframe.components.particles import Emitter
 from stepframe.components.players import ForPlayer, LocalMenu
 from stepframe.components.renderable import Morph, Renderable, Skin, Tint
@@ -121,6 +123,7 @@ from stepframe.systems.loading.preloading import LoadStatus, load_status, preloa
 from stepframe.systems.loading.warming import warm
 from stepframe.systems.models.loading import load_model
 from stepframe.systems.models.spawning import spawn_model, spawn_models
+from stepframe.systems.models.variants import set_variant
 from stepframe.systems.particles.stepping import read_particles
 from stepframe.systems.physics.queries import (
     Hit,
@@ -185,6 +188,7 @@ __all__ = [
     "DepthState",
     "DesignSize",
     "DirectionalLight",
+    "DrawDistance",
     "Drawing",
     "Dropped",
     "Effect",
@@ -212,6 +216,7 @@ __all__ = [
     "Int",
     "ItemSlot",
     "Layers",
+    "LevelsOfDetail",
     "Listener",
     "LoadStatus",
     "LocalMenu",
@@ -228,6 +233,7 @@ __all__ = [
     "Node",
     "NodeSkin",
     "Orbit",
+    "Outlined",
     "PaletteStatus",
     "Panel",
     "Panorama",
@@ -320,6 +326,7 @@ __all__ = [
     "save_settings",
     "save_slot",
     "screen_ray",
+    "set_variant",
     "set_volume",
     "setting",
     "spawn_model",

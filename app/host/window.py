@@ -65,6 +65,7 @@ class GameWindow(WindowConfig):
         if samples is None:
             samples = 0 if is_software(self.ctx) else min(4, self.ctx.max_samples)
         self.renderer = Renderer(self.ctx, samples=samples)
+        self.renderer._backend.role = "window"
         self.mixer = Mixer()
         with ExitStack() as launched:
             launched.enter_context(self._user.attending(world, self._picture_of_the_world))

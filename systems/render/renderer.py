@@ -37,13 +37,16 @@ class RenderStats(NamedTuple):
     """Lights in view that shone without the shadows that they asked for."""
     plan_time: float = 0.0
     draw_time: float = 0.0
+    triangles: int = 0
+    """In the `instances`."""
+    shadow_triangles: int = 0
 
 
 class Renderer:
     """Draws into the viewport of the framebuffer that is in use in a moderngl context.
 
-    As a context manager it releases its GL objects at the end. A draw leaves depth testing,
-    culling and blending off.
+    As a context manager it releases its GL objects at the end. A draw leaves GL's state as it found
+    it. A viewport that clears nothing draws over the framebuffer's picture, and shares its depth.
     """
 
     def __init__(self, ctx: "Context", *, samples: int = 0, motion_vectors: bool = False) -> None:
@@ -64,7 +67,6 @@ class Renderer:
             motion_vectors=motion_vectors,
         )
         self._size: tuple[int, int] | None = None
-        self._owns_context = False
         self._warmer: Warmer | None = None
 
     @classmethod
@@ -72,17 +74,18 @@ class Renderer:
         cls, size: tuple[int, int], *, samples: int = 0, motion_vectors: bool = False
     ) -> Self:
         """A renderer with a context and a target of its own. `size` is (width, height)."""
-        from stepframe.engine.gl.context import offscreen_context
+        from stepframe.engine.gl.context import Beside, offscreen_context, release_offscreen
 
         size = checks.size(size)
-        ctx = offscreen_context()
-        try:
-            renderer = cls(ctx, samples=samples, motion_vectors=motion_vectors)
-        except BaseException:
-            ctx.release()
-            raise
+        with Beside():
+            ctx = offscreen_context()
+            try:
+                renderer = cls(ctx, samples=samples, motion_vectors=motion_vectors)
+            except BaseException:
+                release_offscreen(ctx)
+                raise
         renderer._size = size
-        renderer._owns_context = True
+        renderer._backend.role = "offscreen"
         return renderer
 
     @property
@@ -112,30 +115,31 @@ class Renderer:
 
     def _draw(self, world: World, alpha: float | None) -> None:
         backend = self._backend
-        draw_calls = instances = shadow_draw_calls = 0
+        draw_calls = instances = triangles = shadow_draw_calls = shadow_triangles = 0
         with backend.current():
-            screen = None if self._owns_context else self.ctx.fbo
+            screen = None if backend.role == "offscreen" else self.ctx.fbo
             began = time.perf_counter()
-            frame = self.planner.plan(world, self.size, alpha=alpha)
+            frame = self.planner._plan(world, self.size, alpha, backend.shadow_keys)
             planned = time.perf_counter()
             backend.device.uploaded_bytes = 0
             if all(frame.size):
-                draw_calls, instances, shadow_draw_calls = backend.execute(
-                    frame, self._motion_vectors
-                )
+                counts = backend.execute(frame, self._motion_vectors)
+                draw_calls, instances, triangles, shadow_draw_calls, shadow_triangles = counts
                 self._warm(world, frame)
                 if screen is not None:
                     backend.present(screen)
-        self.stats = RenderStats(
-            draw_calls=draw_calls,
-            instances=instances,
-            uploaded_bytes=backend.device.uploaded_bytes,
-            gl_objects=len(backend.device.objects),
-            lights_dropped=frame.lights_dropped,
-            shadow_draw_calls=shadow_draw_calls,
-            shadows_dropped=frame.shadows_dropped,
-            plan_time=planned - began,
-            draw_time=time.perf_counter() - planned,
+        self.stats = RenderStats(  # By position, at half the cost.
+            draw_calls,
+            instances,
+            backend.device.uploaded_bytes,
+            len(backend.device.objects),
+            frame.lights_dropped,
+            shadow_draw_calls,
+            frame.shadows_dropped,
+            planned - began,
+            time.perf_counter() - planned,
+            triangles,
+            shadow_triangles,
         )
 
     def _warm(self, world: World, frame: Frame) -> None:
@@ -167,7 +171,7 @@ class Renderer:
 
     def release(self) -> None:
         """Release its GL objects, and its context if it made that. Harmless the second time."""
-        self._backend.release(with_context=self._owns_context)
+        self._backend.release()
 
     def __enter__(self) -> Self:
         return self

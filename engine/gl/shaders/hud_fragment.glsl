@@ -39,7 +39,7 @@ vec4 image(sampler2D picture, vec2 across, vec2 down) {
     // Half a texel in, so that no neighbour in a sheet bleeds into the region.
     vec2 texel = clamp(place, border_color.xy + 0.5, border_color.zw - 0.5);
     vec2 size = textureSize(picture, 0);
-    return premultiplied(textureGrad(picture, texel / size, across / size, down / size) * color);
+    return textureGrad(picture, texel / size, across / size, down / size) * premultiplied(color);
 }
 
 void main() {
