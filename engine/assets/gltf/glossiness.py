@@ -135,7 +135,7 @@ def _band(texture: Texture | None, band: slice, width: int, height: int) -> Byte
         return np.moveaxis(pixels[band], -1, 0)
     lines = (2 * np.arange(band.start, band.stop) + 1) * len(pixels) // (2 * height)
     columns = (2 * np.arange(width) + 1) * pixels.shape[1] // (2 * width)
-    return np.moveaxis(pixels[lines][:, columns], -1, 0)
+    return np.asarray(np.moveaxis(pixels[lines][:, columns], -1, 0))
 
 
 def _light(texels: Bytes, factors: tuple[float, ...]) -> Floats:
