@@ -109,7 +109,8 @@ class _Stages:
             frame._commands += self._hud.plan(world, frame.size, alpha)
 
     def _warn_of_no_camera(self, world: World) -> None:
-        if not (self._has_warned_of_no_camera or _is_menu(world)):
+        """Not before any player has joined, since each may bring their own."""
+        if world.players and not (self._has_warned_of_no_camera or _is_menu(world)):
             self._has_warned_of_no_camera = True
             warn("There is no camera. Add one: world.spawn(sf.Transform(), sf.Camera()).")
 

@@ -307,3 +307,13 @@ def test_owners_menus_and_a_pending_click_survive_a_save():
     assert loaded.checksum() == world.checksum()
     assert areas(loaded) == areas(world)
     assert visible(loaded) == visible(world)
+
+
+def test_a_camera_is_not_missed_until_the_players_have_joined():
+    world, planner = sf.Game(players=2).start(), sf.FramePlanner()
+    world.spawn(sf.Transform(), sf.Renderable(sf.Mesh.cube(), sf.Material(unlit=True)))
+    planner.plan(world, SIZE)  # A warning would fail the test.
+
+    world.step()
+    with pytest.warns(sf.StepframeWarning, match="no camera"):
+        planner.plan(world, SIZE)
