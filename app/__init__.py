@@ -16,14 +16,39 @@ from stepframe.components.colliders import (
     TriggerEntered,
     TriggerExited,
 )
-from stepframe.components.hud import Bar, Button, Clicked, Hud, HudImage, Panel, Text
+from stepframe.components.detail import DrawDistance, LevelsOfDetail
+from stepframe.components.hud import (
+    Bar,
+    Button,
+    Changed,
+    Checkbox,
+    Choice,
+    Clicked,
+    DesignSize,
+    Dropped,
+    Hud,
+    HudImage,
+    ItemSlot,
+    NineSlice,
+    Panel,
+    Pin,
+    Scroll,
+    Slider,
+    Span,
+    Text,
+    TextField,
+    Theme,
+    Tooltip,
+)
 from stepframe.components.joints import BallJoint, FixedJoint, HingeJoint
 from stepframe.components.lights import AmbientLight, DirectionalLight, PointLight, SpotLight
 from stepframe.components.model_instance import ModelInstance
+from stepframe.components.outlined import Outlined
 from stepframe.components.particles import Emitter
 from stepframe.components.players import ForPlayer, LocalMenu
 from stepframe.components.renderable import Morph, Renderable, Skin, Tint
 from stepframe.components.rigs import FirstPerson, Follow, Orbit
+from stepframe.components.settings import ForKey, ForSetting
 from stepframe.components.sound import Listener, SoundSource
 from stepframe.components.sprite import Sprite, SpriteSheet
 from stepframe.components.timer import Timer, TimerFired
@@ -59,10 +84,13 @@ from stepframe.engine.input.keys import (
 )
 from stepframe.engine.input.player import PlayerInput
 from stepframe.engine.input.seats import PlayerJoined, PlayerLeft
+from stepframe.engine.input.settings import Settings, setting
 from stepframe.engine.input.state import Quit
 from stepframe.engine.kernels.blocks import LIGHT_UNIFORMS, MAX_PUNCTUAL_LIGHTS
 from stepframe.engine.maths.neighbours import nearest, pairs_within
 from stepframe.engine.maths.vectors import Quat, Vec3
+from stepframe.engine.profile.profile import save_settings
+from stepframe.engine.profile.slots import SaveSlot, delete_slot, list_slots, load_slot, save_slot
 from stepframe.engine.render.commands import RenderOp
 from stepframe.engine.render.grammar import validate_commands
 from stepframe.engine.render.lights import SceneLights, write_light_uniforms
@@ -88,12 +116,14 @@ from stepframe.game import Game
 from stepframe.systems.audio.desk import get_volume, play_sound, set_volume
 from stepframe.systems.audio.mixer import Mixer
 from stepframe.systems.audio.planner import SoundPlanner
+from stepframe.systems.hud.fades import fade_to
 from stepframe.systems.hud.layout import hud_rect
 from stepframe.systems.lines.drawing import draw_lines
 from stepframe.systems.loading.preloading import LoadStatus, load_status, preload
 from stepframe.systems.loading.warming import warm
 from stepframe.systems.models.loading import load_model
 from stepframe.systems.models.spawning import spawn_model, spawn_models
+from stepframe.systems.models.variants import set_variant
 from stepframe.systems.particles.stepping import read_particles
 from stepframe.systems.physics.queries import (
     Hit,
@@ -118,6 +148,7 @@ from stepframe.systems.render.render_list import (
 from stepframe.systems.render.renderer import Renderer
 from stepframe.systems.render.skin_palette import SkinPalette
 from stepframe.systems.rigs.aiming import aim_ray
+from stepframe.systems.settings.screen import spawn_settings
 
 __all__ = [
     "ALL_LAYERS",
@@ -140,8 +171,11 @@ __all__ = [
     "Bool",
     "Button",
     "Camera",
+    "Changed",
     "Channel",
     "Character",
+    "Checkbox",
+    "Choice",
     "Clicked",
     "Clip",
     "ClipEnded",
@@ -152,8 +186,11 @@ __all__ = [
     "ContactBegan",
     "ContactEnded",
     "DepthState",
+    "DesignSize",
     "DirectionalLight",
+    "DrawDistance",
     "Drawing",
+    "Dropped",
     "Effect",
     "Emitter",
     "Error",
@@ -164,7 +201,9 @@ __all__ = [
     "Fog",
     "Follow",
     "Font",
+    "ForKey",
     "ForPlayer",
+    "ForSetting",
     "FramePlanner",
     "Game",
     "Gravity",
@@ -175,7 +214,9 @@ __all__ = [
     "Hud",
     "HudImage",
     "Int",
+    "ItemSlot",
     "Layers",
+    "LevelsOfDetail",
     "Listener",
     "LoadStatus",
     "LocalMenu",
@@ -188,13 +229,16 @@ __all__ = [
     "MouseAim",
     "MouseLook",
     "Native",
+    "NineSlice",
     "Node",
     "NodeSkin",
     "Orbit",
+    "Outlined",
     "PaletteStatus",
     "Panel",
     "Panorama",
     "Pass",
+    "Pin",
     "PlayerInput",
     "PlayerJoined",
     "PlayerLeft",
@@ -210,16 +254,21 @@ __all__ = [
     "Renderer",
     "RigidBody",
     "SaveFailed",
+    "SaveSlot",
     "SceneLights",
     "Scheduled",
+    "Scroll",
+    "Settings",
     "Shader",
     "Skin",
     "SkinPalette",
     "Sky",
+    "Slider",
     "Snapshot",
     "Sound",
     "SoundPlanner",
     "SoundSource",
+    "Span",
     "SpotLight",
     "Sprite",
     "SpriteSheet",
@@ -227,10 +276,13 @@ __all__ = [
     "StencilState",
     "StepframeWarning",
     "Text",
+    "TextField",
     "Texture",
+    "Theme",
     "Timer",
     "TimerFired",
     "Tint",
+    "Tooltip",
     "Transform",
     "Transient",
     "TriggerEntered",
@@ -247,16 +299,20 @@ __all__ = [
     "cast_shape",
     "collect_scene_lights",
     "deformed_vertices",
+    "delete_slot",
     "derived",
     "draw_lines",
     "entity_at",
+    "fade_to",
     "get_volume",
     "has_room",
     "hud_rect",
+    "list_slots",
     "load_font",
     "load_model",
     "load_panorama",
     "load_shader",
+    "load_slot",
     "load_sound",
     "load_status",
     "load_texture",
@@ -267,10 +323,15 @@ __all__ = [
     "play_sound",
     "preload",
     "read_particles",
+    "save_settings",
+    "save_slot",
     "screen_ray",
+    "set_variant",
     "set_volume",
+    "setting",
     "spawn_model",
     "spawn_models",
+    "spawn_settings",
     "touching",
     "validate_commands",
     "warm",

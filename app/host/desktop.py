@@ -7,8 +7,11 @@ what a game sees. A library's own units are pixels on X11 and Windows, and point
 import sys
 from typing import Any
 
-from stepframe.engine.input.state import Input
+from stepframe.engine.input.labels import CHARACTER_KEYS
+from stepframe.engine.input.state import Input, interface_of
+from stepframe.host.clipboards import GlfwClipboard, PygletClipboard
 from stepframe.host.gamepads import Gamepads
+from stepframe.host.keymap import key_names
 
 
 class Desktop:
@@ -75,6 +78,7 @@ class Desktop:
 class PygletDesktop(Desktop):
     def __init__(self, window: Any, input: Input) -> None:
         super().__init__(window, input)
+        interface_of(input).clipboard = PygletClipboard(window._window)
         window._window.push_handlers(
             on_activate=lambda: self.on_focus(True), on_deactivate=lambda: self.on_focus(False)
         )
@@ -94,6 +98,7 @@ class GlfwDesktop(Desktop):
         super().__init__(window, input)
         self._glfw, self._handle = glfw, window._window
         self._pads = Gamepads(glfw, input)
+        interface_of(input).clipboard = GlfwClipboard(glfw, self._handle)
         self._cursor: tuple[float, float] | None = None
         glfw.set_window_focus_callback(self._handle, lambda _, has: self.on_focus(bool(has)))
         glfw.set_cursor_enter_callback(self._handle, self._on_crossing)
@@ -129,6 +134,17 @@ class GlfwDesktop(Desktop):
     def _capture(self, captured: bool) -> None:
         self._window.mouse_exclusivity = captured
         self._cursor = self._glfw.get_cursor_pos(self._handle)
+
+
+def feed_labels(window: Any, input: Input) -> None:
+    """Tell the input what the layout has on each key. Under pyglet, names follow it anyway."""
+    if window.name != "glfw":
+        return
+    import glfw
+
+    for code, key in key_names(window.name, window.keys).items():
+        if key in CHARACTER_KEYS and (sign := (glfw.get_key_name(code, 0) or "").strip()):
+            input._feed(("label", key, sign.upper() if len(sign.upper()) == len(sign) else sign))
 
 
 def desktop_for(window: Any, input: Input) -> Desktop:

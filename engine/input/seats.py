@@ -32,12 +32,24 @@ class Senses:
         """Whether the mouse now turns a rig of the local player."""
         return False
 
-    def take_click(self) -> Click | None:
-        """The local player's oldest click on a shared button that has not been sent."""
+    def take_click(self, tick: int) -> Click | None:
+        """The local player's oldest unsent use of a shared widget, for the step `tick`."""
         return None
 
+    def is_typing(self) -> bool:
+        """Whether a text field has this machine's keyboard."""
+        return False
+
+    def drags_widget(self) -> bool:
+        """Whether the mouse has hold of a slider or the like, and so turns no rig."""
+        return False
+
+    def hud_uses(self, key: str) -> bool:
+        """Whether the HUD would take a press of this key now."""
+        return False
+
     def is_in_menu(self) -> bool:
-        """Whether a local menu has the keys, so that the player's actions rest."""
+        """Whether a local menu or a text field has the keys, so that the player's actions rest."""
         return False
 
 
