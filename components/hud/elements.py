@@ -181,7 +181,7 @@ class Pin(Part):
     camera: int | None = None
 
     _checks: ClassVar[dict[str, Check]] = {
-        **dict.fromkeys(("target", "camera"), optional(lambda value, _: checks.entity_id(value))),
+        **dict.fromkeys(("target", "camera"), optional(fields.entity)),
         "offset": lambda value, what: fields.parts(value, what, "x, y, z", fields.coordinate),
     }
 

@@ -50,6 +50,10 @@ def at_least(low: int) -> Check:
     return lambda value, what: checks.integer(value, what, low, 2**31 - 1)
 
 
+def entity(value: Any, what: str) -> int:
+    return checks.integer(checks.entity_id(value), what, 0, 2**62)
+
+
 def length(value: Any, what: str) -> float:
     return checks.number(value, what, 0, _FAR)
 

@@ -54,11 +54,13 @@ class Tables:
         )
         self.ranks = np.zeros((1, 2))
         """By box: its `Hud.order`, and its entity or else 0."""
+        self.pins = np.zeros((1, 6))
+        """By box: its player or -1, and of its `Pin` the camera or 0, the target and the offset."""
 
     def make_room(self, box: int) -> None:
         if box >= len(self.ranks):
             self.boxes = Boxes._make(grown(each, box + 1) for each in self.boxes)
-            self.ranks = grown(self.ranks, box + 1)
+            self.ranks, self.pins = grown(self.ranks, box + 1), grown(self.pins, box + 1)
 
 
 class Element:
@@ -66,13 +68,15 @@ class Element:
 
     __slots__ = (
         *("_tables", "box", "entity", "fields", "flags", "hud", "links", "menu", "owner", "parent"),
-        *("parts", "seen", "theme", "widget"),
+        *("parts", "seen", "signature", "theme", "widget"),
     )
 
     def __init__(self, entity: int, box: int, tables: Tables) -> None:
         self.entity, self.box, self._tables = entity, box, tables
         self.parts: dict[type, Any] = {}
         """Its components that bear on the HUD, by type."""
+        self.signature: list[object] = []
+        """The types and ids of all of its entity's components."""
         self.hud = _TOP_LEFT
         self.widget: Any = None
         """The one of those that takes input."""
@@ -168,6 +172,9 @@ class Element:
         boxes.wants[self.box, : at.CONTENT] = *row, hud.gap, hud.opacity
         boxes.links[self.box, at.FLOW] = at.GRID if hud.columns else _FLOWS[hud.stack]
         boxes.links[self.box, at.COLUMNS] = hud.columns or 1
+        if pin := self.parts.get(Pin):
+            target = self.entity if pin.target is None else pin.target
+            self._tables.pins[self.box, 1:] = pin.camera or 0, target, *pin.offset
 
     def write_look(self) -> None:
         """Have it painted again, and put in its row the flags that its components decide."""
@@ -185,6 +192,7 @@ class Element:
         boxes = self._tables.boxes
         boxes.links[self.box, at.PARENT] = 0 if self.parent is None else self.parent.box
         boxes.wants[self.box, at.ROOM : at.ROOM + 4] = room
+        self._tables.pins[self.box, 0] = -1 if self.owner is None else self.owner
         self._set_flags(self.flags & ~_OF_ITS_PLACE | flags)
 
     def _set_flags(self, flags: int) -> None:

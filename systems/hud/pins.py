@@ -1,19 +1,17 @@
 """Where pinned elements go: their points of the world, as the cameras show them."""
 
-from collections import defaultdict
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from stepframe.components.camera import Camera
-from stepframe.components.hud import Pin
 from stepframe.components.hud.fields import Pair
-from stepframe.engine.arrays import Doubles, Ints
+from stepframe.engine.arrays import Doubles, Ints, Longs
 from stepframe.engine.kernels.boxes import PIN, WANTS
 from stepframe.engine.maths import portable
 from stepframe.engine.render import lens
 from stepframe.engine.world.world import World
-from stepframe.systems.hud.element import Element
 from stepframe.systems.hud.tree import Tree
 from stepframe.systems.rigs.owners import WHOLE, owner_of, shown_cameras
 from stepframe.systems.rigs.placing import camera_pose
@@ -27,10 +25,10 @@ _COLUMNS = slice(PIN, WANTS)
 class _Batch(NamedTuple):
     """The pins that have the same camera."""
 
-    places: Ints
+    places: Longs
     """Among all the pins."""
     rows: Ints
-    """Of their targets."""
+    """Of their targets, which are alive."""
     offsets: Doubles
 
 
@@ -45,7 +43,7 @@ class Pins:
     def place(self, world: World, tree: Tree, size: Pair, alpha: float) -> bool:
         """Write their points, for a window of `size`. Returns whether any has moved."""
         if self._listed_for != (now := (world.storage.version, tree.pins_version)):
-            self._list(world, list(tree.pinned.values()))
+            self._list(world, tree)
             self._listed_for = now
         self._composer.begin(world.storage.history, alpha)
         cameras = [pair for pair in shown_cameras(world) if pair[1].target is None]
@@ -58,19 +56,18 @@ class Pins:
         wants[self._boxes, _COLUMNS] = found
         return has_moved
 
-    def _list(self, world: World, elements: list[Element]) -> None:
-        self._boxes = np.array([each.box for each in elements], np.int32)
-        listed: defaultdict[tuple[int | None, int | None], list[float]] = defaultdict(list)
-        for place, element in enumerate(elements):
-            pin = element.parts[Pin]
-            target = element.entity if pin.target is None else pin.target
-            if world.exists(target):
-                listed[pin.camera, element.owner] += place, world.storage.row(target), *pin.offset
+    def _list(self, world: World, tree: Tree) -> None:
+        self._boxes = np.fromiter(tree.pinned, np.int32)
+        table, storage = tree.tables.pins[self._boxes], world.storage
+        slots = np.fromiter(map(storage.slot_of.get, table[:, 2].tolist(), repeat(0)), np.int32)
+        players, cameras = table[:, 0], table[:, 1]
         self._batches = {}
-        for key, numbers in listed.items():
-            table = np.array(numbers).reshape(-1, 5)
-            places, rows = (table[:, column].astype(np.int32) for column in (0, 1))
-            self._batches[key] = _Batch(places, rows, table[:, 2:])
+        for player, camera in set(zip(players.tolist(), cameras.tolist(), strict=True)):
+            (places,) = ((players == player) & (cameras == camera) & (slots != 0)).nonzero()
+            key = int(camera) or None, None if player < 0 else int(player)
+            self._batches[key] = _Batch(
+                places, storage.tree.row_of[slots[places]], table[places, 3:]
+            )
 
     def _project(
         self, world: World, entity: int, camera: Camera, batch: _Batch, size: Pair

@@ -19,7 +19,7 @@ from stepframe.systems.hud.element import Element, Tables
 from stepframe.systems.hud.heritage import MARKS, PASSED_ON, Heritage, Setting, setting_of
 
 _WATCHED = frozenset((*ELEMENTS, *MARKS))
-_MOST_ORDER = 2**53
+_MOST_ORDER = 2**51
 
 
 class Tree:
@@ -109,13 +109,12 @@ class Tree:
         self._stamp = storage.stamp()
         for entity in sorted(set(entities.tolist())):
             components = world.components(entity)
-            parts = {kind: part for kind, part in components.items() if kind in _WATCHED}
-            element = self.elements.get(entity)
-            if element is None:
-                self._take_parts(self._add(entity), parts)
-            elif not _are_same_parts(parts, element.parts):
-                self._is_tangled |= _marks(parts, PASSED_ON) != _marks(element.parts, PASSED_ON)
-                self._take_parts(element, parts)
+            # An element keeps its parts alive, so no new one can have the id of an old one.
+            signature = [*components, *map(id, components.values())]
+            element = self.elements.get(entity) or self._add(entity)
+            if signature != element.signature:
+                element.signature = signature
+                self._take_parts(element, components)
             elif is_restored:
                 self._edited[RESIZES].add(element.box)
 
@@ -128,7 +127,10 @@ class Tree:
         self.is_unordered = True
         return element
 
-    def _take_parts(self, element: Element, parts: dict[type, Any]) -> None:
+    def _take_parts(self, element: Element, components: dict[type, Any]) -> None:
+        parts = {kind: part for kind, part in components.items() if kind in _WATCHED}
+        if element.parts:
+            self._is_tangled |= _marks(parts, PASSED_ON) != _marks(element.parts, PASSED_ON)
         element.take_parts(parts)
         element.links = [
             link_edits(parts[kind], element.box, self._edited) for kind in element.fields
@@ -220,7 +222,8 @@ class Tree:
             self.is_unplaced = True
             self.pins_version += Pin in now or element.box in self.pinned
             _keep_if(Pin in now, self.pinned, element)
-            order = min(max(element.hud.order, -_MOST_ORDER), _MOST_ORDER)
+            # A label in the world goes under a menu of the same order, however new it is.
+            order = min(max(element.hud.order, -_MOST_ORDER), _MOST_ORDER) - 0.5 * (Pin in now)
             if self.tables.ranks.item(element.box, 0) != order:
                 self.tables.ranks[element.box, 0] = order
                 self.is_unordered = True
@@ -251,10 +254,6 @@ def _keep_if(condition: bool, kept: dict[int, Element], element: Element) -> Non
 
 def _are_same(these: list[Any], those: list[Any]) -> bool:
     return len(these) == len(those) and all(map(is_, these, those))
-
-
-def _are_same_parts(these: dict[type, Any], those: dict[type, Any]) -> bool:
-    return len(these) == len(those) and all(map(is_, these.values(), map(those.get, these)))
 
 
 def _marks(parts: dict[type, Any], kinds: tuple[type, ...] = MARKS) -> list[Any]:

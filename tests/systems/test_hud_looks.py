@@ -219,6 +219,14 @@ def test_a_pin_is_not_drawn_behind_the_camera_or_without_a_target_or_a_camera(
     assert ink(drawn(renderer, world), RED) is None
 
 
+def test_a_pin_goes_under_an_older_panel_of_the_same_order(world, renderer):
+    front_camera(world)
+    world.spawn(sf.Hud(size=(32, 64)), sf.Panel("blue"))
+    pinned(world)
+
+    assert ink(drawn(renderer, world), RED) == (32, 28, 34, 32)
+
+
 def test_a_players_pin_is_in_their_own_view(renderer):
     world = sf.Game(players=2).start()
     world.input.window_size = 64, 64
