@@ -25,7 +25,8 @@ void main() {
         place = vec2((corner.y * 2.0 - 1.0) * (in_style.y + 0.5));
         pixel = in_corners.xy + along * corner.x + across * place.x;
     }
-    source = in_source;
+    // An image has its whole region in place of a border, since a clip may have cut its source.
+    source = kind >= FIRST_IMAGE ? in_border_color : in_source;
     color = in_color;
     border_color = in_border_color;
     style = in_style;
