@@ -16,6 +16,7 @@ from stepframe.components.colliders import (
     TriggerEntered,
     TriggerExited,
 )
+from stepframe.components.detail import DrawDistance, LevelsOfDetail
 from stepframe.components.hud import (
     Bar,
     Button,
@@ -42,10 +43,12 @@ from stepframe.components.hud import (
 from stepframe.components.joints import BallJoint, FixedJoint, HingeJoint
 from stepframe.components.lights import AmbientLight, DirectionalLight, PointLight, SpotLight
 from stepframe.components.model_instance import ModelInstance
+from stepframe.components.outlined import Outlined
 from stepframe.components.particles import Emitter
 from stepframe.components.players import ForPlayer, LocalMenu
 from stepframe.components.renderable import Morph, Renderable, Skin, Tint
 from stepframe.components.rigs import FirstPerson, Follow, Orbit
+from stepframe.components.settings import ForKey, ForSetting
 from stepframe.components.sound import Listener, SoundSource
 from stepframe.components.sprite import Sprite, SpriteSheet
 from stepframe.components.timer import Timer, TimerFired
@@ -81,10 +84,13 @@ from stepframe.engine.input.keys import (
 )
 from stepframe.engine.input.player import PlayerInput
 from stepframe.engine.input.seats import PlayerJoined, PlayerLeft
+from stepframe.engine.input.settings import Settings, setting
 from stepframe.engine.input.state import Quit
 from stepframe.engine.kernels.blocks import LIGHT_UNIFORMS, MAX_PUNCTUAL_LIGHTS
 from stepframe.engine.maths.neighbours import nearest, pairs_within
 from stepframe.engine.maths.vectors import Quat, Vec3
+from stepframe.engine.profile.profile import save_settings
+from stepframe.engine.profile.slots import SaveSlot, delete_slot, list_slots, load_slot, save_slot
 from stepframe.engine.render.commands import RenderOp
 from stepframe.engine.render.grammar import validate_commands
 from stepframe.engine.render.lights import SceneLights, write_light_uniforms
@@ -117,6 +123,7 @@ from stepframe.systems.loading.preloading import LoadStatus, load_status, preloa
 from stepframe.systems.loading.warming import warm
 from stepframe.systems.models.loading import load_model
 from stepframe.systems.models.spawning import spawn_model, spawn_models
+from stepframe.systems.models.variants import set_variant
 from stepframe.systems.particles.stepping import read_particles
 from stepframe.systems.physics.queries import (
     Hit,
@@ -141,6 +148,7 @@ from stepframe.systems.render.render_list import (
 from stepframe.systems.render.renderer import Renderer
 from stepframe.systems.render.skin_palette import SkinPalette
 from stepframe.systems.rigs.aiming import aim_ray
+from stepframe.systems.settings.screen import spawn_settings
 
 __all__ = [
     "ALL_LAYERS",
@@ -180,6 +188,7 @@ __all__ = [
     "DepthState",
     "DesignSize",
     "DirectionalLight",
+    "DrawDistance",
     "Drawing",
     "Dropped",
     "Effect",
@@ -192,7 +201,9 @@ __all__ = [
     "Fog",
     "Follow",
     "Font",
+    "ForKey",
     "ForPlayer",
+    "ForSetting",
     "FramePlanner",
     "Game",
     "Gravity",
@@ -205,6 +216,7 @@ __all__ = [
     "Int",
     "ItemSlot",
     "Layers",
+    "LevelsOfDetail",
     "Listener",
     "LoadStatus",
     "LocalMenu",
@@ -221,6 +233,7 @@ __all__ = [
     "Node",
     "NodeSkin",
     "Orbit",
+    "Outlined",
     "PaletteStatus",
     "Panel",
     "Panorama",
@@ -241,9 +254,11 @@ __all__ = [
     "Renderer",
     "RigidBody",
     "SaveFailed",
+    "SaveSlot",
     "SceneLights",
     "Scheduled",
     "Scroll",
+    "Settings",
     "Shader",
     "Skin",
     "SkinPalette",
@@ -284,6 +299,7 @@ __all__ = [
     "cast_shape",
     "collect_scene_lights",
     "deformed_vertices",
+    "delete_slot",
     "derived",
     "draw_lines",
     "entity_at",
@@ -291,10 +307,12 @@ __all__ = [
     "get_volume",
     "has_room",
     "hud_rect",
+    "list_slots",
     "load_font",
     "load_model",
     "load_panorama",
     "load_shader",
+    "load_slot",
     "load_sound",
     "load_status",
     "load_texture",
@@ -305,10 +323,15 @@ __all__ = [
     "play_sound",
     "preload",
     "read_particles",
+    "save_settings",
+    "save_slot",
     "screen_ray",
+    "set_variant",
     "set_volume",
+    "setting",
     "spawn_model",
     "spawn_models",
+    "spawn_settings",
     "touching",
     "validate_commands",
     "warm",

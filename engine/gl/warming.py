@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from stepframe.engine.assets.material import Material
 from stepframe.engine.assets.texture import Image
+from stepframe.engine.gl.images import Form
 from stepframe.engine.gl.resources import Resources
 from stepframe.engine.gl.run import Run
 from stepframe.engine.gl.streams import Streams
-from stepframe.engine.gl.target import Atlas, Canvas, Format
+from stepframe.engine.gl.target import Atlas, Canvas, format_for
 from stepframe.engine.gl.uploads import upload
 from stepframe.engine.render.frame import Frame
 
@@ -41,18 +42,18 @@ class Warmer:
                 self._rehearse(task)
                 yield
         elif isinstance(task, Image):
-            yield from upload(self._device, materials.images[task], task, True)
+            for form in (Form.PREMULTIPLIED, Form.COLOR):  # They are one if it has no alpha.
+                yield from upload(self._device, materials.images[task], task, form)
         else:
-            for _, held, image, srgb, _ in materials.copies[task].maps:
-                yield from upload(self._device, held, image, srgb)
+            for _, held, image, form, _ in materials.copies[task].maps:
+                yield from upload(self._device, held, image, form)
 
     def _rehearse(self, frame: Frame) -> None:
         resources = self._resources
-        motion = self._motion or frame.motion is not None
         resources.streams.upload(frame)
         resources.switches.begin_frame()
         try:
-            Run(resources, frame, Format(frame.size, self._samples, motion, frame.glows)).execute()
+            Run(resources, frame, format_for(frame, self._samples, self._motion)).execute()
         finally:
             resources.switches.end_frame()
             resources.materials.unbind_samplers()

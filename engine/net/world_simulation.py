@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, Protocol
 from stepframe.engine.input.link import Link
 from stepframe.engine.input.state import Quit
 from stepframe.engine.net import peer_saves
+from stepframe.engine.net.messages import MOST_PLAYERS
 from stepframe.engine.net.simulation import Inputs
 from stepframe.engine.snapshot.snapshot import Snapshot
 from stepframe.engine.world.world import World
@@ -22,9 +23,10 @@ _REMEMBERED_QUITS = 1024
 
 
 class Identity(Protocol):
-    """As the methods of `Simulation`. It may know of components, which this package does not."""
+    """As in `Simulation`. It may know of components, which this package does not."""
 
-    def about(self, world: World) -> dict[str, Any]: ...
+    about: dict[str, Any]
+
     def refusal(self, world: World, about: Mapping[str, Any]) -> str | None: ...
 
 
@@ -47,7 +49,7 @@ class WorldSimulation:
 
     def __init__(self, world: World, identity: Identity | None = None) -> None:
         self.hz = world.time._hz
-        self.players = world._parts.blueprint.players or 0
+        self.players = min(world._parts.blueprint.players or 0, MOST_PLAYERS)
         self.logs: list[MatchLog] = []
         self.has_quit = False
         """Whether a confirmed step emitted `Quit`."""
@@ -76,7 +78,7 @@ class WorldSimulation:
 
     def about(self) -> dict[str, Any]:
         assert self._identity is not None
-        return self._identity.about(self.world)
+        return self._identity.about
 
     def refusal(self, about: Mapping[str, Any]) -> str | None:
         assert self._identity is not None

@@ -25,7 +25,7 @@ from stepframe.systems.hud.focus import (
     reachable_focuses,
 )
 from stepframe.systems.hud.layout import Layout, layout_of
-from stepframe.systems.hud.memory import Frames, Grasp
+from stepframe.systems.hud.memory import Frames, Grasp, Listeners
 from stepframe.systems.hud.sharing import Outbox
 
 
@@ -102,6 +102,8 @@ class Hand:
         self.refresh()
 
     def _send(self, element: Element, event: object, value: float | str | None) -> None:
+        for listener in self.world.cached(Listeners).on_use:
+            listener(self.world, element, event)
         if element.menu is not None:
             emit_for_frames(self.world, event)
         elif self._link is None:

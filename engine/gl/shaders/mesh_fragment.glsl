@@ -1,4 +1,4 @@
-// Shades a material, or for a shadow only decides whether it is there.
+// Shades a material, or for a shadow, a depth or an outline only decides whether it is there.
 
 #define VARYING in
 #include "blocks.glsl"
@@ -22,24 +22,8 @@ struct Surface {
 };
 
 #include "lighting.glsl"
-
-// 0: colour. 1: emission and alpha cutoff. 2: metallic, roughness, normal scale, occlusion
-// strength. Then two rows for each map: (u, v, 1) to its coordinates, and in w its UV set.
-uniform vec4 material[13];
-uniform sampler2D color_map;
-uniform sampler2D metallic_roughness_map;
-uniform sampler2D normal_map;
-uniform sampler2D occlusion_map;
-uniform sampler2D emissive_map;
-
-vec4 read_map(sampler2D map, int index) {
-    vec4 across = material[3 + 2 * index], down = material[4 + 2 * index];
-    vec3 uv = vec3(0.0, 0.0, 1.0);
-#if HAS_UVS || CUSTOM
-    uv.xy = across.w > 0.5 ? v_uvs.zw : v_uvs.xy;
-#endif
-    return texture(map, vec2(dot(across.xyz, uv), dot(down.xyz, uv)));
-}
+#include "maps.glsl"
+#include "mesh_probes.glsl"
 
 #if PLACED
 void place_surface(inout Surface s) {
@@ -56,6 +40,7 @@ void place_surface(inout Surface s) {
     s.face_normal = normal * side;
 #if HAS_TANGENTS
     vec3 bump = (read_map(normal_map, 2).xyz * 2.0 - 1.0) * vec3(material[2].zz, 1.0);
+    bump.xy = mat2(normal_turn) * bump.xy;
     vec3 tangent = unit_vector(v_tangent.xyz - normal * dot(normal, v_tangent.xyz));
     normal = unit_vector(mat3(tangent, cross(normal, tangent) * sign(v_tangent.w), normal) * bump);
 #endif
@@ -77,7 +62,11 @@ Surface read_surface() {
     s.emission *= v_tint.rgb;
 #endif
 #if COLOR_MAP
-    color *= read_map(color_map, 0);
+    vec4 texel = read_color_map(color_map, 0);
+#if MASK
+    texel.a = cut_out_alpha(texel.a);
+#endif
+    color *= texel;
 #endif
     s.color = color.rgb;
     s.alpha = color.a;
@@ -90,7 +79,7 @@ Surface read_surface() {
     s.occlusion = mix(1.0, read_map(occlusion_map, 3).r, material[2].w);
 #endif
 #if EMISSIVE_MAP
-    s.emission *= read_map(emissive_map, 4).rgb;
+    s.emission *= read_color_map(emissive_map, 4).rgb;
 #endif
 #if PLACED
     place_surface(s);
@@ -105,6 +94,9 @@ Surface read_surface() {
 #pragma hook
 
 void main() {
+#if WALLS_IN_TURN
+    if (gl_FrontFacing != (v_is_near_wall == 1)) discard;  // Whole triangles, so derivatives hold.
+#endif
     Surface s = read_surface();
 #if HOOKED
     fragment(s);
@@ -112,7 +104,25 @@ void main() {
     s.roughness = clamp(s.roughness, 0.0, 1.0);
     s.alpha = clamp(s.alpha, 0.0, 1.0);
 #endif
-#if !CASTING
+#if SCREEN_OCCLUSION
+    s.occlusion = min(s.occlusion, sf_openness(s.position));
+#endif
+#if FOR_DEPTHS
+    out_color = vec4(sf_own_depth());
+#elif FOR_OUTLINE
+    out_color = vec4(1.0);
+#if WHERE_SEEN
+    if (sf_is_behind_the_picture()) discard;
+#endif
+#if BLEND || ADD
+    // Glass has an outline, however clear it is, and the clear part of a texture has none.
+    float fullest = material[0].a;
+#if STYLED
+    fullest *= v_tint.a;
+#endif
+    if (s.alpha <= 0.5 * fullest) discard;
+#endif
+#elif IS_SHADED
     float alpha = BLEND + ADD == 1 ? s.alpha : 1.0, cover = ADD == 1 ? 0.0 : alpha;
     vec3 exposed = s.color, shown = s.color;
 #if LIT
@@ -132,6 +142,10 @@ void main() {
     write_color(shown, exposed, alpha, cover);
 #if MOTION
     write_motion(v_clip, v_previous_clip, cover);
+#endif
+#if TEMPORAL_AA
+    float strength = ADD == 1 ? alpha * max(shown.r, max(shown.g, shown.b)) : alpha;
+    out_motion.z = v_untracked * min(4.0 * strength, 1.0);
 #endif
 #endif
 #if MASK

@@ -98,6 +98,21 @@ def test_the_frame_rate_changes_neither_the_pace_nor_much_of_the_traffic(rate):
     table.finish()
 
 
+@pytest.mark.parametrize("watches", [False, True])
+def test_a_guest_that_draws_six_frames_a_second_gets_in_and_keeps_up(watches):
+    table = playing(1, players=2, latency=0.01)
+    host, slow = table.host, table.join(watches=watches)
+    table.speeds[slow] = 10
+
+    for frame in range(4 * 60):
+        table.asleep = [slow] if frame % 10 != 9 else []
+        table.frame()
+
+    assert not slow.is_joining
+    assert slow.timeline.present == pytest.approx(host.timeline.present, abs=WINDOW)
+    assert host.timeline.present > 30 + 3.8 * 60
+
+
 def test_the_others_wait_for_a_guest_that_stalls_and_then_go_on_with_it():
     table = playing(3, hands=aim)
     host, _, slow = table.peers
