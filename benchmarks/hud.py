@@ -87,9 +87,7 @@ def measure(workload, plan):
 
 
 def main():
-    workloads = [nothing, one_text, one_text_in_a_column, moving_labels]
-    if hasattr(sf, "Pin"):  # So that it runs on 0.1.0 too.
-        workloads += [pinned_labels, scrolling]
+    workloads = nothing, one_text, one_text_in_a_column, moving_labels, pinned_labels, scrolling
     planner = sf.FramePlanner()
     for workload in (*workloads, a_spawn_and_a_despawn):
         first, median = measure(workload, lambda world: planner.plan(world, SIZE))

@@ -72,8 +72,8 @@ def _edited(editor: Editor, stroke: Stroke, most: int) -> Editor:
             return editor.insert("", most)
         case "select_all":
             return Editor(editor.text, len(editor.text), 0)
-        case "left" | "right" | "pad_left" | "pad_right":
-            return editor.arrow(-1 if key.endswith("left") else 1, ctrl, shift)
+        case "left" | "right":
+            return editor.arrow(-1 if key == "left" else 1, ctrl, shift)
         case "home" | "end":
             return editor.to(0 if key == "home" else len(editor.text), shift)
         case "backspace" | "delete" | "pad_x":
