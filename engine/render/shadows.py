@@ -13,7 +13,7 @@ import numpy as np
 
 from stepframe.engine.arrays import Array, Doubles, frozen
 from stepframe.engine.kernels import cascades
-from stepframe.engine.kernels.blocks import MAX_PUNCTUAL_LIGHTS
+from stepframe.engine.kernels.blocks import MAX_PUNCTUAL_LIGHTS, _word
 from stepframe.engine.render import lens
 from stepframe.engine.render.lens import Point
 
@@ -40,7 +40,7 @@ SHADOW_UNIFORMS = np.dtype(
 WIDEST_SPOT = math.cos(math.radians(60))
 """A wider cone would stretch one map too far, so it gets a point light's six."""
 _SPLITS = 0, 0.06, 0.16, 0.4, 1
-_SIDE_AND_TEXEL = tuple(TILE.fields[name][1] // 4 for name in ("side", "texel"))  # type: ignore[index]
+_SIDE_AND_TEXEL = _word(TILE, "side"), _word(TILE, "texel")
 _BORDER = 5
 """Texels at each edge of a lamp's tile, for the filter and the normal offset to reach into."""
 
