@@ -89,7 +89,7 @@ def _installed(show: Show | None) -> Supply:
         loading.check_layouts()
         path, pieces = pack_for(best, show)
         addresses = loading.addresses_of(pieces, is_x86=best.is_x86)
-    except loading.CannotLoadError as error:
+    except (loading.CannotLoadError, ImportError) as error:
         reason = str(error).rpartition("\n")[2]
         warn(
             f"The kernels cannot be made ready ahead of time ({reason}). numba will compile each "

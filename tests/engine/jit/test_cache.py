@@ -184,6 +184,13 @@ def test_where_the_fast_way_fails_numba_takes_over(builds, monkeypatch, module, 
         assert start().addresses == {}
 
 
+def test_so_it_does_in_an_install_that_lacks_the_caches_libraries(builds, monkeypatch):
+    monkeypatch.setitem(sys.modules, "filelock", None)
+
+    with pytest.warns(sf.StepframeWarning, match=r"filelock.*numba will compile"):
+        assert start().addresses == {}
+
+
 def test_the_check_of_layouts_notices_another(monkeypatch):
     monkeypatch.setattr(loading, "DTYPE_AT", loading.DTYPE_AT - 8)
     with pytest.raises(loading.CannotLoadError):
