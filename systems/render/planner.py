@@ -54,13 +54,12 @@ class FramePlanner:
         self._world: weakref.ref[World] | None = None
         self._stages: _Stages
         self._plans_hud = True
+        self._held_shadows: Longs = NO_SHADOW_KEYS
+        """The keys of the shadow maps that the next plan leaves out, since a back end has them."""
 
     def plan(self, world: World, size: tuple[int, int], *, alpha: float | None = None) -> Frame:
         """The next frame, for a target of `size` pixels. `alpha` defaults to the clock's."""
-        return self._plan(world, size, alpha, NO_SHADOW_KEYS)
-
-    def _plan(self, world: World, size: tuple[int, int], alpha: float | None, held: Longs) -> Frame:
-        """It leaves out the shadow maps whose keys are `held`, since a back end has them."""
+        held, self._held_shadows = self._held_shadows, NO_SHADOW_KEYS
         checks.instance(world, World, "world")
         frame = Frame(size if _is_plain_size(size) else checks.size(size))
         blend = world.time.alpha if alpha is None else checks.alpha(alpha)

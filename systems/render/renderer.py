@@ -119,7 +119,8 @@ class Renderer:
         with backend.current():
             screen = None if backend.role == "offscreen" else self.ctx.fbo
             began = time.perf_counter()
-            frame = self.planner._plan(world, self.size, alpha, backend.shadow_keys)
+            self.planner._held_shadows = backend.shadow_keys
+            frame = self.planner.plan(world, self.size, alpha=alpha)
             planned = time.perf_counter()
             backend.device.uploaded_bytes = 0
             if all(frame.size):

@@ -132,7 +132,7 @@ def _band(texture: Texture | None, band: slice, width: int, height: int) -> Byte
         return np.full((4, 1, 1), 255, np.uint8)
     pixels = texture.image.pixels
     if texture.image.size == (width, height):
-        return np.moveaxis(pixels[band], -1, 0)
+        return np.asarray(np.moveaxis(pixels[band], -1, 0))
     lines = (2 * np.arange(band.start, band.stop) + 1) * len(pixels) // (2 * height)
     columns = (2 * np.arange(width) + 1) * pixels.shape[1] // (2 * width)
     return np.asarray(np.moveaxis(pixels[lines][:, columns], -1, 0))
