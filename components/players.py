@@ -30,6 +30,7 @@ class LocalMenu:
     """
 
     __slots__ = ("__weakref__",)
+    _is_local_root = True
 
     def __repr__(self) -> str:
         return "LocalMenu()"

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from stepframe.components.checked import Checked
 from stepframe.engine.world.frame_edits import note_edit
+from stepframe.engine.world.own_fields import note_change
 
 MOVES, RESTYLES, RESIZES = range(3)
 """What an edit does. Each may also do what those before it do."""
@@ -41,6 +42,9 @@ class Part(Checked):
     _effects: ClassVar[dict[str, int]] = {}
     """Of the fields that resize nothing."""
 
+    _secrets: ClassVar[dict[str, Any]] = {}
+    """The fields that a guest never gets from the host's local menu, with what it gets instead."""
+
     def _note(self, name: str, value: Any) -> None:
         fields = self.__dict__
         before = fields.get(name, self)
@@ -51,6 +55,8 @@ class Part(Checked):
         note_edit(self, name)
         if before != value:
             effect = self._effects.get(name, RESIZES)
+            if effect != MOVES:  # Hundreds of labels may move in a frame.
+                note_change(self, name, before)
             for link in weakref.getweakrefs(self):
                 if type(link) is EditLink:
                     link.edited[effect].add(link.box)

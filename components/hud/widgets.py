@@ -179,6 +179,7 @@ class TextField(Widget):
     """How many points of a long text are off its left edge."""
 
     _value = "text"
+    _secrets: ClassVar[dict[str, Any]] = {"text": "", "caret": None, "mark": None, "_shift": 0.0}
     _checks: ClassVar[dict[str, Check]] = {
         "text": _TEXT,
         "max_length": fields.at_least(1),

@@ -14,6 +14,7 @@ from stepframe.engine.snapshot.assets import Files, folders_of
 from stepframe.engine.snapshot.differences import first_difference
 from stepframe.engine.snapshot.save_files import SaveFile, save_file
 from stepframe.engine.world.blueprint import Blueprint
+from stepframe.engine.world.own_fields import own_fields_kept, own_fields_withheld
 from stepframe.engine.world.saving import Saving, read_save
 from stepframe.engine.world.world import World
 
@@ -67,7 +68,8 @@ class _ConfinedSaving(Saving):
 
 def save_of(world: World) -> bytes:
     file = io.BytesIO()
-    world._saving().write_now(_named(file, "The save"))
+    with own_fields_withheld(world):
+        world._saving().write_now(_named(file, "The save"))
     return file.getvalue()
 
 
@@ -79,7 +81,8 @@ def load_from_peer(world: World, save: bytes) -> None:
     made_by = document.get("save_version"), document.get("features")
     if made_by != (blueprint.patches.version, list(blueprint.added)):
         raise AssetError("Its save is of another version of the game.")
-    _ConfinedSaving(world, world._parts, world._loop).load_now(file, document)
+    with own_fields_kept(world):
+        _ConfinedSaving(world, world._parts, world._loop).load_now(file, document)
 
 
 def summary_of(world: World) -> bytes:

@@ -1,10 +1,14 @@
 """Widgets in a match, over a line with delay and loss."""
 
+import io
+import zipfile
+
 import pytest
 
 import stepframe as sf
 from stepframe import testing
 from stepframe.engine.input.intent import Click, Intent
+from stepframe.engine.net.peer_saves import load_from_peer, save_of
 from stepframe.systems.hud.sharing import _hash
 from support.hud import Screen, form
 from support.rollback import Peer
@@ -87,6 +91,81 @@ def test_a_local_menu_keeps_its_values_through_rollbacks():
     assert [widget(peer.world, "volume", sf.Slider).value for peer in match.peers] == [0.5, 0.55]
     assert [widget(peer.world, "who", sf.TextField).text for peer in match.peers] == ["", "hi"]
     assert guest.world.resource(Log).events == []
+
+
+def lobby(world):
+    form(world, sf.LocalMenu())
+    world.spawn(sf.Text("Invitation"), parent=world.find("form"), name="note")
+    world.spawn(sf.TextField("Robin"), parent=world.find("form"))
+
+
+def fill_in(world, secret):
+    widget(world, "form", sf.LocalMenu).is_open = True
+    widget(world, "note", sf.Text).text = secret
+    testing.set_slider(world, "volume", 0.25)
+    testing.type_into(world, "who", secret)
+
+
+def entered(world):
+    fields = sorted(field.text for _, field in world.query(sf.TextField))
+    return widget(world, "volume", sf.Slider).value, widget(world, "note", sf.Text).text, fields
+
+
+def test_a_guest_gets_nothing_that_the_host_entered_in_a_local_menu():
+    match = testing.Match(sf.Game(lobby, players=2), 1)
+    host = match.peers[0].world
+    fill_in(host, "hunter2")
+    match.advance(0.5)
+
+    guest = match.join().world
+    match.settle()
+
+    assert entered(guest) == (0.5, "Invitation", ["", "Robin"])
+    assert entered(host) == (0.25, "hunter2", ["Robin", "hunter2"])
+    assert b"hunter2" not in zipfile.ZipFile(io.BytesIO(save_of(host))).read("state.json")
+
+
+def test_a_guest_keeps_what_it_entered_and_takes_what_steps_wrote():
+    def count(world):
+        widget(world, "level", sf.Choice).options = [f"tick {world.time.tick}"]
+
+    game = sf.Game(lobby, fixed=[count], players=2)
+    host, guest = game.start(), game.start()
+    fill_in(guest, "mine")
+    fill_in(host, "theirs")
+    widget(host, "level", sf.Choice).options = ["theirs"]
+    testing.set_checkbox(host, "mute", True)
+
+    load_from_peer(guest, save_of(host))
+
+    assert entered(guest) == (0.25, "mine", ["Robin", "mine"])
+    assert not widget(guest, "mute", sf.Checkbox).checked
+    assert widget(guest, "level", sf.Choice).option == widget(host, "level", sf.Choice).option
+
+
+def test_each_machine_changes_its_own_settings_and_keys_in_a_match():
+    def setup(world):
+        sf.spawn_settings(world, world.spawn(sf.Hud(), sf.LocalMenu(), name="menu"))
+
+    def note_jumps(world):
+        jumpers = [each for each in world.players if world.input.player(each).pressed("jump")]
+        if jumpers:
+            world.spawn(name=f"jump by {jumpers[0]}")
+
+    game = sf.Game(setup, fixed=[note_jumps], actions={"jump": "space"}, players=2)
+    match = testing.Match(game, 2)
+    host, guest = match.peers
+    menu = widget(guest.world, "menu", sf.LocalMenu)
+    menu.is_open = True
+    tap(match, guest, "left", *["down"] * 4, "enter", "j")
+    menu.is_open = False
+    tap(match, guest, "f1", "j")
+    match.advance(0.3)
+    match.settle()
+
+    chosen = [(it.world.settings.volume, it.input.label("jump")) for it in (host, guest)]
+    assert chosen == [(1, "Space"), (0.95, "J")]
+    assert host.world.find("jump by 1")
 
 
 def test_actions_rest_while_the_player_types():
