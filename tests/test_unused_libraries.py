@@ -10,6 +10,7 @@ LIBRARIES = {
     "physics": {"rapier3d"},
     "sound": {"soundfile", "cyal", "pyalsoft", "stepframe.engine.audio.openal"},
     "text": {"freetype", "uharfbuzz", "regex", "stepframe.systems.hud.drawing"},
+    "widgets": {"stepframe.engine.text.editing", "stepframe.systems.hud.pins"},
     "models": {
         "DracoPy",
         "meshopt",

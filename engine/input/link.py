@@ -4,7 +4,7 @@ This machine's devices then reach a step only as bytes, by `sample` and `give`, 
 machine's do. They are no part of the world's state.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
 from stepframe.engine import checks
@@ -38,6 +38,8 @@ class Link:
         self._given: Mapping[int, Intent] | None = None
         self._held: frozenset[str] = frozenset()
         """In the latest sample."""
+        self._withheld: set[str] = set()
+        """The keys that a menu has used, until they come up."""
         self._unsent_motion = STILL
         """What rounding has left over. Without it a slow mouse would never turn a camera."""
         self._turns: dict[int, Pair] = {}
@@ -50,6 +52,8 @@ class Link:
         """What the local player has done since the previous sample, for the step `tick`."""
         senses = self._seats.senses
         levels, edges = self._take_devices()
+        if self._withheld:
+            levels, edges = self._without_withheld(levels, edges)
         intent = AT_REST if senses.is_in_menu() else self._intent(levels, edges)
         # A menu that opens, or a pause, can change what is held with no press or release.
         intent = intent._replace(
@@ -61,6 +65,11 @@ class Link:
         if intent.turns_rigs and intent.motion != STILL:
             self._turns = _recent(self._turns, tick) | {tick: intent.motion}
         return self._packing.pack(intent)
+
+    def withhold(self, keys: Iterable[str]) -> None:
+        """For what the HUD takes. The button that shuts a menu must not then make the hero jump."""
+        if self._seats.senses.is_in_menu():
+            self._withheld.update(key for key in keys if key in self._bindings.names)
 
     def rebind(self, bindings: Bindings) -> None:
         """The actions are the same, so the bytes that travel mean what they did."""
@@ -111,6 +120,20 @@ class Link:
         edges |= {(player, name, False) for name in intent.released}
         self._unshown |= edges - self._edges[tick]
         self._edges[tick] |= edges
+
+    def _without_withheld(self, levels: Levels, edges: Edges) -> tuple[Levels, Edges]:
+        keys, names_of = self._withheld, self._bindings.names
+        self._withheld = keys & {key for key, _ in levels.down}
+        names = {name for key in keys for name in names_of[key]}
+        levels = levels._replace(
+            amounts={slot: it for slot, it in levels.amounts.items() if slot[0] not in keys},
+            down=frozenset(slot for slot in levels.down if slot[0] not in keys),
+        )
+        edges = edges._replace(
+            pressed=frozenset(slot for slot in edges.pressed if slot[0] not in names),
+            released=frozenset(slot for slot in edges.released if slot[0] not in names),
+        )
+        return levels.rebound(names_of, self._seats.count > 0), edges
 
     def _intent(self, levels: Levels, edges: Edges) -> Intent:
         bindings, senses = self._bindings, self._seats.senses

@@ -54,6 +54,8 @@ class Hand:
 
     def take(self, *keys: str) -> None:
         interface_of(self.keys).take(keys, self.world.in_step)
+        if self._link is not None:
+            self._link.withhold(keys)
 
     def is_drafted(self, element: Element) -> bool:
         return self._link is not None and element.menu is None

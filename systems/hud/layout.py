@@ -18,7 +18,6 @@ from stepframe.engine.text.canvas import Rect
 from stepframe.engine.world.world import World
 from stepframe.systems.hud.content import content_size
 from stepframe.systems.hud.element import Element
-from stepframe.systems.hud.pins import Pins
 from stepframe.systems.hud.tree import Tree
 
 
@@ -50,8 +49,10 @@ class Layout:
         tree = self.tree
         self.scale = scale_of(world, window)
         size = window[0] / self.scale, window[1] / self.scale
-        if tree.pinned and world.cached(Pins).place(world, tree, size, alpha):
-            tree.is_unplaced = True
+        if tree.pinned:
+            from stepframe.systems.hud.pins import Pins  # A game with none does not pay.
+
+            tree.is_unplaced |= world.cached(Pins).place(world, tree, size, alpha)
         if tree.is_unordered:
             self._put_in_order()
         if tree.is_unplaced or size != self.size:

@@ -18,7 +18,6 @@ from stepframe.components.hud import (
 from stepframe.components.hud.events import clicked_by
 from stepframe.engine.input.intent import Click
 from stepframe.engine.input.link import Link
-from stepframe.engine.text.editing import on_one_line
 from stepframe.engine.world.world import World
 from stepframe.systems.hud.fades import is_fading_out
 from stepframe.systems.hud.heritage import heritage_in_step
@@ -97,6 +96,8 @@ def _allowed(widget: Any, sent: float | str) -> Any:
         case Choice(), float() if 0 <= sent < len(widget.options):
             return int(sent)
         case TextField(), str() if len(sent) <= max(widget.max_length, len(widget.text)):
+            from stepframe.engine.text.editing import on_one_line  # Few games have a shared field.
+
             return on_one_line(sent)
     return None
 

@@ -2,13 +2,18 @@
 
 from stepframe.components.settings import ForKey, ForSetting
 from stepframe.engine.features.feature import Feature, Scheduled
-from stepframe.systems.settings.following import follow_settings, listen_to_widgets, show_settings
+from stepframe.systems.settings.following import (
+    KeyWait,
+    follow_settings,
+    listen_to_widgets,
+    show_settings,
+)
 
 settings = Feature(
     "settings",
     setup=listen_to_widgets,
     after_setup=follow_settings,
-    frame=[Scheduled(show_settings, after="frame", uses=[ForSetting, ForKey])],
+    frame=[Scheduled(show_settings, after="frame", uses=[ForSetting, ForKey, KeyWait])],
     types=[ForKey, ForSetting],
 )
 settings.name = "sf-settings"  # `Feature` refuses this prefix, so that no game has the name.

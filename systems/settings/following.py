@@ -14,6 +14,7 @@ from stepframe.engine.input.places import Place, check_place, key_at
 from stepframe.engine.input.preferences import bindings_of
 from stepframe.engine.input.settings import Field, field_named, fields_of
 from stepframe.engine.input.state import defaults_of, link_of, preferences_of, setting_of
+from stepframe.engine.snapshot.objects import Transient
 from stepframe.engine.world.world import World
 from stepframe.systems.hud.element import Element
 from stepframe.systems.hud.layout import layout_of
@@ -22,6 +23,13 @@ from stepframe.systems.hud.memory import Listeners
 T = TypeVar("T")
 
 _NO_KEY = "—"
+
+
+class KeyWait(Transient):
+    """A resource while a `ForKey` button waits for its key, so that the wait ends with its menu."""
+
+    def __init__(self, place: Place) -> None:
+        self.place = place
 
 
 def listen_to_widgets(world: World) -> None:
@@ -52,6 +60,7 @@ def _on_use(world: World, element: Element, event: object) -> None:
     else:
         key = world.get(entity, ForKey)
         world.input.bind_next(key.action, key.slot, key.way)
+        world.set_resource(KeyWait(Place(key.action, key.slot, key.way)))
 
 
 def follow_settings(world: World) -> None:
@@ -63,6 +72,8 @@ def follow_settings(world: World) -> None:
 
 
 def show_settings(world: World) -> None:
+    if world.has_resource(KeyWait):
+        _check_wait(world, world.resource(KeyWait).place)
     for element, _ in _elements(world, ForSetting):
         if element.hidden:
             continue
@@ -74,6 +85,16 @@ def show_settings(world: World) -> None:
             _set_widget(world, element)
     if world.storage.has(ForKey):
         _show_keys(world)
+
+
+def _check_wait(world: World, place: Place) -> None:
+    """Otherwise the next key of play would be bound, with no prompt on the screen."""
+    if preferences_of(world.input).awaited == place:
+        buttons = (key for element, key in _elements(world, ForKey) if element.is_usable)
+        if any((key.action, key.slot, key.way) == place for key in buttons):
+            return
+        world.input.bind_next(None)
+    world.remove_resource(KeyWait)
 
 
 def _show_keys(world: World) -> None:

@@ -168,6 +168,32 @@ def test_each_machine_changes_its_own_settings_and_keys_in_a_match():
     assert host.world.find("jump by 1")
 
 
+@pytest.mark.parametrize("frames_held", [0, 6])
+def test_the_button_that_shuts_a_local_menu_presses_no_action(frames_held):
+    def setup(world):
+        world.spawn(sf.Button(focused=True), sf.LocalMenu(), name="resume")
+
+    def resume(world):
+        if world.events(sf.Clicked):
+            widget(world, "resume", sf.LocalMenu).is_open = False
+
+    peer = Peer(setup, frame=[resume])
+    world, menu = peer.world, widget(peer.world, "resume", sf.LocalMenu)
+    world.input.bind("fire", "pad_a")
+    at_rest = peer.sample()
+    menu.is_open = True
+    world.input.press("pad_a")
+    peer.frame()
+    samples = [peer.sample() for _ in range(frames_held)]
+    world.input.release("pad_a")
+    samples.append(peer.sample())
+    world.input.press("pad_a")
+
+    assert not menu.is_open
+    assert set(samples) == {at_rest}
+    assert peer.sample() != at_rest
+
+
 def test_actions_rest_while_the_player_types():
     peer = Peer(form)
     widget(peer.world, "who", sf.TextField).focused = True

@@ -172,3 +172,24 @@ def test_a_new_game_has_a_screen_at_which_a_key_can_be_chosen(tmp_path):
     world.step(30)
 
     assert world.get(world.find("player"), sf.Transform).position.x == pytest.approx(3)
+
+
+@pytest.mark.parametrize("is_hidden", [False, True])
+def test_the_wait_for_a_key_ends_with_its_screen(is_hidden, tmp_path):
+    def shut(world):
+        if world.time.tick == 10:
+            ((screen, _),) = world.query(sf.Scroll)
+            world.add(screen, sf.Hidden()) if is_hidden else world.despawn(screen)
+
+    game = sf.Game(sf.spawn_settings, fixed=[shut], actions={"jump": "space"})
+    world = game.start()
+    with testing.record(world, tmp_path / "wait.rec"):
+        testing.click_button(world, "jump 0")
+        world.advance(1 / 60)
+        assert world.input.awaited == ("jump", 0, None)
+        for _ in range(10):
+            world.advance(1 / 60)
+        testing.press_keys(world, "w")
+
+    assert world.input.label("jump") == "Space"
+    assert testing.replay(game, tmp_path / "wait.rec").input.label("jump") == "Space"
