@@ -67,7 +67,8 @@ class Ladders(NamedTuple):
 
 @helper
 def _distance(eye: Eye, x: Any, y: Any, z: Any) -> Any:
-    return math.sqrt((x - eye.x) ** 2 + (y - eye.y) ** 2 + (z - eye.z) ** 2)
+    across, up, along = x - eye.x, y - eye.y, z - eye.z
+    return math.sqrt(across * across + up * up + along * along)
 
 
 @helper
