@@ -92,15 +92,34 @@ class Game:
 
     def start(self, seed: int = 0, *, hz: float | None = None) -> World:
         """A new world, after `setup`. Needs no window, GL or sound. `hz` overrides the game's."""
-        world = World(
+        world = self._blank_world(seed, hz)
+        world._run_setup(self._handlers)
+        return world
+
+    def _blank_world(self, seed: int, hz: float | None = None) -> World:
+        return World(
             seed=seed,
             hz=self.hz if hz is None else hz,
             max_steps=self.max_steps,
             actions=self.actions,
             blueprint=self._assemble()[1],
         )
-        world._run_setup(self._handlers)
-        return world
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy is assembled again. esper's handlers are weak, so its processors' go as a list."""
+        systems = [slot.system for slot in (*self._assemble()[1].step, *self._assemble()[1].frame)]
+        own = [
+            (name, handler)
+            for name, references in self._handlers.items()
+            for handler in (each() for each in references)
+            if any(getattr(handler, "__self__", None) is system for system in systems)
+        ]
+        return vars(self) | {"_assembled": None, "_handlers": own}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _handlers=esper.event_registry)
+        for name, handler in state["_handlers"]:
+            esper.set_handler(name, handler)
 
     def load(self, path: PathOrFile) -> World:
         """A new world that goes on from a file that `world.save` wrote.

@@ -50,6 +50,15 @@ class Picker:
         alive: Bools = self._lookup.rows(ids) != 0
         return alive
 
+    def rows(self, entities: Any, call: str) -> Ints:
+        """An error names `call` unless all are alive."""
+        ids = entity_ids(entities, call)
+        self._entities.sync()
+        rows = self._lookup.rows(ids)
+        if not rows.all():
+            raise self._refusal(ids, int(rows.argmin()), object, call)
+        return rows
+
     def gather(self, entities: Any, kinds: tuple[Any, ...]) -> tuple[Any, ...]:
         if not kinds:
             raise BadTypeError("world.gather needs at least one ColumnComponent type.")

@@ -71,6 +71,9 @@ class Controls(Part):
 
 class Chance(Part):
     def __init__(self, seed: int) -> None:
+        self.begin(seed)
+
+    def begin(self, seed: int) -> None:
         self.seed = checks.integer(seed, "seed", 0)
         """The one that the world began with."""
         self.rng: np.random.Generator = PortableGenerator(np.random.PCG64(self.seed))

@@ -1,0 +1,118 @@
+"""`Episodes`: an environment's world, begun again and again, and a log of the present episode."""
+
+from array import array
+from collections.abc import Sequence
+from typing import Any
+
+from stepframe.engine.assets.paths import PathLike
+from stepframe.engine.errors import StateError, warn
+from stepframe.engine.replay.recorder import Recorder
+from stepframe.engine.snapshot.archive import as_path
+from stepframe.engine.snapshot.differences import first_difference
+from stepframe.engine.snapshot.objects import Transient
+from stepframe.engine.snapshot.snapshot import Snapshot
+from stepframe.engine.world.world import World
+from stepframe.game import Game
+from stepframe.learning.actions import Controls
+from stepframe.systems.render.warming import Warming
+
+_STEP = -1
+"""In a log. Any other entry is a player's number, followed by the numbers of an action."""
+_OUR_CACHES = "stepframe.systems.", "stepframe.learning."
+
+
+class Episodes:
+    """Each episode begins as `game.start(seed)` would.
+
+    A new world costs milliseconds, for its memory and its physics scene. So where nothing could
+    tell the difference, the old one is restored to how it was before `setup`, and set up again.
+    """
+
+    def __init__(self, game: Game, controls: Controls | None) -> None:
+        """Without `controls` the episodes are not made of input, and are not logged."""
+        self.game, self._controls = game, controls
+        self._world: World | None = None
+        self._blank: Snapshot | None = None
+        self._log = array("d")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Episodes, (self.game, self._controls)
+
+    @property
+    def world(self) -> World:
+        if self._world is None:
+            raise StateError("The environment has no episode yet. Call env.reset() first.")
+        return self._world
+
+    def begin(self, seed: int) -> World:
+        """A game with players has had one step, in which they joined."""
+        world, blank = self._world, self._blank
+        self.drop()
+        if world is not None and blank is not None and self._can_reuse(world):
+            world.restore(blank)
+            world._parts.chance.begin(seed)
+        else:
+            world = self.game._blank_world(seed)
+            blank = world.snapshot() if _has_only_our_parts(world) else None
+        world._run_setup(self.game._handlers)
+        self._world, self._blank = world, blank
+        if self.game.players:
+            self.step()
+        return world
+
+    def drop(self) -> None:
+        self._world = self._blank = None
+        del self._log[:]
+
+    def feed(self, player: int, numbers: Sequence[float]) -> None:
+        assert self._controls is not None
+        self._controls.feed(self.world, player, numbers)
+        self._log.extend((player, *numbers))
+
+    def step(self) -> None:
+        self.world.step()
+        if self._controls is not None:
+            self._log.append(_STEP)
+
+    def save_recording(self, path: PathLike) -> None:
+        """Play the log in a new world, a frame for each step, so that a replay can be watched."""
+        assert self._controls is not None
+        played, file = self.world, as_path(path, "a recording")
+        world, log = self.game.start(played._parts.chance.seed), iter(self._log)
+        with Recorder(world, file, self.game.title):
+            for entry in log:
+                if entry == _STEP:
+                    _step_in_a_frame(world)
+                else:
+                    numbers = [next(log) for _ in range(self._controls.width)]
+                    self._controls.feed(world, int(entry), numbers)
+        if world.checksum() != played.checksum():
+            what = first_difference(played._saving().summary(), world._saving().summary())
+            warn(
+                f"{file} has the episode's seed and actions, but it ends differently: "
+                f"{what or 'shared objects differ'}. Something other than a step changes the world, "
+                "such as reward, observe or a frame system, or the game is not deterministic."
+            )
+
+    def _can_reuse(self, world: World) -> bool:
+        """Whether it holds nothing of an earlier episode that a restore would leave behind."""
+        parts, cached = world._parts, world._cache
+        return (
+            parts.blueprint is self.game._assemble()[1]
+            and not (parts.esper.handlers or world._loop.watchers or Warming in cached)
+            and not any(issubclass(kind, Transient) for kind in parts.resources.by_type)
+            and all(getattr(make, "__module__", "").startswith(_OUR_CACHES) for make in cached)
+        )
+
+
+def _has_only_our_parts(world: World) -> bool:
+    """A processor or a feature's native may hold what no snapshot can."""
+    parts = world._parts
+    has_processors = any(turn.processor for turn in parts.schedule.every)
+    return not has_processors and not any(owner for _, owner in parts.blueprint.natives.values())
+
+
+def _step_in_a_frame(world: World) -> None:
+    time = world.time
+    if time.paused or not time.scale or not world.advance(time.dt / time.scale):
+        world.step()
