@@ -95,11 +95,9 @@ class CameraSensor:
             color[views], places = draw_sheet(scene, sheet)
             depth[views] = places[..., 0]
             survey.entities.take(places[..., 1].astype(np.intp), out=pictures.entity[views])
-        return (
-            Pictures._make(each[0] for each in pictures)
-            if mounts.is_one_entity(entities)
-            else pictures
-        )
+        if mounts.is_one_entity(entities):
+            return Pictures._make(each[0] for each in pictures)
+        return pictures
 
 
 class _Survey:

@@ -90,8 +90,8 @@ class Episodes:
             what = first_difference(played._saving().summary(), world._saving().summary())
             warn(
                 f"{file} has the episode's seed and actions, but it ends differently: "
-                f"{what or 'shared objects differ'}. Something other than a step changes the world, "
-                "such as reward, observe or a frame system, or the game is not deterministic."
+                f"{what or 'shared objects differ'}. Something other than a step changes the "
+                "world, such as reward or a frame system, or the game is not deterministic."
             )
 
     def _can_reuse(self, world: World) -> bool:

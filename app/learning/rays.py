@@ -2,22 +2,27 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import fields
 from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from stepframe.engine import checks
-from stepframe.engine.arrays import Floats
+from stepframe.engine.arrays import Array, Floats
 from stepframe.engine.collision.limits import LARGEST
 from stepframe.engine.errors import BadValueError, describe
-from stepframe.engine.kernels.sensors import spread_rays
+from stepframe.engine.collision.fans import aim_fans
 from stepframe.engine.maths import portable
 from stepframe.engine.world.world import World
 from stepframe.learning import mounts
-from stepframe.systems.physics.queries import Hits, cast_rays
+from stepframe.systems.physics.queries import Hits
+from stepframe.systems.physics.searching import Search
+from stepframe.systems.physics.arguments import Filter
 
 Entities = SupportsIndex | Iterable[SupportsIndex]
+
+_ONE = np.float32(1)
 
 
 class RayFan:
@@ -51,9 +56,7 @@ class RayFan:
         self._fan = np.stack(np.broadcast_arrays(*parts), -1, dtype=np.float32).reshape(-1, 3)
         self._distance = checks.number(distance, "distance", 0, LARGEST, above=True)
         self._offset = checks.finite_floats(offset, "offset", 3)
-        mask = checks.layer_mask(layer_mask)
-        self._options: dict[str, Any] = {} if mask == checks.ALL_LAYERS else {"layer_mask": mask}
-        self._options["triggers"] = checks.flag(triggers, "triggers")
+        self._filter = Filter((), checks.layer_mask(layer_mask), checks.flag(triggers, "triggers"))
 
     @property
     def directions(self) -> Floats:
@@ -62,20 +65,27 @@ class RayFan:
 
     def cast(self, world: World, entities: Entities) -> Hits:
         """What the rays of each entity meet, as (entities, rays), or as (rays,) for one entity."""
-        frames, bodies = mounts.place(world, entities, self._offset)
-        origins = np.empty((len(frames), len(self._fan), 3))
-        directions = np.empty_like(origins)
-        spread_rays(frames, self._fan, origins, directions)
-        if mounts.is_one_entity(entities):
-            rays, sources = (origins[0], directions[0]), bodies.item()
-        else:
-            rays, sources = (origins, directions), bodies[:, None]
-        return cast_rays(world, *rays, self._distance, sources=sources, **self._options)
+        rays = self._cast(world, entities)
+        return Hits(**{field.name: rays[field.name].copy() for field in fields(Hits)})
 
     def distances(self, world: World, entities: Entities) -> Floats:
         """How far each ray gets, as a share of `distance`: 1 for a miss."""
-        shares = self.cast(world, entities).distance / self._distance
-        return np.minimum(shares, 1.0).astype(np.float32)
+        shares: Floats = (self._cast(world, entities)["distance"] / self._distance).astype("f4")
+        return np.minimum(shares, _ONE, out=shares)
+
+    def _cast(self, world: World, entities: Entities) -> dict[str, Array]:
+        """The fields of the rays, which last until the world's next cast."""
+        frames, bodies = mounts.place(world, entities, self._offset)
+        shape = len(frames), len(self._fan)
+        search = world.cached(Search).begin(world, self._filter)
+        rays = search.rays(shape[1:] if mounts.is_one_entity(entities) else shape)
+        aim_fans(search.scene.address, frames, bodies, self._fan, self._distance)
+        if (bad := search.cast_all(shape[0] * shape[1])) is not None:
+            raise BadValueError(
+                f"The sensor on {world.label(bodies[bad // shape[1]])} is more than {LARGEST:g} m "
+                "from the origin. Mend its Transform."
+            )
+        return rays
 
 
 def _radians(value: Any, what: str, low: float, high: float) -> float:

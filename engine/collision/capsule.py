@@ -84,6 +84,12 @@ def is_of_one_body(scene: int, index: Any, other: Any) -> Any:
     return index == other or (owner != 0 and items[other].owner == owner)
 
 
+@helper
+def is_underfoot(solid: Record, feet: Vector) -> Any:
+    """Whether all of a solid is below the probe, as level ground is. That saves measuring it."""
+    return solid.high[1] < feet[1] + SLOP
+
+
 @subroutine
 def cast_capsule(scene: int, way: Vector, length: float) -> Bump:
     """What stops a move of `length` along the unit vector `way`.
@@ -96,7 +102,7 @@ def cast_capsule(scene: int, way: Vector, length: float) -> Bump:
     best = CLEAR
     for i in range(look_around(scene, low, high)):
         solid = parts.gathered(scene)[i]
-        if not meets(solid, low, high):
+        if not meets(solid, low, high) or (way[1] >= 0 and is_underfoot(solid, feet)):
             continue
         if stride.rides and is_of_one_body(scene, stride.rides, solid.item):
             continue

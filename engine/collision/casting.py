@@ -25,7 +25,7 @@ from stepframe.engine.collision.meshes import (
 from stepframe.engine.collision.parts import Record
 from stepframe.engine.collision.posing import carry_of, motion_of
 from stepframe.engine.collision.rays import cross_triangle, enter, enter_bounds, reciprocal
-from stepframe.engine.collision.tree import gather, is_below, list_near, sort_near
+from stepframe.engine.collision.tree import gather, is_below, list_few_near, list_near, sort_near
 from stepframe.engine.collision.vectors import (
     ZERO,
     Vector,
@@ -35,7 +35,10 @@ from stepframe.engine.collision.vectors import (
     cross,
     dot,
     get,
+    highest,
     least,
+    lowest,
+    norm,
     most,
     ordered,
     plus,
@@ -48,6 +51,8 @@ from stepframe.engine.kernels.jit import helper, kernel, subroutine
 
 ALL_GOOD = -1
 _LIMIT = limits.LARGEST, limits.LARGEST, limits.LARGEST
+_SMALLEST_FAN, _CROWDED = 6, 32
+"""The rays that make a shared search worth while, and the colliders that make it not."""
 
 
 @helper
@@ -201,6 +206,91 @@ def _first_bad(scene: int, count: int) -> int:
     return ALL_GOOD
 
 
+@helper
+def _begin(ray: Record) -> None:
+    """Make its direction a unit vector, and its result a miss."""
+    x, y, z = get(ray.way)
+    longest = most(abs(x), most(abs(y), abs(z)))  # Or the square of a tiny one would be 0.
+    way = unit((x / longest, y / longest, z / longest))
+    put(ray.way, way)
+    ray.length = least(ray.length, limits.LARGEST)
+    ray.entity, ray.body, ray.distance = 0, 0, math.inf
+    put(ray.point, along(get(ray.origin), way, ray.length))
+    put(ray.normal, ZERO)
+
+
+@helper
+def _cast_shape(scene: int, ray: Record) -> None:
+    whole, probe = _place_probe(scene, get(ray.origin)), parts.spares(scene)[parts.OWN_PART]
+    low, high = get(whole.low), get(whole.high)
+    cursor = next_part(whole, 0, low, high, probe)
+    while cursor != DONE:
+        _trace(scene, ray, probe)
+        cursor = next_part(whole, cursor, low, high, probe)
+
+
+@helper
+def _end_of_fan(scene: int, first: int, count: int) -> int:
+    """A fan is a run of rays with one origin and one source."""
+    rays, stop = parts.rays(scene), first + 1
+    origin, source = get(rays[first].origin), rays[first].source
+    while stop < count and get(rays[stop].origin) == origin and rays[stop].source == source:
+        stop += 1
+    return stop
+
+
+@subroutine
+def _list_for_fan(scene: int, first: int, stop: int) -> int:
+    """List in `near` what a fan may meet, nearest first, and in `stack_distances` how near.
+
+    Returns how many, or `_CROWDED` if there are too many to try each with every ray.
+    """
+    rays, near, gaps = parts.rays(scene), parts.near(scene), parts.stack_distances(scene)
+    origin = low = high = get(rays[first].origin)
+    for i in range(first, stop):
+        end = along(origin, get(rays[i].way), rays[i].length)
+        low, high = lowest(low, end), highest(high, end)
+    found = list_few_near(scene, parts.query(scene).trees, low, high, _CROWDED)
+    if found == _CROWDED:
+        return _CROWDED
+    count = 0
+    for i in range(found):
+        index = near[i]
+        if not _is_wanted(scene, index, rays[first].source):
+            continue
+        solid, at = parts.solids(scene)[index], count
+        gap = norm(highest(highest(sub(get(solid.low), origin), sub(origin, get(solid.high))), ZERO))
+        while at and gaps[at - 1] > gap:
+            near[at], gaps[at] = near[at - 1], gaps[at - 1]
+            at -= 1
+        near[at], gaps[at] = index, gap
+        count += 1
+    return count
+
+
+@helper
+def _cast_fan(scene: int, first: int, stop: int) -> None:
+    """Where little is within its reach, one search of the trees serves all its rays."""
+    origin, probe = get(parts.rays(scene)[first].origin), parts.spares(scene)[parts.OWN_PART]
+    probe.form = 0
+    put(probe.low, origin)
+    put(probe.high, origin)
+    count = _list_for_fan(scene, first, stop) if stop - first >= _SMALLEST_FAN else _CROWDED
+    near, gaps, solids = parts.near(scene), parts.stack_distances(scene), parts.solids(scene)
+    for i in range(first, stop):
+        ray = parts.rays(scene)[i]
+        if count == _CROWDED:
+            _trace(scene, ray, probe)
+            continue
+        slope, limit = reciprocal(get(ray.way)), ray.length
+        for k in range(count):
+            if gaps[k] > limit:
+                break
+            if enter_bounds(solids[near[k]], origin, origin, slope) <= limit:
+                _meet(scene, near[k], ray, probe)
+                limit = least(ray.distance, ray.length)
+
+
 @kernel
 def cast(scene: int, count: int, is_shape: bool) -> int:
     """Fill in what the first `count` of the `rays` meet. With `is_shape`, shape 0 slides on each.
@@ -210,29 +300,16 @@ def cast(scene: int, count: int, is_shape: bool) -> int:
     bad = _first_bad(scene, count)
     if bad != ALL_GOOD:
         return bad
-    probe = parts.spares(scene)[parts.OWN_PART]
-    for i in range(count):
-        ray = parts.rays(scene)[i]
-        x, y, z = get(ray.way)
-        longest = most(abs(x), most(abs(y), abs(z)))  # Or the square of a tiny one would be 0.
-        origin, way = get(ray.origin), unit((x / longest, y / longest, z / longest))
-        put(ray.way, way)
-        ray.length = least(ray.length, limits.LARGEST)
-        ray.entity, ray.body, ray.distance = 0, 0, math.inf
-        put(ray.point, along(origin, way, ray.length))
-        put(ray.normal, ZERO)
-        if not is_shape:
-            probe.form = 0
-            put(probe.low, origin)
-            put(probe.high, origin)
-            _trace(scene, ray, probe)
-            continue
-        whole = _place_probe(scene, origin)
-        low, high = get(whole.low), get(whole.high)
-        cursor = next_part(whole, 0, low, high, probe)
-        while cursor != DONE:
-            _trace(scene, ray, probe)
-            cursor = next_part(whole, cursor, low, high, probe)
+    first = 0
+    while first < count:
+        stop = first + 1 if is_shape else _end_of_fan(scene, first, count)
+        for i in range(first, stop):
+            _begin(parts.rays(scene)[i])
+        if is_shape:
+            _cast_shape(scene, parts.rays(scene)[first])
+        else:
+            _cast_fan(scene, first, stop)
+        first = stop
     return ALL_GOOD
 
 

@@ -174,6 +174,12 @@ def put_in(scene: int, index: int) -> None:
 @subroutine
 def list_near(scene: int, trees: int, low: Vector, high: Vector) -> int:
     """List in `near` the items of some trees whose boxes meet a box. Returns how many."""
+    return list_few_near(scene, trees, low, high, len(parts.near(scene)))
+
+
+@helper
+def list_few_near(scene: int, trees: int, low: Vector, high: Vector, enough: int) -> int:
+    """As `list_near`, but it stops once it has `enough`."""
     nodes, stack, near = parts.nodes(scene), parts.stack(scene), parts.near(scene)
     height = count = 0
     for tree in range(parts.TREES):
@@ -191,6 +197,8 @@ def list_near(scene: int, trees: int, low: Vector, high: Vector) -> int:
         elif meets(parts.solids(scene)[node.left], low, high):
             near[count] = node.left
             count += 1
+            if count == enough:
+                break
     return count
 
 

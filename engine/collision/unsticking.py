@@ -21,6 +21,7 @@ from stepframe.engine.collision.capsule import (
     swept_box,
 )
 from stepframe.engine.collision.convex import gap_between, support
+from stepframe.engine.collision.capsule import is_underfoot
 from stepframe.engine.collision.parts import Record
 from stepframe.engine.collision.vectors import (
     DOWN,
@@ -93,7 +94,7 @@ def _deepest(scene: int, only_fixed: bool) -> tuple[float, Vector]:
     worst = 0.0, ZERO
     for i in range(look_around(scene, low, high)):
         solid = parts.gathered(scene)[i]
-        if not meets(solid, low, high):
+        if not meets(solid, low, high) or is_underfoot(solid, feet):
             continue
         other = parts.items(scene)[solid.item]
         if other.role & parts.WALKS or (only_fixed and other.motion != parts.FIXED):

@@ -5,7 +5,7 @@ A sensor's frame is a row of 12 floats: its unit right, up and backward, and the
 
 from typing import Annotated, Any
 
-from stepframe.engine.arrays import Bools, Doubles3, Floats, Floats2, Ints, Ints2, Longs
+from stepframe.engine.arrays import Bools, Floats, Floats2, Ints, Ints2, Longs
 from stepframe.engine.kernels import affine
 from stepframe.engine.kernels.affine import ONE, ZERO, Parts
 from stepframe.engine.kernels.capture import live_matrix
@@ -75,20 +75,6 @@ def place_sensors(
             if (position[axis] + shift) * ZERO != ZERO:
                 return sensor
     return ALL_PLACED
-
-
-@kernel
-def spread_rays(frames: Floats2, fan: Floats2, origins: Doubles3, directions: Doubles3) -> None:
-    """Take a fan of (rays, 3) directions from each frame to the world: (sensors, rays, 3)."""
-    for sensor in range(len(frames)):
-        for ray in range(len(fan)):
-            for axis in range(3):
-                origins[sensor, ray, axis] = frames[sensor, ORIGIN + axis]
-                directions[sensor, ray, axis] = (
-                    fan[ray, 0] * frames[sensor, RIGHT + axis]
-                    + fan[ray, 1] * frames[sensor, UP + axis]
-                    + fan[ray, 2] * frames[sensor, BACKWARD + axis]
-                )
 
 
 @kernel

@@ -57,7 +57,7 @@ class SensedScene(NamedTuple):
     lights: Array
     """Of dtype `SENSED_LIGHT`."""
     above: tuple[float, ...]
-    """The light from all around on a surface that faces up, as `below` is on one that faces down."""
+    """The light from all around on a surface that faces up. `below` is for one that faces down."""
     below: tuple[float, ...]
 
 

@@ -1,4 +1,4 @@
-"""Walk to the gold post among the crates. It is a game to play, and two environments to learn in.
+"""Walk to the gold post, and touch no crate or wall: a game, and two environments to learn in.
 
 python examples/learning/reach.py
 """
@@ -44,6 +44,7 @@ class Rooms:
     """From the hero to the goal."""
     gains: np.ndarray
     """How much nearer the latest step brought it."""
+    crashed: np.ndarray
 
 
 def build(world, count):
@@ -63,7 +64,7 @@ def build(world, count):
     for hero in heroes:
         world.spawn(sf.Transform((0, 0.9, 0), scale=(1, 2.2, 1)), BODY, parent=hero)
     blank = np.zeros((count, 3), np.float32), np.zeros(count), np.zeros(count)
-    world.set_resource(Rooms(middles, heroes, posts, crates, *blank))
+    world.set_resource(Rooms(middles, heroes, posts, crates, *blank, np.zeros(count, bool)))
     furnish(world, np.arange(count))
 
     sun = sf.Transform(rotation=sf.Quat.from_euler(-1.0, 0.5))
@@ -86,6 +87,15 @@ def furnish(world, agents):
     world.scatter(rooms.posts[agents], sf.Transform, position=middles + goals)
     rooms.goals[agents] = middles + goals
     rooms.distances[agents] = np.linalg.norm(goals - starts, axis=1)
+    rooms.crashed[agents] = False
+
+
+def note_crashes(world):
+    """Heroes were spawned last, so each is the `b` of its contacts. The floor's normal is up."""
+    for contact in world.events(sf.ContactBegan):
+        if contact.normal[1] < 0.5:
+            rooms = world.resource(Rooms)
+            rooms.crashed[rooms.heroes.searchsorted(contact.b)] = True
 
 
 # Many agents, each in a room of its own. These functions work on all of them at once.
@@ -121,18 +131,23 @@ def have_arrived(world):
     return world.resource(Rooms).distances < layouts.NEAR_ENOUGH
 
 
+def are_done(world):
+    return have_arrived(world) | world.resource(Rooms).crashed
+
+
 def reward_all(world):
-    return 0.1 * world.resource(Rooms).gains + have_arrived(world) - 0.002
+    rooms = world.resource(Rooms)
+    return layouts.reward_for(rooms.gains, have_arrived(world), rooms.crashed)
 
 
 def make_vector_env(agents, repeat=REPEAT, **options):
     return learning.VectorEnv(
-        sf.Game(partial(build, count=agents), late=[measure_all], types=[Rooms]),
+        sf.Game(partial(build, count=agents), late=[note_crashes, measure_all], types=[Rooms]),
         agents,
         observe=observe_all,
         act=walk_all,
         reward=reward_all,
-        done=have_arrived,
+        done=are_done,
         reset=furnish,
         info=lambda world: {"is_success": have_arrived(world)},
         action_space=gymnasium.spaces.Box(-1, 1, (2,)),
@@ -174,14 +189,19 @@ def has_arrived(world):
     return world.resource(Rooms).distances.item() < layouts.NEAR_ENOUGH
 
 
+def is_done(world):
+    return has_arrived(world) or world.resource(Rooms).crashed.item()
+
+
 def reward(world):
-    return 0.1 * world.resource(Rooms).gains.item() + has_arrived(world) - 0.002
+    rooms = world.resource(Rooms)
+    return layouts.reward_for(rooms.gains.item(), has_arrived(world), rooms.crashed.item())
 
 
 def go_on(world):
-    """When the game is played, and not an episode, each goal leads to another room."""
-    rooms = world.resource(Rooms)
-    if has_arrived(world):
+    """When the game is played, and not an episode, each room leads to another."""
+    if is_done(world):
+        rooms = world.resource(Rooms)
         furnish(world, np.arange(1))
         for entity in (*rooms.heroes, *rooms.posts, *rooms.crates[0]):
             world.poses.snap(entity)
@@ -191,7 +211,7 @@ def make_game(*features):
     return sf.Game(
         partial(build, count=1),
         fixed=[go_on, walk],
-        late=[measure],
+        late=[note_crashes, measure],
         actions={"move": [sf.WASD, sf.LEFT_STICK]},
         types=[Rooms],
         features=features,
@@ -204,7 +224,7 @@ def make_env(repeat=REPEAT, **options):
         make_game(),
         observe=observe,
         reward=reward,
-        done=has_arrived,
+        done=is_done,
         actions=["move"],
         repeat=repeat,
         max_steps=layouts.SECONDS * 60 // repeat,
