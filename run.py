@@ -4,6 +4,7 @@
     python3 run.py test [PYTEST ARGUMENTS]
     python3 run.py check
     python3 run.py bench [WORKLOADS] [FLAGS]
+    python3 run.py train [ray | watch | test] [FLAGS]
     python3 run.py setup
 
 Needs only the standard library. It installs again by itself when source files come or go.
@@ -48,9 +49,9 @@ def install(python: Path, state: str, *arguments: str) -> None:
     stamp.write_text(digest, "utf-8")
 
 
-def set_up() -> Path:
+def set_up(name: str = ".venv", extra: str = "dev", requirements: Path | None = None) -> Path:
     """Install Stepframe as a tree of links to its sources, which type checkers can follow."""
-    python = environment(".venv")
+    python = environment(name)
     files = sorted(
         path
         for folder in SOURCES
@@ -61,12 +62,28 @@ def set_up() -> Path:
     if os.name == "nt":  # There the links may be hard ones, which an editor's save breaks.
         state += [str(path.stat().st_mtime_ns) for path in files]
     if not any((ROOT / "build").glob("__editable__*")):
-        (ROOT / ".venv" / "installed.txt").unlink(missing_ok=True)
-    install(python, "\n".join(state), "-e", ".[dev]", "--config-settings", "editable_mode=strict")
+        (ROOT / name / "installed.txt").unlink(missing_ok=True)
+    wanted = ["-e", f".[{extra}]", "--config-settings", "editable_mode=strict"]
+    if requirements is not None:
+        state.append(requirements.read_text("utf-8"))
+        wanted += ["-r", str(requirements)]
+    install(python, "\n".join(state), *wanted)
     return python
 
 
+def training(rest: list[str]) -> list[str]:
+    """torch and Ray are large, so they have an environment of their own."""
+    folder = ROOT / "examples" / "learning"
+    python = str(set_up(".venv-training", "learning", folder / "requirements.txt"))
+    if rest[:1] == ["test"]:
+        return [python, "-m", "pytest", str(folder), *rest[1:]]
+    script = {"ray": "on_ray.py", "watch": "watch.py"}.get(rest[0] if rest else "")
+    return [python, str(folder / (script or "train.py")), *rest[bool(script) :]]
+
+
 def commands(task: str, rest: list[str]) -> list[list[str]]:
+    if task == "train":
+        return [training(rest)]
     python = set_up()
     module = [str(python), "-m"]
     if task == "demo":
@@ -93,7 +110,7 @@ def main() -> int:
     if sys.version_info < (3, 11):  # noqa: UP036 (this file may be run by any Python)
         sys.exit(f"Stepframe needs Python 3.11 or newer, and this is {sys.version.split()[0]}.")
     task, *rest = sys.argv[1:] or [""]
-    if task not in ("demo", "test", "check", "bench", "setup"):
+    if task not in ("demo", "test", "check", "bench", "train", "setup"):
         print(__doc__)
         return 0 if task in ("-h", "--help") else 2
     try:

@@ -92,34 +92,15 @@ class Game:
 
     def start(self, seed: int = 0, *, hz: float | None = None) -> World:
         """A new world, after `setup`. Needs no window, GL or sound. `hz` overrides the game's."""
-        world = self._blank_world(seed, hz)
-        world._run_setup(self._handlers)
-        return world
-
-    def _blank_world(self, seed: int, hz: float | None = None) -> World:
-        return World(
+        world = World(
             seed=seed,
             hz=self.hz if hz is None else hz,
             max_steps=self.max_steps,
             actions=self.actions,
             blueprint=self._assemble()[1],
         )
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A copy is assembled again. esper's handlers are weak, so its processors' go as a list."""
-        systems = [slot.system for slot in (*self._assemble()[1].step, *self._assemble()[1].frame)]
-        own = [
-            (name, handler)
-            for name, references in self._handlers.items()
-            for handler in (each() for each in references)
-            if any(getattr(handler, "__self__", None) is system for system in systems)
-        ]
-        return vars(self) | {"_assembled": None, "_handlers": own}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _handlers=esper.event_registry)
-        for name, handler in state["_handlers"]:
-            esper.set_handler(name, handler)
+        world._run_setup(self._handlers)
+        return world
 
     def load(self, path: PathOrFile) -> World:
         """A new world that goes on from a file that `world.save` wrote.
@@ -140,6 +121,22 @@ class Game:
     def schedule(self) -> str:
         """The systems of a step and of a frame in their order, as a table to print."""
         return self._assemble()[0].table()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy is assembled again. esper's handlers are weak, so its processors' go as a list."""
+        systems = [slot.system for slot in (*self._assemble()[1].step, *self._assemble()[1].frame)]
+        own = [
+            (name, handler)
+            for name, references in self._handlers.items()
+            for handler in (each() for each in references)
+            if any(getattr(handler, "__self__", None) is system for system in systems)
+        ]
+        return vars(self) | {"_assembled": None, "_handlers": own}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _handlers=esper.event_registry)
+        for name, handler in state["_handlers"]:
+            esper.set_handler(name, handler)
 
     def _assemble(self) -> tuple[Assembly, Blueprint]:
         """Again only if one of the game's attributes has been given another value."""

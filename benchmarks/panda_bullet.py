@@ -5,8 +5,10 @@ import itertools
 import common
 import levels
 import numpy as np
+import reaching
 from panda3d import bullet
 from panda3d.core import BitMask32, NodePath, Point3, Vec3
+from reaching import layouts
 
 SCENERY, PEOPLE = BitMask32(0b11), BitMask32(0b10)
 SEEN = BitMask32(0b01)
@@ -31,7 +33,7 @@ class Level:
     def add_scenery(self, shape, position):
         body = bullet.BulletRigidBodyNode("scenery")
         body.add_shape(shape)
-        self.add(body, position, SCENERY)
+        return self.add(body, position, SCENERY)
 
     def add_boxes(self, middles, sizes):
         for middle, (x, y, z) in zip(converted(Point3, middles), sizes.tolist(), strict=True):
@@ -111,5 +113,42 @@ def agent(n):
     return frame, lambda _: {"mean": float(frame().mean())}
 
 
+class Room:
+    """For `reaching.Env`. A step that falls short is a crash, which is cheaper than to ask."""
+
+    def __init__(self):
+        self.level = level = Level()
+        level.add_boxes(*map(np.array, zip(layouts.FLOOR, *layouts.WALLS, strict=True)))
+        wide, tall, deep = layouts.CRATE
+        crate = bullet.BulletBoxShape(Vec3(wide, deep, tall) / 2)
+        self.crates = [level.add_scenery(crate, Point3()) for _ in range(layouts.CRATES)]
+        (self.hero,) = level.add_people([(0, 0, 0)])
+        self.person, self.fan = self.hero.node(), converted(Vec3, reaching.FAN * layouts.SIGHT)
+
+    def furnish(self, crates, start):
+        for path, middle in zip(self.crates, converted(Point3, crates), strict=True):
+            path.set_pos(middle)
+        self.place = Point3(start[0], -start[2], 0.9)
+        self.hero.set_pos(self.place)
+        self.person.set_linear_movement(Vec3(0), False)
+        self.level.step()  # Until then, rays would meet the crates where they were.
+
+    def walk(self, vx, vz):
+        velocity = Vec3(vx, -vz, 0)
+        self.person.set_linear_movement(velocity, False)
+        self.level.step()
+        wanted, self.place = self.place + velocity * common.DT, self.hero.get_pos()
+        x, y, _ = self.place
+        return x, -y, (wanted - self.place).xy.length_squared() > 1e-4
+
+    def look(self):
+        eye, cast = self.place, self.level.world.ray_test_closest
+        return [cast(eye, eye + way, SEEN).hit_fraction for way in self.fan]
+
+
+def reaching_alone(n):
+    return reaching.timed(reaching.Env(Room(), n))
+
+
 if __name__ == "__main__":
-    common.main(common.by_name(rays, ray_by_ray, characters, agent))
+    common.main(common.by_name(rays, ray_by_ray, characters, agent, reaching_alone))

@@ -139,6 +139,13 @@ def among_many(title, workload):
     return Row(f"{title} among 50,000 still colliders", large, 1.5, "among 1,000", small)
 
 
+def reaching(title, repeat, limit):
+    run = unseen("reaching_alone", repeat, "agents", frames=10)
+    peers = {"panda_bullet": "Panda3D's Bullet", "mujoco_agent": "MuJoCo"}
+    against = (Row("", run, None, name, run._replace(script=each)) for each, name in peers.items())
+    return [Row(title, run, limit), *against]
+
+
 TINY, SWARM = ours("swarm", 10, draws=False), ours("swarm", 10_000)
 NODES, BY_HAND, CLOSED = (("panda", way) for way in ("nodes", "by_hand", "closed_form"))
 RAYLIB, RAYLIB_CLOSED, SKINNED = (("ray", way) for way in ("by_hand", "closed_form", "skinned"))
@@ -156,6 +163,24 @@ GROUPS = {
     "agent": [
         against_bullet("an agent's step: walk, then 16 rays", "agent", 16, 1),
         Row("", unseen("agent", 16, "steps"), None, "MuJoCo", unseen("agent", 16, "mujoco_agent")),
+    ],
+    "env": [
+        *reaching("1,000 steps through Env", 1, 1e6 / 6000),
+        *reaching("the same, with 4 world steps each", 4, None),
+        Row("a reset", unseen("resets", 1, "agents")),
+    ],
+    "vector-env": [
+        Row("a step of 1,000 agents", unseen("reaching_together", 1000, "agents"), 10),
+        Row("with 4 world steps", unseen("reaching_together_by_4", 1000, "agents", frames=50)),
+    ],
+    "sensors": [
+        Row(
+            "64 views of 64 x 64, real driver",
+            unseen("views", 64, "agents", real_driver=True, frames=20),
+            None,
+            "a Renderer, view by view",
+            unseen("views_one_by_one", 64, "agents", real_driver=True, frames=20),
+        )
     ],
     "still": [
         among_many("a step", "step_among"),

@@ -48,15 +48,17 @@ class Episodes:
         """A game with players has had one step, in which they joined."""
         world, blank = self._world, self._blank
         self.drop()
-        if world is not None and blank is not None and self._can_reuse(world):
-            world.restore(blank)
-            world._parts.chance.begin(seed)
+        if type(game := self.game).start is not Game.start:  # A subclass may do more there.
+            world, blank = game.start(seed), None
         else:
-            world = self.game._blank_world(seed)
-            blank = world.snapshot() if _has_only_our_parts(world) else None
-        world._run_setup(self.game._handlers)
+            if world is None or blank is None or not self._can_reuse(world):
+                world, blank = _blank_world(game)
+            else:
+                world.restore(blank)
+            world._parts.chance.begin(seed)
+            world._run_setup(game._handlers)
         self._world, self._blank = world, blank
-        if self.game.players:
+        if game.players:
             self.step()
         return world
 
@@ -105,11 +107,13 @@ class Episodes:
         )
 
 
-def _has_only_our_parts(world: World) -> bool:
-    """A processor or a feature's native may hold what no snapshot can."""
-    parts = world._parts
-    has_processors = any(turn.processor for turn in parts.schedule.every)
-    return not has_processors and not any(owner for _, owner in parts.blueprint.natives.values())
+def _blank_world(game: Game) -> tuple[World, Snapshot | None]:
+    """A world before `setup`, and its snapshot unless a processor or a native might elude that."""
+    blueprint = game._assemble()[1]
+    world = World(hz=game.hz, max_steps=game.max_steps, actions=game.actions, blueprint=blueprint)
+    has_processors = any(turn.processor for turn in world._parts.schedule.every)
+    has_natives = any(feature for _, feature in blueprint.natives.values())
+    return world, None if has_processors or has_natives else world.snapshot()
 
 
 def _step_in_a_frame(world: World) -> None:

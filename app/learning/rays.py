@@ -10,15 +10,15 @@ from numpy.typing import ArrayLike
 
 from stepframe.engine import checks
 from stepframe.engine.arrays import Array, Floats
+from stepframe.engine.collision.fans import aim_fans
 from stepframe.engine.collision.limits import LARGEST
 from stepframe.engine.errors import BadValueError, describe
-from stepframe.engine.collision.fans import aim_fans
 from stepframe.engine.maths import portable
 from stepframe.engine.world.world import World
 from stepframe.learning import mounts
+from stepframe.systems.physics.arguments import Filter
 from stepframe.systems.physics.queries import Hits
 from stepframe.systems.physics.searching import Search
-from stepframe.systems.physics.arguments import Filter
 
 Entities = SupportsIndex | Iterable[SupportsIndex]
 

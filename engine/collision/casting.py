@@ -38,8 +38,8 @@ from stepframe.engine.collision.vectors import (
     highest,
     least,
     lowest,
-    norm,
     most,
+    norm,
     ordered,
     plus,
     put,
@@ -259,7 +259,9 @@ def _list_for_fan(scene: int, first: int, stop: int) -> int:
         if not _is_wanted(scene, index, rays[first].source):
             continue
         solid, at = parts.solids(scene)[index], count
-        gap = norm(highest(highest(sub(get(solid.low), origin), sub(origin, get(solid.high))), ZERO))
+        gap = norm(
+            highest(highest(sub(get(solid.low), origin), sub(origin, get(solid.high))), ZERO)
+        )
         while at and gaps[at - 1] > gap:
             near[at], gaps[at] = near[at - 1], gaps[at - 1]
             at -= 1

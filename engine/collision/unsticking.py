@@ -15,13 +15,13 @@ from stepframe.engine.collision.capsule import (
     SLOP,
     cast_capsule,
     go,
+    is_underfoot,
     look,
     look_around,
     set_size,
     swept_box,
 )
 from stepframe.engine.collision.convex import gap_between, support
-from stepframe.engine.collision.capsule import is_underfoot
 from stepframe.engine.collision.parts import Record
 from stepframe.engine.collision.vectors import (
     DOWN,

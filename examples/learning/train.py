@@ -12,6 +12,7 @@ import torch
 from matplotlib.figure import Figure
 from stable_baselines3 import PPO
 
+OUT = Path("out/learning")
 AGENTS, STEPS_IN_A_ROLLOUT = 256, 32
 UNSEEN = 1_000_000
 """Training has seed 0. Tests have the seeds from here on, each of which is one room."""
@@ -73,8 +74,8 @@ def draw_curve(points, straight, path):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--out", type=Path, default=Path("out/learning"))
-    parser.add_argument("--rollouts", type=int, default=96, help="how long to train")
+    parser.add_argument("--out", type=Path, default=OUT)
+    parser.add_argument("--rollouts", type=int, default=64, help="how long to train")
     parser.add_argument("--seed", type=int, default=0)
     flags = parser.parse_args()
     flags.out.mkdir(parents=True, exist_ok=True)
