@@ -76,7 +76,7 @@ def training(rest: list[str]) -> list[str]:
     folder = ROOT / "examples" / "learning"
     python = str(set_up(".venv-training", "learning", folder / "requirements.txt"))
     if rest[:1] == ["test"]:
-        return [python, "-m", "pytest", str(folder), *rest[1:]]
+        return [python, "-m", "pytest", "--import-mode=prepend", str(folder), *rest[1:]]
     script = {"ray": "on_ray.py", "watch": "watch.py"}.get(rest[0] if rest else "")
     return [python, str(folder / (script or "train.py")), *rest[bool(script) :]]
 

@@ -55,7 +55,7 @@ def public():
     package = griffe.load("stepframe", resolve_aliases=True)
     found = {}
     modules = {"sf": package, "sf.maths": package["maths"], "testing": package["testing"]}
-    modules["online"] = package["online"]
+    modules |= {name: package[name] for name in ("online", "learning")}
     for prefix, module in modules.items():
         for name in sorted(map(str, module.exports), key=str.lower):
             found[f"{prefix}.{name}"] = module[name].final_target, name not in NOT_MADE

@@ -79,7 +79,7 @@ def run_page(page, folder, request):
     module.__file__, namespace, called = str(folder / "page.py"), vars(module), set()
     try:
         for code, above in blocks(page):
-            if "Renderer" in code:
+            if "Renderer" in code or "CameraSensor" in code:
                 request.getfixturevalue("offscreen")  # With no OpenGL, this skips.
             if named := re.match(r"# (\w+\.py)\b", code):
                 with open(folder / named[1], "a", encoding="utf-8") as file:

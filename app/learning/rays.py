@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stepframe.engine import checks
-from stepframe.engine.arrays import Array, Floats
+from stepframe.engine.arrays import Floats
 from stepframe.engine.collision.fans import aim_fans
 from stepframe.engine.collision.limits import LARGEST
 from stepframe.engine.errors import BadValueError, describe
@@ -73,7 +73,7 @@ class RayFan:
         shares: Floats = (self._cast(world, entities)["distance"] / self._distance).astype("f4")
         return np.minimum(shares, _ONE, out=shares)
 
-    def _cast(self, world: World, entities: Entities) -> dict[str, Array]:
+    def _cast(self, world: World, entities: Entities) -> dict[str, Any]:
         """The fields of the rays, which last until the world's next cast."""
         frames, bodies = mounts.place(world, entities, self._offset)
         shape = len(frames), len(self._fan)

@@ -61,6 +61,7 @@ class VectorEnv(base.Base, gymnasium.vector.VectorEnv[Any, Any, Any]):
         render_mode: str | None = None,
         render_size: tuple[int, int] = (640, 360),
     ) -> None:
+        self.closed = True  # Some versions close an open one as it is freed, even if this raises.
         self._set_up(base.check_game(game), None, repeat, max_steps, (render_mode, render_size))
         self.num_envs = checks.integer(num_envs, "num_envs", 1)
         self._observe = check_function(observe, "observe", "the world")
@@ -84,6 +85,7 @@ class VectorEnv(base.Base, gymnasium.vector.VectorEnv[Any, Any, Any]):
         self.single_observation_space = check_space(observation_space, "observation_space")
         self.action_space = batch_space(action_space, self.num_envs)
         self.observation_space = batch_space(observation_space, self.num_envs)
+        self.closed = False
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -188,17 +190,17 @@ def _finals(observations: Any, infos: Infos, ended: Bools) -> Infos:
     """The last observations and infos of episodes, laid out as Gymnasium's own environments do."""
     last = np.full(len(ended), None, object)
     for agent in np.flatnonzero(ended).tolist():
-        last[agent] = row_of(observations, agent)
+        last[agent] = _row_of(observations, agent)
     masks = {key: ended.copy() for key in infos if key.startswith("_")}
     finals = {"final_obs": last, "final_info": infos | masks}
     return finals | {f"_{key}": ended.copy() for key in finals}
 
 
-def row_of(batch: Any, agent: int) -> Any:
+def _row_of(batch: Any, agent: int) -> Any:
     if isinstance(batch, dict):
-        return {key: row_of(part, agent) for key, part in batch.items()}
+        return {key: _row_of(part, agent) for key, part in batch.items()}
     if isinstance(batch, tuple):
-        return tuple(row_of(part, agent) for part in batch)
+        return tuple(_row_of(part, agent) for part in batch)
     return batch[agent]
 
 

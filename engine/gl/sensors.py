@@ -236,8 +236,11 @@ class _Drawer:
             header = "#version 330 core\n"
             header += "".join(f"#define {name} {value:d}\n" for name, value in defines.items())
             folder = files("stepframe.engine.gl") / "shaders"
-            stages = (folder / f"sensor_{stage}.glsl" for stage in ("vertex", "fragment"))
-            program: Any = self._ctx.program(*(header + each.read_text("utf-8") for each in stages))
+            vertex, fragment = (
+                header + (folder / f"sensor_{stage}.glsl").read_text("utf-8")
+                for stage in ("vertex", "fragment")
+            )
+            program: Any = self._ctx.program(vertex, fragment)
             self._programs[key] = program
             self._device.gl.UseProgram(program.glo)
             for name, unit in _UNITS.items():

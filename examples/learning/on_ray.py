@@ -10,9 +10,9 @@ from unittest.mock import patch
 
 # Ray reads these as it is imported, and its processes inherit them.
 os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+# Despite its name, this counts on Linux too. Without it, Ray finds this machine's outer address by
+# connecting a socket to a public DNS server, and listens there even if it is given 127.0.0.1.
 os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
-"""Despite its name it counts on Linux too. Without it, Ray finds this machine's outer address by
-connecting a socket to a public DNS server, and listens there even if it is given 127.0.0.1."""
 
 import ray
 import reach

@@ -18,17 +18,12 @@ REPEAT = 4
 EYES = learning.RayFan(layouts.RAYS, distance=layouts.SIGHT, offset=(0, layouts.EYE, 0))
 ROOMS_IN_A_ROW, ROOM_PITCH = 32, 2 * layouts.HALF + 4
 
-
-def block(size, color):
-    """A collider and a mesh for a unit cube, and the scale that gives it a size."""
-    return sf.Collider.box(), sf.Renderable(sf.Mesh.cube(), sf.Material(color)), size
-
-
-FLOOR = block(layouts.FLOOR[1], "#8fa37a")
-WALLS = [(middle, block(size, "#8a8f9c")) for middle, size in layouts.WALLS]
-CRATE = block(layouts.CRATE, "#b9824a")
+CUBE, SOLID = sf.Mesh.cube(), sf.Collider.box()
+GRASS = sf.Renderable(CUBE, sf.Material("#8fa37a"))
+STONE = sf.Renderable(CUBE, sf.Material("#8a8f9c"))
+WOOD = sf.Renderable(CUBE, sf.Material("#b9824a"))
 BODY = sf.Renderable(sf.Mesh.sphere(0.4), sf.Material("#2f6fe0"))
-POST = sf.Renderable(sf.Mesh.cube(), sf.Material("gold", emissive="#806000"))
+POST = sf.Renderable(CUBE, sf.Material("gold", emissive="#806000"))
 
 
 @dataclass
@@ -51,14 +46,15 @@ def build(world, count):
     row, column = np.divmod(np.arange(count), ROOMS_IN_A_ROW)
     middles = np.stack([column, 0 * row, row], axis=1) * ROOM_PITCH
 
-    def spawn_blocks(places, kind):
-        collider, look, size = kind
-        poses = sf.Transform.many(position=places, scale=size)
-        return world.spawn_many(len(places), poses, collider, look)
+    def spawn_in_each_room(blocks, look):
+        places, sizes = np.array(blocks).swapaxes(0, 1)
+        places = (middles[:, None] + places).reshape(-1, 3)
+        poses = sf.Transform.many(position=places, scale=np.tile(sizes, (count, 1)))
+        return world.spawn_many(len(places), poses, SOLID, look).reshape(count, -1)
 
-    for middle, kind in [(layouts.FLOOR[0], FLOOR), *WALLS]:
-        spawn_blocks(middles + middle, kind)
-    crates = spawn_blocks(middles.repeat(layouts.CRATES, axis=0), CRATE).reshape(count, -1)
+    spawn_in_each_room([layouts.FLOOR], GRASS)
+    spawn_in_each_room(layouts.WALLS, STONE)
+    crates = spawn_in_each_room([((0, 0, 0), layouts.CRATE)] * layouts.CRATES, WOOD)
     heroes = world.spawn_many(count, sf.Transform(), sf.Character())
     posts = world.spawn_many(count, sf.Transform(scale=(0.4, 4, 0.4)), POST)
     for hero in heroes:
@@ -91,9 +87,9 @@ def furnish(world, agents):
 
 
 def note_crashes(world):
-    """Heroes were spawned last, so each is the `b` of its contacts. The floor's normal is up."""
+    """Heroes are younger than all that they meet, so each is the `b` of its contacts."""
     for contact in world.events(sf.ContactBegan):
-        if contact.normal[1] < 0.5:
+        if contact.normal[1] < 0.5:  # It is not the floor.
             rooms = world.resource(Rooms)
             rooms.crashed[rooms.heroes.searchsorted(contact.b)] = True
 
@@ -102,11 +98,10 @@ def note_crashes(world):
 
 
 def walk_all(world, actions):
-    velocities = np.zeros((len(actions), 3))
-    velocities[:, ::2] = actions * (1, -1)
-    velocities *= layouts.SPEED / np.maximum(np.linalg.norm(actions, axis=1, keepdims=True), 1)
+    x, y = actions.T
+    speeds = layouts.SPEED / np.maximum(np.sqrt(x * x + y * y), 1)
     (heroes,) = next(world.columns(sf.Character))
-    heroes.move(velocities)
+    heroes.move(np.column_stack([speeds * x, 0 * x, -speeds * y]))
 
 
 def ways_to_goals(world):
@@ -116,7 +111,8 @@ def ways_to_goals(world):
 
 def measure_all(world):
     rooms = world.resource(Rooms)
-    distances = np.linalg.norm(ways_to_goals(world), axis=1)
+    x, z = ways_to_goals(world).T
+    distances = np.sqrt(x * x + z * z)
     rooms.gains, rooms.distances = rooms.distances - distances, distances
 
 

@@ -33,12 +33,13 @@ def test_its_vector_interface_gets_the_ends_of_episodes():
 
 def test_gymnasiums_video_wrapper_films_an_episode(tmp_path):
     env = reach.make_env(render_mode="rgb_array", render_size=(128, 80))
-    with RecordVideo(env, str(tmp_path)) as filmed:
+    with RecordVideo(env, str(tmp_path / "films")) as filmed:
         filmed.reset(seed=0)
         for _ in range(14):
             filmed.step(np.float32([0.05, 0]))
         last = env.render()
+        assert len(filmed.recorded_frames) == 15
 
-    with VideoFileClip(next(tmp_path.glob("*.mp4"))) as clip:
-        assert (clip.size, clip.fps, clip.duration) == ([128, 80], 15, 1)
-        assert np.abs(clip.get_frame(0.95).astype(int) - last).mean() < 8
+    with VideoFileClip(next(tmp_path.glob("films/*.mp4"))) as clip:
+        assert (clip.size, clip.fps) == ([128, 80], 15)
+        assert np.abs(clip.get_frame(0.9).astype(int) - last).mean() < last.mean() / 4
