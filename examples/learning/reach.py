@@ -14,7 +14,7 @@ import numpy as np
 import stepframe as sf
 from stepframe import learning
 
-REPEAT = 4
+REPEAT, TICKS = 4, 60 * layouts.SECONDS
 EYES = learning.RayFan(layouts.RAYS, distance=layouts.SIGHT, offset=(0, layouts.EYE, 0))
 ROOMS_IN_A_ROW, ROOM_PITCH = 32, 2 * layouts.HALF + 4
 
@@ -40,6 +40,8 @@ class Rooms:
     gains: np.ndarray
     """How much nearer the latest step brought it."""
     crashed: np.ndarray
+    last_tick: int = TICKS
+    """Of the present room, in the game that is played."""
 
 
 def build(world, count):
@@ -148,7 +150,7 @@ def make_vector_env(agents, repeat=REPEAT, **options):
         info=lambda world: {"is_success": have_arrived(world)},
         action_space=gymnasium.spaces.Box(-1, 1, (2,)),
         repeat=repeat,
-        max_steps=layouts.SECONDS * 60 // repeat,
+        max_steps=TICKS // repeat,
         **options,
     )
 
@@ -196,8 +198,9 @@ def reward(world):
 
 def go_on(world):
     """When the game is played, and not an episode, each room leads to another."""
-    if is_done(world):
-        rooms = world.resource(Rooms)
+    rooms = world.resource(Rooms)
+    if is_done(world) or world.time.tick > rooms.last_tick:
+        rooms.last_tick = world.time.tick + TICKS
         furnish(world, np.arange(1))
         for entity in (*rooms.heroes, *rooms.posts, *rooms.crates[0]):
             world.poses.snap(entity)
@@ -223,7 +226,7 @@ def make_env(repeat=REPEAT, **options):
         done=is_done,
         actions=["move"],
         repeat=repeat,
-        max_steps=layouts.SECONDS * 60 // repeat,
+        max_steps=TICKS // repeat,
         **options,
     )
 
