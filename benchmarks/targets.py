@@ -165,7 +165,7 @@ GROUPS = {
         Row("", unseen("agent", 16, "steps"), None, "MuJoCo", unseen("agent", 16, "mujoco_agent")),
     ],
     "env": [
-        *reaching("1,000 steps through Env", 1, 1e6 / 6000),
+        *reaching("1,000 steps through Env", 1, 166),
         *reaching("the same, with 4 world steps each", 4, None),
         Row("a reset", unseen("resets", 1, "agents")),
     ],

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from stepframe.engine import checks
 from stepframe.engine.arrays import Floats
-from stepframe.engine.collision.fans import aim_fans
+from stepframe.engine.collision.casting import ALL_GOOD
+from stepframe.engine.collision.fans import cast_fans
 from stepframe.engine.collision.limits import LARGEST
 from stepframe.engine.errors import BadValueError, describe
 from stepframe.engine.maths import portable
@@ -21,8 +22,6 @@ from stepframe.systems.physics.queries import Hits
 from stepframe.systems.physics.searching import Search
 
 Entities = SupportsIndex | Iterable[SupportsIndex]
-
-_ONE = np.float32(1)
 
 
 class RayFan:
@@ -65,27 +64,30 @@ class RayFan:
 
     def cast(self, world: World, entities: Entities) -> Hits:
         """What the rays of each entity meet, as (entities, rays), or as (rays,) for one entity."""
-        rays = self._cast(world, entities)
+        rays, _ = self._cast(world, entities, keeps_rays=True)
         return Hits(**{field.name: rays[field.name].copy() for field in fields(Hits)})
 
     def distances(self, world: World, entities: Entities) -> Floats:
         """How far each ray gets, as a share of `distance`: 1 for a miss."""
-        shares: Floats = (self._cast(world, entities)["distance"] / self._distance).astype("f4")
-        return np.minimum(shares, _ONE, out=shares)
+        return self._cast(world, entities, keeps_rays=False)[1]
 
-    def _cast(self, world: World, entities: Entities) -> dict[str, Any]:
-        """The fields of the rays, which last until the world's next cast."""
+    def _cast(
+        self, world: World, entities: Entities, *, keeps_rays: bool
+    ) -> tuple[dict[str, Any], Floats]:
+        """The fields of the rays, which last until the world's next cast, and their shares."""
         frames, bodies = mounts.place(world, entities, self._offset)
-        shape = len(frames), len(self._fan)
+        shares = np.empty((len(frames), len(self._fan)), np.float32)
+        wanted = shares[0] if mounts.is_one_entity(entities) else shares
         search = world.cached(Search).begin(world, self._filter)
-        rays = search.rays(shape[1:] if mounts.is_one_entity(entities) else shape)
-        aim_fans(search.scene.address, frames, bodies, self._fan, self._distance)
-        if (bad := search.cast_all(shape[0] * shape[1])) is not None:
+        rays = search.rays(wanted.shape if keeps_rays else shares.shape[1:])
+        scene = search.scene.address
+        bad = cast_fans(scene, frames, bodies, self._fan, self._distance, keeps_rays, shares)
+        if bad != ALL_GOOD:
             raise BadValueError(
-                f"The sensor on {world.label(bodies[bad // shape[1]])} is more than {LARGEST:g} m "
-                "from the origin. Mend its Transform."
+                f"The sensor on {world.label(bodies[bad])} is more than {LARGEST:g} m from the "
+                "origin. Mend its Transform."
             )
-        return rays
+        return rays, wanted
 
 
 def _radians(value: Any, what: str, low: float, high: float) -> float:

@@ -7,7 +7,7 @@ They work on a scene, which is a bundle of the arrays in `parts`. `engine.physic
 | `following`, `posing` | Keep an item for each collider, body and ancestor up to date |
 | `tree`, `meshes` | Find the items, and the triangles, near a place |
 | `convex`, `rays` | Measure one solid against another, or against a ray |
-| `fans` | Aim the rays of sensors |
+| `fans` | Cast the rays of sensors |
 | `casting`, `touching` | Casts and overlaps; contacts of characters and triggers |
 | `capsule`, `unsticking`, `shoving`, `striding`, `walking` | Characters |
 | `bodies` | Checks, and kinematic motion |

@@ -221,6 +221,7 @@ def _begin(ray: Record) -> None:
 
 @helper
 def _cast_shape(scene: int, ray: Record) -> None:
+    _begin(ray)
     whole, probe = _place_probe(scene, get(ray.origin)), parts.spares(scene)[parts.OWN_PART]
     low, high = get(whole.low), get(whole.high)
     cursor = next_part(whole, 0, low, high, probe)
@@ -270,9 +271,11 @@ def _list_for_fan(scene: int, first: int, stop: int) -> int:
     return count
 
 
-@helper
-def _cast_fan(scene: int, first: int, stop: int) -> None:
-    """Where little is within its reach, one search of the trees serves all its rays."""
+@subroutine
+def cast_fan(scene: int, first: int, stop: int) -> None:
+    """Where little is within a fan's reach, one search of the trees serves all its rays."""
+    for i in range(first, stop):
+        _begin(parts.rays(scene)[i])
     origin, probe = get(parts.rays(scene)[first].origin), parts.spares(scene)[parts.OWN_PART]
     probe.form = 0
     put(probe.low, origin)
@@ -305,12 +308,10 @@ def cast(scene: int, count: int, is_shape: bool) -> int:
     first = 0
     while first < count:
         stop = first + 1 if is_shape else _end_of_fan(scene, first, count)
-        for i in range(first, stop):
-            _begin(parts.rays(scene)[i])
         if is_shape:
             _cast_shape(scene, parts.rays(scene)[first])
         else:
-            _cast_fan(scene, first, stop)
+            cast_fan(scene, first, stop)
         first = stop
     return ALL_GOOD
 

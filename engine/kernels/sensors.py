@@ -72,7 +72,7 @@ def place_sensors(
             frames[sensor, UP + axis] = up[axis]
             frames[sensor, BACKWARD + axis] = backward[axis]
             frames[sensor, ORIGIN + axis] = position[axis] + shift
-            if (position[axis] + shift) * ZERO != ZERO:
+            if (position[axis] + shift) * ZERO != ZERO:  # NaN in an axis reaches `shift` too.
                 return sensor
     return ALL_PLACED
 
