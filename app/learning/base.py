@@ -1,4 +1,4 @@
-"""`Base`: what the three kinds of environment share."""
+"""What the three kinds of environment share."""
 
 import math
 import pickle
@@ -11,6 +11,7 @@ import numpy as np
 
 from stepframe.engine import checks
 from stepframe.engine.arrays import Bytes
+from stepframe.engine.assets.paths import PathLike
 from stepframe.engine.errors import BadTypeError, BadValueError, PlatformError, describe
 from stepframe.engine.features.systems import check_function
 from stepframe.engine.world.world import World
@@ -79,6 +80,22 @@ class Base:
     def _close(self) -> None:
         self._screen.close()
         self._episodes.drop()
+
+
+class Played(Base):
+    """An environment whose agents are players, so that an episode is a seed and their input."""
+
+    def render(self) -> Any:
+        """In "rgb_array" mode, what the game's cameras show: (height, width, 3) bytes."""
+        return self._picture()
+
+    def save_recording(self, path: PathLike) -> None:
+        """Write the episode since the latest reset to a file that `--replay` plays."""
+        self._episodes.save_recording(path)
+
+    def close(self) -> None:
+        """Let go of the world and of any window. Harmless the second time."""
+        self._close()
 
 
 def check_game(game: Game) -> Game:

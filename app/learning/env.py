@@ -6,7 +6,6 @@ from typing import Any
 import gymnasium
 
 from stepframe.engine import checks
-from stepframe.engine.assets.paths import PathLike
 from stepframe.engine.errors import StateError
 from stepframe.engine.features.systems import check_function
 from stepframe.engine.world.world import World
@@ -17,7 +16,7 @@ from stepframe.learning.observations import check_space, fitted, space_of
 from stepframe.learning.showing import MODES
 
 
-class Env(base.Base, gymnasium.Env[Any, Any]):
+class Env(base.Played, gymnasium.Env[Any, Any]):
     """A Gymnasium environment in which an agent has the `actions` of one player: all by default.
 
     `observe`, `reward`, `done` and `info` are functions of the world. A step is `repeat` world
@@ -88,15 +87,3 @@ class Env(base.Base, gymnasium.Env[Any, Any]):
         truncated = not (terminated or self._steps_left)
         observation = fitted(self._observe(world), self.observation_space)
         return observation, total, terminated, truncated, base.info_from(self._info, world)
-
-    def render(self) -> Any:
-        """In "rgb_array" mode, what the game's cameras show: (height, width, 3) bytes."""
-        return self._picture()
-
-    def save_recording(self, path: PathLike) -> None:
-        """Write the episode since the latest reset to a file that `--replay` plays."""
-        self._episodes.save_recording(path)
-
-    def close(self) -> None:
-        """Let go of the world and of any window. Harmless the second time."""
-        self._close()

@@ -8,7 +8,6 @@ import gymnasium
 import numpy as np
 import pettingzoo
 
-from stepframe.engine.assets.paths import PathLike
 from stepframe.engine.errors import (
     BadTypeError,
     BadValueError,
@@ -30,7 +29,7 @@ ByAgent = dict[str, Any]
 _ARGUMENTS = "the world", "a player's number"
 
 
-class ParallelEnv(base.Base, pettingzoo.ParallelEnv):  # type: ignore[misc]
+class ParallelEnv(base.Played, pettingzoo.ParallelEnv):  # type: ignore[misc]
     """As `Env`, for PettingZoo. The agents are "player_0", "player_1" and so on, and the functions
     take `(world, player)`. A player who is `done` comes to rest, and the others play on.
     """
@@ -113,18 +112,6 @@ class ParallelEnv(base.Base, pettingzoo.ParallelEnv):  # type: ignore[misc]
         self.agents = playing if self._steps_left else []
         truncated = {agent: not (ended or self._steps_left) for agent, ended in terminated.items()}
         return observations, rewards, terminated, truncated, infos
-
-    def render(self) -> Any:
-        """In "rgb_array" mode, what the game's cameras show: (height, width, 3) bytes."""
-        return self._picture()
-
-    def save_recording(self, path: PathLike) -> None:
-        """Write the episode since the latest reset to a file that `--replay` plays."""
-        self._episodes.save_recording(path)
-
-    def close(self) -> None:
-        """Let go of the world and of any window. Harmless the second time."""
-        self._close()
 
     def _observation_spaces(self, given: Any) -> dict[str, gymnasium.Space[Any]]:
         if given is not None:

@@ -128,9 +128,9 @@ class VectorEnv(base.Base, gymnasium.vector.VectorEnv[Any, Any, Any]):
         return observations, rewards, terminated, truncated, infos
 
     def render(self) -> Any:
-        """In "rgb_array" mode, a tuple with the one picture of the game's cameras."""
+        """In "rgb_array" mode, what the game's cameras show: the same picture for each agent."""
         picture = self._picture()
-        return None if picture is None else (picture,)
+        return None if picture is None else (picture,) * self.num_envs
 
     def for_stable_baselines(self) -> Any:
         """A Stable-Baselines3 `VecEnv` around this, whose `autoreset_mode` becomes "SameStep"."""

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from importlib.resources import files
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import moderngl
 import numpy as np
@@ -156,6 +157,8 @@ class _Drawer:
         self._shapes: Copies[Mesh, _Shape] = Copies(lambda mesh: _Shape(device, mesh))
         self._tables = {name: _Table(device, name, texel) for name, texel in _TABLES.items()}
         self._programs: dict[tuple[int, ...], moderngl.Program] = {}
+        self._maps_of: WeakKeyDictionary[Material, Material] = WeakKeyDictionary()
+        """For each material, an opaque one with only the maps that sensors read."""
         self._target: Any = None
         self._ctx.enable_direct(raw.FRAMEBUFFER_SRGB)
         for edge in range(4):
@@ -225,10 +228,12 @@ class _Drawer:
                 pair[:] = [(*row, texture.uv_set) for row in texture._uv_rows]
         if uniform := program.get("map_rows", None):
             uniform.write(rows.reshape(-1, 4)[: uniform.array_length].tobytes())
-        for unit, copy, image, srgb, sampler in self._materials.copies[material].maps:
-            if unit in (_UNITS[name] for name in _MAPS):
-                copy.texture(image, srgb).use(unit)
-                sampler.use(unit)
+        if material not in self._maps_of:
+            self._maps_of[material] = Material(**{n: getattr(material, n) for n in _MAPS.values()})
+        maps = self._materials.copies[self._maps_of[material]].maps
+        for unit, copy, image, form, sampler in maps:
+            copy.texture(image, form).use(unit)
+            sampler.use(unit)
 
     def _program(self, defines: dict[str, int]) -> moderngl.Program:
         key = tuple(defines.values())

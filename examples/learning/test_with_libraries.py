@@ -31,6 +31,15 @@ def test_its_vector_interface_gets_the_ends_of_episodes():
     assert env.get_original_obs()[0] != pytest.approx(before[0], abs=1e-3)
 
 
+def test_a_vector_environment_has_a_picture_for_each_agent():
+    env = reach.make_vector_env(2, render_mode="rgb_array", render_size=(64, 48))
+    env.reset()
+
+    assert np.shape(env.render()) == (2, 48, 64, 3)
+    assert env.for_stable_baselines().render().any()
+    env.close()
+
+
 def test_gymnasiums_video_wrapper_films_an_episode(tmp_path):
     env = reach.make_env(render_mode="rgb_array", render_size=(128, 80))
     with RecordVideo(env, str(tmp_path / "films")) as filmed:
