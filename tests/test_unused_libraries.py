@@ -9,8 +9,14 @@ from stepframe.engine.jit import target
 LIBRARIES = {
     "physics": {"rapier3d"},
     "sound": {"soundfile", "cyal", "pyalsoft", "stepframe.engine.audio.openal"},
-    "text": {"freetype", "uharfbuzz"},
-    "models": {"DracoPy", "meshopt", "mapbox_earcut", "stepframe.engine.assets.gltf.reader"},
+    "text": {"freetype", "uharfbuzz", "regex", "stepframe.systems.hud.drawing"},
+    "models": {
+        "DracoPy",
+        "meshopt",
+        "mapbox_earcut",
+        "opengl_basisu",
+        "stepframe.engine.assets.gltf.reader",
+    },
     "online": {"aioquic", "stepframe.engine.net.session"},
     "compiling": {"numba", "filelock", *["llvmlite"] * target.usable()[0].is_x86},
 }

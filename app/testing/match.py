@@ -7,6 +7,7 @@ from stepframe.engine.errors import BadValueError, StateError, describe
 from stepframe.engine.input.state import Input
 from stepframe.engine.net.guest import Guest
 from stepframe.engine.net.host import Host
+from stepframe.engine.net.messages import MOST_PLAYERS
 from stepframe.engine.net.peer import Peer as Protocol
 from stepframe.engine.net.session import LIMITS, Session, check_can_go_online
 from stepframe.engine.net.simulated import SimulatedLine
@@ -70,7 +71,7 @@ class Match:
         __tracebackhide__ = True
         self._game = checks.instance(game, Game, "Match's first argument")
         self._seed = checks.integer(seed, "seed", 0)
-        count = checks.integer(peers, "The number of peers", 1)
+        count = checks.integer(peers, "The number of peers", 1, MOST_PLAYERS)
         if count > (game.players or 0):
             raise BadValueError(
                 f"A match of {count} needs a game for that many. Give it Game(players={count})."
@@ -85,7 +86,9 @@ class Match:
         self.peers = []
         self._clock, self._due = _Clock(), 0.0
         self._desyncs: list[str] = []
+        self._is_settled = False
         self._begin(count)
+        self._is_settled = True
 
     def advance(self, seconds: float) -> None:
         """Run frames of 1/60 s on each peer.
@@ -123,7 +126,8 @@ class Match:
     def settle(self) -> None:
         """Run until every peer's world stands on one confirmed tick, and they have compared it.
 
-        That is the last tick for which any of them has sent input. The match can go on afterwards.
+        That is the last tick for which any of them has sent input. The match can go on afterwards,
+        and no rollback undoes what a test then does to a world.
         """
         __tracebackhide__ = True
         host = self._host
@@ -136,6 +140,7 @@ class Match:
             timeline.stop = tick if timeline.stop is None else timeline.stop
         try:
             self._run_until(lambda: self._stands_on(tick), "settle")
+            self._is_settled = True
         finally:
             for timeline in timelines:
                 timeline.stop = timeline.stop if timeline.is_over else None
@@ -152,7 +157,7 @@ class Match:
         __tracebackhide__ = True
         world = self._game.start(self._seed)
         check_can_go_online(world)
-        simulation = WorldSimulation(world, GameIdentity())
+        simulation = WorldSimulation(world, GameIdentity(world))
         self._host = Host(self._line.host, simulation, is_held=True)
         self._add(simulation, self._host)
         for player in range(1, count):
@@ -164,7 +169,7 @@ class Match:
         if self._is_over:
             raise StateError("The match is over, so nobody can join it.")
         world = self._game.start(self._seed)
-        simulation = WorldSimulation(world, GameIdentity())
+        simulation = WorldSimulation(world, GameIdentity(world))
         guest = Guest(self._line.join(), simulation, watches=spectate, player=player)
         return self._add(simulation, guest)
 
@@ -187,7 +192,10 @@ class Match:
         __tracebackhide__ = True
         self._clock.now += _FRAME
         playing = [peer for peer in self.peers if peer._session.status != "ended"]
+        was_settled, self._is_settled = self._is_settled, False
         for peer in playing:
+            if was_settled and (timeline := peer._protocol.timeline):
+                timeline.keep_edits()
             if self._host.is_held:
                 with peer.world.activate():
                     peer._session._run_steps(_FRAME)

@@ -3,12 +3,15 @@
     ("press", key, pad)             ("mouse", dx, dy, x, y)     ("stick", side, x, y, pad)
     ("release", key, pad)           ("wheel", dx, dy)           ("trigger", side, amount, pad)
     ("release_all",)                ("text", text)              ("connect", pad)
-    ("size", width, height)                                     ("disconnect", pad)
+    ("size", width, height)         ("command", command, text)  ("disconnect", pad)
     ("set", action, x, y, player)
+    ("bind", action, keys)          ("setting", name, value)    ("label", key, text)
+    ("bind_next", action, place)
 
 `pad` is 0 for the keyboard and mouse. Sticks and triggers are past their dead zone, so a
 recording does not depend on the player's setting. An action without a direction is set to its
-amount in `x`.
+amount in `x`. Each of `keys` is a name, or four names for a direction; None is the game's own.
+A `place` is a slot and a way, or None to stop waiting for a key.
 """
 
 import math
@@ -19,6 +22,8 @@ from typing import Any
 from stepframe.engine import checks
 from stepframe.engine.errors import BadValueError, describe
 from stepframe.engine.input.keys import GAMEPAD, MAX_PADS, MAX_PLAYERS, SIDES, key_name
+from stepframe.engine.input.places import WAYS
+from stepframe.engine.input.strokes import COMMANDS
 
 Event = tuple[Any, ...]
 
@@ -39,6 +44,32 @@ def _number(what: str, most: float = 1e30, least: float | None = None) -> Callab
     return partial(checks.number, what=what, low=-most if least is None else least, high=most)
 
 
+def _keys(keys: Any) -> tuple[Any, ...] | None:
+    if keys is None:
+        return None
+    if isinstance(keys, (tuple, list)):
+        ways = [each for each in keys if isinstance(each, (tuple, list))]
+        if all(len(each) == 4 for each in ways):
+            return tuple(tuple(map(key_name, it)) if it in ways else key_name(it) for it in keys)
+    raise BadValueError(
+        f"An action's keys are a list of names, with four for a direction, not {describe(keys)}."
+    )
+
+
+def _place(place: Any) -> tuple[int, str | None] | None:
+    if place is None:
+        return None
+    if not isinstance(place, (tuple, list)) or len(place) != 2:
+        raise BadValueError(f"A key's place is a slot and a way, not {describe(place)}.")
+    slot, way = place
+    slot = checks.integer(slot, "A binding's slot", 0)
+    return slot, None if way is None else checks.choice(way, "A direction's way", WAYS)
+
+
+def _text(what: str) -> Callable[[Any], str]:
+    return partial(checks.instance, kind=str, what=what)
+
+
 _side = partial(checks.choice, what="side", options=SIDES)
 _DELTA = _number("dx"), _number("dy")
 _SIZE = (partial(checks.integer, what=f"window_size's {way}", low=0) for way in ("width", "height"))
@@ -48,19 +79,29 @@ _ARGUMENTS: dict[str, tuple[Callable[[Any], Any], ...]] = {
     "release_all": (),
     "mouse": (*_DELTA, _number("The mouse's x"), _number("The mouse's y")),
     "wheel": _DELTA,
-    "text": (partial(checks.instance, kind=str, what="Typed text"),),
+    "text": (_text("Typed text"),),
     "size": (*_SIZE,),
     "stick": (_side, _number("A stick's x", 1), _number("A stick's y", 1), pad_number),
     "trigger": (_side, _number("A trigger's amount", 1, 0), pad_number),
+    "command": (
+        partial(checks.choice, what="A text field's command", options=tuple(COMMANDS.values())),
+        partial(checks.instance, kind=str, what="Pasted text"),
+    ),
     "connect": (pad_number,),
     "disconnect": (pad_number,),
     "set": (
-        partial(checks.instance, kind=str, what="An action's name"),
+        _text("An action's name"),
         _number("An action's x", MOST_FED),
         _number("An action's y", MOST_FED),
         _player_number,
     ),
+    "bind": (_text("An action's name"), _keys),
+    "bind_next": (_text("An action's name"), _place),
+    "setting": (_text("A setting's name"), lambda value: value),  # Its field checks the value.
+    "label": (key_name, _text("A key's label")),
 }
+PREFERENCES = frozenset({"bind", "bind_next", "setting", "label"})
+"""The kinds of event that change what the player has chosen."""
 
 
 def check_event(event: object) -> Event:

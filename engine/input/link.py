@@ -55,12 +55,16 @@ class Link:
         intent = intent._replace(
             pressed=intent.pressed | (intent.held - self._held),
             released=intent.released | (self._held - intent.held),
-            click=senses.take_click(),
+            click=senses.take_click(tick),
         )
         self._held = intent.held
         if intent.turns_rigs and intent.motion != STILL:
             self._turns = _recent(self._turns, tick) | {tick: intent.motion}
         return self._packing.pack(intent)
+
+    def rebind(self, bindings: Bindings) -> None:
+        """The actions are the same, so the bytes that travel mean what they did."""
+        self._bindings = bindings
 
     def check(self, data: bytes) -> None:
         """Raise an `sf.Error` unless `sample` could have made this."""

@@ -1,20 +1,34 @@
 """`world.input`: what systems read, and what the window and tests feed."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, SupportsIndex
 
 from numpy.typing import ArrayLike
 
 from stepframe.engine import checks
-from stepframe.engine.errors import NotFoundError
+from stepframe.engine.errors import BadValueError, NotFoundError, StateError
 from stepframe.engine.input.bindings import STILL, Bindings
 from stepframe.engine.input.delivery import Delivery
 from stepframe.engine.input.events import pad_number, past_dead_zone
-from stepframe.engine.input.keys import Actions
+from stepframe.engine.input.interface import Interface
+from stepframe.engine.input.keys import (
+    GAMEPAD,
+    Actions,
+    Binding,
+    MouseAim,
+    MouseLook,
+    keys_of,
+    parse_bindings,
+)
+from stepframe.engine.input.labels import label_of
 from stepframe.engine.input.levels import ANY, Slot
 from stepframe.engine.input.link import Link
 from stepframe.engine.input.player import PlayerInput
+from stepframe.engine.input.preferences import Preferences, bindings_of, plain_keys
 from stepframe.engine.input.seats import Seats
+from stepframe.engine.input.settings import Plain, Settings
+from stepframe.engine.input.strokes import MOST_PASTED, Stroke, stroke_of
 
 Side = Literal["left", "right"]
 
@@ -36,8 +50,8 @@ class Input(Delivery):
     In a step of an online game it reads any player's actions, and refuses to read devices.
     """
 
-    def __init__(self, actions: Actions | None = None) -> None:
-        super().__init__(Bindings(actions))
+    def __init__(self, actions: Actions | None = None, settings: type[Settings] = Settings) -> None:
+        super().__init__(Bindings(actions), settings)
         self._dead_zone = 0.15
         self._capture_mouse = False
 
@@ -91,9 +105,41 @@ class Input(Delivery):
             return next(filter(any, directions), STILL)
         return self._direction(name, ANY if pad is None else pad_number(pad))
 
+    def taken(self, name: str) -> bool:
+        """Whether the HUD took this press of a key or an action, or has one that is still held.
+
+        That is a click on a widget or a panel, or a key that the widget with the focus uses. The
+        name "wheel" asks about the mouse's wheel.
+        """
+        self._refuse_in_step("what the HUD has taken")
+        if name == "wheel" and name not in self._bindings.actions:
+            return name in self._interface.taken
+        keys, taken = self._bindings.keys_of[self._bindings.known(name)], self._interface.taken
+        if name in taken or not keys.isdisjoint(taken):
+            return True
+        held = (key for key, _ in self._levels().down if key in keys)
+        return not self.pressed(name) and any(map(self._seats.senses.hud_uses, held))
+
+    @property
+    def clipboard(self) -> str:
+        """The system's clipboard, or with no window the world's own. No step may read it."""
+        if self._phase.in_step:
+            raise StateError(
+                "A step cannot read the clipboard, since a replay would find other text there. "
+                "Let the player paste into an sf.TextField, which is recorded."
+            )
+        return self._interface.clipboard.read()
+
+    @clipboard.setter
+    def clipboard(self, text: str) -> None:
+        self._interface.clipboard.write(checks.instance(text, str, "The clipboard's text"))
+
     @property
     def mouse_delta(self) -> tuple[float, float]:
-        """How far the mouse moved since the previous step or frame: x right, y down."""
+        """How far the mouse moved since the previous step or frame: x right, y down.
+
+        The settings `sensitivity` and `invert_y` have been applied.
+        """
         self._refuse_in_step("mouse_delta")
         return self._shown.mouse
 
@@ -167,9 +213,71 @@ class Input(Delivery):
     def dead_zone(self, share: float) -> None:
         self._dead_zone = checks.number(share, "dead_zone", 0, 0.9)
 
+    @property
+    def bindings(self) -> dict[str, tuple[Binding, ...]]:
+        """A new dict of each action's keys, as they are now bound."""
+        self._refuse_in_step("bindings")
+        return dict(self._bindings.actions)
+
+    def bind(self, action: str, keys: Binding | Iterable[Binding] | None) -> None:
+        """Give an action these keys in place of those that it has, or with None the game's own.
+
+        An action keeps its kind: one with a direction takes `Axis2`s, and keeps the mouse.
+        """
+        bindings_of(self._bindings.defaults, checks.instance(action, str, "An action's name"))
+        if keys is None:
+            self._feed(("bind", action, None))
+            return
+        given, own = parse_bindings(action, keys), self._bindings.mouse_of.get(action)
+        if any(isinstance(each, (MouseLook, MouseAim)) and each != own for each in given):
+            raise BadValueError(
+                f"The mouse's part in the action {action!r} is as Game's actions gave it, so bind "
+                "only keys. For the mouse's speed, set world.settings.sensitivity."
+            )
+        self._feed(("bind", action, plain_keys(given)))
+
+    def bind_next(self, action: str | None, slot: int = 0, way: str | None = None) -> None:
+        """Bind the next key that goes down, which does nothing else. None stops the wait.
+
+        `slot` counts the action's bindings from 0, and `way` is "up", "down", "left" or "right" in
+        an `Axis2`. Escape cancels, and so does a key of the other device. Whatever had the key
+        gets the one that it replaces.
+        """
+        if action is not None:
+            self._feed(("bind_next", action, (slot, way)))
+        elif (awaited := self.awaited) is not None:
+            self._feed(("bind_next", awaited[0], None))
+
+    @property
+    def awaited(self) -> tuple[str, int, str | None] | None:
+        """The arguments of `bind_next`, until its key has come."""
+        self._refuse_in_step("awaited")
+        return self._preferences.awaited
+
+    def label(self, name: str, *, pad: bool = False) -> str:
+        """What to call a key, in the player's layout: "w" is "Z" on a French keyboard.
+
+        For an action it is its first keys, or with `pad` its first on a gamepad: "" for none.
+        """
+        self._refuse_in_step("a key's label")
+        is_for_pad, layout = checks.flag(pad, "label's pad"), self._preferences.labels
+        if self._bindings.known(name) not in self._bindings.actions:
+            return label_of(name, layout)
+        for binding in self._bindings.actions[name]:
+            if is_for_pad != keys_of([binding]).isdisjoint(GAMEPAD):
+                return label_of(binding, layout)
+        return ""
+
     def press(self, key: str, *, pad: int = 0) -> None:
         """Put a key down. Nothing happens if it is down already, so repeats do not count."""
+        before = self._now.down
         self._feed(("press", self._not_an_action(key), pad))
+        if self._now.down is not before and self._seats.senses.is_typing():
+            # Only now is the clipboard read, so no recording holds what was never pasted.
+            clipboard = self._interface.clipboard
+            if command := clipboard.command_of(stroke_of(key, before)):
+                pasted = clipboard.read()[:MOST_PASTED] if command == "paste" else ""
+                self._feed(("command", command, pasted))
 
     def release(self, key: str, *, pad: int = 0) -> None:
         """Let a key up. Nothing happens if it is up already."""
@@ -186,6 +294,9 @@ class Input(Delivery):
             x, y = self._now.position[0] + dx, self._now.position[1] + dy
         else:
             x, y = checks.finite_floats(to, "The mouse's position", 2).tolist()
+        # A recording and the other players get the movement with this player's settings in it.
+        scale = float(self._setting("sensitivity"))
+        dx, dy = dx * scale, (0 - dy if self._setting("invert_y") else dy) * scale
         self._feed(("mouse", dx, dy, x, y))
 
     def scroll(self, dx: float, dy: float) -> None:
@@ -237,6 +348,37 @@ def link_of(keys: Input) -> Link | None:
     return keys._link
 
 
+def preferences_of(keys: Input) -> Preferences:
+    """For the built-in features."""
+    return keys._preferences
+
+
+def setting_of(keys: Input, name: str) -> Plain:
+    """For the built-in features: a setting's value, in its plain form."""
+    return keys._setting(name)
+
+
+def defaults_of(keys: Input) -> dict[str, tuple[Binding, ...]]:
+    """For the built-in features: the actions as the game gave them."""
+    return keys._bindings.defaults
+
+
 def seats_of(keys: Input) -> Seats:
     """For the built-in features."""
     return keys._seats
+
+
+def interface_of(keys: Input) -> Interface:
+    """For the HUD and the window."""
+    return keys._interface
+
+
+def strokes_of(keys: Input) -> tuple[Stroke, ...]:
+    """For the HUD: this step's or frame's, in order."""
+    return keys._shown.strokes
+
+
+def held_stroke(keys: Input, key: str) -> Stroke | None:
+    """For the HUD: a key of the keyboard that is down, with the modifiers that are down now."""
+    down = keys._levels().down
+    return stroke_of(key, down) if (key, ANY) in down else None

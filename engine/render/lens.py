@@ -20,6 +20,7 @@ Pose = list[float]
 few sums that a frame does with them."""
 
 _MATRIX = struct.Struct("16d")
+_JITTERS = 32
 
 
 @lru_cache(maxsize=64)
@@ -36,18 +37,19 @@ def projection(
     return frozen(np.ascontiguousarray(for_rows.T, np.float64))
 
 
-def view_parts(pose: Pose) -> list[float] | None:
+def view_parts(pose: Pose) -> Sequence[float] | None:
     """The top rows of the inverse of a pose, without its scale; None if it has no direction."""
     _, ux, bx, x, _, uy, by, y, _, uz, bz, z = pose
     rx, ry, rz = uy * bz - uz * by, uz * bx - ux * bz, ux * by - uy * bx
-    up = by * rz - bz * ry, bz * rx - bx * rz, bx * ry - by * rx
-    parts: list[float] = []
-    for a, b, c in ((rx, ry, rz), up, (bx, by, bz)):
-        length = math.hypot(a, b, c)
-        if not (length > 0 and math.isfinite(length + x + y + z)):
-            return None
-        parts += a / length, b / length, c / length, -(a * x + b * y + c * z) / length
-    return parts
+    ux, uy, uz = by * rz - bz * ry, bz * rx - bx * rz, bx * ry - by * rx
+    right, up, back = math.hypot(rx, ry, rz), math.hypot(ux, uy, uz), math.hypot(bx, by, bz)
+    if not (up > 0 and math.isfinite(right + up + back + x + y + z)):  # No up if either other is 0.
+        return None
+    return (
+        *(rx / right, ry / right, rz / right, -(rx * x + ry * y + rz * z) / right),
+        *(ux / up, uy / up, uz / up, -(ux * x + uy * y + uz * z) / up),
+        *(bx / back, by / back, bz / back, -(bx * x + by * y + bz * z) / back),
+    )
 
 
 def view_matrix(pose: Pose) -> Doubles | None:
@@ -58,6 +60,25 @@ def view_matrix(pose: Pose) -> Doubles | None:
     matrix = np.empty((4, 4))
     _MATRIX.pack_into(matrix.data, 0, *parts, 0.0, 0.0, 0.0, 1.0)
     return matrix
+
+
+def jitter(frame: int) -> tuple[float, float]:
+    """A point of a pixel, from its middle. Those of any few frames in a row are evenly spread."""
+    index = frame % _JITTERS + 1
+    return _radical_inverse(index, 2) - 0.5, _radical_inverse(index, 3) - 0.5
+
+
+def _radical_inverse(index: int, base: int) -> float:
+    """A term of Halton's sequence: the digits of `index`, mirrored about the point."""
+    rest, digit = divmod(index, base)
+    return (digit + _radical_inverse(rest, base)) / base if index else 0.0
+
+
+def nudged(to_clip: Doubles, shift: tuple[float, float]) -> Doubles:
+    """A copy that puts every point `shift` further along x and y of the screen, from -1 to 1."""
+    moved = to_clip.copy()
+    moved[:2] += np.outer(shift, to_clip[3])
+    return moved
 
 
 def mirror_plane(point: Sequence[float], normal: Sequence[float]) -> Doubles:

@@ -9,6 +9,8 @@ from typing import Any, Self
 
 from stepframe.engine.errors import AssetError, Error, StateError, warn
 from stepframe.engine.features.watcher import Watcher
+from stepframe.engine.input.preferences import Preferences
+from stepframe.engine.profile.profile import Profile
 from stepframe.engine.replay.origin import Origin
 from stepframe.engine.world.world import World
 
@@ -58,11 +60,20 @@ class Recorder(Watcher):
         }
         if flags:
             header["flags"] = list(flags)
+        profile, keys = world.cached(Profile), world.input
+        if began_with := profile.began_with.since(Preferences(), keys._fields):
+            header["begins_with"] = began_with
         self._header = header | {"title": title} | rates
+        self._answers = profile.answers
         self._first_tick: int | None = None
         """Of the latest match, less the steps of earlier ones. None until there has been one."""
+        self._steps_before_match = 0
         world.watch(self)
-        self._write(self._header, ["check", 0, first])
+        self._write(self._header, *self._early_answers(), ["check", 0, first])
+        self._answers.listener = lambda answer: self._write(answer.line())
+        after_setup = world._first_input.preferences or Preferences()
+        for event in keys._preferences.since(after_setup, keys._fields):
+            self.on_input(world, event)
 
     def begin_match(self, world: World) -> None:
         """What came before is dropped, since to replay it would host or join again."""
@@ -75,11 +86,12 @@ class Recorder(Watcher):
                 self._file.seek(0)
                 self._file.truncate()
                 self.steps = 0
-                self._put(self._header | {"version": VERSION})
+                self._put(self._header | {"version": VERSION}, *self._early_answers())
         except (Error, OSError) as error:
             self._fail(f"The match cannot be recorded in {self.path}. {error}")
             return
         self._first_tick = world.time.tick - self.steps
+        self._steps_before_match = self.steps
         self._put(["match", world.local_player, save])
 
     def after_tick(self, inputs: Sequence[bytes | None]) -> None:
@@ -87,8 +99,11 @@ class Recorder(Watcher):
         self._put(["tick", *(None if each is None else each.hex() for each in inputs)])
 
     def after_agreement(self, tick: int, checksum: str, *, is_last: bool) -> None:
-        """Only the host's checksums are kept, so a guest's recording outlasts its desync."""
-        if self._first_tick is not None and tick > self._first_tick:
+        """Only the host's checksums are kept, so a guest's recording outlasts its desync.
+
+        The state in which a match began is not, since that step's number is the last match's end.
+        """
+        if self._first_tick is not None and tick > self._first_tick + self._steps_before_match:
             self._put(["check", tick - self._first_tick, checksum])
             if is_last:
                 self._put(["end", tick - self._first_tick, checksum])
@@ -132,6 +147,7 @@ class Recorder(Watcher):
         if whole and not self._file.closed and self._first_tick is None:
             self._write(*self._clock_changes(), ["end", self.steps, self._world.checksum()])
         self._world.unwatch(self)
+        self._answers.listener = None
         try:
             self._file.close()
         except OSError:  # `_write` has said so.
@@ -142,6 +158,9 @@ class Recorder(Watcher):
 
     def __exit__(self, raised: object, *_: object) -> None:
         self.close(whole=raised is None)
+
+    def _early_answers(self) -> list[Any]:
+        return [answer.line() for answer in self._answers.early]
 
     def _clock_changes(self) -> list[Any]:
         """The overlay, for one, pauses from outside any system."""

@@ -1,6 +1,7 @@
 """A game whose state holds every class that Stepframe exports for a game to keep."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,14 @@ void fragment(inout Surface s) { }
 """
 FILTER = "uniform vec3 shade; vec4 effect(vec2 uv) { return vec4(shade, 1.0); }"
 EVENTS = (
-    *(sf.Clicked(1, "go"), sf.ClipEnded(1, "a"), sf.ClipEvent(1, "a", "b"), sf.Quit()),
+    *(
+        sf.Changed(1, "a", 0.5),
+        sf.Dropped(1, None),
+        sf.Clicked(1, "go"),
+        sf.ClipEnded(1, "a"),
+        sf.ClipEvent(1, "a", "b"),
+        sf.Quit(),
+    ),
     *(sf.ContactBegan(1, 2, (0.0, 0.0, 0.0), (0.0, 1.0, 0.0), 3.0), sf.ContactEnded(1, 2)),
     *(sf.TimerFired(1), sf.TriggerEntered(1, 2), sf.TriggerExited(1, 2)),
     *(sf.SaveFailed("a.save", "The disk is full."), sf.PlayerJoined(1), sf.PlayerLeft(1)),
@@ -61,6 +69,9 @@ def scenery(world, folder):
     flag = world.spawn(sf.Transform((2, 1, 0)), sf.Renderable(cloth, live), sf.Animator([slide]))
     world.get(flag, sf.Animator).play(0)
     world.spawn(sf.Transform((0, 3, 0)), sf.Renderable(sf.Mesh.sphere(), shaded), sf.Layers.of(0))
+    for part in (sf.Outlined("red", 3), sf.DrawDistance(90, near=1), sf.LevelsOfDetail(pixels=2)):
+        world.add(root, part)
+    world.add(flag, sf.LevelsOfDetail([(9, sf.Mesh.plane())]))
     world.spawn(sf.Sky(sf.load_panorama(folder / "sky.hdr"), intensity=0.01), sf.Fog())
     world.spawn(sf.Sky(sf.Panorama.gradient("red")), sf.Hidden())
     world.spawn(sf.Transform(), sf.AmbientLight(), sf.DirectionalLight(), sf.PointLight(range=4))
@@ -119,7 +130,17 @@ def hud(world, folder):
     panel = world.spawn(sf.Hud("bottom", stack="row", size=("50%", None)), sf.Panel())
     world.spawn(sf.Button(focused=True), sf.Text("Go", 9, font=fonts), parent=panel)
     world.spawn(sf.Bar(0.5), sf.HudImage(sf.load_texture(folder / "tiles.png")), parent=panel)
+    world.spawn(sf.Slider(), sf.ForSetting("volume"))
+    world.spawn(sf.Hud(), sf.ForKey("jump"))
     world.spawn(sf.Hud("top"), sf.Text("Paused"), sf.LocalMenu(), sf.ForPlayer(0))
+    tiles = sf.load_texture(folder / "tiles.png")
+    world.set_resource(sf.DesignSize(640, 360))
+    theme = sf.Theme(font=fonts, button_image=sf.NineSlice(tiles, 0))
+    box = world.spawn(sf.Hud(size=(90, 60), columns=2), sf.Scroll(offset=(0, 9)), theme)
+    for widget in (sf.Slider(0.5), sf.Checkbox(), sf.Choice(["a"]), sf.TextField("b")):
+        world.spawn(widget, parent=box)
+    spans = [sf.Span("c", "gold", weight="bold"), sf.Span(icon=tiles)]
+    world.spawn(sf.ItemSlot("d", accepts=["d"]), sf.Text(spans=spans), sf.Tooltip("e"), sf.Pin())
 
 
 def shelf(world, folder):
@@ -129,6 +150,8 @@ def shelf(world, folder):
     skin = sf.NodeSkin((0,), np.eye(4, dtype=np.float32)[None])
     node = sf.Node("lid", primitives=(sf.Primitive(sf.Mesh.cube(), sf.Material()),), skin=skin)
     world.spawn(Shelf([node, sf.make_model([node]), hits]))
+    saved = datetime(2025, 1, 2, 3, 4, tzinfo=UTC)
+    world.spawn(Shelf([world.settings, sf.SaveSlot("quick", "Cave", saved, 1.5, None)]))
     status = sf.LoadStatus(True, ("a.png is missing.",), 1, False)
     world.spawn(Shelf([world.input.player(0), status, sf.MouseAim(), sf.MouseLook(0.1)]))
 

@@ -83,6 +83,14 @@ def test_peers_join_late_watch_and_leave():
     ]
 
 
+def test_a_game_for_more_than_eight_players_can_go_online():
+    match = testing.Match(tag(players=20), 2, latency=0)
+    match.advance(0.05)
+
+    agreed(match)
+    assert match.peers[1].world.players == (0, 1)
+
+
 def test_a_late_joiner_is_told_what_the_host_cannot_save():
     match = testing.Match(tag(types=[Visits]), 1, latency=0)
     match.advance(0.1)
@@ -132,6 +140,18 @@ def test_a_desync_with_a_cause_that_does_not_repeat_is_found_by_settle():
 
     agreed(match)
     assert not world.exists(extra)
+
+
+def test_no_rollback_undoes_an_edit_to_a_settled_world():
+    match = testing.Match(tag(), 2)
+    match.advance(0.05)
+    tick, _ = agreed(match)
+    runner_of(match.peers[1].world, 1).luck = 0.5
+    match.peers[0].input.press("d")
+
+    with pytest.raises(sf.Error, match=rf"tick {tick + 1}: entity 2 .*Runner.luck is 0.0 on the"):
+        match.advance(1)
+    assert match.peers[1].rollbacks
 
 
 def test_a_desync_is_explained_in_a_game_that_cannot_be_saved():
@@ -297,6 +317,7 @@ def test_the_figures_show_the_ping_the_rollbacks_and_the_bytes():
     [
         ({"peers": 5}, r"Game\(players=5\)"),
         ({"peers": 0}, "number of peers"),
+        ({"peers": 9, "game": tag(players=9)}, "number of peers.* 8"),
         ({"peers": 2, "latency": -1}, "latency"),
         ({"peers": 2, "loss": 1}, "loss"),
         ({"peers": 2, "jitter": float("nan")}, "jitter"),
