@@ -140,7 +140,7 @@ def among_many(title, workload):
 
 
 def reaching(title, repeat, limit):
-    run = unseen("reaching_alone", repeat, "agents", frames=10)
+    run = unseen("reaching_alone", repeat, "agents", frames=5)
     peers = {"panda_bullet": "Panda3D's Bullet", "mujoco_agent": "MuJoCo"}
     against = (Row("", run, None, name, run._replace(script=each)) for each, name in peers.items())
     return [Row(title, run, limit), *against]
