@@ -31,7 +31,7 @@ def enter_spheres(origin: Doubles, step: Doubles, spheres: Array) -> Doubles:
     return np.where(room >= 0, middle - np.sqrt(np.abs(room) / squared), np.inf)
 
 
-def billboard_axes(kind: str, matrix: Doubles, view: Doubles) -> Doubles:
+def billboard_axes(kind: str, matrix: Doubles, view: Doubles, is_upside_down: bool) -> Doubles:
     """What mesh_vertex.glsl puts in the place of a matrix's first three columns."""
     axes = view[:3, :3].T
     linear = matrix[:, :3]
@@ -43,6 +43,7 @@ def billboard_axes(kind: str, matrix: Doubles, view: Doubles) -> Doubles:
         axes = np.array([(x / length, 0, -z / length), (0, 1, 0), (z / length, 0, x / length)])
     scale: Doubles = np.linalg.norm(linear, axis=0)
     scale[0] *= -1 if np.linalg.det(linear) < 0 else 1
+    scale[:2] *= -1 if is_upside_down else 1
     return axes * scale
 
 

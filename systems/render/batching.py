@@ -13,6 +13,7 @@ from stepframe.engine.kernels.views import RUN_WIDTH, pack_instances, pack_style
 from stepframe.engine.render.commands import Batch
 from stepframe.engine.render.extras import Extra, spliced
 from stepframe.engine.render.frame import Frame
+from stepframe.systems.render.billboards import UPSIDE_DOWN, are_upside_down
 from stepframe.systems.render.detail import Levels
 from stepframe.systems.render.motion import MotionHistory
 from stepframe.systems.render.scene import Scene
@@ -139,6 +140,15 @@ class Instances:
         self._moving = self._count
         return self._previous[first : self._count]
 
+    def _mark_upside_down(self, picked: Ints, runs: Ints, first: int) -> None:
+        """`picked` has the items of the instances from row `first` on."""
+        scene = self._scene
+        kinds, _, _, lengths, _ = runs.T
+        places = np.flatnonzero(scene.catalog.is_billboard[kinds].repeat(lengths))
+        places = places[are_upside_down(scene.store, scene.items.anchors[picked[places]])]
+        joints = self._as_records["joint"][first:]
+        joints[places[joints[places] < 0]] = UPSIDE_DOWN
+
     def _pack(self, picked: Ints, tiles: Ints, batch_of: Ints, states: Bytes) -> list[Batch]:
         scene = self._scene
         items = scene.items
@@ -156,6 +166,8 @@ class Instances:
             matrices, packable, palettes, by_kind, picked, tiles, out, self._runs
         )
         runs = self._runs[:count]
+        if scene.catalog.any_billboards:
+            self._mark_upside_down(picked, runs, first)
         if self.tint:
             self._styles = grown(self._styles, self._count)
             if pack_styles(*self.tint, picked, runs, self._styles[first:]):

@@ -21,6 +21,7 @@ from stepframe.engine.render import rays
 from stepframe.engine.render.commands import Area
 from stepframe.engine.world.world import World
 from stepframe.systems.render import cameras
+from stepframe.systems.render.billboards import are_upside_down
 from stepframe.systems.render.cameras import Shot
 from stepframe.systems.render.detail import within_draw_distance
 from stepframe.systems.render.render_list import build_scene
@@ -153,8 +154,9 @@ class _Picker:
         scene, items = self.scene, self.scene.items
         renderable = scene.catalog.shared[items.kinds[i]]
         matrix = scene.composer.arrays.matrices[items.anchors[i]].reshape(3, 4).astype(np.float64)
-        if renderable.material.billboard:
-            matrix[:, :3] = rays.billboard_axes(renderable.material.billboard, matrix, shot.view)
+        if kind := renderable.material.billboard:
+            is_flipped = not items.skins[i] and are_upside_down(scene.store, items.anchors[[i]])[0]
+            matrix[:, :3] = rays.billboard_axes(kind, matrix, shot.view, is_flipped)
         weights = scene.weights[items.morphs[i] :, 0] if items.morphs[i] >= 0 else None
         palette = scene.palettes.matrices(items.skins[i]) if items.skins[i] else None
         points = renderable.mesh._deformed(weights, palette)

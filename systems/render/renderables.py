@@ -44,6 +44,9 @@ class Catalog:
         """The renderables that cast shadows, with those that share a batch together."""
         self.shaped_casters: list[int] = []
         """Those of them whose material changes the shape of the shadow."""
+        self.is_billboard: Bools = np.zeros(1, np.bool_)
+        """Whether it turns to the camera and ignores its own rotation."""
+        self.any_billboards = False
         self.is_empty: Bools = np.zeros(1, np.bool_)
         """Whether the mesh has nothing to draw. Scenes leave such items out."""
         self.empty_version = 0
@@ -72,6 +75,7 @@ class Catalog:
             self._keys = grown(self._keys, count)
             self._reaches = grown(self._reaches, count)
             self.is_empty = grown(self.is_empty, count)
+            self.is_billboard = grown(self.is_billboard, count)
             spheres, spans, details = self.shapes
             self.shapes = Shapes(grown(spheres, count), grown(spans, count), details)
             for number, renderable in changes:
@@ -117,6 +121,7 @@ class Catalog:
         shaping = hash(material) if material._shapes_shadow else 0
         self._keys[number] = *stage, hash(material), id(mesh), casts, shaping
         self._reaches[number] = material.shader.reach if material.shader else 0
+        self.is_billboard[number] = material.billboard in ("facing", "upright")
         self._bound(number, renderable)
         joints, targets = len(mesh._joint_spheres), len(mesh._morph_reach)
         if joints + targets:
@@ -142,6 +147,7 @@ class Catalog:
         self.rank_of = np.zeros_like(self.numbers)
         self.rank_of[ranked] = np.arange(len(ranked))
         self.reach = float(self._reaches[numbers].max(initial=0))
+        self.any_billboards = bool(self.is_billboard[numbers].any())
         self._group_blended(ranked, keys[ranks])
         self._group_casters(numbers, keys, meshes)
 

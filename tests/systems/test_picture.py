@@ -7,7 +7,7 @@ import pytest
 
 import stepframe as sf
 from support.pictures import linear, looking, put, shows
-from support.scenes import BLUE, GREEN, RED, WHITE, at, drawn, front_camera, quad
+from support.scenes import BLUE, CORNERS, GREEN, RED, WHITE, at, drawn, front_camera, quad
 
 ACROSS = np.arange(64) - 31.5
 DISC = np.where(np.hypot(ACROSS, ACROSS[:, None])[..., None] < 24, 255, np.zeros(4, np.uint8))
@@ -302,3 +302,28 @@ def test_a_negative_scale_mirrors_a_billboard_sprite(world, renderer, facing, ow
     picture = drawn(renderer, world)
 
     assert [at(picture, x, 1) for x in (-1, 1)] == colors
+
+
+@pytest.mark.parametrize("billboard", ["facing", "upright"])
+@pytest.mark.parametrize(
+    ("own", "parents", "corner"),
+    [
+        ((-1, 1, 1), 1, (-1, 1)),
+        ((1, -1, 1), 1, (1, -1)),
+        ((-1, -1, 1), 1, (-1, -1)),
+        (1, (1, -1, 1), (1, -1)),
+        ((1, -1, 1), (1, -1, 1), (1, 1)),
+    ],
+)
+def test_a_negative_scale_flips_a_billboard_mesh(world, renderer, billboard, own, parents, corner):
+    front_camera(world)
+    put(world, "blue", z=-5, size=20)
+    top_right = sf.Mesh(CORNERS + np.array([1, 1, 0]), [0, 1, 2, 0, 2, 3])
+    red = sf.Material("red", unlit=True, billboard=billboard)
+    board = put(world, red, mesh=top_right, size=own, rotation=sf.Quat.from_euler(1, 2, 3))
+    world.set_parent(board, world.spawn(sf.Transform(scale=parents)))
+
+    picture = drawn(renderer, world)
+
+    assert [(x, y) for x in (-1, 1) for y in (-1, 1) if at(picture, x, y) == RED] == [corner]
+    assert sf.entity_at(world, (32 + 8 * corner[0], 32 - 8 * corner[1]), (64, 64)) == board

@@ -34,6 +34,8 @@ uniform samplerBuffer previous_rows;
 uniform isamplerBuffer previous_ints;  // The same memory.
 uniform int first_instance;
 
+const int UPSIDE_DOWN = -2;  // The first joint of a billboard with a negative Y scale and no skin.
+
 mat3x4 fetch_matrix(samplerBuffer rows, int at) {
     return mat3x4(texelFetch(rows, at), texelFetch(rows, at + 1), texelFetch(rows, at + 2));
 }
@@ -55,8 +57,10 @@ mat3x4 turned_to_camera(mat3x4 placement) {
     axes = mat3(right, vec3(0.0, 1.0, 0.0), vec3(-right.z, 0.0, right.x));
 #endif
 #if BILLBOARD != 3
-    float wide = length(linear[0]) * (determinant(linear) < 0.0 ? -1.0 : 1.0);
-    linear = mat3(wide, 0.0, 0.0, 0.0, length(linear[1]), 0.0, 0.0, 0.0, length(linear[2]));
+    float y_sign = in_instance.y == UPSIDE_DOWN ? -1.0 : 1.0;
+    float x_sign = determinant(linear) < 0.0 ? -y_sign : y_sign;  // So its winding is kept.
+    float wide = x_sign * length(linear[0]), high = y_sign * length(linear[1]);
+    linear = mat3(wide, 0.0, 0.0, 0.0, high, 0.0, 0.0, 0.0, length(linear[2]));
 #endif
     mat3 rows = transpose(axes * linear);
     return mat3x4(rows[0], placement[0].w, rows[1], placement[1].w, rows[2], placement[2].w);
