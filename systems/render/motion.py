@@ -18,8 +18,8 @@ class MotionHistory:
         self._trail = Trail(np.zeros((0, 12), np.float32), np.zeros((0, KEY_WIDTH), np.int64), 0, 0)
         self._stamp = 0
         """Of this frame's pass over the poses."""
-        self._cameras: dict[tuple[int, int], Doubles] = {}
-        self._earlier_cameras: dict[tuple[int, int], Doubles] = {}
+        self._cameras: dict[tuple[int, ...], Doubles] = {}
+        self._earlier_cameras: dict[tuple[int, ...], Doubles] = {}
         self._ages: dict[int, int] = {}
         self._earlier_ages: dict[int, int] = {}
 
@@ -48,9 +48,12 @@ class MotionHistory:
         self._ages[shot.entity] = 0 if is_cut else self._earlier_ages.get(shot.entity, -1) + 1
         return self._ages[shot.entity]
 
-    def previous_to_clip(self, shot: Shot, number: int, to_clip: Doubles) -> Doubles:
-        """`number` tells a camera's passes apart."""
-        self._cameras[shot.entity, number] = to_clip
+    def previous_to_clip(
+        self, shot: Shot, number: int, size: tuple[int, int], to_clip: Doubles
+    ) -> Doubles:
+        """`number` tells a camera's passes apart. A viewport of a new `size` starts afresh."""
+        key = shot.entity, number, *size
+        self._cameras[key] = to_clip
         if shot.snapped > self._trail.since:
             return to_clip
-        return self._earlier_cameras.get((shot.entity, number), to_clip)
+        return self._earlier_cameras.get(key, to_clip)

@@ -44,6 +44,8 @@ class ViewBlocks:
         self._to_clip = np.zeros((4, 4))
         self._motion: MotionHistory | None = None
         self._seconds = 0.0
+        self._size = 0, 0
+        """Of the viewport whose `settings` were made last."""
         self.jitter: tuple[float, float] | None = None
         """How far the blocks that are written next shift clip space."""
 
@@ -65,6 +67,7 @@ class ViewBlocks:
         """
         camera = shot.camera
         area = view.area
+        self._size = area.width, area.height
         self.jitter = (
             self._follow_history(view, shot, backdrop) if camera.temporal_antialiasing else None
         )
@@ -96,7 +99,7 @@ class ViewBlocks:
         write_view(shot.view, shot.projection, margin, self._to_clip, self.planes, block)
         SETTINGS.pack_into(block.data, 4 * blocks.VIEW_SETTINGS, *settings)
         if self._motion:
-            previous = self._motion.previous_to_clip(shot, number, self._to_clip.copy())
+            previous = self._motion.previous_to_clip(shot, number, self._size, self._to_clip.copy())
             if self.jitter:
                 # Both frames are shifted alike, so that motion vectors are free of the jitter.
                 previous = lens.nudged(previous, self.jitter)

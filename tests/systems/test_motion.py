@@ -112,3 +112,13 @@ def test_reading_motion_that_is_not_kept_says_how_to_keep_it(world, renderer):
 
     with pytest.raises(sf.Error, match="motion_vectors=True"):
         renderer.read_motion()
+
+
+def test_a_viewport_that_changes_shape_moves_nothing(world, motion):
+    eye = front_camera(world)
+    rigid(world)[0] = 1
+    motion(world, 1)
+
+    world.get(eye, sf.Camera).viewport = sf.Viewport((0.25, 0, 0.5, 1))
+
+    assert motion(world, 1) == [0, 0]
