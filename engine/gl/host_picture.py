@@ -175,6 +175,7 @@ class GuestRun(Run):
         host = self._host
         if self._shares_depth and host.depth is not None:
             self._shares_depth = False
+            view.outline_occluders = ()  # They lack what the host drew.
             self.switches.suspend()
             self.target.copy_depth().use(Unit.depths)
             host.depth.use(Unit.picture)

@@ -9,13 +9,17 @@ from stepframe.engine.gl.programs import Unit
 from stepframe.engine.gl.site import Site
 from stepframe.engine.gl.state import OVER
 from stepframe.engine.gl.target import plane_of
+from stepframe.engine.render.commands import Batch
 from stepframe.engine.render.frame import PlannedOutline
 
 _EMPTY = (ctypes.c_float * 4)()
 
 
-def draw(site: Site, outlines: Sequence[PlannedOutline]) -> None:
-    """Over the layer's picture. Each costs only the pixels of its own rectangle."""
+def draw(site: Site, outlines: Sequence[PlannedOutline], occluders: Sequence[Batch]) -> None:
+    """Over the layer's picture. Each costs only the pixels of its own rectangle.
+
+    They are hidden by the `occluders`, or if there are none by the layer's own depth.
+    """
     target, ctx = site.target, site.device.ctx
     left, bottom, width, height = site.rect
     # With four texels of the mask to each pixel, the line is smooth.
@@ -24,7 +28,9 @@ def draw(site: Site, outlines: Sequence[PlannedOutline]) -> None:
     )
     mask = target.scratch("outline", (2 * width, 2 * height), components=1)
     rows = target.scratch("outline rows", (width, height), components=2, dtype="f2")
-    if not all(outline.through_walls for outline in outlines):
+    if occluders:
+        _draw_depth(site, occluders)
+    elif not all(outline.through_walls for outline in outlines):
         target.copy_depth().use(Unit.depths)
     plane_of(mask).use(Unit.outline_mask)
     plane_of(rows).use(Unit.outline_rows)
@@ -44,3 +50,13 @@ def draw(site: Site, outlines: Sequence[PlannedOutline]) -> None:
         target.use((left + x, bottom + y, across, up), color_only=True)
         site.programs.cover("outline", bounds=bounds, reach=reach, width=thickness, color=color)
     site.switches.for_screen()
+
+
+def _draw_depth(site: Site, occluders: Sequence[Batch]) -> None:
+    depths = site.target.spare_depth()
+    depths.use()
+    site.device.gl.Viewport(*site.rect)
+    site.switches.for_plain_geometry(depth=True)
+    site.device.gl.clear_depth()
+    site.draw(features.FOR_DEPTHS, occluders)
+    depths.texture.use(Unit.depths)

@@ -142,7 +142,7 @@ class Run:
                 post.bloom(view.bloom)
             if view.outlines:
                 self.streams.bind_pass(view.outlines_at)
-                outlines.draw(self._site(), view.outlines)
+                outlines.draw(self._site(), view.outlines, view.outline_occluders)
             for effect in view.effects:
                 program = self.resources.programs.get("effect", 0, effect.shader)
                 post.effect(program, self.materials[effect])

@@ -194,7 +194,8 @@ class Target:
             self._blit(self._bare[which], raw.COLOR_BUFFER_BIT)
         return plane_of(copy)
 
-    def copy_depth(self) -> moderngl.Texture:
+    def spare_depth(self) -> DepthFramebuffer:
+        """A depth plane with one sample a pixel. `copy_depth` writes over it."""
         self._used.add("depth")
         if self._depth_copy is None:
             plane = self._device.ctx.depth_texture(self.size)
@@ -202,9 +203,13 @@ class Target:
             plane.filter = moderngl.NEAREST, moderngl.NEAREST
             self._device.gl.add_stencil(plane)
             self._depth_copy = DepthFramebuffer(self._device, plane)
-        self._depth_copy.use()
+        return self._depth_copy
+
+    def copy_depth(self) -> moderngl.Texture:
+        copy = self.spare_depth()
+        copy.use()
         self._blit(self.framebuffer, raw.DEPTH_BUFFER_BIT)
-        return self._depth_copy.texture
+        return copy.texture
 
     def texture(self, which: int) -> moderngl.Texture:
         """As `copy`, but the plane itself if it has one sample a pixel."""

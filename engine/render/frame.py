@@ -63,6 +63,8 @@ class View:
     outlines: Sequence[PlannedOutline] = ()
     outlines_at: int = 0
     """The offset of the view block that they are drawn with, which has no jitter."""
+    outline_occluders: Sequence[Batch] = ()
+    """What may hide the outlines, if the layer's own depth has jitter and would shake them."""
     stale_tiles: Sequence[Rect] | None = None
     """The parts of the atlas that its shadow block clears. None if no view keeps any part."""
 

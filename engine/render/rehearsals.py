@@ -73,6 +73,8 @@ def of_outline(look: Look, mesh: Mesh, material: Material, is_styled: bool) -> F
         PlannedOutline((1, 1, 1, 1), 1, through_walls, (0, 0, *SIZE), batches)
         for through_walls in (False, True)
     ]
+    if look.is_temporal and not material._blended:
+        view.outline_occluders = batches
     frame._commands = _layer(view, [])
     return frame
 

@@ -174,6 +174,8 @@ class ViewportPlanner:
         if view.outlines and view.history:
             self._blocks.jitter = None
             view.outlines_at = self._blocks.write(shot, NO_PASS, settings, 0.0)
+            if not shot.camera.passes:
+                view.outline_occluders = self._outlines.occluders(view, shot, extras)
 
     def _warn_if_lit(self, batches: list[Batch]) -> None:
         if not all(batch.material.unlit for batch in batches):

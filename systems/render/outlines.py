@@ -53,11 +53,31 @@ class Outlines:
                     )
         return planned
 
+    def occluders(self, view: View, shot: Shot, extras: Sequence[Extra]) -> list[Batch]:
+        """The solid things that may hide a part of an outline, for a camera with no passes."""
+        rects = [line.rect for line in view.outlines if not line.through_walls]
+        if not rects:
+            return []
+        catalog, items = self._scene.catalog, self._scene.items
+        (visible,) = view._items
+        spheres, planes = items.spheres[visible], _planes_around(np.array(rects), shot, view.area)
+        inside = (spheres[:, :3] @ planes[:, :3].T + planes[:, 3]).min(axis=1)
+        some, levels = self._culler.in_detail(
+            shot, view.area, visible[inside >= -spheres[:, 3] - catalog.reach]
+        )
+        batches = self._instances.pack(some, levels, shot.view, ())
+        batches += (each.batch for each in extras if each.layer_mask & int(shot.camera.layer_mask))
+        return [batch for batch in batches if not batch.material._blended]
+
     def _add_items(self, groups: dict[int, _Group], view: View, shot: Shot) -> None:
         self._outlined.follow(self._scene)
         owners = self._outlined.owners
-        # An item may be in several passes.
-        items = np.unique(np.concatenate([each[owners[each] != 0] for each in view._items]))
+        # An item may be in several passes. One that shows only in a mirror is not where it stands.
+        mirrors = {n for n, each in enumerate(shot.camera.passes) if each.mirror is not None}
+        seen = [each[owners[each] != 0] for n, each in enumerate(view._items) if n not in mirrors]
+        if not seen:
+            return
+        items = np.unique(np.concatenate(seen))
         numbers = self._shared.ids[owners[items]]
         for number in np.unique(numbers).tolist():
             some, levels = self._culler.in_detail(shot, view.area, items[numbers == number])
@@ -74,6 +94,16 @@ class Outlines:
                 matrices = self._instances.matrices(part)
                 radii = np.linalg.norm(matrices[:, :, :2], axis=1).sum(axis=1) / 2
                 groups[number].append(([part], np.column_stack([matrices[:, :, 3], radii])))
+
+
+def _planes_around(rects: Array, shot: Shot, area: Area) -> Array:
+    """(4, 4): the unit planes, facing inwards, of the part of the view that holds all `rects`."""
+    half = np.array([[area.width], [area.height]]) / 2
+    low = rects[:, :2].min(axis=0)[:, None] / half - 1
+    high = (rects[:, :2] + rects[:, 2:]).max(axis=0)[:, None] / half - 1
+    to_clip = shot.projection @ shot.view
+    planes = np.vstack([to_clip[:2] - low * to_clip[3], high * to_clip[3] - to_clip[:2]])
+    return np.asarray(planes / np.linalg.norm(planes[:, :3], axis=1, keepdims=True))
 
 
 def _covered(

@@ -126,6 +126,28 @@ def test_temporal_antialiasing_neither_shakes_it_nor_opens_holes_in_it(world, re
     assert all(np.array_equal(line, lines[0]) for line in lines)
 
 
+@pytest.mark.parametrize("rect", [(0, 0, 1, 1), (0.25, 0.125, 0.75, 0.75)])
+def test_temporal_antialiasing_does_not_shake_it_along_what_hides_it(world, renderer, rect):
+    eye = front_camera(world, orthographic_height=None, viewport=sf.Viewport(rect))
+    put(world, "red", 1, 0, 0, LINE, size=4)
+    put(world, "blue", -1.5, 0, 2, size=5, rotation=sf.Quat.from_euler(z=0.2))
+    plain = drawn(renderer, world)[..., 1]
+    world.get(eye, sf.Camera).temporal_antialiasing = True
+
+    assert all(np.array_equal(drawn(renderer, world)[..., 1], plain) for _ in range(4))
+
+
+def test_what_shows_only_in_a_mirror_has_none_where_it_stands(world, renderer):
+    front_camera(world, passes=[sf.Pass(2, mirror=((0, 0, 0), (0, 1, 0))), sf.Pass(1)])
+    put(world, "red", -2, 2, 0, LINE, sf.Layers(2))
+    put(world, "red", 2, 2, 0, LINE)
+
+    picture = drawn(renderer, world)
+
+    assert at(picture, -2, -2) == RED
+    assert [has(half, GREEN).any() for half in np.hsplit(picture, 2)] == [False, True]
+
+
 def test_a_floor_that_runs_behind_the_camera_has_one(world, renderer):
     front_camera(world, orthographic_height=None)
     floor = put(world, "red", 0, -1, 0, mesh=sf.Mesh.plane(), size=(2, 1, 40))
