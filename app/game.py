@@ -168,6 +168,22 @@ class Game:
         """The systems of a step and of a frame in their order, as a table to print."""
         return self._assemble()[0].table()
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy is assembled again. esper's handlers are weak, so its processors' go as a list."""
+        systems = [slot.system for slot in (*self._assemble()[1].step, *self._assemble()[1].frame)]
+        own = [
+            (name, handler)
+            for name, references in self._handlers.items()
+            for handler in (each() for each in references)
+            if any(getattr(handler, "__self__", None) is system for system in systems)
+        ]
+        return vars(self) | {"_assembled": None, "_handlers": own}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _handlers=esper.event_registry)
+        for name, handler in state["_handlers"]:
+            esper.set_handler(name, handler)
+
     def _assemble(self) -> tuple[Assembly, Blueprint]:
         """Again only if one of the game's attributes has been given another value."""
         lists = {"fixed": tuple(self.fixed), "late": tuple(self.late), "frame": tuple(self.frame)}

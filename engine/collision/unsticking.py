@@ -15,6 +15,7 @@ from stepframe.engine.collision.capsule import (
     SLOP,
     cast_capsule,
     go,
+    is_underfoot,
     look,
     look_around,
     set_size,
@@ -93,7 +94,7 @@ def _deepest(scene: int, only_fixed: bool) -> tuple[float, Vector]:
     worst = 0.0, ZERO
     for i in range(look_around(scene, low, high)):
         solid = parts.gathered(scene)[i]
-        if not meets(solid, low, high):
+        if not meets(solid, low, high) or is_underfoot(solid, feet):
             continue
         other = parts.items(scene)[solid.item]
         if other.role & parts.WALKS or (only_fixed and other.motion != parts.FIXED):
