@@ -128,7 +128,7 @@ def test_a_cameras_effects_outlines_and_levels_are_warmed_too(fresh, made, world
         world.spawn(sf.Transform(), ball, line, sf.LevelsOfDetail())
     fresh.draw(world)
 
-    assert fresh.stats.draw_calls == 4
+    assert fresh.stats.draw_calls == 5  # The picture, two depth passes and two masks.
     assert "program" not in made
 
 
