@@ -29,6 +29,7 @@ def test_a_new_game_takes_a_speed_a_shader_and_a_texture_and_is_mended(launch, d
     edit(script, "SPEED = 6", "SPEED = 0.06")
     edit(script, "(-FIELD, FIELD)\n", "(-FIELD, FIELD)\n" + REPORT)
     edit(script, "shadows=True", "shadows=False")
+    edit(script, '"agx"', '"neutral"')  # AgX would pale the pure colours that are looked for.
     game = launch("--watch", "--size", "320x240", script=[script], on=display)
     game.until()
     window = display.window("Coins")
