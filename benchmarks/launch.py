@@ -1,7 +1,6 @@
 """From starting Python to a small game's first frame in a window. It needs a display."""
 
 import os
-import signal
 import subprocess
 import sys
 import tempfile
@@ -44,7 +43,7 @@ def launch_cold_progress(_):
             with subprocess.Popen([sys.executable, GAME], env=env, stderr=subprocess.PIPE) as game:
                 next(line for line in game.stderr if b"Compiling" in line)
                 seconds = time.perf_counter() - began
-                game.send_signal(signal.SIGINT)
+                game.terminate()  # A background job would ignore Ctrl-C.
         return seconds
 
     return frame, lambda _: {}
