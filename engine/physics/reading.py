@@ -17,6 +17,10 @@ from stepframe.engine.physics.ledger import MOTION, POSITION, ROTATION
 _HEADER = 8  # The bytes that start each of rapier's `to_bytes`.
 _FEW = 100  # Up to this many bodies are serialised even if they all sleep.
 
+# glibc gives freed memory back to the system, beyond twice the largest block that it has freed. A
+# serialised set grows past that, so its pages would fault in every step. This block is not touched.
+np.empty(4 << 20, np.uint8)
+
 
 class _Layout(NamedTuple):
     """Offsets and lengths in a serialised body, in bytes."""
