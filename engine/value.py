@@ -57,6 +57,11 @@ class Value(Immutable):
     def _freeze(self, **fields: Any) -> None:
         self.__dict__.update(fields, _fields=fields, _hash=hash(tuple(fields.values())))
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """For pickle. Strings and assets have other hashes in another process."""
+        self.__dict__.update(state)
+        self._freeze(**state["_fields"])
+
     def replace(self, **changes: Any) -> Self:
         """A new one with some arguments changed."""
         return type(self)(**self._fields | changes)

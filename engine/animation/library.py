@@ -58,6 +58,10 @@ class Library(Value):
 
     __hash__ = Value.__hash__
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Its hash stays its shelf's, which is pickled with it."""
+        self.__dict__.update(state)
+
     def _saved_arguments(self) -> dict[str, Any]:
         """All that `Rebinding` needs to tell what an animator's indices meant at this save."""
         writer = ClipWriter()

@@ -1,3 +1,8 @@
+import os
+import pickle
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -60,3 +65,11 @@ def test_textures_are_equal_if_they_share_an_image_and_options():
 def test_a_wrong_argument_is_named(make, said):
     with pytest.raises((BadValueError, BadTypeError), match=said):
         make()
+
+
+def test_one_that_another_process_pickled_has_the_hash_of_its_equal():
+    script = "import pickle, stepframe as sf; print(pickle.dumps(sf.Material('red')).hex())"
+    env = os.environ | {"PYTHONHASHSEED": "random"}
+    printed = subprocess.check_output([sys.executable, "-c", script], env=env, text=True)
+
+    assert pickle.loads(bytes.fromhex(printed)) in {Material("red")}
