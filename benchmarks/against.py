@@ -15,7 +15,7 @@ import sys
 from statistics import median
 
 from compare import HERE, NULL_DRIVER, display
-from targets import GROUPS
+from targets import GROUPS, Run
 
 TURN = 10  # Frames.
 UNLISTED = {"emitters": 200, "sprites": 10_000, "hud": 100, "counter": 1}
@@ -24,7 +24,7 @@ UNLISTED = {"emitters": 200, "sprites": 10_000, "hud": 100, "counter": 1}
 def our_runs(names):
     listed = [run for rows in GROUPS.values() for row in rows for run in row.runs]
     runs = [run for run in listed if run.script in ("ours", "arena", "steps", "bulk")]
-    runs += [runs[0]._replace(workload=name, n=n) for name, n in UNLISTED.items()]
+    runs += [Run("ours", name, n) for name, n in UNLISTED.items()]
     distinct = {(run.script, run.workload, run.n): run for run in runs}
     return [run for run in distinct.values() if not names or run.workload in names]
 
