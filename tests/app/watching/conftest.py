@@ -1,4 +1,5 @@
 import gc
+import itertools
 import os
 import sys
 from pathlib import Path
@@ -13,6 +14,7 @@ from stepframe.watching import Project, Watch, polling, program, watch
 PRELUDE = (
     "import enum, functools, esper, stepframe as sf; from dataclasses import dataclass, field\n"
 )
+SECONDS = itertools.count(10**9)
 
 
 class WindowOpened(BaseException):
@@ -30,10 +32,9 @@ class Edited:
         path = self.folder / name
         if isinstance(text, str):
             text = (PRELUDE * name.endswith(".py") + dedent(text).lstrip("\n")).encode()
-        before = path.stat().st_mtime_ns if path.exists() else 10**18
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(text)
-        os.utime(path, ns=(before + 10**9,) * 2)  # Two writes may fall in one tick of the clock.
+        os.utime(path, (next(SECONDS),) * 2)  # Two writes may fall in one tick of the clock.
 
     def start(self, script, **modules):
         for name, text in {"game": script, **modules}.items():
