@@ -47,7 +47,6 @@ def pack(**values: int) -> int:
     return sum(value << _SHIFTS[name] for name, value in values.items())
 
 
-HAS_TANGENTS = pack(HAS_TANGENTS=1)
 WALLS_IN_TURN = pack(WALLS_IN_TURN=1)
 """An instance is drawn twice over: its back faces, and then its front faces."""
 STYLED = pack(STYLED=1)

@@ -1,6 +1,5 @@
 """Draws a frame's HUD batches over the finished picture, with one instanced call each."""
 
-from importlib.resources import files
 from typing import Any, NamedTuple
 
 import moderngl
@@ -12,6 +11,7 @@ from stepframe.engine.gl.device import Device
 from stepframe.engine.gl.images import Form
 from stepframe.engine.gl.lifetime import Copies
 from stepframe.engine.gl.materials import Materials
+from stepframe.engine.gl.programs import shader_source
 from stepframe.engine.kernels import sketches
 from stepframe.engine.kernels.sketches import IMAGES_PER_BATCH
 from stepframe.engine.render.commands import HudBatch
@@ -24,7 +24,7 @@ _PATCHED_FROM = 1 << 17
 
 
 def _source(stage: str, images: int) -> str:
-    text = files("stepframe.engine.gl").joinpath("shaders", f"hud_{stage}.glsl").read_text("utf-8")
+    text = shader_source(f"hud_{stage}.glsl")
     kinds = {name: getattr(sketches, name) for name in ("BOX", "GLYPH", "LINE", "FIRST_IMAGE")}
     defines = (f"#define {name} {value}\n" for name, value in (kinds | {"IMAGES": images}).items())
     # GLSL 3.30 indexes samplers by constants only.

@@ -62,9 +62,10 @@ GAME_UNITS = range(len(Unit), len(Unit) + MAX_TEXTURES)
 
 
 @cache
-def _source(name: str) -> str:
+def shader_source(name: str) -> str:
+    """A file of `shaders`, with those that it includes."""
     text = files("stepframe.engine.gl").joinpath("shaders", name).read_text("utf-8")
-    return re.sub(r'#include "(.+)"', lambda match: _source(match[1]), text)
+    return re.sub(r'#include "(.+)"', lambda match: shader_source(match[1]), text)
 
 
 def _stage(name: str, bits: int, shader: Shader | None, hook: str) -> str:
@@ -72,7 +73,7 @@ def _stage(name: str, bits: int, shader: Shader | None, hook: str) -> str:
     defines = _CONSTANTS | features.defines(bits) | {"HOOKED": hooked, hook.upper(): 1}
     header = "#version 330 core\n" + "".join(f"#define {n} {v:d}\n" for n, v in defines.items())
     own = f"#line {_GAME_LINES}\n{shader._code_for(hook)}\n#line 1" if shader and hooked else ""
-    return header + _source(name).replace("#pragma hook", own)
+    return header + shader_source(name).replace("#pragma hook", own)
 
 
 def _explain(log: str, fragment: str, shader: Shader | None) -> Error:

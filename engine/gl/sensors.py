@@ -8,7 +8,6 @@ import ctypes
 import math
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from importlib.resources import files
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -23,7 +22,7 @@ from stepframe.engine.gl.context import claim_driver, offscreen_context
 from stepframe.engine.gl.device import BufferTexture, Device
 from stepframe.engine.gl.lifetime import Copies
 from stepframe.engine.gl.materials import Materials
-from stepframe.engine.gl.programs import Unit
+from stepframe.engine.gl.programs import Unit, shader_source
 from stepframe.engine.render.sensed import SHEET_SIDE, Batch, SensedScene, Sheet
 
 _MAPS = {"color_map": "texture", "emissive_map": "emissive_texture"}
@@ -240,10 +239,8 @@ class _Drawer:
         if key not in self._programs:
             header = "#version 330 core\n"
             header += "".join(f"#define {name} {value:d}\n" for name, value in defines.items())
-            folder = files("stepframe.engine.gl") / "shaders"
             vertex, fragment = (
-                header + (folder / f"sensor_{stage}.glsl").read_text("utf-8")
-                for stage in ("vertex", "fragment")
+                header + shader_source(f"sensor_{stage}.glsl") for stage in ("vertex", "fragment")
             )
             program: Any = self._ctx.program(vertex, fragment)
             self._programs[key] = program

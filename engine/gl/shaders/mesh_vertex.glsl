@@ -36,15 +36,7 @@ uniform int first_instance;
 
 const int UPSIDE_DOWN = -2;  // The first joint of a billboard with a negative Y scale and no skin.
 
-mat3x4 fetch_matrix(samplerBuffer rows, int at) {
-    return mat3x4(texelFetch(rows, at), texelFetch(rows, at + 1), texelFetch(rows, at + 2));
-}
-
-mat3x4 blend_joints(int first, ivec4 joints, vec4 weights) {
-    ivec4 at = 3 * (first + joints);
-    return weights.x * fetch_matrix(palette, at.x) + weights.y * fetch_matrix(palette, at.y)
-         + weights.z * fetch_matrix(palette, at.z) + weights.w * fetch_matrix(palette, at.w);
-}
+#include "joints.glsl"
 
 // 1 faces the camera, 2 stays upright, and 3 takes its rotation in the camera's space.
 mat3x4 turned_to_camera(mat3x4 placement) {

@@ -32,15 +32,7 @@ vec4 item_texel(int item, int at) {
     return intBitsToFloat(texelFetch(items, 5 * item + at));
 }
 
-mat3x4 skin_by(int first, ivec4 joints, vec4 weights) {
-    mat3x4 sum = mat3x4(0.0);
-    for (int i = 0; i < 4; i++) {
-        for (int row = 0; row < 3; row++) {
-            sum[row] += weights[i] * texelFetch(palette, 3 * (first + joints[i]) + row);
-        }
-    }
-    return sum;
-}
+#include "joints.glsl"
 
 // `axes` are the view's. The kinds of billboard are numbered as in mesh_vertex.glsl.
 mat3x4 as_billboard(mat3x4 model, mat3 axes) {
@@ -96,9 +88,9 @@ void main() {
 #endif
 #if INFLUENCES
     if (first_joint >= 0) {
-        mat3x4 skin = skin_by(first_joint, in_joints0, in_weights0);
+        mat3x4 skin = blend_joints(first_joint, in_joints0, in_weights0);
 #if INFLUENCES > 4
-        skin += skin_by(first_joint, in_joints1, in_weights1);
+        skin += blend_joints(first_joint, in_joints1, in_weights1);
 #endif
         model = mat4(skin) * model;
     }
