@@ -2,7 +2,6 @@
 
 import argparse
 import ctypes
-import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ from typing import Any
 
 import moderngl_window
 
+from stepframe.display import has_display as has_display
 from stepframe.engine.errors import BadTypeError, BadValueError, PlatformError
 from stepframe.engine.gl.context import claim_driver, no_opengl
 from stepframe.host.first_start import prepare_kernels
@@ -19,11 +19,6 @@ from stepframe.host.glfw_library import import_glfw
 from stepframe.host.playable import Playable
 from stepframe.host.window import LONGEST_SIDE, GameWindow, config_for
 from stepframe.reporting import one_line_errors
-
-
-def has_display() -> bool:
-    on_x = sys.platform not in ("win32", "darwin")
-    return not on_x or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
 
 
 def run(game: Playable, args: Sequence[str] | None) -> None:

@@ -1,10 +1,9 @@
 """Gymnasium's render modes: pictures as arrays, or in a window at the game's own pace."""
 
-import os
-import sys
 from time import perf_counter, sleep
 from typing import Any
 
+from stepframe.display import has_display
 from stepframe.engine.arrays import Bytes
 from stepframe.engine.world.world import World
 from stepframe.systems.render.renderer import Renderer
@@ -16,8 +15,7 @@ _MOST_LAG = 0.1
 
 def usable_modes() -> list[str]:
     """Gymnasium's checker tries every mode that is listed, also on a server with no screen."""
-    screens = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
-    return list(MODES) if screens or sys.platform in ("win32", "darwin") else ["rgb_array"]
+    return list(MODES) if has_display() else ["rgb_array"]
 
 
 class Screen:
