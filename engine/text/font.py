@@ -107,3 +107,8 @@ def default_font(weight: str = "regular", italic: bool = False) -> Font:
 
     name = "SourceSansPro" + WEIGHTS[weight] + "It" * italic
     return load_font(font_source_sans_pro.font_files_ttf[name])
+
+
+def as_fonts(given: Font | Iterable[Font] | None) -> tuple[Font, ...]:
+    """What a `font` field holds, which is one, several or none."""
+    return (given,) if isinstance(given, Font) else tuple(given or ())

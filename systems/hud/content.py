@@ -19,7 +19,7 @@ from stepframe.components.hud.fields import Pair, region_in
 from stepframe.components.hud.looks import PLAIN
 from stepframe.engine.kernels.boxes import GIVEN
 from stepframe.engine.text.canvas import Accent, Lettering
-from stepframe.engine.text.font import Font, default_font
+from stepframe.engine.text.font import Font, as_fonts, default_font
 from stepframe.engine.text.shaping import Stretch
 from stepframe.systems.hud.element import Element, themed
 
@@ -48,8 +48,7 @@ def text_size(element: Element) -> float:
 
 
 def fonts_of(element: Element) -> tuple[Font, ...]:
-    font = text_of(element).font or element.theme.font
-    return (font,) if isinstance(font, Font) else tuple(font or ())
+    return as_fonts(text_of(element).font or element.theme.font)
 
 
 def tick_box(element: Element) -> float:

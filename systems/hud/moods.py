@@ -8,7 +8,7 @@ from stepframe.components.hud import Button, ItemSlot, Tooltip
 from stepframe.components.hud.fields import Pair
 from stepframe.components.hud.looks import PLAIN
 from stepframe.engine.text.canvas import WHITE, Canvas, Lettering, Rect
-from stepframe.engine.text.font import Font
+from stepframe.engine.text.font import as_fonts
 from stepframe.engine.world.world import World
 from stepframe.systems.hud.drawing import Mood, draw_content, frame
 from stepframe.systems.hud.element import Element, themed
@@ -106,7 +106,7 @@ def due_tooltip(world: World, layout: Layout) -> Element | None:
 def draw_tooltip(canvas: Canvas, element: Element, pointer: Pair | None) -> None:
     """Under its element, or over it if there is no room, and never off the window."""
     theme, rect, (across, down) = element.theme, element.rect, _TIP_PADDING
-    fonts = (theme.font,) if isinstance(theme.font, Font) else theme.font or ()
+    fonts = as_fonts(theme.font)
     wrap = min(_TIP_WIDTH, canvas.size[0]) - 2 * across
     size = theme.text_size * _TIP_SIZE
     label = Lettering(element.parts[Tooltip].text, size, theme.text_color, fonts, wrap)

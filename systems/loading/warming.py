@@ -27,7 +27,7 @@ from stepframe.engine.render import rehearsals
 from stepframe.engine.render.quads import QuadMaterials, quad_batch
 from stepframe.engine.render.sheet import Sheet
 from stepframe.engine.text.canvas import Lettering, Rect
-from stepframe.engine.text.font import Font
+from stepframe.engine.text.font import as_fonts
 from stepframe.engine.world.world import World
 from stepframe.systems.hud.layout import scale_of
 from stepframe.systems.hud.painter import fit
@@ -202,7 +202,7 @@ def _sprites(texture: Texture, stage: Stage) -> Work:
 
 
 def _lettering(text: Text) -> Lettering:
-    fonts = (text.font,) if isinstance(text.font, Font) else tuple(text.font or ())
+    fonts = as_fonts(text.font)
     return Lettering(text.text, text.size, _WHITE, fonts, outline=text.outline)
 
 
