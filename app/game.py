@@ -170,7 +170,8 @@ class Game:
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy is assembled again. esper's handlers are weak, so its processors' go as a list."""
-        systems = [slot.system for slot in (*self._assemble()[1].step, *self._assemble()[1].frame)]
+        blueprint = self._assemble()[1]
+        systems = [slot.system for slot in (*blueprint.step, *blueprint.frame)]
         own = [
             (name, handler)
             for name, references in self._handlers.items()
