@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property, lru_cache
 from typing import Any, Literal
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -241,12 +242,18 @@ class Mesh(Immutable):
 _LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 
 
+_living_shapes: WeakValueDictionary[tuple[object, ...], Mesh] = WeakValueDictionary()
+
+
 @lru_cache(maxsize=256)
 def _shape(make: Callable[..., shapes.Shape], *sizes: float) -> Mesh:
+    """The same mesh for as long as anything holds it. The cache holds the latest ones."""
+    if (living := _living_shapes.get((make, *sizes))) is not None:
+        return living
     shape = make(*sizes)
     mesh = Mesh(shape.positions, shape.indices, normals=shape.normals, uvs=shape.uvs)
     mesh.__dict__["_is_stock"] = True  # Everyone who asks for this shape shares it.
-    return mesh
+    return _living_shapes.setdefault((make, *sizes), mesh)
 
 
 def _box(*edges: float) -> shapes.Shape:

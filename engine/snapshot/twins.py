@@ -20,7 +20,9 @@ class Twins:
         """What `make` makes, unless an asset with the same content was there before the load."""
         if self._living is None:
             self._living = {}
-            for _, each in living_assets():
+            # A stock shape comes first, since `Mesh.cube()` gives it and not an older copy.
+            oldest_first = (each for _, each in living_assets())
+            for each in sorted(oldest_first, key=lambda asset: "_is_stock" not in vars(asset)):
                 self._living.setdefault(_glimpse(each), []).append(each)
         copy = make()
         alike = self._living.get(_glimpse(copy), [])

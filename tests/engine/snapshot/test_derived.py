@@ -279,3 +279,20 @@ def test_it_is_pickled_copied_and_held_as_a_function_is(world):
 
     assert pickle.loads(pickle.dumps(flat)) is copy.deepcopy(flat) is world.resource(Chunk).heights
     assert (flat.__name__, flat.__doc__) == ("flat", "A square.")
+
+
+@pytest.mark.parametrize("older", ["the same shape", "a copy"])
+def test_a_load_gives_the_stock_shape_that_the_game_gets_whatever_else_is_alive(older):
+    size = 7.25 if older == "a copy" else 7.5
+    kept = sf.Mesh.cube(size)
+    if older == "a copy":
+        kept = sf.Mesh(kept.positions, kept.indices, normals=kept.normals, uvs=kept.uvs)
+    for other in range(300):  # More than are cached.
+        sf.Mesh.plane(1000 + other)
+    world = sf.Game().start()
+    box = world.spawn(sf.Renderable(sf.Mesh.cube(size), STONE))
+
+    loaded = sf.Game().load(saved(world))
+
+    assert loaded.get(box, sf.Renderable).mesh is sf.Mesh.cube(size)
+    assert (kept is sf.Mesh.cube(size)) == (older == "the same shape")
