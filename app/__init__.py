@@ -338,3 +338,27 @@ __all__ = [
     "world_to_screen",
     "write_light_uniforms",
 ]
+from stepframe.systems.arriving import bake as _bake  # noqa
+from stepframe.systems.arriving.bake import *  # noqa
+
+__all__ += _bake.__all__
+from stepframe.systems.arriving import paths as _paths  # noqa
+from stepframe.systems.arriving.paths import *  # noqa
+
+__all__ += _paths.__all__
+from stepframe.systems.arriving import agents as _agents  # noqa
+from stepframe.systems.arriving.agents import *  # noqa
+
+__all__ += _agents.__all__
+from stepframe.systems.arriving import scripts as _scripts  # noqa
+from stepframe.systems.arriving.scripts import *  # noqa
+
+__all__ += _scripts.__all__
+from stepframe.systems.arriving import posing as _posing  # noqa
+from stepframe.systems.arriving.posing import *  # noqa
+
+__all__ += _posing.__all__
+from stepframe.systems.arriving import levels as _levels  # noqa
+from stepframe.systems.arriving.levels import *  # noqa
+
+__all__ += _levels.__all__

@@ -17,11 +17,14 @@ from stepframe.systems.core import core
 from stepframe.systems.hud import hud
 from stepframe.systems.lines import lines
 from stepframe.systems.models import models
+from stepframe.systems.navigation import navigation
 from stepframe.systems.particles import particles
 from stepframe.systems.physics import forces, physics
 from stepframe.systems.players import players
+from stepframe.systems.posing import posing
 from stepframe.systems.render import render
 from stepframe.systems.rigs import rigs
+from stepframe.systems.scripts import scripts
 from stepframe.systems.settings import settings
 from stepframe.systems.sprites import sprites
 from stepframe.systems.timers import timers
@@ -33,9 +36,12 @@ BUILT_IN = (
     forces,
     hud,
     timers,
+    scripts,
+    navigation,
     models,
     animation,
     physics,
+    posing,
     sprites,
     particles,
     audio,

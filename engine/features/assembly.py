@@ -15,7 +15,7 @@ from stepframe.engine.features.systems import System, slot_for
 from stepframe.engine.input.settings import Settings
 from stepframe.engine.snapshot.names import ENGINE_PREFIX, Registry
 from stepframe.engine.snapshot.patches import Patches, Renames, Upgrade
-from stepframe.engine.world.blueprint import Added, Blueprint, Slot, Stage
+from stepframe.engine.world.blueprint import NEWER, Added, Blueprint, Slot, Stage
 
 
 class Own(NamedTuple):
@@ -94,7 +94,9 @@ class Assembly:
                 slots += (slot_for(each)._replace(state=state.name) for each in systems)
             return slots
         scheduled = entry.scheduled
-        slot = slot_for(scheduled.system, self._prefix(entry.feature))
+        name = entry.feature.name
+        prefix = f"{name}." if name.startswith(NEWER) else self._prefix(entry.feature)
+        slot = slot_for(scheduled.system, prefix)
         return [slot._replace(freezes=scheduled.freezes, uses=frozenset(scheduled.uses))]
 
     def _hook(self, name: str, feature: Feature) -> Slot | None:

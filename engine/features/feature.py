@@ -2,7 +2,7 @@
 
 import argparse
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +12,12 @@ from stepframe.engine.errors import BadTypeError, BadValueError, describe
 from stepframe.engine.features import native
 from stepframe.engine.features.systems import System, check_function, check_system
 from stepframe.engine.snapshot.derived import check_saved_type
+from stepframe.engine.world.blueprint import NEWER
 from stepframe.engine.world.world import World
 
 LISTS = "fixed", "late", "frame"
 """A game's own lists of systems."""
 _RESERVED = (*LISTS, "sf", "py")
-"""So are names that begin with "sf-": a new built-in takes one, and so clashes with no game."""
 
 
 def _listed(given: Any, what: str) -> tuple[Any, ...]:
@@ -167,9 +167,20 @@ def _checked_name(name: str) -> str:
         raise BadValueError(
             f"The feature {name!r} needs another name: letters, digits, '_', '-' and spaces."
         )
-    if name in _RESERVED or name.startswith("sf-"):
+    if name in _RESERVED or name.startswith(NEWER):
         raise BadValueError(f"The feature {name!r} needs another name, since that is the engine's.")
     return name
+
+
+def newer_built_in(name: str, **arguments: Any) -> Feature:
+    """The feature `sf-NAME`. A game that has no feature NAME of its own may call it that."""
+    feature = Feature(name, **arguments)
+    feature.name = NEWER + name
+    return feature
+
+
+def full_name(name: str, known: Container[str]) -> str:
+    return NEWER + name if name not in known and NEWER + name in known else name
 
 
 def with_needs(given: Iterable[Feature], present: Iterable[Feature] = ()) -> list[Feature]:
@@ -193,7 +204,7 @@ def with_needs(given: Iterable[Feature], present: Iterable[Feature] = ()) -> lis
         if feature.name in ordered or feature.name in own:
             return
         for need in feature.needs:
-            name = need if isinstance(need, str) else need.name
+            name = full_name(need, known) if isinstance(need, str) else need.name
             if name not in known:
                 raise BadValueError(
                     f"The feature {feature.name!r} needs {name!r}, which this game lacks. Add that "

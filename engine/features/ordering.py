@@ -11,7 +11,7 @@ from heapq import heappop, heappush
 from itertools import pairwise
 
 from stepframe.engine.errors import BadValueError, NotFoundError, suggest
-from stepframe.engine.features.feature import LISTS, Feature, Scheduled
+from stepframe.engine.features.feature import LISTS, Feature, Scheduled, full_name
 from stepframe.engine.features.systems import name_of_system
 
 
@@ -79,6 +79,7 @@ def _link(entry: Entry, groups: dict[str, list[Entry]]) -> None:
 def _named(entry: Entry, name: str, groups: dict[str, list[Entry]], is_before: bool) -> list[Entry]:
     """A feature's systems in the entry's own list, or if it has none there, in the same loop."""
     word = "before" if is_before else "after"
+    name = full_name(name, groups)
     if name not in groups:
         raise NotFoundError(
             f"The system {entry} runs {word} {name!r}, which is no feature of this game. "

@@ -14,6 +14,9 @@ from stepframe.engine.snapshot.patches import Patches
 
 SystemLike = Callable[[Any], object] | esper.Processor
 
+NEWER = "sf-"
+"""The reserved prefix of the names of the newer built-in features, and of their systems."""
+
 
 class Slot(NamedTuple):
     """A system's place in a step or a frame."""

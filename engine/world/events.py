@@ -4,6 +4,7 @@ those numbers: each system's turn has a cursor, which marks where its next range
 
 from collections import Counter, deque
 from collections.abc import Iterable
+from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from stepframe.engine import checks
 from stepframe.engine.snapshot.decoding import Decoder
 from stepframe.engine.snapshot.encoding import Encoder
 from stepframe.engine.snapshot.snapshot import Capture, Document, Part
+from stepframe.engine.world.blueprint import NEWER
 from stepframe.engine.world.event_log import EventLog, Logs, number_of
 from stepframe.engine.world.schedule import Schedule, Turn
 
@@ -84,11 +86,12 @@ class Events(EventLog, Part):
         first = min((cursor for _, cursor in state.step_cursors), default=state.total)
         logged = (entry for log in state.by_type.values() for entry in log)
         pending = sorted((entry for entry in logged if entry[0] >= first), key=number_of)
-        names = _distinct(name for name, _ in state.step_cursors)
-        had = [cursor - first for _, cursor in state.step_cursors]
+        named = _less_those_implied(state.step_cursors) if pending else []
+        names = _distinct(name for name, _ in named)
+        had = [cursor - first for _, cursor in named]
         return {
             "events": [encoder.root(event) for _, event in pending],
-            "events_had": dict(zip(names, had, strict=True)) if pending else {},
+            "events_had": dict(zip(names, had, strict=True)),
         }
 
     def rebuild(self, document: Document, decoder: Decoder) -> None:
@@ -99,9 +102,24 @@ class Events(EventLog, Part):
         self.hide_from_frames()
         saved = {decoder.renames.system(name): had for name, had in document["events_had"].items()}
         turns = self._schedule.step
-        for name, turn in zip(_distinct(turn.name for turn in turns), turns, strict=True):
-            had = saved.get(name, self.count)
+        names, following = _distinct(turn.name for turn in turns), self.count
+        for name, turn in zip(reversed(names), reversed(turns), strict=True):
+            had = saved.get(name, following if name.startswith(NEWER) else self.count)
             turn.cursor = checks.integer(had, "The events that a system has had", 0, self.count)
+            following = turn.cursor
+
+
+def _less_those_implied(cursors: list[tuple[str, int]]) -> list[tuple[str, int]]:
+    """Leave out each newer built-in system that has had what the next system has.
+
+    One that is skipped always has. So a game that does not use it keeps the checksums that its
+    recordings got before the system existed.
+    """
+    return [
+        (name, cursor)
+        for (name, cursor), (_, following) in pairwise([*cursors, ("", -1)])
+        if cursor != following or not name.startswith(NEWER)
+    ]
 
 
 def _distinct(names: Iterable[str]) -> list[str]:

@@ -1,7 +1,7 @@
 """Widgets that show and change the player's settings and keys, and a screen made of them."""
 
 from stepframe.components.settings import ForKey, ForSetting
-from stepframe.engine.features.feature import Feature, Scheduled
+from stepframe.engine.features.feature import Scheduled, newer_built_in
 from stepframe.systems.settings.following import (
     KeyWait,
     follow_settings,
@@ -9,11 +9,10 @@ from stepframe.systems.settings.following import (
     show_settings,
 )
 
-settings = Feature(
+settings = newer_built_in(
     "settings",
     setup=listen_to_widgets,
     after_setup=follow_settings,
     frame=[Scheduled(show_settings, after="frame", uses=[ForSetting, ForKey, KeyWait])],
     types=[ForKey, ForSetting],
 )
-settings.name = "sf-settings"  # `Feature` refuses this prefix, so that no game has the name.

@@ -1,0 +1,1 @@
+"""Public names on their way into app/__init__.py."""

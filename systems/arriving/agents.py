@@ -1,0 +1,3 @@
+"""Public names: agents."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Public names: bake."""
+
+__all__: list[str] = []

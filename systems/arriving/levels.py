@@ -1,0 +1,3 @@
+"""Public names: levels."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Public names: paths."""
+
+__all__: list[str] = []

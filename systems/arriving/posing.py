@@ -1,0 +1,3 @@
+"""Public names: posing."""
+
+__all__: list[str] = []

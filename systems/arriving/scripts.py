@@ -1,0 +1,3 @@
+"""Public names: scripts."""
+
+__all__: list[str] = []

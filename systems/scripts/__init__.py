@@ -1,0 +1,5 @@
+"""The scripts feature."""
+
+from stepframe.engine.features.feature import newer_built_in
+
+scripts = newer_built_in("scripts")
