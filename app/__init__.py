@@ -338,7 +338,7 @@ __all__ = [
     "world_to_screen",
     "write_light_uniforms",
 ]
-from stepframe.systems.arriving import bake as _bake  # noqa
+from stepframe.systems.arriving import bake as _bake
 from stepframe.systems.arriving.bake import *  # noqa
 
 __all__ += _bake.__all__
