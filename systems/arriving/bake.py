@@ -1,3 +1,5 @@
 """Public names: bake."""
 
-__all__: list[str] = []
+from stepframe.components.navigation import NavDoor, NavLink
+
+__all__ = ["NavDoor", "NavLink"]
