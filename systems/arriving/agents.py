@@ -1,3 +1,5 @@
 """Public names: agents."""
 
-__all__: list[str] = []
+from stepframe.components.nav_agent import Arrived, NavAgent, Unreachable
+
+__all__ = ["Arrived", "NavAgent", "Unreachable"]
