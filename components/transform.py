@@ -6,14 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stepframe.engine.errors import BadTypeError, BadValueError
-from stepframe.engine.kernels.rotations import aim_rotations
 from stepframe.engine.maths.matrices import as_matrix, decompose
 from stepframe.engine.maths.vectors import (
     Quat,
     Vec3,
+    aim,
     as_rows,
     batch_shape,
-    kernel_rows,
     turn,
     turn_arguments,
 )
@@ -62,19 +61,24 @@ class Transform(LocalPose, fronts=LocalPose):
         self._check_fits("rotate", given, rotation.shape[:-1])
         turn(axes, angles, rotation)
 
-    def look_at(self, target: ArrayLike, up: ArrayLike = (0, 1, 0)) -> None:
-        """Point `forward` at a point of the parent's space. At its own position, do nothing."""
+    def look_at(
+        self, target: ArrayLike, up: ArrayLike = (0, 1, 0), *, model_front: bool = False
+    ) -> None:
+        """Point `forward` at a point of the parent's space. At its own position, do nothing.
+
+        That suits a camera or a light. A glTF character faces +Z, and would turn its back: give
+        it `model_front=True`.
+        """
         check_writable(self)
         position, rotation = np.asarray(self.position), np.asarray(self.rotation)
         point, upward = as_rows(target, 3, "look_at's target"), as_rows(up, 3, "look_at's up")
         given = batch_shape("look_at", point.shape[:-1], upward.shape[:-1])
         self._check_fits("look_at", given, position.shape[:-1])
-        points = kernel_rows(position, 3), kernel_rows(point, 3), kernel_rows(upward, 3)
-        aim_rotations(*points, rotation.reshape(-1, 4))
+        aim(position, point, upward, rotation, model_front)
 
     @property
     def forward(self) -> Vec3:
-        """Its -Z, in the parent's space."""
+        """Its -Z, in the parent's space. A glTF character faces the other way: `-forward`."""
         return self.rotation @ (0, 0, -1)
 
     @property

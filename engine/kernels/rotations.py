@@ -131,6 +131,14 @@ def _quaternion_of_axes(right: Parts, up: Parts, back: Parts) -> Parts:
     return x / length, y / length, z / length, w / length
 
 
+@helper
+def aimed(back: Parts, up: Parts) -> Parts:
+    """The rotation whose +Z is the unit vector `back`, and whose +Y is towards `up`."""
+    x, y, z = _cross(_unit_or(up[0], up[1], up[2], (0.0, 1.0, 0.0)), back)
+    right = _unit_or(x, y, z, _any_perpendicular(back))
+    return _quaternion_of_axes(right, _cross(back, right), back)
+
+
 @kernel
 def aim_rotations(positions: Floats2, targets: Floats2, ups: Floats2, out: Floats2) -> None:
     """Point -Z from each position at its target, with +Y towards up.
@@ -147,7 +155,4 @@ def aim_rotations(positions: Floats2, targets: Floats2, ups: Floats2, out: Float
         if back == (0.0, 0.0, 0.0):
             continue
         ux, uy, uz = affine.load3(ups, min(i, len(ups) - 1), 0)
-        up = _unit_or(np.float64(ux), np.float64(uy), np.float64(uz), (0.0, 1.0, 0.0))
-        x, y, z = _cross(up, back)
-        right = _unit_or(x, y, z, _any_perpendicular(back))
-        affine.store4(out, i, 0, _quaternion_of_axes(right, _cross(back, right), back))
+        affine.store4(out, i, 0, aimed(back, (np.float64(ux), np.float64(uy), np.float64(uz))))

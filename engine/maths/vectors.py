@@ -7,16 +7,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stepframe.engine import checks
-from stepframe.engine.arrays import Array, Floats
+from stepframe.engine.arrays import Array, Doubles, Floats
 from stepframe.engine.errors import BadTypeError, BadValueError, describe
 from stepframe.engine.kernels.rotations import (
     NO_AXIS,
     TOO_FAR,
+    aim_rotations,
     compose_rotations,
     rotate_vectors,
     turn_rotations,
 )
-from stepframe.engine.maths import portable
+from stepframe.engine.maths import directions, portable
 
 _ZERO = "(0, 0, 0, 0) is not a rotation. Quat.identity() is (0, 0, 0, 1)."
 _NUMBERS = frozenset({float, int})
@@ -157,6 +158,43 @@ class Vec3(_Vector):
         unit: Vec3 = (np.asarray(self) / divisor).view(Vec3)
         return unit
 
+    def dot(self, other: Any, out: Any = None) -> Any:  # type: ignore[override]
+        """With a `Vec3`, the dot product: a number, or one for each row. Otherwise as in numpy."""
+        if type(other) is not Vec3 or out is not None or not _are_rows(self, other):
+            return super().dot(other, out)
+        batch_shape("dot", self.shape[:-1], other.shape[:-1])
+        x, y, z = (np.asarray(self) * np.asarray(other)).astype(np.float64).T
+        return (x + y + z).astype(np.float32)
+
+    def cross(self, other: ArrayLike) -> "Vec3":
+        """The cross product, which is at right angles to both: X cross Y is Z."""
+        return _vec3(directions.cross(*_pair("cross", self, other)))
+
+    def lerp(self, other: ArrayLike, t: ArrayLike) -> "Vec3":
+        """The point `t` of the way to `other`. Below 0 or above 1 it lies beyond an end."""
+        start, end = _pair("lerp", self, other)
+        share = _one_each("lerp's t", t, start, end)
+        return _vec3(start * (1 - share) + end * share)
+
+    def distance_to(self, other: ArrayLike) -> Any:
+        """How far away a point is: a number, or one for each row."""
+        start, end = _pair("distance_to", self, other)
+        return _plain(directions.length(end - start))
+
+    def angle_to(self, other: ArrayLike) -> Any:
+        """The angle between two directions, from 0 to pi. With a zero vector it is 0."""
+        a, b = _pair("angle_to", self, other)
+        sine = directions.length(directions.cross(a, b))
+        return _plain(portable.atan2(sine, directions.dot(a, b) + 0.0))  # -0.0 would give pi.
+
+    def move_toward(self, target: ArrayLike, distance: ArrayLike) -> "Vec3":
+        """The point that is `distance` nearer to `target`. It stops exactly there."""
+        start, end = _pair("move_toward", self, target)
+        step = _one_each("move_toward's distance", distance, start, end)
+        left = directions.length(end - start)[..., None]
+        moved = start + (end - start) * (step / np.where(left > 0, left, 1))
+        return _vec3(np.where(step >= left, end, moved))
+
     # numpy would hand these products to BLAS, whose last bits depend on the processor.
     def __matmul__(self, other: Any) -> Any:
         return self._product(self, other)
@@ -219,6 +257,43 @@ class Quat(_Vector):
         about = Quat.from_axis_angle
         return about((0, 1, 0), y) @ about((1, 0, 0), x) @ about((0, 0, 1), z)
 
+    @staticmethod
+    def from_to(start: ArrayLike, end: ArrayLike) -> "Quat":
+        """The shortest turn from one direction to another. With a zero vector it is no turn.
+
+        Between opposites it is half a turn about the axis nearest to +Y, so a walker stays upright.
+        """
+        return Quat(directions.turn_between(*_pair("from_to", start, end)))
+
+    @staticmethod
+    def facing(
+        direction: ArrayLike, up: ArrayLike = (0, 1, 0), *, model_front: bool = False
+    ) -> "Quat":
+        """The rotation that points -Z along `direction`, with +Y towards `up`.
+
+        A glTF character faces +Z, so give it `model_front=True`. A zero direction is no turn.
+        """
+        along, upward = as_rows(direction, 3, "facing's direction"), as_rows(up, 3, "facing's up")
+        out = np.zeros((*batch_shape("facing", along.shape[:-1], upward.shape[:-1]), 4), np.float32)
+        out[..., 3] = 1
+        aim(np.zeros_like(out[..., :3]), along, upward, out, model_front)
+        return out.view(Quat)
+
+    def angle_to(self, other: ArrayLike) -> Any:
+        """The angle of the shortest turn to another rotation, from 0 to pi."""
+        a, b = _unit(self), _unit(as_rows(other, 4, "The other rotation"))
+        batch_shape("angle_to", a.shape[:-1], b.shape[:-1])
+        apart, together = (np.sqrt(np.square(each).sum(axis=-1)) for each in (a - b, a + b))
+        return _plain(4 * portable.atan2(np.minimum(apart, together), np.maximum(apart, together)))
+
+    def rotate_toward(self, other: ArrayLike, angle: ArrayLike) -> "Quat":
+        """The rotation that is `angle` radians nearer to `other`. It stops there."""
+        end = as_rows(other, 4, "The other rotation")
+        step = _one_each("rotate_toward's angle", angle, self, end)[..., 0]
+        left = self.angle_to(end)
+        share = np.minimum(step / np.maximum(left, 1e-12), 1)
+        return self.slerp(end, _plain(share))
+
     def inverse(self) -> "Quat":
         """The rotation that undoes this one."""
         return Quat(_unit(self) * (-1, -1, -1, 1))
@@ -276,6 +351,42 @@ def kernel_rows(array: Array, width: int = 4) -> Floats:
     """The one array type that the rotation kernels are compiled for."""
     rows = np.ascontiguousarray(array, np.float32).reshape(-1, width)
     return rows if rows.flags.writeable and rows.flags.aligned else rows.copy()
+
+
+def aim(positions: Array, targets: Array, ups: Array, rotations: Array, model_front: bool) -> None:
+    """Point `rotations` at `targets`, in place. There is a position for each rotation."""
+    if checks.flag(model_front, "model_front"):  # To look back from the target points +Z at it.
+        positions, targets = np.broadcast_to(targets, positions.shape), positions
+    points = kernel_rows(positions, 3), kernel_rows(targets, 3), kernel_rows(ups, 3)
+    aim_rotations(*points, rotations.reshape(-1, 4))
+
+
+def _are_rows(*vectors: Array) -> bool:
+    """A slice of a `Vec3`, such as `v[:2]`, is only numbers."""
+    return all(each.ndim in (1, 2) and each.shape[-1] == 3 for each in vectors)
+
+
+def _pair(call: str, first: ArrayLike, second: ArrayLike) -> tuple[Doubles, Doubles]:
+    """Two vectors, or batches that fit each other, as plain float64."""
+    a, b = as_rows(first, 3, f"{call}'s first vector"), as_rows(second, 3, f"{call}'s other vector")
+    batch_shape(call, a.shape[:-1], b.shape[:-1])
+    return a.astype(np.float64), b.astype(np.float64)
+
+
+def _one_each(what: str, given: ArrayLike, *vectors: Array) -> Array:
+    """A number, or one for each row of `vectors`, as a column."""
+    numbers = checks.numbers(given, what)
+    batch_shape(what, numbers.shape, *(each.shape[:-1] for each in vectors))
+    return numbers.astype(np.float64)[..., None]
+
+
+def _vec3(array: Array) -> Vec3:
+    return array.astype(np.float32).view(Vec3)
+
+
+def _plain(numbers: Any) -> Any:
+    """One number as a float."""
+    return numbers if np.ndim(numbers) else float(numbers)
 
 
 def turn_arguments(axis: ArrayLike, angle: ArrayLike, what: str) -> tuple[Floats, Array, Any]:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any, ClassVar, NoReturn, SupportsIndex, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from stepframe.engine import checks
 from stepframe.engine.arrays import Bools, Floats, Longs
@@ -16,6 +17,7 @@ from stepframe.engine.input.keys import Actions
 from stepframe.engine.input.link import Link
 from stepframe.engine.input.settings import settings_from
 from stepframe.engine.input.state import Input
+from stepframe.engine.maths.vectors import Quat, Vec3
 from stepframe.engine.snapshot.save_files import PathOrFile
 from stepframe.engine.snapshot.snapshot import Snapshot
 from stepframe.engine.storage.component import ColumnComponent
@@ -26,6 +28,7 @@ from stepframe.engine.world.finding import TypedQueries
 from stepframe.engine.world.loop import Loop, active_worlds
 from stepframe.engine.world.parts import Parts
 from stepframe.engine.world.picked import EntitiesLike, Picker, entity_ids
+from stepframe.engine.world.placing import Placer
 from stepframe.engine.world.pose_buffer import PoseBuffer
 from stepframe.engine.world.saving import Saving
 from stepframe.engine.world.storage import Storage
@@ -65,6 +68,7 @@ class World(TypedQueries):
         self._parts = parts = Parts(blueprint or self._without_a_game, seed, self.time, actions)
         self._entities, self._queries, self._events = parts.entities, parts.queries, parts.events
         self._picker = Picker(parts.entities)
+        self._placer = Placer(parts.entities, self._picker)
         self._resources = parts.resources.by_type
         self.input = parts.input
         self._settings = settings_from(parts.blueprint.settings, parts.input)
@@ -219,6 +223,26 @@ class World(TypedQueries):
     def world_matrix(self, entity: SupportsIndex) -> Floats:
         """The (4, 4) matrix from the entity's space to the world's, by the live Transforms."""
         return self._entities.hierarchy.world_matrix(self._entities.row(entity))
+
+    def world_position(self, entity: SupportsIndex | EntitiesLike) -> Vec3:
+        """Where an entity is in the world, as a copy. For a list or an array, a row for each."""
+        return self._placer.positions(entity)
+
+    def world_rotation(self, entity: SupportsIndex | EntitiesLike) -> Quat:
+        """How an entity is turned in the world, as a copy. For a list or an array, a row for each.
+
+        However its ancestors are scaled or mirrored, this turns -Z to where the entity's forward
+        points, and +Y as near to its up as can be. Its own scale does not count.
+        """
+        return self._placer.rotations(entity)
+
+    def set_world_position(self, entity: SupportsIndex | EntitiesLike, position: ArrayLike) -> None:
+        """Change a Transform so that `world_position` gives this. Takes many entities too."""
+        self._placer.place(entity, position, is_rotation=False)
+
+    def set_world_rotation(self, entity: SupportsIndex | EntitiesLike, rotation: ArrayLike) -> None:
+        """Change a Transform so that `world_rotation` gives this. Takes many entities too."""
+        self._placer.place(entity, rotation, is_rotation=True)
 
     # Resources, events and chance
 

@@ -38,7 +38,7 @@ def spawn_model(
 
     The root has `components`, a `Transform` unless they hold one, an `Animator` and a
     `ModelInstance`. A mesh with several primitives gets a child for each. `variant` is one of
-    `model.variants`.
+    `model.variants`. A glTF character faces +Z: turn it with `look_at(..., model_front=True)`.
     """
     plan = _plan_for(world, model, components, scene, lights, cameras, variant)
     storage = world.storage
