@@ -19,6 +19,8 @@ from support.asset_samples import rich_gltf
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("**/*.md"))]
+RELEASED = sorted((ROOT / "tests" / "app").glob("version*/manual/*.txt"))
+"""The Python blocks of each release's manual, which must run unchanged for good."""
 FENCE = re.compile(r"^```(\w*)[^\n]*\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
@@ -101,9 +103,13 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda p: p.name)
+def label(page):
+    return f"{page.parents[1].name} {page.stem}" if page in RELEASED else page.name
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES + RELEASED if blocks(page)], ids=label)
 def test_the_code_on_a_page_runs(page, folder, request):
-    if page.name in ("files.md", "loading.md"):  # A game's own files are their subject.
+    if page.stem in ("files", "loading"):  # A game's own files are their subject.
         (folder / "art").mkdir()
         rich_gltf().write(folder / "art" / "knight.glb")
         Image.new("RGB", (2, 2)).save(folder / "art" / "grass.png")
