@@ -1,3 +1,5 @@
 """Public names: paths."""
 
-__all__: list[str] = []
+from stepframe.systems.navigation.mesh import NavMesh
+
+__all__ = ["NavMesh"]

@@ -1,0 +1,137 @@
+"""The records and arrays of a navigation mesh. Kernels write `parts.sides(mesh)` to get one.
+
+`systems/navigation/joining.py` fills them. Left and right are as seen from above, so a polygon is
+on the left of each of its sides.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from stepframe.engine.kernels.bundles import Layout
+
+Record = Any
+
+NONE = -1
+"""In place of a polygon, a side, a jump or a node."""
+
+# Gates are indices of `shut`. These three come first, then one for each door and for each link.
+FREE, WALL, WRONG_WAY, FIRST_DOOR = range(4)
+
+LANDMARKS = 8
+"""On each island, how many places have their distance to every vertex noted."""
+
+
+def _record(**fields: str) -> np.dtype[Any]:
+    return np.dtype(list(fields.items()), align=True)
+
+
+POLYGON = _record(
+    centre="3f8",
+    first="i4",  # Its sides are those from `first` up to, but not including, `end`.
+    end="i4",
+    first_jump="i4",  # Likewise the jumps that start in it.
+    end_jump="i4",
+    gate="i4",
+    region="i4",
+    is_bent="?",  # Whether its corners are not all in one plane.
+    stamp="i8",  # `state.stamp` when it was last visited.
+)
+
+SIDE = _record(
+    point="3f8",  # Where it starts.
+    length="f8",  # Seen from above.
+    vertex="i4",  # The one that it starts at.
+    next="i4",
+    previous="i4",
+    twin="i4",  # The same edge in the polygon beyond, where it runs the other way.
+    beyond="i4",
+    gate="i4",  # That of the polygon beyond, or WALL.
+)
+"""An edge of one polygon."""
+
+VERTEX = _record(
+    walked="f8",  # The shortest way to it that this search knows.
+    left_over="f8",  # The way on from it to the goal is at least this long.
+    stamp="i8",  # Those two hold only while this is `state.stamp`.
+    bends="?",  # Whether a shortest path may turn here: at a jutting wall, or at a door.
+)
+"""A corner that a fan of polygons shares. Fans that only touch at a point have one each."""
+
+JUMP = _record(
+    start="3f8",
+    end="3f8",
+    source="i4",  # The polygons that those lie in.
+    target="i4",
+    link="i4",
+    gate="i4",
+    walked="f8",  # As of a vertex.
+    stamp="i8",
+)
+"""One direction of a link."""
+
+REGION = _record(first="i4", end="i4", gate="i4", stamp="i8")
+"""Polygons that are joined and have one gate. `first` and `end` are those of its exits."""
+
+EXIT = _record(region="i4", gate="i4")
+
+BOX = _record(low="3f8", high="3f8", polygon="i8")
+"""A node of the tree around the polygons. The root is 1, and n has the children 2n and 2n + 1."""
+
+# Kinds of node.
+VIEW, CORNER, GOAL = range(3)
+
+NODE = _record(
+    root="2f8",  # The x and z of the path's latest turn.
+    walked="f8",  # From the start to the root.
+    bound="f8",  # The key in the queue of the node that made the root.
+    right="2f8",  # The unit directions from the root that it sees between. Zero is no limit.
+    left="2f8",
+    entry="i4",  # What it adds to a corridor: a polygon, or -1 - jump.
+    parent="i4",
+    side="i4",  # One that starts at the root, or NONE if that is no vertex.
+    kind="i4",
+)
+"""A step of a search: a VIEW into a polygon, a CORNER to look round, or the GOAL in sight."""
+
+QUEUED = _record(key="f8", node="i8")
+
+TURN = _record(point="3f8", at="i8", jump="i8")
+"""A corner of a path. It leaves in the polygon at `at` of the corridor, or by a jump."""
+
+STATE = _record(
+    stamp="i8",  # Grows with each search, so that no mark has to be wiped.
+    work="i8",  # The nodes that the latest search made.
+    used="i8",  # Nodes.
+    queued="i8",
+    goal="2f8",  # x and z.
+    goal_polygon="i8",  # NONE in a survey, which goes everywhere.
+    nearest=f"{LANDMARKS}f4",  # The goal is at least this far from each landmark,
+    farthest=f"{LANDMARKS}f4",  # and at most this far.
+    height="f8",  # The agent's.
+    traced="i8",  # Points.
+)
+
+MESH = Layout()
+state = MESH.record("state", STATE)
+polygons = MESH.array("polygons", POLYGON)
+sides = MESH.array("sides", SIDE)
+vertices = MESH.array("vertices", VERTEX)
+jumps = MESH.array("jumps", JUMP)
+regions = MESH.array("regions", REGION)
+exits = MESH.array("exits", EXIT)
+boxes = MESH.array("boxes", BOX)
+landmarks = MESH.array("landmarks", np.float32, LANDMARKS)
+"""For each vertex, the shortest way from each landmark, with every gate but WALL open."""
+shut = MESH.array("shut", np.bool_)
+"""For each gate, in the world that asked last."""
+
+# Scratch, which each query overwrites.
+nodes = MESH.array("nodes", NODE)
+queue = MESH.array("queue", QUEUED)
+pending = MESH.array("pending", np.int32)
+came_from = MESH.array("came_from", np.int32)
+corridor = MESH.array("corridor", np.int32)
+corners = MESH.array("corners", TURN)
+visited = MESH.array("visited", np.int32)
+walls = MESH.array("walls", np.float64, 4)

@@ -1,0 +1,278 @@
+"""The search for a shortest path, which follows lines of sight and not the edges of polygons.
+
+A shortest path turns only at jutting corners. So from the start, and then from each corner that
+comes into sight, a cone of view is carried from polygon to polygon, narrowed by each edge that it
+crosses. This is the idea of Polyanya (Cui, Harabor and Grastien, 2017). The shape of the polygons
+then makes no difference to the path. Two things keep the search small:
+
+- A view is dropped if all of it is nearer by way of an end of its edge.
+- The distances from a few landmarks say how far the goal is at the least, walls included.
+
+Lengths are as seen from above.
+"""
+
+import math
+from typing import Any
+
+from stepframe.engine.collision.vectors import (
+    ZERO,
+    Vector,
+    along,
+    dot,
+    get,
+    least,
+    level,
+    most,
+    sub,
+    times,
+)
+from stepframe.engine.kernels.jit import helper, subroutine
+from stepframe.engine.navigation import parts
+from stepframe.engine.navigation.frontier import is_full, new_node, pop, push
+from stepframe.engine.navigation.parts import CORNER, GOAL, LANDMARKS, NONE, VIEW, Record
+from stepframe.engine.navigation.surface import flat_square, is_open, turn
+
+HASTE = 1.01
+"""What the way still to go is multiplied by. A path is at most this many times the shortest, and
+the search need not try each of many ways that are all but equal."""
+_HAIR = 1e-8
+"""In metres: what rounding may put a point out of sight by, or make one of two equal ways gain."""
+_OVERLAP = 1e-5
+"""The radians by which the view round a corner is widened, to take in what is straight on."""
+
+
+@helper
+def distance(a: Vector, b: Vector) -> Any:
+    return math.sqrt(flat_square(sub(a, b)))
+
+
+@helper
+def get_flat(array: Any) -> Vector:
+    return array[0], 0.0, array[1]
+
+
+@helper
+def put_flat(array: Any, v: Vector) -> None:
+    array[0], array[1] = v[0], v[2]
+
+
+@subroutine
+def inside(mesh: int, polygon: int, point: Vector) -> Vector:
+    """A point of a polygon, moved a little inwards, so that it is in line with no side."""
+    return along(point, sub(get(parts.polygons(mesh)[polygon].centre), point), 1e-5)
+
+
+@helper
+def _new_view(mesh: int, entry: Any, parent: Any, source: Record) -> Any:
+    """A node with the root of another."""
+    index = new_node(mesh, VIEW, entry, parent)
+    node = parts.nodes(mesh)[index]
+    put_flat(node.root, get_flat(source.root))
+    node.walked, node.bound, node.side = source.walked, source.bound, source.side
+    return index
+
+
+@subroutine
+def set_out(mesh: int, polygon: int, point: Vector, parent: int, walked: float) -> None:
+    """Queue the view all round from a point in a polygon."""
+    index = new_node(mesh, VIEW, polygon, parent)
+    node = parts.nodes(mesh)[index]
+    put_flat(node.root, inside(mesh, polygon, point))
+    put_flat(node.right, ZERO)
+    put_flat(node.left, ZERO)
+    node.walked, node.bound, node.side = walked, walked, NONE
+    push(mesh, index, walked)
+
+
+@subroutine
+def _meet(mesh: int, side: int) -> None:
+    """Begin the record of the vertex where a side starts, which this search has not met yet."""
+    state, start = parts.state(mesh), parts.sides(mesh)[side]
+    vertex = parts.vertices(mesh)[start.vertex]
+    vertex.stamp, vertex.walked, vertex.left_over = state.stamp, math.inf, 0.0
+    if state.goal_polygon != NONE:
+        marks = parts.landmarks(mesh)[start.vertex]
+        left_over = distance(get(start.point), get_flat(state.goal))
+        for k in range(LANDMARKS):
+            left_over = most(
+                left_over, most(marks[k] - state.farthest[k], state.nearest[k] - marks[k])
+            )
+        vertex.left_over = left_over
+
+
+@helper
+def _vertex_of(mesh: int, side: Any) -> Record:
+    vertex = parts.vertices(mesh)[parts.sides(mesh)[side].vertex]
+    if vertex.stamp != parts.state(mesh).stamp:
+        _meet(mesh, side + 0)
+    return vertex
+
+
+@helper
+def _is_in_view(node: Record, point: Vector) -> Any:
+    offset = sub(point, get_flat(node.root))
+    is_within_right = turn(get_flat(node.right), offset) >= -_HAIR
+    return is_within_right & (turn(offset, get_flat(node.left)) >= -_HAIR)
+
+
+@helper
+def _sight_vertex(mesh: int, index: int, side: Any) -> None:
+    view, point = parts.nodes(mesh)[index], get(parts.sides(mesh)[side].point)
+    vertex = _vertex_of(mesh, side)
+    length = distance(point, get_flat(view.root))
+    if not view.walked + length < vertex.walked - _HAIR:
+        return
+    vertex.walked = view.walked + length
+    if vertex.bends:
+        made = new_node(mesh, CORNER, view.entry, view.parent)
+        corner = parts.nodes(mesh)[made]
+        put_flat(corner.right, times(sub(point, get_flat(view.root)), 1 / length))  # Its heading.
+        put_flat(corner.root, point)
+        corner.walked, corner.side = vertex.walked, side
+        corner.bound = vertex.walked + HASTE * vertex.left_over
+        push(mesh, made, corner.bound)
+
+
+@helper
+def _least_through(root: Vector, right: Vector, left: Vector, goal: Vector) -> Any:
+    """The length of the shortest line from the root to the goal that touches a segment."""
+    way = level(sub(left, right))
+    past = turn(sub(goal, right), way)
+    if past < 0:  # The line comes back from the segment as light does from a mirror.
+        goal = along(goal, (-way[2], 0.0, way[0]), -2 * past / flat_square(way))
+    is_left = turn(sub(left, root), sub(goal, root)) > 0
+    via = left if is_left else right if turn(sub(right, root), sub(goal, root)) < 0 else root
+    return distance(root, via) + distance(via, goal)
+
+
+@helper
+def _look_across(mesh: int, index: int, side: Any, low: Any, high: Any) -> None:
+    """Queue the view through the part of a side between two shares of its length."""
+    state, view, edge = parts.state(mesh), parts.nodes(mesh)[index], parts.sides(mesh)[side]
+    root, start = get_flat(view.root), get(edge.point)
+    way = sub(get(parts.sides(mesh)[edge.next].point), start)
+    right, left = along(start, way, low), along(start, way, high)
+    to_right, to_left = distance(root, right), distance(root, left)
+    # If an end of the side is reached in less than this, it is the better way to all of the part.
+    by_start = view.walked + to_left - high * edge.length
+    by_end = view.walked + to_right - (1 - low) * edge.length
+    first, last = _vertex_of(mesh, side), _vertex_of(mesh, edge.next)
+    if first.walked < by_start - 100 * _HAIR or last.walked < by_end - 100 * _HAIR:
+        return
+    if state.goal_polygon == NONE:
+        key = view.walked + least(to_right, to_left)
+    else:
+        key = view.walked + _least_through(root, right, left, get_flat(state.goal))
+        key = most(key, most(by_start + first.left_over, by_end + last.left_over))
+        if view.side != NONE:  # No haste from the start, so that a goal in sight wins.
+            key += (HASTE - 1) * most(key - view.walked - most(to_right, to_left), 0.0)
+    made = _new_view(mesh, edge.beyond, index, view)
+    put_flat(parts.nodes(mesh)[made].right, times(sub(right, root), 1 / to_right))
+    put_flat(parts.nodes(mesh)[made].left, times(sub(left, root), 1 / to_left))
+    push(mesh, made, most(key, view.bound))
+
+
+@subroutine
+def _sight_jumps(mesh: int, index: int) -> None:
+    view, stamp = parts.nodes(mesh)[index], parts.state(mesh).stamp
+    polygon = parts.polygons(mesh)[view.entry]
+    for number in range(polygon.first_jump, polygon.end_jump):
+        jump = parts.jumps(mesh)[number]
+        start = inside(mesh, view.entry + 0, get(jump.start))
+        walked = view.walked + distance(get_flat(view.root), start)
+        is_better = jump.stamp != stamp or walked < jump.walked - _HAIR
+        can_pass = is_open(mesh, -1 - number) and is_open(mesh, jump.target)
+        if is_better and can_pass and _is_in_view(view, start):
+            jump.stamp, jump.walked = stamp, walked
+            leap = sub(get(jump.end), get(jump.start))
+            over = new_node(mesh, VIEW, -1 - number, index)
+            set_out(mesh, jump.target + 0, get(jump.end), over, walked + math.sqrt(dot(leap, leap)))
+
+
+@subroutine
+def _look(mesh: int, index: int) -> None:
+    """Queue what a view takes in of its polygon: corners, sides, jumps and the goal."""
+    state, sides, view = parts.state(mesh), parts.sides(mesh), parts.nodes(mesh)[index]
+    polygon, goal = parts.polygons(mesh)[view.entry], get_flat(state.goal)
+    root, right, left = get_flat(view.root), get_flat(view.right), get_flat(view.left)
+    if view.entry == state.goal_polygon and _is_in_view(view, goal):
+        last = new_node(mesh, GOAL, view.entry, view.parent)
+        push(mesh, last, view.walked + distance(root, goal))
+    if polygon.first_jump < polygon.end_jump:
+        _sight_jumps(mesh, index)
+    side = polygon.end - 1
+    a = sub(get(sides[side].point), root)
+    a_right, a_left = turn(right, a), turn(a, left)  # How far inside each limit of the view.
+    for following in range(polygon.first, polygon.end):
+        b = sub(get(sides[following].point), root)
+        b_right, b_left = turn(right, b), turn(b, left)
+        if least(b_right, b_left) >= -_HAIR:
+            _sight_vertex(mesh, index, following)
+        is_met = (most(a_right, b_right) >= 0) & (most(a_left, b_left) >= 0)
+        if is_met & (not parts.shut(mesh)[sides[side].gate]) & (turn(a, b) > _HAIR * _HAIR):
+            low = a_right / (a_right - b_right) if a_right < 0 else 0.0
+            high = a_left / (a_left - b_left) if b_left < 0 else 1.0
+            # A view with one limit may be entered at its left, and left at its right.
+            if a_left < 0:
+                low = most(low, a_left / (a_left - b_left))
+            if b_right < 0:
+                high = least(high, a_right / (a_right - b_right))
+            if (high - low) * sides[side].length > _HAIR:
+                _look_across(mesh, index, side, low, high)
+        side, a, a_right, a_left = following, b, b_right, b_left
+
+
+@helper
+def _swing(mesh: int, side: Any, is_leftwards: Any) -> tuple[Any, Any]:
+    """The next polygon round the start of a side, and its side that starts there; or NONE."""
+    sides = parts.sides(mesh)
+    crossed = sides[sides[side].previous if is_leftwards else side]
+    if parts.shut(mesh)[crossed.gate]:
+        return NONE, NONE
+    return crossed.beyond + 0, (crossed.twin if is_leftwards else sides[crossed.twin].next) + 0
+
+
+@subroutine
+def _look_round(mesh: int, index: int) -> None:
+    """Look into what a corner hid from the way that it was come at."""
+    nodes = parts.nodes(mesh)
+    corner = nodes[index]
+    polygon, side = _swing(mesh, corner.side, True)
+    while polygon != NONE and side != corner.side:
+        polygon, side = _swing(mesh, side, True)
+    if polygon != NONE:
+        return  # There is floor all round: it is the corner of an open door.
+    heading = get_flat(corner.right)
+    for hand in range(2):
+        # Swinging leftwards from behind, what was hidden begins straight on and lies to the left.
+        is_leftwards = hand == 0
+        leftwards = heading[2], 0.0, -heading[0]
+        limit = along(heading, leftwards, -_OVERLAP if is_leftwards else _OVERLAP)
+        latest = index
+        polygon, side = _swing(mesh, corner.side, is_leftwards)
+        while polygon != NONE and not is_full(mesh):
+            latest = _new_view(mesh, polygon, latest, corner)
+            put_flat(nodes[latest].right, limit if is_leftwards else ZERO)
+            put_flat(nodes[latest].left, ZERO if is_leftwards else limit)
+            sides = parts.sides(mesh)
+            far = sides[side].previous if is_leftwards else sides[side].next
+            if _is_in_view(nodes[latest], get(sides[far].point)):
+                _look(mesh, latest)
+            polygon, side = _swing(mesh, side, is_leftwards)
+
+
+@subroutine
+def sweep(mesh: int) -> int:
+    """Work through the queue. Returns the goal's node, or NONE if it or the nodes run out."""
+    while parts.state(mesh).queued and not is_full(mesh):
+        index = pop(mesh)
+        node = parts.nodes(mesh)[index]
+        if node.kind == GOAL:
+            return index
+        if node.side != NONE and _vertex_of(mesh, node.side).walked < node.walked:
+            continue  # A shorter way to its root has been found since.
+        if node.kind == CORNER:
+            _look_round(mesh, index)
+        else:
+            _look(mesh, index)
+    return NONE

@@ -1,0 +1,177 @@
+"""`NavMesh`: where an agent can stand, and the ways between such places."""
+
+import math
+import zlib
+from functools import cached_property
+from typing import Any, final
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from stepframe.engine import checks
+from stepframe.engine.arrays import Array, Floats
+from stepframe.engine.errors import BadValueError, StateError
+from stepframe.engine.kernels.bundles import Bundle
+from stepframe.engine.navigation.parts import FIRST_DOOR, NONE
+from stepframe.engine.navigation.straightening import find_path
+from stepframe.engine.navigation.surface import find_ground
+from stepframe.engine.value import Immutable, note_made
+from stepframe.engine.world.world import World
+from stepframe.systems.navigation.checking import checked_layout
+from stepframe.systems.navigation.gates import Gates
+from stepframe.systems.navigation.joining import join
+from stepframe.systems.navigation.layout import Layout
+
+_ARRAYS = tuple(name for name in Layout._fields if name != "neighbours")
+_USUAL_CORNERS = 64
+
+
+@final
+class NavMesh(Immutable):
+    """The ground that an agent's feet may be on, as convex polygons. Immutable, and can be shared.
+
+    `NavMesh.bake` makes one from a world. To make one by hand, give (n, 3) `vertices` and a row
+    of 3 to 6 indices for each polygon, counter-clockwise from above and filled up with -1.
+    Polygons that share two vertices are joined. The other arrays are a bake's doors and links.
+    """
+
+    vertices: Floats
+    polygons: Array
+    radius: float
+    height: float
+    step_height: float
+    doors: Array
+    door_entities: Array
+    link_ends: Floats
+    link_both_ways: Array
+    link_entities: Array
+    _layout: Layout
+    _reach: float
+    """How far off the mesh a point may be. One against a wall or in a corner is well within it."""
+    _gates: Gates | None
+
+    def __init__(
+        self,
+        vertices: ArrayLike,
+        polygons: ArrayLike,
+        *,
+        radius: float = 0.3,
+        height: float = 1.8,
+        step_height: float = 0.3,
+        doors: ArrayLike | None = None,
+        door_entities: ArrayLike = (),
+        link_ends: ArrayLike = (),
+        link_both_ways: ArrayLike = (),
+        link_entities: ArrayLike = (),
+    ) -> None:
+        arrays = vertices, polygons, doors, door_entities, link_ends, link_both_ways, link_entities
+        layout = checked_layout(dict(zip(_ARRAYS, arrays, strict=True)))
+        radius = checks.number(radius, "NavMesh.radius", 0)
+        has_gates = len(layout.door_entities) or len(layout.link_entities)
+        self.__dict__.update(
+            {name: getattr(layout, name) for name in _ARRAYS},
+            radius=radius,
+            height=checks.number(height, "NavMesh.height", 0, above=True),
+            step_height=checks.number(step_height, "NavMesh.step_height", 0),
+            _layout=layout,
+            _reach=1.5 * radius + 0.25,
+            _gates=Gates(layout.door_entities, layout.link_entities) if has_gates else None,
+        )
+        note_made(self)
+
+    def path(
+        self,
+        start: ArrayLike,
+        goal: ArrayLike,
+        world: World | None = None,
+        *,
+        within: float | None = None,
+    ) -> Floats | None:
+        """The corners of the shortest way as (n, 3), ends included, or None if there is no way.
+
+        Each end moves to the ground below it, or else to ground at most `within` metres aside. The
+        default allows for a point against a wall. A mesh with doors or links needs the `world`, to
+        see which are open.
+        """
+        ends = _point(start, "A path's start"), _point(goal, "A path's goal")
+        reach = self._reach if within is None else checks.number(within, "within", 0) + 1e-4
+        address, points = self._address_in(world), np.empty((_USUAL_CORNERS, 3))
+        while (count := find_path(address, *ends, reach, points)) > len(points):
+            points = np.empty((count, 3))
+        return points[:count].astype(np.float32) if count else None
+
+    def nearest(self, point: ArrayLike, world: World | None = None) -> Floats:
+        """The nearest point of the mesh, however far: (3,) for one point, and (n, 3) for many.
+
+        With a `world`, the ground under its shut doors does not count.
+        """
+        given = checks.numbers(point, "The point")
+        shape = (3,) if given.ndim < 2 else (None, 3)
+        points = checks.finite_floats(given, "The point", *shape).reshape(-1, 3).astype(np.float64)
+        if world is None:
+            self._shut[:] = False
+        address = self._bundle.address if world is None else self._address_in(world)
+        polygons, ground = np.empty(len(points), np.int32), np.empty_like(points)
+        find_ground(address, points, math.inf, False, polygons, ground)
+        if NONE in polygons:
+            raise StateError("This NavMesh has no open ground, so no point of it is the nearest.")
+        return ground.astype(np.float32).reshape(given.shape)
+
+    def __repr__(self) -> str:
+        counts = len(self.polygons), len(self.door_entities), len(self.link_entities)
+        return "<NavMesh of {} polygons, {} doors and {} links>".format(*counts)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in (*_ARRAYS, "radius", "height", "step_height")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        NavMesh.__init__(self, **state)
+
+    def _address_in(self, world: World | None) -> int:
+        """That of the kernels' bundle, whose gates are the world's until the next call."""
+        if world is not None:
+            checks.instance(world, World, "The world")
+            if self._gates:
+                self._gates.read(world, self._shut)
+        elif self._gates:
+            raise BadValueError(
+                "This NavMesh has doors or links, and only a world knows which are open. "
+                "Write mesh.path(start, goal, world)."
+            )
+        return self._bundle.address
+
+    @cached_property
+    def _bundle(self) -> Bundle:
+        """Made when it is first needed, since a load makes copies that are never searched."""
+        return join(self._layout, self.height, self._reach)
+
+    @cached_property
+    def _shut(self) -> Array:
+        return self._bundle["shut"][FIRST_DOOR:]
+
+    @property
+    def _polygon_count(self) -> int:
+        return len(self.polygons)
+
+    @cached_property
+    def _key(self) -> int:
+        """Tells it from other meshes, on any machine and after a load. It is never 0."""
+        key = 0
+        for array in (*self._layout, np.array([self.radius, self.height])):
+            key = zlib.crc32(array.tobytes(), key)
+        return (len(self.polygons) + 1) << 32 | key
+
+
+def _point(value: Any, what: str) -> tuple[float, ...]:
+    """Three finite floats. The general check would take a tenth of a path's time."""
+    plain = value.tolist() if isinstance(value, np.ndarray) else value
+    if type(plain) in (tuple, list) and len(plain) == 3:
+        x, y, z = plain
+        if {type(x), type(y), type(z)} <= _PLAIN and abs(x) < 1e9 > abs(y) and abs(z) < 1e9:
+            return x, y, z
+    return tuple(checks.finite_floats(value, what, 3).tolist())
+
+
+_PLAIN = {float, int}
+
+TYPES = (NavMesh,)
