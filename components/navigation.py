@@ -16,7 +16,7 @@ class NavDoor(ColumnComponent):
     """Makes the colliders of an entity and its descendants a door, whatever their body.
 
     A bake leaves them out, and marks the ground where they then are. Paths cross that ground while
-    the door is open, or once it is despawned. Moving the colliders out of the way is up to the game.
+    the door is open, or once it is despawned. The game moves the colliders out of the way.
     """
 
     open: Bool = False

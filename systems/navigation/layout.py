@@ -20,7 +20,7 @@ class Layout(NamedTuple):
     """float32 (v, 3)."""
     polygons: Array
     """int32 (p, CORNERS): indices of vertices, padded with -1. Each is convex and has an area in
-    XZ, and runs counter-clockwise seen from above. Its ground is the fan of triangles from corner 0.
+    XZ, and runs counter-clockwise seen from above. Its ground is the fan from corner 0.
     """
     neighbours: Array
     """int32 (p, CORNERS): the polygon across the edge from corner i to the next, or -1 for a wall.

@@ -1,0 +1,122 @@
+"""Whether a triangle, or an edge of the border, is true to the floors that a bake has found."""
+
+import math
+from typing import Any
+
+from stepframe.engine.collision.vectors import Vector, along, cross, dot, least, most, sub
+from stepframe.engine.kernels.jit import helper, subroutine
+from stepframe.engine.navigation import bake_parts as parts
+from stepframe.engine.navigation.bake_parts import DOORS, NONE, WALLS, area, height_at
+
+Band = tuple[float, float]
+"""The least and the greatest distance from the border to a wall."""
+_IN_PLANE = 2e-4
+"""Metres."""
+
+
+@helper
+def is_in_plane(a: Vector, b: Vector, c: Vector, point: Vector) -> Any:
+    """Whether a point is in the plane of a triangle, or as good as in line with two corners."""
+    scale = most(area(a, b, c), abs(area(point, b, c)))
+    return abs(dot(cross(sub(b, a), sub(c, a)), sub(point, a))) <= _IN_PLANE * scale
+
+
+@helper
+def floor_at(bake: int, point: Vector) -> Any:
+    """The floor that is nearest in height on the nearest node, or NONE."""
+    plan, starts = parts.plan(bake), parts.starts(bake)
+    column, row = int(point[0] / plan.cell + 0.5), int(point[2] / plan.cell + 0.5)
+    best, record = NONE, math.inf
+    if 0 <= column < plan.across and 0 <= row < plan.deep:
+        node = row * plan.across + column
+        for floor in range(starts[node], starts[node + 1]):
+            apart = abs(parts.floors(bake)[floor].y - point[1])
+            if apart < record:
+                best, record = floor, apart
+    return best
+
+
+@subroutine
+def _distance(bake: int, floor: int, point: Vector, kind: int, door: int) -> float:
+    """From a point near a floor to a wall, or to one door, or for 0 to any."""
+    plan, floors = parts.plan(bake), parts.floors(bake)
+    square = plan.horizon * plan.horizon
+    for way in range(-1, 4):
+        other = floor if way < 0 else floors[floor].links[way]
+        if other == NONE:
+            continue
+        known = parts.nearest(bake)[other, kind]
+        if known.nearness and (known.door == door or not door):
+            x = floors[other].column * plan.cell + known.x - point[0]
+            z = floors[other].row * plan.cell + known.z - point[2]
+            square = least(square, x * x + z * z)
+    return math.sqrt(square)
+
+
+@subroutine
+def _point_fits(bake: int, point: Vector, zone: int) -> bool:
+    plan, floor = parts.plan(bake), floor_at(bake, point)
+    if floor == NONE:
+        return False
+    error = abs(height_at(bake, floor, point[0], point[2]) - point[1])
+    if error > parts.floors(bake)[floor].tolerance:
+        return False
+    if zone:
+        return bool(_distance(bake, floor, point, DOORS, zone) <= plan.radius + 1.5 * plan.cell)
+    if not parts.nearest(bake)[floor, DOORS].nearness:
+        return True
+    return bool(_distance(bake, floor, point, DOORS, 0) >= plan.radius - plan.cell / 8)
+
+
+@helper
+def _samples(a: Vector, b: Vector, spacing: Any) -> int:
+    x, _, z = sub(b, a)
+    return int(math.sqrt(x * x + z * z) / spacing) + 1
+
+
+@subroutine
+def edge_fits(bake: int, a: Vector, b: Vector, zone: int) -> bool:
+    """Whether a line stays near the ground, and in or out of a door's zone."""
+    count = _samples(a, b, parts.plan(bake).cell)
+    for k in range(count):
+        # From the middle on, since that is where it is most often wrong.
+        share = (k + count // 2 + 0.5) / count
+        if not _point_fits(bake, along(a, sub(b, a), share - (share > 1)), zone):
+            return False
+    return True
+
+
+@subroutine
+def inside_fits(bake: int, a: Vector, b: Vector, c: Vector, zone: int) -> bool:
+    """As `edge_fits`, for the nodes inside a triangle that has an area."""
+    cell = parts.plan(bake).cell
+    normal = cross(sub(b, a), sub(c, a))
+    rise_x, rise_z = -normal[0] / area(a, b, c), -normal[2] / area(a, b, c)
+    first_row = math.ceil(least(a[2], least(b[2], c[2])) / cell)
+    for row in range(first_row, math.floor(most(a[2], most(b[2], c[2])) / cell) + 1):
+        z, low, high = row * cell, math.inf, -math.inf
+        for _ in range(3):
+            if a[2] != b[2] and (a[2] - z) * (b[2] - z) <= 0:
+                x = a[0] + (b[0] - a[0]) * (z - a[2]) / (b[2] - a[2])
+                low, high = least(low, x), most(high, x)
+            a, b, c = b, c, a
+        if low > high:
+            continue
+        for column in range(math.ceil(low / cell), math.floor(high / cell) + 1):
+            x = column * cell
+            y = a[1] + rise_x * (x - a[0]) + rise_z * (z - a[2])
+            if not _point_fits(bake, (x, y, z), zone):
+                return False
+    return True
+
+
+@subroutine
+def border_fits(bake: int, a: Vector, b: Vector, band: Band) -> bool:
+    """Whether a line keeps between two distances from the walls."""
+    count = _samples(a, b, parts.plan(bake).cell / 2)
+    for k in range(count + 1):
+        point = along(a, sub(b, a), k / count)
+        floor = floor_at(bake, point)
+        if floor == NONE or not band[0] <= _distance(bake, floor, point, WALLS, 0) <= band[1]:
+            return False
+    return True

@@ -1,0 +1,263 @@
+"""Fewer and better triangles: collapse edges, and flip the rest towards a Delaunay mesh.
+
+Each change leaves every triangle with an area and true to the ground. So the mesh is sound at
+every moment, however many storeys overlap, and what was connected stays connected.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from stepframe.engine.collision.vectors import Vector, along, get, put, sub
+from stepframe.engine.kernels.jit import helper, kernel, subroutine
+from stepframe.engine.navigation import bake_parts as parts
+from stepframe.engine.navigation.bake_fitting import (
+    Band,
+    border_fits,
+    edge_fits,
+    floor_at,
+    inside_fits,
+    is_in_plane,
+)
+from stepframe.engine.navigation.bake_parts import NONE, after, area, before, height_at
+
+
+@helper
+def tail_point(bake: int, edge: Any) -> Vector:
+    return get(parts.points(bake)[parts.tails(bake)[edge]])
+
+
+@helper
+def _square(v: Vector) -> Any:
+    return v[0] * v[0] + v[2] * v[2]
+
+
+@subroutine
+def _gather(bake: int, vertex: int) -> int:
+    """Put in `ring` the edges that leave a vertex, counter-clockwise. Returns how many.
+
+    On the border, the first is the border's, and so is the edge before the last.
+    """
+    twins, ring = parts.twins(bake), parts.ring(bake)
+    start = edge = np.int64(parts.leaving(bake)[vertex])
+    while twins[edge] != NONE:
+        edge = after(twins[edge])
+        if edge == start:
+            break
+    start, count = edge, 0
+    while edge != NONE and not (count and edge == start):
+        ring[count] = edge
+        count += 1
+        edge = twins[before(edge)]
+    return count
+
+
+@subroutine
+def _touch(bake: int, triangle: int) -> None:
+    """Note that a triangle has changed."""
+    plan = parts.plan(bake)
+    for edge in range(3 * triangle, 3 * triangle + 3):
+        parts.stirred(bake)[parts.tails(bake)[edge]] = plan.round
+        parts.leaving(bake)[parts.tails(bake)[edge]] = edge
+    if not parts.waiting(bake)[triangle]:
+        parts.waiting(bake)[triangle], parts.queue(bake)[plan.queued] = True, triangle
+        plan.queued += 1
+
+
+@helper
+def _pair(bake: int, one: Any, other: Any) -> None:
+    if one != NONE:
+        parts.twins(bake)[one] = other
+    if other != NONE:
+        parts.twins(bake)[other] = one
+
+
+@subroutine
+def _can_move(bake: int, count: int, partner: int, to: Vector) -> bool:
+    """Whether the ring's vertex may go to a point, with the loss of its triangles on `partner`."""
+    tails, ring, zones = parts.tails(bake), parts.ring(bake), parts.zones(bake)
+    point, is_same = tail_point(bake, ring[0]), True
+    for is_measuring in (False, True):
+        for k in range(count):
+            edge, zone = ring[k], zones[ring[k] // 3]
+            b, c = tail_point(bake, after(edge)), tail_point(bake, before(edge))
+            is_lost = partner == tails[after(edge)] or partner == tails[before(edge)]
+            if not is_measuring:
+                if not is_lost and area(to, b, c) <= 0:
+                    return False
+                is_same &= zone == zones[ring[0] // 3] and is_in_plane(point, b, c, to)
+            elif not is_lost:
+                if not (edge_fits(bake, to, b, zone) and inside_fits(bake, to, b, c, zone)):
+                    return False
+                following = ring[k + 1] if k + 1 < count else ring[0]
+                is_next_alike = following == parts.twins(bake)[before(edge)]
+                is_next_alike &= zones[following // 3] == zone
+                is_next_alike &= tails[before(following)] != partner
+                if not (is_next_alike or edge_fits(bake, to, c, zone)):
+                    return False
+        if is_same:  # The surface stays where it is.
+            break
+    return True
+
+
+@subroutine
+def _collapse(bake: int, count: int, partner: int) -> None:
+    """Make the ring's vertex one with its neighbour."""
+    tails, twins, ring = parts.tails(bake), parts.twins(bake), parts.ring(bake)
+    parts.leaving(bake)[tails[ring[0]]] = NONE
+    for k in range(count):
+        tails[ring[k]] = partner
+    for k in range(count):
+        edge = np.int64(ring[k])
+        if partner != tails[after(edge)] and partner != tails[before(edge)]:
+            _touch(bake, edge // 3)
+            continue
+        side = before(edge) if partner == tails[after(edge)] else edge
+        one, other = twins[side], twins[after(edge)]
+        _pair(bake, one, other)
+        tails[edge] = tails[after(edge)] = tails[before(edge)] = NONE
+        if other != NONE:
+            _touch(bake, other // 3)
+
+
+@helper
+def _take_inner(bake: int, count: int) -> bool:
+    """Collapse the ring's vertex into a neighbour that will have it, from the nearest round."""
+    ring = parts.ring(bake)
+    point, first, record = tail_point(bake, ring[0]), 0, np.inf
+    for k in range(count):
+        square = _square(sub(tail_point(bake, after(ring[k])), point))
+        if square < record:
+            first, record = k, square
+    for k in range(first, first + count):
+        edge = after(ring[k % count])
+        if _can_move(bake, count, parts.tails(bake)[edge], tail_point(bake, edge)):
+            _collapse(bake, count, parts.tails(bake)[edge])
+            return True
+    return False
+
+
+@helper
+def _take_outer(bake: int, count: int, band: Band) -> bool:
+    """Collapse the ring's vertex along the border."""
+    tails, ring = parts.tails(bake), parts.ring(bake)
+    ahead, behind = after(ring[0]), before(ring[count - 1])
+    a, b = tail_point(bake, behind), tail_point(bake, ahead)
+    is_alone = count == 1 and parts.twins(bake)[ahead] == NONE
+    if is_alone or not border_fits(bake, a, b, band):
+        return False
+    for edge in (ahead, behind):
+        if _can_move(bake, count, tails[edge], tail_point(bake, edge)):
+            _collapse(bake, count, tails[edge])
+            return True
+    return False
+
+
+@helper
+def _mitre(bake: int, vertex: int, count: int, band: Band) -> bool:
+    """Shrink the edge of the border after a vertex to where the edges on either side would meet.
+
+    Marching squares cuts every corner, and this puts it back.
+    """
+    plan, tails, ring = parts.plan(bake), parts.tails(bake), parts.ring(bake)
+    partner = tails[after(ring[0])]
+    a, b = tail_point(bake, before(ring[count - 1])), tail_point(bake, ring[0])
+    partner_count = _gather(bake, partner)
+    c, d = tail_point(bake, ring[0]), tail_point(bake, after(ring[0]))
+    first_turn, turn = area(a, b, c), area(a, b, d) - area(a, b, c)
+    if first_turn * area(b, c, d) <= 0 or first_turn * turn <= 0:
+        return False
+    x, _, z = along(c, sub(c, d), first_turn / turn)
+    x = np.floor(x / plan.quantum + 0.5) * plan.quantum
+    z = np.floor(z / plan.quantum + 0.5) * plan.quantum
+    if _square(sub((x, 0.0, z), b)) > 4 * band[1] * band[1]:
+        return False
+    floor = floor_at(bake, (x, b[1], z))
+    if floor == NONE:
+        return False
+    to = x, height_at(bake, floor, x, z), z
+    if not (border_fits(bake, to, a, band) and border_fits(bake, to, d, band)):
+        return False
+    if not _can_move(bake, partner_count, vertex, to):
+        return False
+    if not _can_move(bake, _gather(bake, vertex), partner, to):
+        return False
+    put(parts.points(bake)[partner], to)
+    _collapse(bake, count, partner)
+    for k in range(_gather(bake, partner)):
+        _touch(bake, ring[k] // 3)
+    return True
+
+
+@helper
+def _is_in_circle(a: Vector, b: Vector, c: Vector, d: Vector) -> Any:
+    """Whether `d` is inside the circle through the others, by more than rounding could explain."""
+    one, two = _square(sub(a, d)) * area(d, b, c), _square(sub(b, d)) * area(d, c, a)
+    three = _square(sub(c, d)) * area(d, a, b)
+    return one + two + three > 1e-9 * (abs(one) + abs(two) + abs(three))
+
+
+@helper
+def _flip(bake: int, edge: int) -> bool:
+    """Swap an edge for the other diagonal of its two triangles, if they are then less thin."""
+    tails, twins, zone = parts.tails(bake), parts.twins(bake), parts.zones(bake)[edge // 3]
+    twin = np.int64(twins[edge])
+    if twin == NONE or parts.zones(bake)[twin // 3] != zone:
+        return False
+    a, b = tail_point(bake, edge), tail_point(bake, twin)
+    c, d = tail_point(bake, before(edge)), tail_point(bake, before(twin))
+    if not _is_in_circle(a, b, c, d):
+        return False
+    if not is_in_plane(a, b, c, d) and not (
+        edge_fits(bake, c, d, zone)
+        and inside_fits(bake, c, a, d, zone)
+        and inside_fits(bake, d, b, c, zone)
+    ):
+        return False
+    tails[after(edge)], tails[after(twin)] = tails[before(twin)], tails[before(edge)]
+    beyond, beyond_twin = twins[after(edge)], twins[after(twin)]
+    _pair(bake, edge, beyond_twin)
+    _pair(bake, twin, beyond)
+    _pair(bake, after(edge), after(twin))
+    _touch(bake, edge // 3)
+    _touch(bake, twin // 3)
+    return True
+
+
+@helper
+def _flip_waiting(bake: int) -> None:
+    plan = parts.plan(bake)
+    while plan.queued:
+        plan.queued -= 1
+        triangle = np.int64(parts.queue(bake)[plan.queued])
+        parts.waiting(bake)[triangle] = False
+        for edge in range(3 * triangle, 3 * triangle + 3):
+            if parts.tails(bake)[edge] == NONE or _flip(bake, edge):
+                break
+
+
+@kernel
+def thin(bake: int, band: Band, collapses: bool, mitres: bool) -> None:
+    """Take out vertices until none can go. The flags say how those of the border may.
+
+    A round leaves alone the neighbours of what it has taken, so triangles grow evenly. The next
+    looks only at the vertices whose triangles have changed.
+    """
+    plan, stirred = parts.plan(bake), parts.stirred(bake)
+    for vertex in range(len(stirred)):
+        stirred[vertex] = plan.round
+    has_changed = True
+    while has_changed:
+        has_changed = False
+        plan.round += 1
+        for vertex in range(len(stirred)):
+            if stirred[vertex] != plan.round - 1 or parts.leaving(bake)[vertex] == NONE:
+                continue
+            count = _gather(bake, vertex)
+            if parts.twins(bake)[parts.ring(bake)[0]] != NONE:
+                has_changed |= _take_inner(bake, count)
+            elif collapses and _take_outer(bake, count, band):
+                has_changed = True
+            elif mitres:
+                has_changed |= _mitre(bake, vertex, count, band)
+        _flip_waiting(bake)

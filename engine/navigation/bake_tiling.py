@@ -1,0 +1,165 @@
+"""The first mesh of a bake: marching squares over the open floors.
+
+A border crosses each link where the distance to a wall is the clearance. Even ground has no
+vertices inside it, so there a triangle runs the length of a row.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from stepframe.engine.collision.vectors import least, most, put
+from stepframe.engine.kernels.jit import helper, kernel, subroutine
+from stepframe.engine.navigation import bake_parts as parts
+from stepframe.engine.navigation.bake_clearance import distance_of
+from stepframe.engine.navigation.bake_parts import (
+    ALONG_X,
+    ALONG_Z,
+    DOORS,
+    NONE,
+    ON_NODE,
+    WALLS,
+    after,
+    height_at,
+)
+
+_LONGEST_RUN = 32
+"""Cells. Longer and thinner triangles are slower to thin out than a few more vertices are."""
+
+
+@subroutine
+def _vertex(bake: int, floor: int, place: int) -> int:
+    """The vertex on a floor's node, or where the border crosses its link ALONG_Z or ALONG_X."""
+    plan, numbers, own = parts.plan(bake), parts.numbers(bake), parts.floors(bake)[floor]
+    if not numbers[floor, place]:
+        plan.vertices += 1
+        numbers[floor, place] = plan.vertices
+    vertex: int = numbers[floor, place] - 1
+    if not len(parts.points(bake)):
+        return vertex
+    x, z, ground = own.column * plan.cell, own.row * plan.cell, floor
+    if place != ON_NODE:
+        other = own.links[place]
+        inside, outside = (floor, other) if own.open else (other, floor)
+        spare = distance_of(bake, inside, WALLS) - plan.clearance
+        lack = most(plan.clearance - distance_of(bake, outside, WALLS), 0.0)
+        share = (spare if own.open else lack) / (spare + lack)
+        metres = np.floor(share * plan.cell / plan.quantum + 0.5) * plan.quantum
+        metres = least(most(metres, plan.quantum), plan.cell - plan.quantum)
+        x, z = (x + metres, z) if place == ALONG_X else (x, z + metres)
+        ground = other if share > 0.5 else floor
+    put(parts.points(bake)[vertex], (x, height_at(bake, ground, x, z), z))
+    return vertex
+
+
+@subroutine
+def _add(bake: int, a: int, b: int, c: int, zone: int) -> None:
+    plan, tails = parts.plan(bake), parts.tails(bake)
+    if len(tails):
+        edge = 3 * plan.triangles
+        tails[edge], tails[edge + 1], tails[edge + 2] = a, b, c
+        parts.zones(bake)[plan.triangles] = zone
+    plan.triangles += 1
+
+
+@helper
+def _zone(bake: int, corners: tuple[Any, ...]) -> Any:
+    """The door nearest to a cell, if any corner is within the agent's radius of it."""
+    zone, record = 0, parts.plan(bake).radius
+    for corner in corners:
+        if distance_of(bake, corner, DOORS) < record:
+            zone, record = parts.nearest(bake)[corner, DOORS].door, distance_of(bake, corner, DOORS)
+    return zone
+
+
+@helper
+def _tile_border(bake: int, corner: Any, zone: int) -> None:
+    """Fill the open part of a cell, which is convex, with a fan."""
+    floors = parts.floors(bake)
+    first = last = NONE
+    here = there = corner
+    for place in range(8):
+        way = place // 2
+        if place % 2 == 0:
+            here, there = there, floors[there].links[way]
+        if place % 2 == 0 and floors[here].open:
+            vertex = _vertex(bake, here, ON_NODE)
+        elif place % 2 == 1 and floors[here].open != floors[there].open:
+            vertex = _vertex(bake, here if way < 2 else there, way % 2)
+        else:
+            continue
+        if first == NONE:
+            first = vertex
+        elif last != first:
+            _add(bake, first, last, vertex, zone)
+        last = vertex
+
+
+@helper
+def _tile_run(bake: int, near: Any, far: Any, zone: int) -> None:
+    """Fill whole cells along X, from these two corners of the first, up to two more vertices."""
+    floors = parts.floors(bake)
+    last_near, last_far = _vertex(bake, near, ON_NODE), _vertex(bake, far, ON_NODE)
+    while True:
+        near, far = floors[near].links[ALONG_X], floors[far].links[ALONG_X]
+        if not floors[near].inner:
+            vertex = _vertex(bake, near, ON_NODE)
+            _add(bake, last_near, last_far, vertex, zone)
+            last_near = vertex
+        if not floors[far].inner:
+            vertex = _vertex(bake, far, ON_NODE)
+            _add(bake, last_near, last_far, vertex, zone)
+            last_far = vertex
+        if not (floors[near].inner or floors[far].inner):
+            return
+
+
+@kernel
+def find_inner(bake: int) -> None:
+    """Mark the floors that lie in the middle of four open and even cells, away from doors."""
+    floors = parts.floors(bake)
+    for index in range(len(floors)):
+        own = floors[index]
+        if not own.open or own.column % _LONGEST_RUN == 0:
+            continue
+        own.inner = not parts.nearest(bake)[index, DOORS].nearness
+        for way in range(4):
+            beside = floors[own.links[way]]
+            own.inner &= beside.open & beside.even & floors[beside.links[(way + 1) % 4]].open
+
+
+@kernel
+def tile(bake: int) -> None:
+    """Make the triangles. While there are no arrays for them, it only counts."""
+    floors = parts.floors(bake)
+    parts.plan(bake).triangles = 0
+    for index in range(len(floors)):
+        own = floors[index]
+        far, beside = own.links[ALONG_Z], own.links[ALONG_X]
+        if own.inner or far == NONE or beside == NONE or floors[far].inner:
+            continue
+        opposite = floors[far].links[ALONG_X]
+        if opposite == NONE or opposite != floors[beside].links[ALONG_Z]:
+            continue
+        corners = np.int32(index), far, opposite, beside
+        count = 0
+        for corner in corners:
+            count += floors[corner].open
+        if count == 4:
+            _tile_run(bake, corners[0], far, _zone(bake, corners))
+        elif count:
+            _tile_border(bake, corners[0], _zone(bake, corners))
+
+
+@kernel
+def pair_edges(bake: int) -> None:
+    """Fill `twins` and `leaving`, which hold NONE. `successors` is scratch."""
+    tails, twins, leaving = parts.tails(bake), parts.twins(bake), parts.leaving(bake)
+    earlier = parts.successors(bake)  # By edge: another that leaves the same vertex.
+    for edge in range(len(tails)):
+        other = leaving[tails[after(edge)]]
+        while other != NONE and tails[after(other)] != tails[edge]:
+            other = earlier[other]
+        if other != NONE:
+            twins[edge], twins[other] = other, edge
+        earlier[edge], leaving[tails[edge]] = leaving[tails[edge]], edge
