@@ -101,7 +101,7 @@ class Decoder:
         for target, entry in self._empty:  # The list grows meanwhile.
             kind = type(target)
             if kind not in _BARE or "fields" in entry:
-                _fill(target, self._fields(kind, entry))
+                fill(target, self._fields(kind, entry))
             if "items" in entry or _shape(kind) is not shapes.PLAIN:
                 contents.append((target, self.value(entry.get("items", []))))
         for target, items in reversed(contents):  # After attributes, on which hashes may depend.
@@ -135,7 +135,7 @@ class Decoder:
                 first = self.value(entry["items"][0]) if shape.seeded else None
                 self._made[number] = shape.make(kind, first)
                 if shapes.is_frozen(kind):  # It may be hashed before `finish`.
-                    _fill(self._made[number], self._fields(kind, entry))
+                    fill(self._made[number], self._fields(kind, entry))
                 else:
                     self._empty.append((self._made[number], entry))
         return self._made[number]
@@ -157,6 +157,12 @@ class Decoder:
             )
         return made
 
+    def _function(self, data: Any) -> Any:
+        function = self._find(data["function"])
+        if not inspect.isfunction(function):
+            raise AssetError(f"it takes {data['function']} for a function, which that is not.")
+        return function
+
     def _asset(self, kind: type, data: dict[str, Any]) -> Any:
         if not issubclass(kind, (Immutable, Model)):
             raise AssetError(f"it gives arguments to {kind.__name__}, which is not an asset.")
@@ -165,6 +171,8 @@ class Decoder:
         }
         if issubclass(kind, Model):
             return self._twins.take(lambda: model_from_saved(arguments))
+        if hasattr(kind, "_renamed"):  # It holds the names of another class's fields.
+            arguments = kind._renamed(arguments, self.renames)
         if hasattr(kind, "_from_saved"):
             return kind._from_saved(arguments)
         if issubclass(kind, Value):
@@ -222,6 +230,7 @@ _FORMS: dict[str, Callable[[Decoder, Any], Any]] = {
     "scalar": lambda _, data: data["scalar"][()],
     "text": lambda self, data: TEXTS[self.kind(data["type"])][1](data["text"]),
     "class": lambda self, data: self.kind(data["class"]),
+    "function": Decoder._function,
     "component": lambda self, data: self.handle(data["entity"], self.kind(data["component"])),
     "engine": lambda self, data: self._parts[data["engine"]],
     "record": lambda self, data: {key: self.value(each) for key, each in data["record"].items()},
@@ -237,7 +246,8 @@ def _shape(kind: type) -> shapes.Shape:
     return shape
 
 
-def _fill(target: Any, fields: dict[str, Any]) -> None:
+def fill(target: Any, fields: dict[str, Any]) -> None:
+    """Give an empty object its saved fields, checked, and defaults for any that are new."""
     kind: type = type(target)
     if isinstance(target, ColumnComponent):
         _fill_loose(target, fields)

@@ -21,6 +21,7 @@ from stepframe.engine.errors import AssetError, BadTypeError, BadValueError, des
 from stepframe.engine.snapshot import shapes
 from stepframe.engine.snapshot.assets import Recipe, may_change
 from stepframe.engine.snapshot.encoding import digest_of_fields
+from stepframe.engine.snapshot.functions import check_nameable, takes_the_world
 from stepframe.engine.snapshot.objects import Sealed
 from stepframe.engine.storage.interned import SharedComponent
 from stepframe.engine.value import Immutable
@@ -196,7 +197,13 @@ def _assets_in(values: tuple[Any, ...]) -> Iterator[Any]:
 
 def check_saved_type(given: Any, what: str) -> Any:
     """One of a game's or a feature's `types`."""
-    if not isinstance(given, (type, Derived)):
-        hint = " Mark a function with @sf.derived." if inspect.isfunction(given) else ""
-        raise BadTypeError(f"{what} must be a type, not {describe(given)}.{hint}")
-    return given
+    if isinstance(given, (type, Derived)):
+        return given
+    if not inspect.isfunction(given):
+        raise BadTypeError(f"{what} must be a type, not {describe(given)}.")
+    if not takes_the_world(given):
+        raise BadTypeError(
+            f"{what} must be a type, not {describe(given)}. Mark a function with @sf.derived if "
+            "it makes meshes. If a script calls it, name its first parameter world."
+        )
+    return check_nameable(given, what)

@@ -10,7 +10,7 @@ import json
 import math
 from functools import lru_cache
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from stepframe.engine.assets.mesh import Mesh
 from stepframe.engine.assets.model import Model
 from stepframe.engine.snapshot import assets, shapes
 from stepframe.engine.snapshot.capture import Objects
+from stepframe.engine.snapshot.functions import has_lasting_name
 from stepframe.engine.snapshot.names import Registry, label_of
 from stepframe.engine.snapshot.objects import Kept, Place, refuse
 from stepframe.engine.snapshot.shapes import TEXTS
@@ -304,6 +305,12 @@ class Writer(Encoder):
     def other(self, value: Any, place: Place) -> Any:
         if isinstance(value, np.ndarray):
             return np.asarray(value)
+        if isinstance(value, FunctionType) and value in self._types:
+            return {"function": self._types.name_of(value)}
+        if isinstance(value, FunctionType) and has_lasting_name(value):
+            name = value.__qualname__
+            fix = f"If it takes the world, list it: Game(types=[{name}]), or in its Feature's types."
+            refuse(place, f"a function, {name}, which saves do not know", fix)
         refuse(
             place,
             f"a {type(value).__name__}, which a save cannot hold",

@@ -39,20 +39,21 @@ class Registry:
         if self._kinds.setdefault(name, kind) is not kind:
             first = self._declarers.get(name, "Stepframe")
             who = f"{first} has" if first == declarer else f"{first} and {declarer} have"
+            what = "classes" if isinstance(kind, type) else "functions"
             raise BadValueError(
-                f"{who[0].upper()}{who[1:]} two classes named {name}, which save files could not "
+                f"{who[0].upper()}{who[1:]} two {what} named {name}, which save files could not "
                 "tell apart. Rename one."
             )
         self._declarers.setdefault(name, declarer)
         self._names.setdefault(kind, name)
 
-    def __contains__(self, kind: type) -> bool:
+    def __contains__(self, kind: Any) -> bool:
         return kind in self._names
 
     def is_taken(self, name: str) -> bool:
         return name in self._kinds
 
-    def name_of(self, kind: type) -> str:
+    def name_of(self, kind: Any) -> str:
         """Any class has a name in a checksum, though only a declared one can be saved."""
         return self._names.get(kind) or label_of(kind)
 

@@ -105,6 +105,8 @@ def _declared_members(kind: Any) -> list[str] | None:
     """None for a plain class, whose attributes only its instances know."""
     if isinstance(kind, Derived):
         return kind._parameters
+    if not isinstance(kind, type):  # A script gives a function its arguments by position.
+        return []
     if issubclass(kind, enum.Enum):
         return list(kind.__members__)
     if issubclass(kind, ColumnComponent):

@@ -1,3 +1,33 @@
 """Public names: scripts."""
 
-__all__: list[str] = []
+from stepframe.components.scripts.base import SELF, Step
+from stepframe.components.scripts.script import Script, ScriptEnded
+from stepframe.components.scripts.steps import (
+    Call,
+    Emit,
+    PlayClip,
+    Repeat,
+    Together,
+    Wait,
+    WaitFor,
+    WaitUntil,
+    WalkTo,
+)
+from stepframe.components.scripts.tween import Tween
+
+__all__ = [
+    "SELF",
+    "Call",
+    "Emit",
+    "PlayClip",
+    "Repeat",
+    "Script",
+    "ScriptEnded",
+    "Step",
+    "Together",
+    "Tween",
+    "Wait",
+    "WaitFor",
+    "WaitUntil",
+    "WalkTo",
+]

@@ -1,0 +1,200 @@
+"""Taking one script from the steps that have ended to the next ones that take time."""
+
+from collections.abc import Callable
+from typing import Any
+
+from stepframe.components.scripts.base import SELF
+from stepframe.components.scripts.plan import Op
+from stepframe.components.scripts.script import STATUSES, Script, ScriptEnded
+from stepframe.components.scripts.steps import (
+    Call,
+    Emit,
+    PlayClip,
+    Repeat,
+    Together,
+    WaitFor,
+    WaitUntil,
+    WalkTo,
+)
+from stepframe.engine.kernels import scripts as k
+from stepframe.engine.snapshot.copies import unsealed
+from stepframe.engine.world.owning import spawn_for
+from stepframe.engine.world.world import World
+from stepframe.systems.scripts import waiting
+
+
+class InterruptedScript(Exception):  # noqa: N818 (it is no error)
+    """The game's code has cancelled, replaced or despawned the script that called it."""
+
+
+class Runner:
+    """One script, for a moment. It works on the lanes in place, so that a call sees the truth."""
+
+    def __init__(self, world: World, scripts: k.Scripts, entity: int, row: int) -> None:
+        self._world, self._scripts, self.entity, self._row = world, scripts, entity, row
+        self._script = world.get(entity, Script)
+        self._ops: list[Op] = self._script._plan.ops
+        self._find_lanes()
+
+    def _find_lanes(self) -> None:
+        """Spawning another script can move them."""
+        start, length = self._scripts.spans[self._row].tolist()
+        self.lanes = self._scripts.lanes[start // k.LANE_WIDTH : (start + length) // k.LANE_WIDTH]
+
+    @property
+    def stage(self) -> int:
+        return int(self._scripts.stage.item(self._row))
+
+    @property
+    def is_attached(self) -> bool:
+        world, entity = self._world, self.entity
+        return world.has(entity, Script) and world.get(entity, Script) is self._script
+
+    def start(self) -> None:
+        self._scripts.stage[self._row] = k.RUNNING if self.stage == k.NEW else k.SKIPPING
+        self._script._outline = self._script._plan.outline
+        if self._run(*self._ops[0].inside[0]):
+            self.end(k.FINISHED)
+
+    def is_counting(self, op: Op) -> bool:
+        """Whether it is still at an op that a kernel found it at, whatever has run since."""
+        if self.stage not in (k.RUNNING, k.SKIPPING) or self._ops[op.number : op.number + 1] != [op]:
+            return False
+        lane = self.lanes[op.lane]
+        return bool(lane[k.AT] == op.number and lane[k.COUNTED] > 0)
+
+    def poll(self, op: Op, events: Callable[[type], list[Any]]) -> None:
+        """Go on from an op that waits for something else, if that has happened."""
+        world, step, own = self._world, op.step, self.entity
+        if isinstance(step, WaitUntil):
+            is_over = bool(self._call(step))
+        elif isinstance(step, WaitFor):
+            is_over = waiting.has_heard(events(step.kind), step, own)
+        elif isinstance(step, WalkTo):
+            is_over = not waiting.is_walking(world, step, own)
+        else:
+            is_over = not waiting.is_playing(world, step, own, int(self.lanes[op.lane, k.START]))
+        if is_over:
+            self.go_on_from(op)
+
+    def skip(self, op: Op) -> None:
+        """Go on from such an op without waiting."""
+        if isinstance(op.step, WalkTo):
+            waiting.skip_walk(self._world, op.step, self.entity)
+        elif isinstance(op.step, PlayClip):
+            waiting.skip_clip(self._world, op.step, self.entity, int(self.lanes[op.lane, k.START]))
+        self.go_on_from(op)
+
+    def leave_a_loop(self) -> None:
+        """For a skip that has nothing left but `Repeat`s for ever, each between two rounds."""
+        waiting_ops = [self._ops[int(at)] for at in self.lanes[:, k.AT].tolist() if at]
+        if waiting_ops:
+            self.go_on_from(waiting_ops[-1])  # The last holds none of the others.
+        else:
+            self.end(k.FINISHED)
+
+    def go_on_from(self, op: Op) -> None:
+        """It has ended, and so may the ops that hold it."""
+        if isinstance(op.step, WalkTo):
+            waiting.end_walk(self._world, op.step, self.entity)
+        while self._run(op.lane, op.following):
+            op = self._ops[op.parent]
+            if not op.number:
+                self.end(k.FINISHED)
+                return
+            if not self._is_holder_over(op):
+                return
+
+    def end(self, stage: int) -> None:
+        self._stop(self._ops[0])
+        self._scripts.stage[self._row] = stage
+        self._world.emit(ScriptEnded(self.entity, STATUSES[stage]))
+        if stage == k.FINISHED and self._script.despawn:
+            self._world.despawn(self.entity)
+
+    def _run(self, lane: int, number: int) -> bool:
+        """Begin a lane's ops from this one until one takes time. True if none is left."""
+        while number:
+            op = self._ops[number]
+            self.lanes[lane] = 0
+            self.lanes[lane, k.AT] = number
+            if not self._begin(op):
+                return False
+            number = op.following
+        self.lanes[lane] = 0
+        return True
+
+    def _begin(self, op: Op) -> bool:
+        """True if it is over already."""
+        step = op.step
+        kind = type(step)
+        if kind is Together:
+            return self._begin_branches(op)
+        if kind is Repeat:
+            return self._run_rounds(op)
+        if kind is Call:
+            self._call(step)
+        elif kind is Emit:
+            self._world.emit(unsealed(step.event, {SELF: self.entity}))
+        elif kind is WalkTo:
+            waiting.begin_walk(self._world, step, self.entity)
+        elif kind is PlayClip:
+            self.lanes[op.lane, k.START] = waiting.begin_clip(self._world, step, self.entity)
+        return bool(step._is_instant)
+
+    def _begin_branches(self, op: Op) -> bool:
+        are_all_over = True
+        for lane, first in op.inside:
+            is_over = self._run(lane, first)
+            if is_over and op.step.race:
+                self._stop(op)
+                return True
+            are_all_over &= is_over
+        return are_all_over
+
+    def _run_rounds(self, op: Op) -> bool:
+        times = op.step.times
+        while times is None or self.lanes[op.lane, k.COUNTED] < times:
+            if not self._run(*op.inside[0]):
+                return False
+            self.lanes[op.lane, k.COUNTED] += 1
+        return True
+
+    def _is_holder_over(self, op: Op) -> bool:
+        """One of its lanes has just run out."""
+        if isinstance(op.step, Repeat):
+            if op.step.times is None:
+                return self.stage != k.SKIPPING and self._run_rounds(op)
+            self.lanes[op.lane, k.COUNTED] += 1
+            return self._run_rounds(op)
+        if op.step.race:
+            self._stop(op)
+        return not any(self.lanes[lane, k.AT] for lane, _ in op.inside)
+
+    def _stop(self, holder: Op) -> None:
+        """Make all the lanes inside it idle."""
+        for lane, _ in holder.inside:
+            if at := int(self.lanes[lane, k.AT]):
+                op = self._ops[at]
+                self._stop(op)
+                self.lanes[lane] = 0
+                if isinstance(op.step, WalkTo):
+                    waiting.end_walk(self._world, op.step, self.entity)
+
+    def _call(self, step: Call | WaitUntil) -> object:
+        world = self._world
+        spawn_for(world, self._scripts.owner.item(self._row))
+        result = step.function(world, *unsealed(step.arguments, {SELF: self.entity}))
+        if not self.is_attached:
+            raise InterruptedScript
+        self._find_lanes()
+        if self.stage == k.CANCELLING:
+            self.end(k.CANCELLED)
+            raise InterruptedScript
+        return result
+
+    def fail(self) -> None:
+        """After an exception, which may have come from a call that did anything."""
+        if self.is_attached and self.stage < k.FINISHED:
+            self._find_lanes()
+            self.end(k.FAILED)

@@ -1,0 +1,122 @@
+"""The tweens that no kernel can write: of plain and shared components, resources and the HUD.
+
+The kernels still count and ease them, and settle which of two writes a field.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from stepframe.components.scripts.tween import Tween
+from stepframe.components.scripts.tweened import declared_whole, read, shaped_like, written
+from stepframe.engine.errors import BadTypeError, BadValueError, describe, warn
+from stepframe.engine.kernels import scripts as k
+from stepframe.engine.maths.color import linear_rgba
+from stepframe.engine.maths.vectors import Quat
+from stepframe.engine.world.world import World
+
+_SEQUENCES = tuple, list, np.ndarray
+
+
+def warn_of_lack(world: World, step: Tween, entity: int) -> None:
+    name = step.kind.__name__
+    lack = f"{world.label(entity)} has no {name}" if entity else f"there is no resource {name}"
+    fix = "Add one first." if entity else "Set one first, or give an entity in place of None."
+    warn(f"A Tween of {step._tweened.label} does nothing, since {lack}. {fix}")
+
+
+def begin(world: World, step: Tween, entity: int, lane: Any) -> None:
+    """Note in `lane` where the tween starts."""
+    holder, what = _holder(world, step, entity), step._tweened
+    if holder is None:
+        if not entity or world.exists(entity):
+            warn_of_lack(world, step, entity)
+        return
+    present = read(holder, what.path)
+    start, end = _parts(present, step), _parts(step.to, step)
+    if len(start) != len(end) and not (isinstance(step.to, str) and len(start) == 3):
+        raise BadValueError(
+            f"A Tween cannot take {what.label} from {describe(present)} to {describe(step.to)}. "
+            "Give as many numbers as it has."
+        )
+    lane[k.START : k.START + len(start)] = [
+        number if math.isfinite(number) else last for number, last in zip(start, end, strict=False)
+    ]
+    lane[k.AXES] = what.axes
+
+
+def write(world: World, step: Tween, entity: int, lane: list[float], share: float | None) -> None:
+    """`share` is how far it has got, or None at its end."""
+    holder, path = _holder(world, step, entity), step._tweened.path
+    if holder is None:
+        return
+    try:
+        changed = written(holder, path, _value(step, holder, lane, share))
+    except ValueError:
+        if share is None or 0 <= share <= 1:
+            raise
+        # Only the field's own check knows its range, so an overshoot that is refused stops short.
+        changed = written(holder, path, _value(step, holder, lane, None if share > 1 else 0.0))
+    if changed is not holder and entity:
+        world.add(entity, changed)
+    elif changed is not holder:
+        world.set_resource(changed)
+
+
+def _holder(world: World, step: Tween, entity: int) -> Any:
+    if entity:
+        return world.get(entity, step.kind) if world.has(entity, step.kind) else None
+    return world.resource(step.kind) if world.has_resource(step.kind) else None
+
+
+def _parts(value: Any, step: Tween) -> list[Any]:
+    if type(value) is float or type(value) is int:
+        return [value]
+    if isinstance(value, str):
+        return list(linear_rgba(value, step._tweened.label))
+    parts = value.tolist() if isinstance(value, (np.ndarray, np.number)) else value
+    parts = list(parts) if isinstance(parts, _SEQUENCES) else [parts]
+    if 1 <= len(parts) <= 4 and all(_is_number(part) for part in parts):
+        return parts
+    raise BadTypeError(
+        f"{step._tweened.label} is {describe(value)}, but a Tween starts from a number, or up to "
+        "four. Give the field such a value first."
+    )
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, (float, int, np.number)) and not isinstance(value, bool)
+
+
+def _value(step: Tween, holder: Any, lane: list[float], share: float | None) -> Any:
+    what = step._tweened
+    present = read(holder, what.path)
+    parts, end = _parts(present, step), _parts(step.to, step)
+    start = lane[k.START : k.START + len(parts)]
+    if isinstance(present, Quat):
+        last = Quat(*end) @ Quat(*start) if step.relative else Quat(*end)
+        return last if share is None else Quat(*start).slerp(last, share)
+    is_whole = _is_whole(step, holder, present, [*parts, *end])
+    axes = int(lane[k.AXES]) >> (what.axis or 0)
+    for axis, (first, to) in enumerate(zip(start, end, strict=False)):
+        if axes >> axis & 1:
+            goal = first + to if step.relative else to
+            number = goal if share is None else first + (goal - first) * share
+            parts[axis] = _rounded(number) if is_whole else float(number)
+    return shaped_like(present, parts) if isinstance(present, (*_SEQUENCES, str)) else parts[0]
+
+
+def _rounded(number: float) -> int:
+    return number if isinstance(number, int) else math.floor(number + 0.5)
+
+
+def _is_whole(step: Tween, holder: Any, present: Any, numbers: list[Any]) -> bool:
+    """By the field's dtype or annotation, or else if it holds integers and is to end on some."""
+    if isinstance(present, (np.ndarray, np.number)):
+        return bool(present.dtype.kind in "iu")
+    path = step._tweened.path
+    if len(path) > 1 and isinstance(read(holder, path[:-1]), _SEQUENCES):
+        path = path[:-1]
+    declared = declared_whole(type(read(holder, path[:-1])), path[-1])
+    return all(type(number) is int for number in numbers) if declared is None else declared

@@ -1,0 +1,144 @@
+"""The steps that wait for something else: a condition, an event, a walk or a clip."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+
+from stepframe.components.animator import Animator
+from stepframe.components.nav_agent import NavAgent
+from stepframe.components.scripts.base import SELF
+from stepframe.components.scripts.steps import PlayClip, WaitFor, WaitUntil, WalkTo
+from stepframe.engine.animation.tracks import main_track
+from stepframe.engine.arrays import Array, Bools
+from stepframe.engine.errors import NotFoundError
+from stepframe.engine.kernels import playback
+from stepframe.engine.navigation.statuses import WALKING
+from stepframe.engine.snapshot.copies import unsealed
+from stepframe.engine.world.world import World
+
+T = TypeVar("T")
+
+_NO_CLIP = -1
+
+
+def may_be_over(world: World, topic: type, active: Array) -> Bools:
+    """For many lanes that wait for one thing: which of them are worth asking about one by one."""
+    if topic is WalkTo:
+        targets = active["target"]
+        is_over: Bools = ~world.storage.tables_with(NavAgent)[world.storage.tree.table[targets]]
+        is_over[~is_over] = world.storage.columns(NavAgent)["_status"][targets[~is_over]] != WALKING
+        return is_over
+    if topic is PlayClip or topic is WaitUntil:
+        return np.ones(len(active), np.bool_)
+    named = [getattr(event, "entity", None) for event in world.events(topic)]
+    if not named:
+        return np.zeros(len(active), np.bool_)
+    entities = [each for each in named if isinstance(each, (int, np.integer)) and 0 < each < 2**62]
+    return np.isin(active["entity"], [0, *entities])
+
+
+def has_heard(events: list[Any], step: WaitFor, own: int) -> bool:
+    """`events` are of the step's kind."""
+    wanted = unsealed(step.fields, {SELF: own})
+    return any(all(_is_equal(getattr(it, name), value) for name, value in wanted) for it in events)
+
+
+def _is_equal(found: Any, wanted: Any) -> bool:
+    if isinstance(found, np.ndarray) or isinstance(wanted, np.ndarray):
+        return bool(np.array_equal(found, wanted))
+    return bool(found == wanted)
+
+
+def _entity(given: Any, own: int) -> int:
+    return own if given is SELF else int(given)
+
+
+def _held(world: World, step: Any, own: int, kind: type[T]) -> T | None:
+    entity = _entity(step.entity, own)
+    return world.get(entity, kind) if world.has(entity, kind) else None
+
+
+def _needed(world: World, step: Any, own: int, kind: type[T]) -> T | None:
+    """None if the entity has been despawned, which is no mistake."""
+    component, entity = _held(world, step, own, kind), _entity(step.entity, own)
+    if component is None and world.exists(entity):
+        other = " To move it in a straight line, use sf.Tween." if kind is NavAgent else ""
+        raise NotFoundError(
+            f"{type(step).__name__} needs an sf.{kind.__name__} on {world.label(entity)}. "
+            f"Add one.{other}"
+        )
+    return component
+
+
+def begin_walk(world: World, step: WalkTo, own: int) -> None:
+    agent = _needed(world, step, own, NavAgent)
+    if agent is not None and isinstance(step.goal, tuple):
+        agent.go_to(step.goal)
+    elif agent is not None and world.exists(goal := _entity(step.goal, own)):
+        agent.go_to(world.world_position(goal))
+    elif agent is not None:
+        agent.stop()
+
+
+def is_walking(world: World, step: WalkTo, own: int) -> bool:
+    agent = _held(world, step, own, NavAgent)
+    return agent is not None and agent.status == "walking"
+
+
+def end_walk(world: World, step: WalkTo, own: int) -> None:
+    """An agent that has found no way would otherwise set off later, when a door opens."""
+    agent = _held(world, step, own, NavAgent)
+    if agent is not None and agent.status in ("walking", "unreachable"):
+        agent.stop()
+
+
+def skip_walk(world: World, step: WalkTo, own: int) -> None:
+    """Put the walker where it would have got to."""
+    if is_walking(world, step, own):
+        entity = _entity(step.entity, own)
+        world.set_world_position(entity, world.get(entity, NavAgent).goal.copy())
+        world.poses.snap(entity)
+
+
+def begin_clip(world: World, step: PlayClip, own: int) -> int:
+    """Returns what `is_playing` knows the clip by."""
+    animator = _needed(world, step, own, Animator)
+    if animator is None:
+        return _NO_CLIP
+    _play(animator, step, fade=step.fade, time=0)
+    return _playing(animator, step.layer)
+
+
+def is_playing(world: World, step: PlayClip, own: int, clip: int) -> bool:
+    animator = _held(world, step, own, Animator)
+    return animator is not None and _playing(animator, step.layer) == clip != _NO_CLIP
+
+
+def skip_clip(world: World, step: PlayClip, own: int, clip: int) -> None:
+    """Have the clip end as it is next played."""
+    if is_playing(world, step, own, clip):
+        animator = world.get(_entity(step.entity, own), Animator)
+        # Backwards, a time of 0 would mean the clip's start.
+        _play(animator, step, fade=0, time=1e30 if step.speed >= 0 else 1e-30)
+
+
+def _play(animator: Animator, step: PlayClip, fade: float, time: float) -> None:
+    animator.play(
+        step.clip,
+        fade=fade,
+        loop=step.loop,
+        speed=step.speed,
+        time=time,
+        layer=step.layer,
+        mask=step.mask,
+        weight=step.weight,
+        root_motion=step.root_motion,
+    )
+
+
+def _playing(animator: Animator, layer: int) -> int:
+    """The number of the layer's clip, if that has an end and has yet to reach it."""
+    track = main_track(animator._track_rows(), layer)
+    if track is None or track[playback.LOOP] or track[playback.STATE] == playback.ENDED:
+        return _NO_CLIP
+    return int(track[playback.CLIP])
