@@ -27,7 +27,7 @@ Target = SupportsIndex | ScriptEntity
 
 
 class Step(ExactValue):
-    """One thing that a `Script` does. Steps are immutable, so any number of scripts can share one."""
+    """One thing that a `Script` does. It is immutable, so any number of scripts can share it."""
 
     _lanes = 0
     """How many sequences of steps are inside it."""

@@ -13,7 +13,12 @@ from stepframe.engine.storage.component import Bool, ColumnComponent, Int
 from stepframe.engine.storage.fields import ArrayField, check_writable
 from stepframe.engine.storage.pooled import RaggedField, SharedField
 
-_ENDS = {k.FINISHED: "finished", k.CANCELLING: "cancelled", k.CANCELLED: "cancelled", k.FAILED: "failed"}
+_ENDS = {
+    k.FINISHED: "finished",
+    k.CANCELLING: "cancelled",
+    k.CANCELLED: "cancelled",
+    k.FAILED: "failed",
+}
 STATUSES = tuple(_ENDS.get(stage, "running") for stage in range(k.FAILED + 1))
 """By stage."""
 _CANCELLED = np.uint8([k.CANCELLING] * k.FINISHED + [k.FINISHED, k.CANCELLED, k.FAILED])

@@ -26,7 +26,7 @@ _MOST = 100_000
 
 @final
 class Wait(Step):
-    """Lets `steps`, or `seconds` rounded up to steps, go by. As for a `Timer`, at least one does."""
+    """Lets `steps`, or `seconds` rounded up to steps, go by. As for a `Timer`, one at least."""
 
     seconds: float | None
     steps: int | None

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stepframe.components.effect_fields import RgbaField
-from stepframe.engine.errors import BadTypeError, BadValueError, Error, describe, suggest
+from stepframe.engine.errors import BadTypeError, BadValueError, describe, suggest
 from stepframe.engine.kernels import scripts as k
 from stepframe.engine.snapshot.assets import parameters_of
 from stepframe.engine.snapshot.shapes import is_frozen

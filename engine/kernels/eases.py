@@ -7,7 +7,7 @@ from stepframe.engine.kernels.jit import helper, subroutine
 
 _FAMILIES = "quad", "cubic", "quart", "quint", "sine", "expo", "circ", "back", "elastic", "bounce"
 _QUINT, _SINE, _EXPO, _CIRC, _BACK, _ELASTIC = range(3, 9)
-_IN, _OUT = range(2)
+_IN, _IN_OUT = 0, 2
 _LINEAR, _SMOOTH, _FIRST_OF_A_FAMILY = range(3)
 
 EASES = "linear", "smooth", *(f"{it}_{end}" for it in _FAMILIES for end in ("in", "out", "in_out"))
@@ -55,7 +55,7 @@ def eased(ease: int, t: float) -> float:
     if ease == _SMOOTH:
         return t * t * (3 - 2 * t)
     family, ends = (ease - _FIRST_OF_A_FAMILY) // 3, (ease - _FIRST_OF_A_FAMILY) % 3
-    part = 1.0 if ends == _IN or ends == _OUT else 0.5
-    if ends == _IN or (ends != _OUT and t < 0.5):
+    part = 0.5 if ends == _IN_OUT else 1.0
+    if ends == _IN or (ends == _IN_OUT and t < 0.5):
         return part * _slow_start(family, t / part)
     return 1 - part * _slow_start(family, (1 - t) / part)

@@ -143,10 +143,10 @@ def list_lanes(
                     it["target"] = target
                 else:
                     needy += 1
-            if op["kind"] == TWEEN and op["writes"] == ELSEWHERE:
-                if scripts.lanes[lane, COUNTED] == 0:
-                    it["python"] = BEGINS
-                    needy += 1
+            is_new = scripts.lanes[lane, COUNTED] == 0
+            if is_new and op["kind"] == TWEEN and op["writes"] == ELSEWHERE:
+                it["python"] = BEGINS
+                needy += 1
             count += 1
     return count, needy
 

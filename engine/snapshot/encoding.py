@@ -309,7 +309,7 @@ class Writer(Encoder):
             return {"function": self._types.name_of(value)}
         if isinstance(value, FunctionType) and has_lasting_name(value):
             name = value.__qualname__
-            fix = f"If it takes the world, list it: Game(types=[{name}]), or in its Feature's types."
+            fix = f"If it takes the world, list it in Game(types=[{name}]), or its Feature's."
             refuse(place, f"a function, {name}, which saves do not know", fix)
         refuse(
             place,

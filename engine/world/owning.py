@@ -6,7 +6,7 @@ from stepframe.engine.arrays import Ints
 
 
 def owners_of(world: Any) -> Ints:
-    """By row: the depth of the state that owns the entity, from 1, or else 0. Do not write to it."""
+    """By row: the depth of the state that owns the entity, from 1, or else 0. Only for reading."""
     owners: Ints = world._parts.entities.store.owner
     return owners
 

@@ -1,4 +1,4 @@
-"""Scripts and tweens. They run before the game's systems, so those get their events in the same step.
+"""Scripts and tweens. They run before the game's systems, which so get their events at once.
 
 running     the system: which scripts need Python, and in what order
 table       the ops of every plan, as the kernels take them

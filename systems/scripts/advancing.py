@@ -23,7 +23,7 @@ from stepframe.engine.world.world import World
 from stepframe.systems.scripts import waiting
 
 
-class InterruptedScript(Exception):  # noqa: N818 (it is no error)
+class InterruptedScript(Exception):
     """The game's code has cancelled, replaced or despawned the script that called it."""
 
 
@@ -58,7 +58,8 @@ class Runner:
 
     def is_counting(self, op: Op) -> bool:
         """Whether it is still at an op that a kernel found it at, whatever has run since."""
-        if self.stage not in (k.RUNNING, k.SKIPPING) or self._ops[op.number : op.number + 1] != [op]:
+        is_its_own = op.number < len(self._ops) and self._ops[op.number] is op
+        if not is_its_own or self.stage not in (k.RUNNING, k.SKIPPING):
             return False
         lane = self.lanes[op.lane]
         return bool(lane[k.AT] == op.number and lane[k.COUNTED] > 0)

@@ -140,12 +140,11 @@ class Table:
         name = what.path[0]
         if (kind, name) not in self._columns:
             assert what.field is not None
-            is_pose = kind is Transform
-            numbers: Array = getattr(storage.poses, name) if is_pose else storage.columns(kind)[name]
+            numbers: Array = storage.columns(kind)[name]
             bundle = Bundle(k.TARGET, limits=np.array(limits_of(what.field), np.float64))
+            if kind is Transform:
+                numbers, bundle["touched"] = getattr(storage.poses, name), storage.poses.touched
             bundle[_MEMBERS[what.writes]] = numbers.reshape(-1)
-            if is_pose:
-                bundle["touched"] = storage.poses.touched
             self._columns[kind, name] = bundle
         return self._columns[kind, name]
 
