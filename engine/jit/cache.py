@@ -17,7 +17,7 @@ from stepframe.engine.jit.packs import Piece
 from stepframe.engine.jit.target import Target
 
 FOLDER_VARIABLE = "STEPFRAME_CACHE"
-KERNEL_PACKAGES = "kernels", "collision", "navigation"
+KERNEL_PACKAGES = "kernels", "collision", "navigation", "posing"
 """Kernels live in these, and take nothing from elsewhere but annotations."""
 ENGINE = Path(__file__).parent.parent
 SHIPPED = Path(__file__).parent / "shipped"

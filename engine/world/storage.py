@@ -9,6 +9,7 @@ from stepframe.engine.kernels.layout import History, Poses, Tree
 from stepframe.engine.poses.composer import Composer
 from stepframe.engine.storage.component import ColumnComponent
 from stepframe.engine.storage.interned import SharedComponent
+from stepframe.engine.storage.lookup import RowLookup
 from stepframe.engine.storage.pose_columns import LocalPose
 from stepframe.engine.storage.views import Opaque
 from stepframe.engine.world import prefabs
@@ -30,6 +31,7 @@ class Storage(Opaque):
         self._component_types, self._resource_types = entities.esper.index.keys(), resources.keys()
         self._entities, self._queries, self._store = entities, queries, entities.store
         self._changes = entities.changes
+        self._lookup = RowLookup(self._store)
         self._read_only_poses = {
             name: frozen(column.view())
             for name, column in self._store.families[LocalPose].named.items()
@@ -120,6 +122,11 @@ class Storage(Opaque):
     def holds(self, kind: type) -> bool:
         """Whether there is a component or a resource of this type, as of the latest `version`."""
         return kind in self._component_types or kind in self._resource_types
+
+    def rows_of(self, entities: Longs) -> Ints:
+        """The row of each entity, in the same shape, or 0 for one that is not alive."""
+        self._entities.sync()
+        return self._lookup.rows(entities.ravel()).reshape(entities.shape)
 
     def stamp(self) -> int:
         """A number greater than any given before. Stamps order edits and passes over them."""
