@@ -32,6 +32,7 @@ from stepframe.overlay.view import (
     words,
 )
 from stepframe.systems.hud.painter import OnTop, fit
+from stepframe.systems.navigation.mesh import NavMesh
 from stepframe.systems.render.picking import entity_at
 from stepframe.systems.render.renderer import Renderer
 
@@ -52,14 +53,15 @@ _NO_EARLIER_STEP = "No earlier step is kept. Only the latest ones with the overl
 class Overlay:
     """Call `update` once a frame, after `world.advance` and before `renderer.draw`.
 
-    F3 opens it. Then F4 shows colliders, F5 pauses, F6 steps, Shift+F6 steps back, F7 and F8
-    choose an entity, and F2 edits it.
+    F3 opens it. Then F4 shows colliders, Shift+F4 navigation, F5 pauses, F6 steps, Shift+F6 steps
+    back, F7 and F8 choose an entity, and F2 edits it.
     """
 
     def __init__(self, world: World) -> None:
         self.world = world
         self.is_open = False
         self.shows_colliders = False
+        self.shows_navigation = False
         self.selected: int | None = None
         self._view = View(world)
         self._watching = False
@@ -151,16 +153,18 @@ class Overlay:
         """The window keeps from the world what the overlay takes. Another loop need not."""
         shown = self.world.input._shown  # A step replaces it.
         pressed = sorted(key for key, pad in shown.pressed if pad == ANY)
+        has_shift = self._is_down(_SHIFT) or not _SHIFT.isdisjoint(pressed)
         for key in pressed:
-            if key in _KEYS:
+            if key == "f4" and has_shift and self.world.has_resource(NavMesh):
+                self._toggle_navigation()
+            elif key in _KEYS:
                 _KEYS[key](self)
         is_held = ("f6", ANY) in self.world.input._now.held
         self._step_held = self._step_held + self.world.time.frame_dt if is_held else 0.0
         if "f6" in pressed:
             self._step_held = 0.0
         if "f6" in pressed or self._step_held > _REPEAT_AFTER:
-            is_back = self._is_down(_SHIFT) or not _SHIFT.isdisjoint(pressed)
-            (self._step_back if is_back else self._step)()
+            (self._step_back if has_shift else self._step)()
         if "mouse_left" in pressed:
             self.take_click(self.world.input.mouse_position)
         if shown.wheel[1]:
@@ -239,6 +243,9 @@ class Overlay:
     def _toggle_colliders(self) -> None:
         self.shows_colliders ^= True
 
+    def _toggle_navigation(self) -> None:
+        self.shows_navigation ^= True
+
     def _may_change_time(self) -> bool:
         self._refusal = "" if self.world.online is None else ONLINE
         return not self._refusal
@@ -287,6 +294,7 @@ class Overlay:
             self.selected = None
         self._inspector.show(self.selected)
         view.selected, view.shows_colliders = self.selected, self.shows_colliders
+        view.shows_navigation = self.shows_navigation
         view.panels, view.rows = [], []
         view.add_panel(MARGIN, GRAPH + MARGIN, height, self._switch_rows() + self._figures)
         right = max(width - WIDTH - MARGIN, WIDTH + 2 * MARGIN)
@@ -308,12 +316,15 @@ class Overlay:
 
     def _switch_rows(self) -> list[Row]:
         time = self.world.time
-        switches = (
+        switches = [
             ("F4  Colliders", "on" if self.shows_colliders else "off", Overlay._toggle_colliders),
             ("F5  Pause", "on" if time.paused else "off", Overlay._toggle_pause),
             ("F6  Step", f"tick {time.tick:,}", Overlay._step),
             ("Shift+F6  Back", f"{self._history.steps:,} kept", Overlay._step_back),
-        )
+        ]
+        if self.world.has_resource(NavMesh):
+            state = "on" if self.shows_navigation else "off"
+            switches.insert(1, ("Shift+F4  Navigation", state, Overlay._toggle_navigation))
         rows = [Row(label, value, WHITE, BLUE, action) for label, value, action in switches]
         return rows + words(self._refusal, RED)
 

@@ -8,10 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stepframe.components.transform import Transform
+from stepframe.engine.arrays import Array
 from stepframe.engine.maths.color import Rgba, linear_rgba
 from stepframe.engine.text.canvas import CLEAR, Canvas, Lettering, Rect
 from stepframe.engine.world.world import World
 from stepframe.overlay.projector import Projector
+from stepframe.systems.navigation.mesh import NavMesh
+from stepframe.systems.navigation.outlines import outlines_of
 from stepframe.systems.physics.queries import collider_lines
 
 # In points.
@@ -25,7 +28,7 @@ _CELLS = 192
 _TEXT = 13
 
 _MOST_LINES = 20_000
-"""Of colliders. A level's mesh may have millions."""
+"""Of each kind. A level's mesh may have millions."""
 _FRAMES = 137
 """Bars in the graph."""
 _LETTERS = 46
@@ -34,6 +37,14 @@ WHITE, GREY, GOLD, RED, _GREEN = (
     linear_rgba(color, "color") for color in ("white", "#b0b8c4", "#ffd060", "#ff9488", "#50f080")
 )
 BLUE, _BACK, _WELL = (linear_rgba(color, "color") for color in ("#35507a", "#0c1016f8", "#242c3a"))
+_NAVIGATION = {
+    "seams": (linear_rgba("#40c8ff58", "color"), 1),
+    "borders": (linear_rgba("#40c8ff", "color"), 1.5),
+    "open_doors": (WHITE, 2),
+    "shut_doors": (linear_rgba("#ff3030", "color"), 2),
+    "links": (linear_rgba("#ff50ff", "color"), 2),
+}
+"""The colour and the width of each of a mesh's `Outlines`."""
 _AXES: tuple[Rgba, ...] = (1, 0.05, 0.05, 1), (0.05, 1, 0.05, 1), (0.1, 0.3, 1, 1)
 
 
@@ -64,7 +75,7 @@ class View:
         self.rows: list[tuple[Rect, Row]] = []
         self.frame_times: deque[float] = deque(maxlen=_FRAMES)
         self.selected: int | None = None
-        self.shows_colliders = False
+        self.shows_colliders = self.shows_navigation = False
         self._projector = Projector(world)
 
     def add_panel(self, x: float, headroom: float, height: float, rows: list[Row]) -> None:
@@ -82,7 +93,7 @@ class View:
                 break
 
     def paint(self, world: World, canvas: Canvas, alpha: float) -> None:
-        if self.shows_colliders or self.selected:
+        if self.shows_colliders or self.shows_navigation or self.selected:
             self._paint_lines(world, canvas, alpha)
         for panel in self.panels:
             canvas.box(panel, _BACK, radius=4)
@@ -103,13 +114,22 @@ class View:
         projector.begin(world, canvas.size, canvas.ratio, alpha)
         if self.shows_colliders:
             for are_triggers, color in ((False, _GREEN), (True, GOLD)):
-                lines = projector.nearest(collider_lines(world, triggers=are_triggers), _MOST_LINES)
-                canvas.lines(projector.project(lines), color)
+                self._paint_nearest(canvas, collider_lines(world, triggers=are_triggers), color)
+        if self.shows_navigation and world.has_resource(NavMesh):
+            self._paint_navigation(world, canvas)
         if self.selected and world.has(self.selected, Transform):
             matrix = projector.composer.matrix(world.storage.row(self.selected))[:3]
             for axis, color in enumerate(_AXES):
                 line = np.array([[matrix[:, 3], matrix[:, 3] + matrix[:, axis]]])
                 canvas.lines(projector.project(line), color, 2)
+
+    def _paint_navigation(self, world: World, canvas: Canvas) -> None:
+        for kind, lines in outlines_of(world.resource(NavMesh), world)._asdict().items():
+            self._paint_nearest(canvas, lines, *_NAVIGATION[kind])
+
+    def _paint_nearest(self, canvas: Canvas, lines: Array, color: Rgba, width: float = 1) -> None:
+        projector = self._projector
+        canvas.lines(projector.project(projector.nearest(lines, _MOST_LINES)), color, width)
 
     def _paint_graph(self, canvas: Canvas) -> None:
         """A bar for each frame. The line is at 1/60 s, and the top at twice that."""
