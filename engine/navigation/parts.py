@@ -109,7 +109,8 @@ STATE = _record(
     nearest=f"{LANDMARKS}f4",  # The goal is at least this far from each landmark,
     farthest=f"{LANDMARKS}f4",  # and at most this far.
     height="f8",  # The agent's.
-    traced="i8",  # Points.
+    traced="i8",  # The points of a path so far,
+    settled="i8",  # and how many of those must stay.
 )
 
 MESH = Layout()

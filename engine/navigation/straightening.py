@@ -105,9 +105,11 @@ def next_corners(mesh: int, corridor: Ints, start: Vector, goal: Vector, most: i
 def _add_point(mesh: int, points: Doubles2, point: Vector) -> None:
     """It takes the place of the latest if that adds nothing. What does not fit is only counted."""
     state = parts.state(mesh)
-    if 2 <= state.traced <= len(points):
+    if 1 <= state.traced <= len(points):
         latest = get(points[state.traced - 1])
-        off = sub(closest_on_segment(get(points[state.traced - 2]), point, latest), latest)
+        is_settled = state.traced <= state.settled
+        before = point if is_settled else get(points[state.traced - 2])
+        off = sub(closest_on_segment(before, point, latest), latest)
         state.traced -= dot(off, off) < 1e-8
     if state.traced < len(points):
         put(points[state.traced], point)
@@ -176,7 +178,8 @@ def find_path(mesh: int, start: Point, goal: Point, reach: float, points: Double
     corridor = parts.corridor(mesh)[: search(mesh, start_polygon, start, goal_polygon, goal)]
     if not len(corridor):
         return 0
-    parts.state(mesh).traced = 0
+    state = parts.state(mesh)
+    state.traced, state.settled = 0, 1
     _add_point(mesh, points, start)
     at, ending = 0, NONE
     while ending >= NONE:
@@ -185,5 +188,9 @@ def find_path(mesh: int, start: Point, goal: Point, reach: float, points: Double
         start, at = corner, reached
         if ending > NONE:
             start, at = get(parts.jumps(mesh)[ending].end), at + 2
+            state.settled = state.traced
             _add_point(mesh, points, start)
-    return int(parts.state(mesh).traced)
+            state.settled = state.traced
+    if state.traced == 1:  # It goes nowhere, but has two ends all the same.
+        put(points[1], goal)
+    return int(max(state.traced, 2))

@@ -3,20 +3,21 @@
 import math
 import zlib
 from functools import cached_property
-from typing import Any, final
+from typing import Any, SupportsIndex, final
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from stepframe.engine import checks
 from stepframe.engine.arrays import Array, Floats
-from stepframe.engine.errors import BadValueError, StateError
+from stepframe.engine.errors import BadValueError, StateError, warn
 from stepframe.engine.kernels.bundles import Bundle
 from stepframe.engine.navigation.parts import FIRST_DOOR, NONE
 from stepframe.engine.navigation.straightening import find_path
 from stepframe.engine.navigation.surface import find_ground
 from stepframe.engine.value import Immutable, note_made
 from stepframe.engine.world.world import World
+from stepframe.systems.navigation.baking import bake_layout
 from stepframe.systems.navigation.checking import checked_layout
 from stepframe.systems.navigation.gates import Gates
 from stepframe.systems.navigation.joining import join
@@ -24,6 +25,7 @@ from stepframe.systems.navigation.layout import Layout
 
 _ARRAYS = tuple(name for name in Layout._fields if name != "neighbours")
 _USUAL_CORNERS = 64
+_PLAIN = {float, int}
 
 
 @final
@@ -78,6 +80,42 @@ class NavMesh(Immutable):
             _gates=Gates(layout.door_entities, layout.link_entities) if has_gates else None,
         )
         note_made(self)
+
+    @classmethod
+    def bake(
+        cls,
+        world: World,
+        *,
+        radius: float = 0.3,
+        height: float = 1.8,
+        step_height: float = 0.3,
+        max_slope: float = math.pi / 4,
+        cell_size: float | None = None,
+        layer_mask: SupportsIndex = checks.ALL_LAYERS,
+        bounds: ArrayLike | None = None,
+    ) -> "NavMesh":
+        """The ground that an agent of this size can walk on, among the fixed colliders.
+
+        `cell_size` is the finest detail that is seen, in metres. `bounds` is the lowest and the
+        highest corner of a box to keep within. Agents use the mesh that is a resource.
+        """
+        body = {"radius": radius, "height": height, "step_height": step_height}
+        layout = bake_layout(
+            world,
+            **body,
+            max_slope=max_slope,
+            cell_size=cell_size,
+            layer_mask=layer_mask,
+            bounds=bounds,
+        )
+        mesh = cls(**{name: getattr(layout, name) for name in _ARRAYS}, **body)
+        # This also makes the bundle, so that the first search does not have to.
+        for entity in np.delete(mesh.link_entities, mesh._bundle["jumps"]["link"]):
+            warn(
+                f"The NavLink of {world.label(entity)} is left out, since one of its ends is not "
+                f"within {mesh._reach:.2f} m of ground that can be walked on. Move that end."
+            )
+        return mesh
 
     def path(
         self,
@@ -171,7 +209,5 @@ def _point(value: Any, what: str) -> tuple[float, ...]:
             return x, y, z
     return tuple(checks.finite_floats(value, what, 3).tolist())
 
-
-_PLAIN = {float, int}
 
 TYPES = (NavMesh,)

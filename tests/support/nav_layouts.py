@@ -106,7 +106,7 @@ class Sightlines:
     def deepest_crossing(self, path):
         """The most metres by which a path cuts through a wall."""
         a, b = path[:-1, None, ::2].astype(float), path[1:, None, ::2].astype(float)
-        ray, wall = _unit(b - a + 1e-300), _unit(self.ends - self.starts)
+        ray, wall = _unit(b - a + 1e-100), _unit(self.ends - self.starts)
         first, last = _turn(ray, self.starts - a), _turn(ray, self.ends - a)
         near, far = _turn(wall, a - self.starts), _turn(wall, b - self.starts)
         depths = np.min(abs(np.array([first, last, near, far])), axis=0)

@@ -1,0 +1,104 @@
+import math
+
+import numpy as np
+import pytest
+
+import stepframe as sf
+from support.nav_layouts import Sightlines, length_of, mesh_of, random_cells, random_point
+
+ROOMS = """
+    ..0..
+    ..#..
+    ..1..
+"""
+START, GOAL = (0.5, 0, 0.5), (4.5, 0, 0.5)
+DIRECT, ROUND = 4, 1 + 3 * math.sqrt(2)
+
+
+def spawn_doors(world, count=2):
+    return [world.spawn(sf.Transform(), sf.NavDoor(open=True)) for _ in range(count)]
+
+
+def way(mesh, world):
+    path = mesh.path(START, GOAL, world)
+    return path if path is None else pytest.approx(length_of(path))
+
+
+def test_a_path_goes_round_a_shut_door_and_there_is_none_when_all_are_shut(world):
+    near, far = doors = spawn_doors(world)
+    mesh = mesh_of(ROOMS, doors=doors)
+    assert way(mesh, world) == DIRECT
+
+    world.get(near, sf.NavDoor).open = False
+    assert way(mesh, world) == ROUND
+
+    world.get(far, sf.NavDoor).open = False
+    assert way(mesh, world) is None
+    assert mesh._bundle["state"]["work"] == 0
+
+    for (batch,) in world.columns(sf.NavDoor):
+        batch.open[:] = True
+    assert way(mesh, world) == DIRECT
+
+
+@pytest.mark.parametrize("end", [sf.World.despawn, lambda w, door: w.remove(door, sf.NavDoor)])
+def test_a_door_that_is_gone_is_open_until_a_restore_brings_it_back(world, end):
+    near, _ = doors = spawn_doors(world)
+    mesh = mesh_of(ROOMS, doors=doors)
+    world.get(near, sf.NavDoor).open = False
+    before = world.snapshot()
+    assert way(mesh, world) == ROUND
+
+    end(world, near)
+    world.spawn(sf.Transform(), sf.NavDoor(open=False))
+    assert way(mesh, world) == DIRECT
+
+    world.restore(before)
+    assert way(mesh, world) == ROUND
+
+
+def test_worlds_that_share_a_mesh_each_have_their_own_doors():
+    one, other = (sf.Game(spawn_doors).start() for _ in range(2))
+    mesh = mesh_of(ROOMS, doors=[1, 2])
+    other.get(1, sf.NavDoor).open = False
+
+    assert [way(mesh, world) for world in (one, other, one)] == [DIRECT, ROUND, DIRECT]
+
+
+def test_a_mesh_with_doors_asks_for_the_world(world):
+    mesh = mesh_of(ROOMS, doors=spawn_doors(world))
+
+    with pytest.raises(sf.Error, match=r"Write mesh.path\(start, goal, world\)"):
+        mesh.path(START, GOAL)
+    with pytest.raises(sf.Error, match="must be a World, not 3"):
+        mesh.path(START, GOAL, 3)
+
+
+def test_a_point_under_a_shut_door_belongs_to_the_nearer_side(world):
+    door = world.spawn(sf.NavDoor())
+    mesh = mesh_of("..0..", doors=[door])
+
+    assert mesh.path((2.25, 0, 0.5), START, world)[0].tolist() == [2, 0, 0.5]
+    assert mesh.path((2.25, 0, 0.5), GOAL, world) is None
+    assert mesh.nearest((2.75, 0, 0.5), world).tolist() == [3, 0, 0.5]
+    assert mesh.nearest((2.75, 0, 0.5)).tolist() == [2.75, 0, 0.5]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_paths_among_shut_doors_are_those_of_a_level_with_walls_in_their_place(world, seed):
+    rng = np.random.default_rng(seed)
+    cells = random_cells(rng, 14, 0.15)
+    is_door = rng.random(cells.shape) < 0.25
+    cells[is_door] = rng.integers(0, 6, is_door.sum())
+    doors = [world.spawn(sf.NavDoor(open=each % 2 == 0)) for each in range(6)]
+    mesh = mesh_of(cells, doors=doors)
+    walled = mesh_of(np.where(np.isin(cells, list("#135")), "#", "."))
+    reference = Sightlines(walled)
+    for _ in range(25):
+        start, goal = random_point(rng, walled), random_point(rng, walled)
+
+        path = mesh.path(start, goal, world)
+
+        length = math.inf if path is None else length_of(path)
+        assert length == pytest.approx(reference.shortest(start, goal), rel=0.0101)
+        assert path is None or reference.deepest_crossing(path) < 1e-4
