@@ -11,7 +11,8 @@ from stepframe.engine import checks
 from stepframe.engine.collision.limits import LARGEST, TOP_SPEED
 from stepframe.engine.errors import BadValueError, describe
 from stepframe.engine.maths.vectors import Vec3
-from stepframe.engine.navigation.statuses import CORRIDOR, IDLE, STATUSES, WALKING
+from stepframe.engine.navigation.crowd_route import ROUTE, WIDEST
+from stepframe.engine.navigation.statuses import IDLE, STATUSES, WALKING
 from stepframe.engine.storage.component import Bool, ColumnComponent, Float, Int
 from stepframe.engine.storage.fields import ArrayField, FloatField, check_writable
 
@@ -40,14 +41,14 @@ class NavAgent(ColumnComponent):
 
     speed: Float = FloatField(3.0, 0, TOP_SPEED)
     """The most metres a second."""
-    radius: Float = FloatField(0.0, 0, 500)
+    radius: Float = FloatField(0.0, 0, WIDEST)
     """Of the room that it takes among others. 0 is its `Character`'s, or else the mesh's."""
     stop_distance: Float = FloatField(0.0, 0, LARGEST)
     """It has arrived when no more than this is left to walk."""
     turn_speed: Float = FloatField(0.0, 0, LARGEST)
     """Radians a second at which it turns to face where it goes. At 0 it is never turned."""
-    forward: Vec3 = FiniteField((0, 0, -1))  # type: ignore[assignment]
-    """The way that it faces, in its own space. For a glTF character that is (0, 0, 1)."""
+    model_front: Bool = False
+    """Whether it turns its +Z to the front, as a glTF character needs, and not its -Z."""
     avoids: Bool = True
     """Whether it steers round others and gives way to them. They avoid it either way."""
     goal: Vec3 = FiniteField((0, 0, 0))  # type: ignore[assignment]
@@ -59,7 +60,8 @@ class NavAgent(ColumnComponent):
     _status: Any = ArrayField(np.uint8)
     _is_ordered: Bool = False
     """Whether `go_to` has been called since the latest step."""
-    _corridor: Any = ArrayField(np.int32, CORRIDOR)
+    _route: Any = ArrayField(np.int64, ROUTE.itemsize // 8)
+    """The bytes of a `ROUTE` record."""
 
     def __init__(
         self,
@@ -68,7 +70,7 @@ class NavAgent(ColumnComponent):
         radius: float = 0,
         stop_distance: float = 0,
         turn_speed: float = 0,
-        forward: ArrayLike = (0, 0, -1),
+        model_front: bool = False,
         avoids: bool = True,
     ) -> None:
         super().__init__(
@@ -76,7 +78,7 @@ class NavAgent(ColumnComponent):
             radius=radius,
             stop_distance=stop_distance,
             turn_speed=turn_speed,
-            forward=forward,
+            model_front=model_front,
             avoids=avoids,
         )
 

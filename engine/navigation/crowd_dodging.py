@@ -1,0 +1,132 @@
+"""Looking ahead: each walker bends its velocity round those whom it would soon meet.
+
+This is optimal reciprocal collision avoidance (van den Berg, Guy, Lin and Manocha). By itself that
+stalls in a dense crowd, so a walker that is held up heeds it less, and jostles instead.
+"""
+
+import math
+from typing import Any
+
+from stepframe.engine.collision.vectors import get, least, most
+from stepframe.engine.kernels.jit import helper, subroutine
+from stepframe.engine.navigation import crowd_parts as parts
+from stepframe.engine.navigation.crowd_bodies import level_distance
+from stepframe.engine.navigation.crowd_near import WALL_SECONDS, list_walls_beside
+from stepframe.engine.navigation.crowd_parts import SKIN, WALKER, Record
+from stepframe.engine.navigation.crowd_planes import add_plane, nearest_allowed
+from stepframe.engine.navigation.statuses import ARRIVED
+
+_HORIZON = 1.0
+"""Seconds for which a velocity should be free of collisions."""
+_PATIENCE = 0.5
+"""Seconds of being held up after which it no longer looks ahead."""
+_KEEP_RIGHT = 0.05
+"""Radians. Two that meet this nearly head on both go right."""
+
+
+@helper
+def impatience(crowd: int, mover: Record) -> Any:
+    """From 0 to 1."""
+    return least(parts.routes(crowd)[mover.row].held_up / _PATIENCE, 1.0)
+
+
+@helper
+def covers_target(crowd: int, mover: Record, other: Record) -> Any:
+    """Whether `other` stays where `mover` wants to stand."""
+    target = get(parts.routes(crowd)[mover.row].target)
+    is_level = abs(other.feet[1] - target[1]) < mover.height
+    is_over = level_distance(get(other.feet), target) < mover.radius + other.radius
+    return is_over and is_level and other.role != WALKER and other.role != parts.LEAPER
+
+
+@helper
+def has_arrived_at_same_goal(crowd: int, mover: Record, index: Any) -> Any:
+    """Whether the mover at `index` is an agent that was sent to the same place, and is there."""
+    if index >= len(parts.agent_rows(crowd)):
+        return False
+    other, goals = parts.movers(crowd)[index], parts.goal(crowd)
+    if parts.routes(crowd)[other.row].told != ARRIVED:
+        return False
+    own, its = get(goals[mover.row]), get(goals[other.row])
+    return level_distance(own, its) < mover.radius + other.radius and abs(own[1] - its[1]) < 1
+
+
+@helper
+def wall_planes(crowd: int, mover: Record, seconds: float) -> int:
+    """List first the planes that keep it from its walls for so long. Its path is never barred."""
+    for number in range(mover.wall_count):
+        x, z, distance = get(mover.walls[number])
+        along_path = x * mover.preferred[0] + z * mover.preferred[1]
+        add_plane(crowd, number, x, z, least(-distance / seconds, along_path))
+    return int(most(mover.wall_count, 0))
+
+
+@helper
+def _would_meet(x: float, z: float, room: float, way_x: float, way_z: float, time: float) -> Any:
+    """Whether a velocity leads within `room` of the point (x, z), within `time`."""
+    toward, square = x * way_x + z * way_z, way_x * way_x + way_z * way_z
+    when = least(toward / square, time) if toward > 0 else 0.0
+    return (x - way_x * when) ** 2 + (z - way_z * when) ** 2 < room * room
+
+
+@helper
+def _escape(mover: Record, other: Record, horizon: float) -> tuple[Any, Any, Any]:
+    """A unit vector, and the least change of their relative velocity along it that is safe."""
+    x, z = other.feet[0] - mover.feet[0], other.feet[2] - mover.feet[2]
+    way_x, way_z = mover.velocity[0] - other.velocity[0], mover.velocity[1] - other.velocity[1]
+    square = x * x + z * z
+    room = least(mover.radius + other.radius + 1.5 * SKIN, 0.999 * math.sqrt(square))
+    # The unsafe velocities are a cone, whose tip is cut off by a circle.
+    out_x, out_z = way_x - x / horizon, way_z - z / horizon
+    out_square, inward = out_x * out_x + out_z * out_z, out_x * x + out_z * z
+    wanted_x = mover.preferred[0] - other.velocity[0]
+    wanted_z = mover.preferred[1] - other.velocity[1]
+    is_by_tip = inward < 0 and inward * inward > room * room * out_square
+    # To slow down only puts a meeting off, so one whose path is barred goes round.
+    if is_by_tip and not _would_meet(x, z, room, wanted_x, wanted_z, horizon):
+        length = math.sqrt(out_square)
+        return out_x / length, out_z / length, room / horizon - length
+    if is_by_tip:
+        way_x, way_z = way_x + 0.25 * wanted_x, way_z + 0.25 * wanted_z
+    side = 1.0 if x * way_z - z * way_x > -_KEEP_RIGHT * (x * way_x + z * way_z) else -1.0
+    leg = math.sqrt(square - room * room)
+    out_x, out_z = -(x * room + side * z * leg) / square, (side * x * leg - z * room) / square
+    way_x, way_z = mover.velocity[0] - other.velocity[0], mover.velocity[1] - other.velocity[1]
+    return out_x, out_z, -(way_x * out_x + way_z * out_z)
+
+
+@helper
+def _others_planes(crowd: int, mover: Record, count: int) -> tuple[int, bool]:
+    """Returns the new count, and whether any of them bars the preferred velocity."""
+    horizon = most(least(_HORIZON, mover.left / mover.speed), parts.state(crowd).dt)
+    is_barred = False
+    for number in range(mover.neighbour_count):
+        index = mover.neighbours[number]
+        other = parts.movers(crowd)[index]
+        if level_distance(get(mover.feet), get(other.feet)) < 1e-6:
+            continue
+        if covers_target(crowd, mover, other) or has_arrived_at_same_goal(crowd, mover, index):
+            continue  # It means to walk right up to those.
+        x, z, change = _escape(mover, other, horizon)
+        share = 0.5 if other.role == WALKER else 1.0
+        at_least = x * mover.velocity[0] + z * mover.velocity[1] + share * change
+        is_barred |= x * mover.preferred[0] + z * mover.preferred[1] < at_least
+        count = add_plane(crowd, count, x, z, at_least)
+    return count, is_barred
+
+
+@subroutine
+def dodge(crowd: int, mover: Record) -> None:
+    """Work out a walker's wish. Its neighbours must be listed."""
+    x, z = mover.preferred[0], mover.preferred[1]
+    heed = 1 - impatience(crowd, mover)
+    if not (heed > 0 and (x or z)):
+        return
+    for number in range(parts.WALLS):  # Room for the walls, which are looked for only if need be.
+        add_plane(crowd, number, 1.0, 0.0, -math.inf)
+    count, is_barred = _others_planes(crowd, mover, parts.WALLS)
+    if is_barred:
+        list_walls_beside(crowd, mover)
+        wall_planes(crowd, mover, WALL_SECONDS)
+        safe_x, safe_z = nearest_allowed(crowd, count, mover.speed, x, z)
+        mover.wish[0], mover.wish[1] = x + (safe_x - x) * heed, z + (safe_z - z) * heed

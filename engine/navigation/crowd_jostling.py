@@ -1,0 +1,146 @@
+"""At close quarters: agents move one at a time, by right of way, and none walks into another.
+
+One that comes within `SKIN` of another that is yet to move pushes it. That one moves next, gets out
+of the way, and may push in its turn, as in priority inheritance for robots on a grid. So whoever
+has the right of way gets through.
+
+Walkers that are near each other and head the same way are a stream. The stream whose oldest order
+is the older goes first, and in a stream those in front do. That keeps a doorway flowing one way
+until it is the others' turn.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from stepframe.engine.collision.vectors import get, least, most
+from stepframe.engine.kernels.jit import helper, subroutine
+from stepframe.engine.navigation import crowd_parts as parts
+from stepframe.engine.navigation.crowd_dodging import impatience, wall_planes
+from stepframe.engine.navigation.crowd_near import apart, list_walls_beside
+from stepframe.engine.navigation.crowd_parts import GOLDEN, SKIN, STANDER, WALKER, Record
+from stepframe.engine.navigation.crowd_planes import add_plane, nearest_allowed
+
+_EASING = 0.1
+"""Seconds in which a gap is brought to `SKIN`."""
+_SAME_WAY = 0.7
+"""The least cosine between the headings of two neighbours in one stream."""
+
+
+@helper
+def _leader(crowd: int, index: Any) -> Any:
+    movers = parts.movers(crowd)
+    while movers[index].leader != index:
+        movers[index].leader = movers[movers[index].leader].leader
+        index = movers[index].leader
+    return index
+
+
+@helper
+def _seniority(crowd: int, index: Any) -> Any:
+    """The lower set off earlier, or is the older entity."""
+    route = parts.routes(crowd)[parts.movers(crowd)[index].row]
+    return (route.since - parts.state(crowd).tick - 1.0) * len(parts.agent_rows(crowd)) + index
+
+
+@helper
+def _is_in_stream(crowd: int, mover: Record) -> Any:
+    return mover.role == WALKER and not parts.routes(crowd)[mover.row].is_away
+
+
+@subroutine
+def find_streams(crowd: int) -> None:
+    """Fill in `ranking`. The neighbours of walkers must be listed."""
+    movers, ranking = parts.movers(crowd), parts.ranking(crowd)
+    agents = len(parts.agent_rows(crowd))
+    for index in range(agents):
+        mover = movers[index]
+        for number in range(mover.neighbour_count if _is_in_stream(crowd, mover) else 0):
+            other = movers[mover.neighbours[number]]
+            cosine = mover.heading[0] * other.heading[0] + mover.heading[1] * other.heading[1]
+            if cosine > _SAME_WAY and other.leader != mover.leader and _is_in_stream(crowd, other):
+                first, second = _leader(crowd, mover.leader), _leader(crowd, other.leader)
+                if _seniority(crowd, second) < _seniority(crowd, first):
+                    first, second = second, first
+                movers[second].leader = first
+    for index in range(agents):
+        leader = movers[_leader(crowd, np.int32(index))]
+        leader.stream_heading[0] += movers[index].heading[0]
+        leader.stream_heading[1] += movers[index].heading[1]
+    for index in range(agents):
+        mover, leader = movers[index], _leader(crowd, np.int32(index))
+        way = movers[leader].stream_heading
+        ranking[index, 0], ranking[index, 1] = 0.0, 1.0 if mover.role == STANDER else 0.0
+        if _is_in_stream(crowd, mover):
+            ranking[index, 0] = -(mover.feet[0] * way[0] + mover.feet[2] * way[1])
+            ranking[index, 1] = _seniority(crowd, leader)
+        elif mover.role != WALKER and mover.role != STANDER:
+            ranking[index, 1] = -math.inf
+
+
+@helper
+def _easing(crowd: int) -> Any:
+    return most(_EASING, 2 * parts.state(crowd).dt)
+
+
+@helper
+def shove(crowd: int, mover: Record, pusher: Record) -> Any:
+    """How fast `mover` must back away from one that has moved. Below 0, it may come closer."""
+    x, z, gap = apart(mover, pusher)
+    return x * pusher.velocity[0] + z * pusher.velocity[1] + (SKIN - gap) / _easing(crowd)
+
+
+@helper
+def _any_way(index: int) -> tuple[Any, Any]:
+    """A unit vector that differs from one mover to the next."""
+    t = 2 * (index * GOLDEN % 1.0) - 1
+    return (1 - t * t) / (1 + t * t) * (1 - 2 * (index & 1)), 2 * t / (1 + t * t)
+
+
+@helper
+def _contact_planes(crowd: int, index: int, count: int) -> int:
+    """First not to overlap anyone, then to yield to those who push, then to push no superior."""
+    movers, dt = parts.movers(crowd), parts.state(crowd).dt
+    mover = movers[index]
+    may_push_standers = impatience(crowd, mover) > 0.5 or mover.is_pushed
+    for need in range(3):
+        for number in range(mover.neighbour_count):
+            other = movers[mover.neighbours[number]]
+            x, z, gap = apart(mover, other)
+            if gap > SKIN + (mover.speed + other.speed) * _easing(crowd):
+                break
+            if not (x or z):
+                x, z = _any_way(index)
+            closing = x * other.velocity[0] + z * other.velocity[1]
+            is_pushing = other.has_moved and other.pushes
+            at_least = -math.inf
+            if need == 0:
+                at_least = least(((most(closing, 0.0) if is_pushing else 0.0) * dt - gap) / dt, 0.0)
+            elif need == 1 and is_pushing:
+                at_least = closing + (SKIN - gap) / _easing(crowd)
+            elif need == 2 and not is_pushing:
+                is_spared = other.role == STANDER and not may_push_standers
+                if other.has_moved or other.rank < mover.rank or is_spared:
+                    at_least = least(least(closing, 0.0) + (SKIN - gap) / _easing(crowd), 0.0)
+            if at_least > -mover.speed:
+                count = add_plane(crowd, count, x, z, at_least)
+    return count
+
+
+@subroutine
+def jostle(crowd: int, index: int) -> tuple[float, float]:
+    """The velocity nearest to a mover's wish that those around it leave room for."""
+    mover, planes = parts.movers(crowd)[index], parts.planes(crowd)
+    x, z = mover.wish[0], mover.wish[1]
+    count = _contact_planes(crowd, index, parts.WALLS)
+    is_barred = False
+    for number in range(parts.WALLS, count):
+        out_x, out_z, at_least = get(planes[number])
+        is_barred |= out_x * x + out_z * z < at_least
+    if not is_barred:
+        return x, z
+    list_walls_beside(crowd, mover)
+    for number in range(wall_planes(crowd, mover, parts.state(crowd).dt), parts.WALLS):
+        add_plane(crowd, number, 1.0, 0.0, -math.inf)
+    return nearest_allowed(crowd, count, mover.speed, x, z)

@@ -1,0 +1,166 @@
+"""Taking orders, and searching for ways within a budget of work for each step."""
+
+from typing import Any
+
+import numpy as np
+
+from stepframe.engine.collision.vectors import Vector, get, most, norm, put, sub
+from stepframe.engine.kernels.jit import helper, subroutine
+from stepframe.engine.navigation import crowd_parts as parts
+from stepframe.engine.navigation import parts as mesh_parts
+from stepframe.engine.navigation.crowd_corridors import (
+    FARTHEST_SLIDE,
+    drag_target,
+    is_cut_short,
+    make_room,
+)
+from stepframe.engine.navigation.crowd_parts import GOLDEN, Record
+from stepframe.engine.navigation.crowd_route import CORRIDOR
+from stepframe.engine.navigation.searching import search
+from stepframe.engine.navigation.statuses import IDLE, UNREACHABLE, WALKING
+from stepframe.engine.navigation.straightening import next_corners
+from stepframe.engine.navigation.surface import locate
+
+_WORK = 16_000
+"""The nodes after which a step starts no more searches, even for agents that have no way at all."""
+_SPARE_WORK = 3_000
+"""Likewise, for agents that have a way to be going on with."""
+_WORK_TO_BEGIN = 20
+"""What any search costs, in nodes."""
+_MEND_EVERY = 20
+"""Steps."""
+_MEND_CORNERS = 3
+_NEW_ERRAND = 0.2
+"""Metres. A goal that moves less from one step to the next is the same thing, being chased."""
+
+
+@helper
+def announce(crowd: int, mover: Record, status: int) -> None:
+    """End a walk, with an event unless that would repeat the latest."""
+    route = parts.routes(crowd)[mover.row]
+    mover.event = 0 if route.told == status else status
+    parts.status(crowd)[mover.row] = route.told = status
+    route.held_up, route.is_away = 0, False
+
+
+@subroutine
+def _aim_at_goal(crowd: int, mover: Record, has_jumped: bool) -> None:
+    """Find the ground by the goal, and keep as much of the corridor as still leads there."""
+    state, route = parts.state(crowd), parts.routes(crowd)[mover.row]
+    goal = get(route.goal)
+    polygon, target = locate(state.mesh, goal, state.reach)
+    if route.length:
+        is_near = norm(sub(target, get(route.target))) < FARTHEST_SLIDE
+        if has_jumped or polygon < 0:
+            route.length = 1
+        elif is_near and not is_cut_short(route):
+            drag_target(state.mesh, route, polygon, target)
+        far = norm(sub(target, get(route.place)))
+        route.is_stale |= has_jumped or norm(sub(goal, get(route.sought))) > most(1.0, 0.2 * far)
+    route.target_polygon = polygon
+    put(route.target, target)
+
+
+@helper
+def take_order(crowd: int, mover: Record, has_level_changed: bool) -> None:
+    state, row = parts.state(crowd), mover.row
+    route, goal = parts.routes(crowd)[row], get(parts.goal(crowd)[row])
+    is_ordered, status = parts.is_ordered(crowd)[row], parts.status(crowd)[row]
+    moved = norm(sub(goal, get(route.goal)))
+    if status == IDLE or moved > _NEW_ERRAND or (is_ordered and not route.was_ordered):
+        route.told = IDLE
+    if status == WALKING:
+        is_setting_off = not route.was_walking
+        if is_setting_off:
+            route.since, route.is_away = state.tick, False
+        if moved or is_setting_off or has_level_changed:
+            far = norm(sub(goal, get(mover.feet)))
+            put(route.goal, goal)
+            _aim_at_goal(crowd, mover, is_setting_off or moved > most(FARTHEST_SLIDE, far / 2))
+    elif route.was_walking and status == IDLE:
+        route.length, route.held_up = min(route.length, 1), 0
+    mover.has_new_goal = moved > 0
+    route.was_ordered, parts.is_ordered(crowd)[row] = is_ordered, False
+
+
+@subroutine
+def _search(mesh: int, route: Record, polygon: int, to: Vector, replaced: int) -> tuple[bool, int]:
+    """Put the way to a point in place of some first entries. Says if there is one, and the work."""
+    count = search(mesh, np.int64(route.corridor[0]), get(route.place), polygon, to)
+    if not count:
+        return False, _WORK_TO_BEGIN
+    found = mesh_parts.corridor(mesh)
+    if count > CORRIDOR:
+        count, replaced = CORRIDOR - (found[CORRIDOR - 1] < 0), route.length + 0
+    make_room(route, replaced, count)
+    for at in range(count):
+        route.corridor[at] = found[at]
+    route.is_deflected = False
+    return True, mesh_parts.state(mesh).work + _WORK_TO_BEGIN
+
+
+@helper
+def _search_whole_way(crowd: int, mover: Record) -> Any:
+    state, route = parts.state(crowd), parts.routes(crowd)[mover.row]
+    status = parts.status(crowd)[mover.row]
+    polygon, target = np.int64(route.target_polygon), get(route.target)
+    if status == UNREACHABLE:
+        polygon, target = locate(state.mesh, get(route.goal), state.reach)
+    is_found, work = False, _WORK_TO_BEGIN
+    if polygon >= 0:
+        is_found, work = _search(state.mesh, route, polygon, target, np.int64(route.length))
+    route.is_stale = False
+    put(route.sought, get(route.goal))
+    if is_found:
+        route.target_polygon = polygon
+        put(route.target, target)
+        if status == UNREACHABLE:
+            route.since, route.is_away = state.tick, False
+            parts.status(crowd)[mover.row] = WALKING
+        if route.told == UNREACHABLE:
+            route.told = IDLE
+    else:
+        route.length, route.is_away = 1, False
+        if status == WALKING:
+            announce(crowd, mover, UNREACHABLE)
+    return work
+
+
+@helper
+def end_of(mesh: int, route: Record) -> Vector:
+    """The point that its corridor leads to."""
+    if is_cut_short(route):
+        return get(mesh_parts.polygons(mesh)[route.corridor[route.length - 1]].centre)
+    return get(route.target)
+
+
+@helper
+def _mend(mesh: int, route: Record) -> Any:
+    """Find the shortest way to a corner a little way on. That is much cheaper than the whole."""
+    corridor = route.corridor[: route.length]
+    count = next_corners(mesh, corridor, get(route.place), end_of(mesh, route), _MEND_CORNERS)
+    corner = mesh_parts.corners(mesh)[count - 1]
+    return _search(mesh, route, np.int64(corridor[corner.at]), get(corner.point), corner.at + 1)[1]
+
+
+@subroutine
+def search_ways(crowd: int) -> None:
+    """Those who have no way come first. Each step starts at another agent, so none waits long."""
+    state, agents = parts.state(crowd), len(parts.agent_rows(crowd))
+    first, work = np.int64(state.tick * GOLDEN % 1.0 * agents), 0
+    for turn in range(2 * agents):
+        is_urgent = turn < agents
+        if work >= (_WORK if is_urgent else _SPARE_WORK):
+            break
+        index = (first + turn) % agents
+        mover = parts.movers(crowd)[index]
+        route, status = parts.routes(crowd)[mover.row], parts.status(crowd)[mover.row]
+        is_going = status == WALKING or route.is_away
+        if not route.length or not (is_going or (status == UNREACHABLE and route.is_stale)):
+            continue
+        if is_urgent and route.length > 1:
+            continue
+        if route.is_stale or (is_cut_short(route) and route.length < CORRIDOR // 4):
+            work += _search_whole_way(crowd, mover)
+        elif route.is_deflected and (state.tick + index) % _MEND_EVERY == 0:
+            work += _mend(state.mesh, route)

@@ -1,0 +1,36 @@
+"""What an agent remembers from step to step. Saves hold it, so its layout is fixed."""
+
+import numpy as np
+
+CORRIDOR = 64
+"""The most polygons that an agent keeps. On a longer way it searches again as they run out."""
+WIDEST = 500.0
+"""The greatest radius, in metres."""
+
+ROUTE = np.dtype(
+    [
+        ("mesh", "<i8"),  # The key of the mesh that the indices below belong to.
+        ("gates", "<i8"),  # A hash of which doors and links were open at the latest step.
+        ("since", "<i8"),  # The tick at which it set off. The earlier has the right of way.
+        ("place", "<f8", 3),  # On the mesh: under its feet or, on a link, where it will land.
+        ("target", "<f8", 3),  # On the mesh: by its goal or, if `is_away`, where it stood.
+        ("goal", "<f4", 3),  # As of the latest step.
+        ("sought", "<f4", 3),  # The goal as of the latest whole search.
+        ("take_off", "<f4", 3),  # Where it began the link that it is on.
+        ("leap", "<f4"),  # On a link: seconds so far if it falls, or else the share of the arc.
+        ("held_up", "<f4"),  # Seconds. It grows while the agent makes little way, and then falls.
+        ("arrived_within", "<f4"),  # Metres from the target, at its latest arrival.
+        ("target_polygon", "<i4"),  # -1 if there is no ground by the goal.
+        ("length", "<i4"),  # Of the corridor. 0 while the agent has no place.
+        ("told", "u1"),  # The status of the latest event, while that is no news. Or else IDLE.
+        ("was_ordered", "?"),  # Whether the latest step followed a `go_to`.
+        ("is_stale", "?"),  # Whether a whole search is due.
+        ("is_deflected", "?"),  # Whether the corridor's start may no longer be the shortest way.
+        ("is_away", "?"),  # Whether it was standing, has given way, and is to go back.
+        ("was_walking", "?"),  # Whether `target` and the corridor are for `goal`.
+        ("spare", "u1", 2),
+        # Polygons and jumps, as a search gives them. The first holds `place`. If the last is not
+        # `target_polygon`, the rest of the way is yet to be found.
+        ("corridor", "<i4", CORRIDOR),
+    ]
+)

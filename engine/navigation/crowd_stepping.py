@@ -1,0 +1,194 @@
+"""A step of every agent, after `muster`: `plan`, then a sort by `ranking`, then `move`."""
+
+from typing import Any
+
+import numpy as np
+
+from stepframe.engine.arrays import Longs
+from stepframe.engine.collision.vectors import ZERO, get, norm, put, sub
+from stepframe.engine.kernels.jit import helper, kernel, subroutine
+from stepframe.engine.navigation import crowd_parts as parts
+from stepframe.engine.navigation.crowd_corridors import cut_at_shut_gate, find_place
+from stepframe.engine.navigation.crowd_dodging import dodge, has_arrived_at_same_goal
+from stepframe.engine.navigation.crowd_following import (
+    aim,
+    arrive,
+    is_as_near_as_can_be,
+    is_there,
+    note_leaving,
+    note_progress,
+    walk,
+)
+from stepframe.engine.navigation.crowd_jostling import find_streams, jostle, shove
+from stepframe.engine.navigation.crowd_leaping import leap
+from stepframe.engine.navigation.crowd_near import fill_grid, list_neighbours
+from stepframe.engine.navigation.crowd_parts import (
+    BULLDOZER,
+    LEAPER,
+    OBSTACLE,
+    STANDER,
+    WALKER,
+    Record,
+)
+from stepframe.engine.navigation.crowd_planning import announce, search_ways, take_order
+from stepframe.engine.navigation.statuses import ARRIVED, UNREACHABLE, WALKING
+
+_LEAST_SHOVE = 0.02
+"""Metres a second. Less than this moves nobody who stands."""
+
+
+@helper
+def _catch_up(crowd: int, mover: Record) -> None:
+    """Take in what has happened since the latest step: doors, moves and orders."""
+    state, row = parts.state(crowd), mover.row
+    route = parts.routes(crowd)[row]
+    put(parts.velocity(crowd)[row], ZERO)
+    has_level_changed = route.gates != state.gates
+    if has_level_changed:
+        route.gates, route.is_stale = state.gates, True
+        cut_at_shut_gate(state.mesh, route)
+    if parts.link(crowd)[row] and leap(crowd, mover):
+        mover.role = LEAPER
+    else:
+        find_place(crowd, mover)
+    take_order(crowd, mover, has_level_changed)
+    route.is_away &= not mover.is_driven
+
+
+@helper
+def _take_role(crowd: int, mover: Record) -> None:
+    row = mover.row
+    route, is_walking = parts.routes(crowd)[row], parts.status(crowd)[row] == WALKING
+    is_falling = mover.gravity > 0 and not parts.body_grounded(crowd)[row]
+    if mover.role == LEAPER:
+        pass
+    elif not route.length:
+        if is_walking and not (is_falling and parts.body_velocity(crowd)[row, 1] > -20):
+            announce(crowd, mover, UNREACHABLE)
+    elif is_walking or route.is_away:
+        mover.role = WALKER if parts.avoids(crowd)[row] else BULLDOZER
+        aim(crowd, mover)
+    elif parts.avoids(crowd)[row] and not mover.is_driven and mover.speed > 0:
+        mover.role = STANDER
+    if mover.role == LEAPER:
+        put(mover.feet, get(route.place))
+        mover.velocity[0] = mover.velocity[1] = 0.0
+
+
+@helper
+def _is_going(mover: Record) -> Any:
+    return mover.role == WALKER or mover.role == BULLDOZER
+
+
+@kernel
+def plan(crowd: int) -> None:
+    """Work out what each agent wishes to do."""
+    movers, agents = parts.movers(crowd), len(parts.agent_rows(crowd))
+    for index in range(agents):
+        _catch_up(crowd, movers[index])
+    search_ways(crowd)
+    for index in range(agents):
+        _take_role(crowd, movers[index])
+    fill_grid(crowd)
+    for index in range(agents):
+        mover = movers[index]
+        if _is_going(mover):
+            list_neighbours(crowd, index)
+            is_blocked = mover.role == WALKER and not mover.has_new_goal
+            if is_there(crowd, mover) or (is_blocked and is_as_near_as_can_be(crowd, mover)):
+                arrive(crowd, mover)
+                mover.role = STANDER if mover.role == WALKER else OBSTACLE
+                mover.wish[0] = mover.wish[1] = mover.preferred[0] = mover.preferred[1] = 0.0
+            elif mover.role == WALKER:
+                dodge(crowd, mover)
+    find_streams(crowd)
+
+
+@helper
+def _walk_on(crowd: int, index: int) -> None:
+    mover = parts.movers(crowd)[index]
+    route = parts.routes(crowd)[mover.row]
+    x, z = mover.wish[0], mover.wish[1]
+    if mover.role != BULLDOZER:
+        x, z = jostle(crowd, index)
+    if mover.role == STANDER and not (x or z):
+        return
+    before, feet = get(route.place), get(mover.feet)
+    had_x, had_z = mover.velocity[0], mover.velocity[1]
+    walk(crowd, mover, x, z)
+    if mover.role == STANDER:
+        return
+    # A Character may be stopped by what the mesh does not know, which shows a step later.
+    note_progress(
+        crowd, mover, had_x if mover.is_character else x, had_z if mover.is_character else z
+    )
+    if (x, z) == (mover.preferred[0], mover.preferred[1]) and not mover.is_character:
+        mover.left -= norm(sub(get(route.place), before)) if before == feet else 0.0
+    is_chasing = mover.role == WALKER and mover.has_new_goal
+    if is_there(crowd, mover) or (is_chasing and is_as_near_as_can_be(crowd, mover)):
+        arrive(crowd, mover)
+    else:
+        note_leaving(crowd, mover)
+
+
+@helper
+def _give_way(crowd: int, index: int, pusher: Record) -> None:
+    """One who stands will go back afterwards, unless it makes room for another at its own goal."""
+    mover = parts.movers(crowd)[index]
+    route = parts.routes(crowd)[mover.row]
+    is_with_pusher = not parts.routes(crowd)[pusher.row].is_away
+    if not (is_with_pusher and has_arrived_at_same_goal(crowd, pusher, index)):
+        put(route.target, get(route.place))
+        route.target_polygon, route.length = route.corridor[0], 1
+        route.is_away, route.is_deflected = True, False
+        route.is_stale &= parts.status(crowd)[mover.row] == UNREACHABLE
+
+
+@subroutine
+def _take_turn(crowd: int, index: int, queued: int) -> int:
+    """Move one, and queue those whom it pushes after the first `queued`. Returns the new count."""
+    movers = parts.movers(crowd)
+    mover = movers[index]
+    if mover.role == OBSTACLE or (mover.role == STANDER and not mover.is_pushed):
+        return queued
+    if mover.neighbour_count < 0:
+        list_neighbours(crowd, index)
+    if mover.role != LEAPER:
+        if mover.role == STANDER:
+            mover.velocity[0] = mover.velocity[1] = 0.0
+        _walk_on(crowd, index)
+    mover.has_moved = mover.pushes = True
+    for number in range(mover.neighbour_count):
+        other = movers[mover.neighbours[number]]
+        if other.is_queued or not (other.role == WALKER or other.role == STANDER):
+            continue
+        if shove(crowd, other, mover) > (_LEAST_SHOVE if other.role == STANDER else 0.0):
+            if other.role == STANDER:
+                _give_way(crowd, np.int64(mover.neighbours[number]), mover)
+            other.is_queued = other.is_pushed = True
+            parts.queue(crowd)[queued] = mover.neighbours[number]
+            queued += 1
+    return queued
+
+
+@kernel
+def move(crowd: int, order: Longs) -> int:
+    """`order` lists the agents by right of way. Returns how many have an event."""
+    movers, queue = parts.movers(crowd), parts.queue(crowd)
+    for rank in range(len(order)):
+        movers[order[rank]].rank = rank
+    for first in order:
+        if not movers[first].is_queued:
+            movers[first].is_queued, queue[0] = True, first
+            done, queued = 0, 1
+            while done < queued:
+                queued = _take_turn(crowd, np.int64(queue[done]), queued)
+                done += 1
+    events = 0
+    for index in range(len(order)):
+        mover = movers[index]
+        route, status = parts.routes(crowd)[mover.row], parts.status(crowd)[mover.row]
+        is_chasing = status == ARRIVED and route.was_ordered and not route.is_away
+        route.was_walking = status == WALKING or is_chasing
+        events += mover.event != 0
+    return events

@@ -1,0 +1,62 @@
+"""The step of every `NavAgent`. Everything is checked before anything changes."""
+
+from typing import NoReturn
+
+import numpy as np
+
+from stepframe.components.character import Character
+from stepframe.components.nav_agent import Arrived, NavAgent, Unreachable
+from stepframe.engine.collision.limits import LARGEST
+from stepframe.engine.errors import BadValueError, StateError, describe
+from stepframe.engine.navigation import crowd_stepping
+from stepframe.engine.navigation.crowd_mustering import SOUND, muster
+from stepframe.engine.navigation.statuses import ARRIVED, WALKING
+from stepframe.engine.world.world import World
+from stepframe.systems.navigation.crowd import Crowd
+from stepframe.systems.navigation.mesh import NavMesh
+from stepframe.systems.physics import columns
+
+_NUMBERS = "speed", "radius", "stop_distance", "turn_speed", "goal"
+
+
+def step(world: World) -> None:
+    if not world.storage.holds(NavMesh):
+        _stand(world)
+        return
+    crowd = world.cached(Crowd).refresh(world, world.resource(NavMesh))
+    if (row := muster(crowd.address)) != SOUND:
+        _refuse(world, row)
+    crowd_stepping.plan(crowd.address)
+    rows = crowd["agent_rows"]
+    order = np.lexsort(crowd["ranking"][: len(rows)].T).astype(np.int64, copy=False)
+    if crowd_stepping.move(crowd.address, order):
+        events = crowd["movers"]["event"][: len(rows)]
+        (which,) = events.nonzero()
+        entities = world.storage.entities[rows[which]].tolist()
+        for entity, event in zip(entities, events[which].tolist(), strict=True):
+            world.emit(Arrived(entity) if event == ARRIVED else Unreachable(entity))
+
+
+def _stand(world: World) -> None:
+    """With no mesh, as between two levels, agents may wait but not walk."""
+    rows, fields = world.storage.rows(NavAgent), world.storage.columns(NavAgent)
+    if len(walking := rows[fields["_status"][rows] == WALKING]):
+        raise StateError(
+            f"The NavAgent of {world.label(world.storage.entities[walking[0]])} has a goal, but "
+            "the world has no NavMesh resource. Once the level is spawned, call "
+            "world.set_resource(sf.NavMesh.bake(world))."
+        )
+    fields["velocity"][rows] = fields["link"][rows] = 0
+
+
+def _refuse(world: World, row: int) -> NoReturn:
+    """Raise an error that names the field or the place that is out of range."""
+    rows, entity = np.array([row], np.int32), int(world.storage.entities[row])
+    columns.checked(world, NavAgent, _NUMBERS, rows)
+    if world.has(entity, Character):
+        columns.checked(world, Character, ("radius",), rows)
+    raise BadValueError(
+        f"The NavAgent of {world.label(entity)} is at "
+        f"{describe(world.world_matrix(entity)[:3, 3].tolist())}. Its Transform and its ancestors' "
+        f"need finite numbers within {LARGEST:g}, and a rotation that is not all zeros."
+    )
