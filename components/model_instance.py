@@ -7,11 +7,11 @@ from stepframe.engine.animation.library import library_of
 from stepframe.engine.animation.outline import Outline
 from stepframe.engine.arrays import Floats, frozen
 from stepframe.engine.assets.model import Model
+from stepframe.engine.assets.spawned import SpawnedNodes
 from stepframe.engine.errors import NotFoundError, suggest
-from stepframe.engine.value import Value
 
 
-class ModelInstance(Value):
+class ModelInstance(SpawnedNodes):
     """`spawn_model` puts one on the root that it returns."""
 
     model: Model

@@ -11,6 +11,7 @@ from stepframe.engine import checks
 from stepframe.engine.arrays import frozen
 from stepframe.engine.assets import limits
 from stepframe.engine.assets.clip import Clip, Clips
+from stepframe.engine.assets.extras import NO_EXTRAS
 from stepframe.engine.assets.material import Material
 from stepframe.engine.assets.mesh import MAX_JOINTS, Mesh
 from stepframe.engine.assets.model import Model, Node, NodeCamera, NodeLight, NodeSkin, Primitive
@@ -18,7 +19,13 @@ from stepframe.engine.errors import BadTypeError, BadValueError, describe
 from stepframe.engine.value import note_made
 
 
-def make_model(nodes: Iterable[Node], clips: Iterable[Clip] = (), *, name: str = "model") -> Model:
+def make_model(
+    nodes: Iterable[Node],
+    clips: Iterable[Clip] = (),
+    *,
+    name: str = "model",
+    extras: Mapping[str, Any] = NO_EXTRAS,
+) -> Model:
     """A model for `spawn_model`, from nodes that refer to each other by their places in `nodes`.
 
     A clip's channels target those places, or the nodes' names. A save holds it by its content.
@@ -31,7 +38,7 @@ def make_model(nodes: Iterable[Node], clips: Iterable[Clip] = (), *, name: str =
     for clip in kept:
         _check_clip(clip, checked)
     path = Path(checks.instance(name, str, "A model's name"))
-    model = Model(path, checked, kept, (_roots(checked),), 0)
+    model = Model(path, checked, kept, (_roots(checked),), 0, extras)
     note_made(model)
     return model
 
@@ -56,11 +63,13 @@ def saved_form_of(model: Model) -> dict[str, Any]:
         "clips": list(model.clips),
         "scenes": [list(scene) for scene in model.scenes],
         "scene": model.scene,
-    }
+    } | ({"extras": model.extras} if model.extras else {})
 
 
 def _primitive_form(primitive: Primitive) -> tuple[Any, ...]:
     plain = primitive.mesh, primitive.material
+    if primitive.material_extras:
+        return *plain, primitive.variants, primitive.material_extras
     return (*plain, primitive.variants) if primitive.variants else plain
 
 
@@ -76,7 +85,8 @@ def model_from_saved(saved: dict[str, Any]) -> Model:
         }
         return Node(**form | parts)
 
-    model = make_model(map(node, saved["nodes"]), saved["clips"], name=saved["name"])
+    extras = saved.get("extras", NO_EXTRAS)
+    model = make_model(map(node, saved["nodes"]), saved["clips"], name=saved["name"], extras=extras)
     scenes = tuple(tuple(scene) for scene in saved["scenes"])
     if scenes == model.scenes:
         return model
@@ -132,6 +142,8 @@ def _node(node: Node, index: int, count: int, skins: dict[NodeSkin, NodeSkin]) -
         _weights(_floats(node.weights, its("weights"), None), primitives, index),
         None if node.camera is None else checks.instance(node.camera, NodeCamera, its("camera")),
         None if node.light is None else checks.instance(node.light, NodeLight, its("light")),
+        node.extras,
+        node.data_extras,
     )
     used = max((len(each.mesh._joint_spheres) for each in primitives), default=0)
     if checked.skin and used > len(checked.skin.joints):

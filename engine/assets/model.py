@@ -4,13 +4,15 @@ Readers validate every index, so that nothing downstream has to.
 """
 
 import weakref
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from stepframe.engine.arrays import Floats
 from stepframe.engine.assets.clip import Channel, Clip, Clips
+from stepframe.engine.assets.extras import NO_EXTRAS, freeze_extras
 from stepframe.engine.assets.material import Material
 from stepframe.engine.assets.mesh import Mesh
 
@@ -23,6 +25,11 @@ class Primitive:
     material: Material
     variants: tuple[tuple[str, Material], ...] = ()
     """Names of the model's variants, each with the material that it has there."""
+    material_extras: Mapping[str, Any] = NO_EXTRAS
+    """The custom properties of `material` in the file."""
+
+    def __post_init__(self) -> None:
+        freeze_extras(self, "material_extras")
 
     def material_in(self, variant: str | None) -> Material:
         """Its own material, unless that variant gives it another."""
@@ -77,6 +84,13 @@ class Node:
     """One for each morph target of its primitives. A weights channel on it has this width."""
     camera: NodeCamera | None = None
     light: NodeLight | None = None
+    extras: Mapping[str, Any] = NO_EXTRAS
+    """Its custom properties: in Blender, those of an object or a bone. Immutable."""
+    data_extras: Mapping[str, Any] = NO_EXTRAS
+    """Those of its mesh, light or camera, which Blender calls the object's data."""
+
+    def __post_init__(self) -> None:
+        freeze_extras(self, "extras", "data_extras")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -92,8 +106,11 @@ class Model:
     """The root nodes of each scene. There is at least one scene."""
     scene: int
     """The default scene."""
+    extras: Mapping[str, Any] = NO_EXTRAS
+    """The custom properties of the default scene."""
 
     def __post_init__(self) -> None:
+        freeze_extras(self, "extras")
         for index, clip in enumerate(self.clips):
             own = _Origins([(weakref.ref(self), index)])
             for part in (clip, *clip.channels):

@@ -11,13 +11,13 @@ _OPPOSITE = 1e-6
 """Radians from opposite, within which float32 directions no longer say which way to turn."""
 
 
-def dot(a: Doubles, b: Doubles) -> Any:
+def dot_product(a: Doubles, b: Doubles) -> Any:
     x, y, z = (a * b).T
     return x + y + z
 
 
 def length(vectors: Doubles) -> Any:
-    return np.sqrt(dot(vectors, vectors))
+    return np.sqrt(dot_product(vectors, vectors))
 
 
 def cross(a: Doubles, b: Doubles) -> Doubles:
@@ -32,12 +32,12 @@ def turn_between(start: Doubles, end: Doubles) -> Doubles:
     a, b = _unit(start), _unit(end)
     # Half the angle lies between a direction and the bisector, which avoids 1 + cos near pi.
     middle = a + b
-    turn = np.concatenate([cross(a, middle), dot(middle, middle)[..., None] / 2], axis=-1)
+    turn = np.concatenate([cross(a, middle), dot_product(middle, middle)[..., None] / 2], axis=-1)
     is_near = length(middle) < _OPPOSITE
     if is_near.any():
         across = np.where(np.abs(a[..., 1:2]) < 1 - _OPPOSITE, (0.0, 1.0, 0.0), (1.0, 0.0, 0.0))
         turn[..., :3] = np.where(is_near[..., None], cross(a, cross(across, a)), turn[..., :3])
-    turn = np.where((a.any(axis=-1) & b.any(axis=-1))[..., None], turn, (0.0, 0.0, 0.0, 1.0))
+    turn = np.where(a.any(-1, keepdims=True) & b.any(-1, keepdims=True), turn, (0.0, 0.0, 0.0, 1.0))
     unit: Doubles = turn / np.sqrt(np.square(turn).sum(axis=-1, keepdims=True))
     return unit
 

@@ -158,7 +158,7 @@ class Vec3(_Vector):
         unit: Vec3 = (np.asarray(self) / divisor).view(Vec3)
         return unit
 
-    def dot(self, other: Any, out: Any = None) -> Any:  # type: ignore[override]
+    def dot(self, other: Any, out: Any = None) -> Any:
         """With a `Vec3`, the dot product: a number, or one for each row. Otherwise as in numpy."""
         if type(other) is not Vec3 or out is not None or not _are_rows(self, other):
             return super().dot(other, out)
@@ -185,7 +185,8 @@ class Vec3(_Vector):
         """The angle between two directions, from 0 to pi. With a zero vector it is 0."""
         a, b = _pair("angle_to", self, other)
         sine = directions.length(directions.cross(a, b))
-        return _plain(portable.atan2(sine, directions.dot(a, b) + 0.0))  # -0.0 would give pi.
+        cosine = directions.dot_product(a, b) + 0.0  # -0.0 would give pi.
+        return _plain(portable.atan2(sine, cosine))
 
     def move_toward(self, target: ArrayLike, distance: ArrayLike) -> "Vec3":
         """The point that is `distance` nearer to `target`. It stops exactly there."""

@@ -12,6 +12,7 @@ import numpy as np
 
 from stepframe.engine import checks
 from stepframe.engine.arrays import Floats, Longs
+from stepframe.engine.assets.spawned import SpawnedNodes
 from stepframe.engine.checks import entity_id
 from stepframe.engine.clock.phase import Phase
 from stepframe.engine.errors import BadValueError, Error, NotFoundError
@@ -34,7 +35,7 @@ class Entities:
         self.esper = esper
         self.records = esper.records
         self.changes = esper.changes
-        self.names = Names()
+        self.names = Names(esper)
         self.hierarchy = Hierarchy(self.store)
         self.history = PoseHistory(self.store, automatic=True)
         """The one behind `world.poses`."""
@@ -240,6 +241,8 @@ class Entities:
             table.shared[kind].id_of[row] = table.shared[kind].acquire(component)
         self._regroup(row, table, None if kind in record else kind)
         self.esper.put(entity, kind, component)
+        if isinstance(component, SpawnedNodes):
+            self.names.nodes.rewind(entity)
         store.unfinished -= 1
 
     def take(self, entity: int, kind: type) -> None:
@@ -348,6 +351,7 @@ class Entities:
 
     def _adopt(self, entity: int, record: Record) -> None:
         if entity not in self.records:
+            self.names.nodes.rewind(entity)  # esper may bring back an old id.
             if all(type(component) is kind for kind, component in record.items()):
                 for component in record.values():
                     attach.check_component(component)

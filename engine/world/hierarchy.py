@@ -32,6 +32,12 @@ class Hierarchy:
             self._store.tree.parent[self._store.row_of[self._store.slot_of[entity]]] = 0
             self._disinherit(parent, entity)
 
+    def descendants(self, root: int) -> list[int]:
+        found = list(self.children.get(root, ()))
+        for entity in found:  # It grows meanwhile.
+            found += self.children.get(entity, ())
+        return found
+
     def cut_out(self, roots: list[int]) -> list[int]:
         """Forget the children of `roots` and of all below them. Returns the descendants, by
         generation. A root that is below another is among them.

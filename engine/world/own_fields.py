@@ -72,7 +72,7 @@ def _local_parts(world: Any) -> Iterator[tuple[Address, Any]]:
     ]
     while waiting:
         entity, address = waiting.pop()
-        address = address if (name := world.name(entity)) is None else (name,)
+        address = address if (name := world.storage.given_name(entity)) is None else (name,)
         for kind, part in world.components(entity).items():
             if hasattr(kind, "_secrets"):
                 yield (*address, kind), part

@@ -41,7 +41,9 @@ class Population(Part):
             self._imager.put_back(state.image)
         else:
             self._restore_members(state.census, state.image)
+            self._entities.names.nodes.forget()
         self._entities.esper.counter.next = state.next_entity
+        self._entities.names.nodes.rewind(state.next_entity)
         self._censuses.note(state.census)
 
     @staticmethod

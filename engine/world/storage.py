@@ -154,6 +154,10 @@ class Storage(Opaque):
         """The entities of a name, oldest first."""
         return self._entities.names.all_with(name)
 
+    def given_name(self, entity: int) -> str | None:
+        """The name that it was spawned with. As for `named`, a model's nodes do not count."""
+        return self._entities.names.by_entity.get(entity)
+
     @property
     def next_entity(self) -> int:
         """The id that the next entity will get."""

@@ -1,7 +1,7 @@
 """`World`: the public face of one running game. `parts.py` lists what it is made of."""
 
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, ClassVar, NoReturn, SupportsIndex, TypeVar
 
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from stepframe.engine import checks
 from stepframe.engine.arrays import Bools, Floats, Longs
+from stepframe.engine.assets.extras import NO_EXTRAS
 from stepframe.engine.checks import entity_id
 from stepframe.engine.clock.clock import Clock
 from stepframe.engine.errors import BadTypeError, NotFoundError, StateError, describe
@@ -133,14 +134,25 @@ class World(TypedQueries):
             entities.sync()
         return (entity if type(entity) is int else entity_id(entity)) in entities.records
 
-    def find(self, name: str) -> int:
-        """The oldest living entity that was spawned with this name."""
-        self._entities.sync()
-        return self._entities.names.oldest_with(name)
+    def find(self, name: str, *, under: SupportsIndex | None = None) -> int:
+        """The oldest living entity that was spawned with this name, or else that is a model's node
+        of this name. With `under`, only that entity's descendants count.
+        """
+        entities = self._entities
+        entities.sync()
+        if under is None:
+            return entities.names.oldest_with(name)
+        root = entities.alive(under)
+        return entities.names.oldest_among(entities.hierarchy.descendants(root), name, root)
 
     def name(self, entity: SupportsIndex) -> str | None:
-        """The name that the entity was spawned with, if any."""
-        return self._entities.names.by_entity.get(self._entities.alive(entity))
+        """The name that the entity was spawned with, or that of its node in a model, if any."""
+        return self._entities.names.of(self._entities.alive(entity))
+
+    def extras(self, entity: SupportsIndex) -> Mapping[str, Any]:
+        """The custom properties of the entity's node in a model. Empty for any other entity."""
+        node = self._entities.names.nodes.node_of(self._entities.alive(entity))
+        return node.extras if node else NO_EXTRAS
 
     def label(self, entity: SupportsIndex) -> str:
         """How an error names the entity, living or not: `entity 12 ('door')`."""

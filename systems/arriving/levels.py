@@ -1,3 +1,5 @@
 """Public names: levels."""
 
-__all__: list[str] = []
+from stepframe.systems.models.levels import spawn_level
+
+__all__: list[str] = ["spawn_level"]

@@ -1,6 +1,8 @@
 """Loading models, turning them into entities, and keeping those true to a new export."""
 
+from stepframe.components.fitted_collider import FittedCollider
 from stepframe.components.model_instance import ModelInstance
+from stepframe.engine.assets.extras import Extras, ExtrasList
 from stepframe.engine.assets.model import Model, Node, NodeCamera, NodeLight, NodeSkin, Primitive
 from stepframe.engine.features.feature import Feature
 from stepframe.systems.loading.preloading import LoadStatus, Preload
@@ -11,6 +13,7 @@ models = Feature(
     after_load=refit_models,
     types=[
         *(Model, ModelInstance, Node, NodeCamera, NodeLight, NodeSkin, Primitive),
+        *(Extras, ExtrasList, FittedCollider),
         *(LoadStatus, Preload),
     ],
 )

@@ -13,6 +13,7 @@ from stepframe.components.transform import Transform
 from stepframe.engine.assets.model import Node
 from stepframe.engine.snapshot.parts import Found, LoadedModels, shape_of
 from stepframe.engine.world.world import World
+from stepframe.systems.models.node_colliders import refit_colliders
 
 
 def refit_models(world: World) -> None:
@@ -28,6 +29,7 @@ def refit_models(world: World) -> None:
             if world.exists(entity):
                 below = [each for each in world.children(entity) if each not in node_entities]
                 _refit_node(world, entity, below, model.nodes[index], found)
+    refit_colliders(world)
 
 
 def _refit_node(

@@ -1,7 +1,7 @@
 """Turning a loaded model into entities."""
 
 from collections.abc import Iterable
-from typing import Any, SupportsIndex
+from typing import Any, NamedTuple, SupportsIndex
 from weakref import WeakKeyDictionary
 
 from stepframe.components.animator import Animator
@@ -40,7 +40,18 @@ def spawn_model(
     `ModelInstance`. A mesh with several primitives gets a child for each. `variant` is one of
     `model.variants`. A glTF character faces +Z: turn it with `look_at(..., model_front=True)`.
     """
-    plan = _plan_for(world, model, components, scene, lights, cameras, variant)
+    plan = plan_for(world, model, components, scene, lights, cameras, variant)
+    return spawn_planned(world, model, plan, components, parent, name)
+
+
+def spawn_planned(
+    world: World,
+    model: Model,
+    plan: "Plan",
+    components: tuple[object, ...],
+    parent: SupportsIndex | None,
+    name: str | None,
+) -> int:
     storage = world.storage
     storage.check_room(plan.prefab, 1)
     root = world.spawn(*_root_parts(model, components), parent=parent, name=name)
@@ -63,7 +74,7 @@ def spawn_models(
     variant: str | None = None,
 ) -> Longs:
     """As `spawn_model`, `n` times, and return the roots. `components` are as for `spawn_many`."""
-    plan = _plan_for(world, model, components, scene, lights, cameras, variant)
+    plan = plan_for(world, model, components, scene, lights, cameras, variant)
     count = checks.integer(n, "The number of models to spawn", 0)
     storage = world.storage
     storage.check_room(plan.prefab, count)
@@ -75,13 +86,21 @@ def spawn_models(
     return roots
 
 
-class _Plan:
+class _Options(NamedTuple):
+    scene: int
+    lights: bool
+    cameras: bool
+    variant: str | None
+    undrawn: frozenset[int]
+    """The nodes whose meshes get no `Renderable`."""
+
+
+class Plan:
     """What one of a model's scenes becomes. It does not keep the model alive."""
 
-    def __init__(
-        self, model: Model, scene: int, lights: bool, cameras: bool, variant: str | None
-    ) -> None:
-        order = _parents_first(model, model.scenes[scene])
+    def __init__(self, model: Model, options: _Options) -> None:
+        self.order = order = _parents_first(model, model.scenes[options.scene])
+        """The scene's nodes, with parents before their children."""
         places = {node: place for place, node in enumerate(order)}
         self._places = [places.get(node) for node in range(len(model.nodes))]
         """By node, its index among the members, or None if it is outside the scene."""
@@ -90,7 +109,7 @@ class _Plan:
         """For each skin, a node that has it."""
         samples = self.skins(self.instance(model, 1))
         skins = dict(zip(first_users, samples, strict=True))
-        self.prefab = Prefab(_members(model, places, skins, lights, cameras, variant), samples)
+        self.prefab = Prefab(_members(model, places, skins, options), samples)
 
     def instance(self, model: Model, first: int) -> ModelInstance:
         """For a tree whose first member is the entity `first`."""
@@ -101,12 +120,10 @@ class _Plan:
         return [Skin._of_node(instance, node) for node in self._skinned]
 
 
-_plans: WeakKeyDictionary[Model, dict[tuple[int, bool, bool, str | None], _Plan]] = (
-    WeakKeyDictionary()
-)
+_plans: WeakKeyDictionary[Model, dict[_Options, Plan]] = WeakKeyDictionary()
 
 
-def _plan_for(
+def plan_for(
     world: World,
     model: Model,
     components: tuple[object, ...],
@@ -114,7 +131,8 @@ def _plan_for(
     lights: bool,
     cameras: bool,
     variant: str | None,
-) -> _Plan:
+    undrawn: frozenset[int] = frozenset(),
+) -> Plan:
     """It also checks the arguments."""
     checks.instance(world, World, "world")
     if not isinstance(model, Model):
@@ -126,10 +144,10 @@ def _plan_for(
     last = len(model.scenes) - 1
     index = model.scene if scene is None else checks.integer(scene, "scene", 0, last)
     parts = checks.flag(lights, "lights"), checks.flag(cameras, "cameras")
-    options = index, *parts, checked_variant(model, variant)
+    options = _Options(index, *parts, checked_variant(model, variant), undrawn)
     plans = _plans.setdefault(model, {})
     if options not in plans:
-        plans[options] = _Plan(model, *options)
+        plans[options] = Plan(model, options)
     return plans[options]
 
 
@@ -147,9 +165,7 @@ def _members(
     model: Model,
     places: dict[int, int],
     skins: dict[NodeSkin, Any],
-    lights: bool,
-    cameras: bool,
-    variant: str | None,
+    options: _Options,
 ) -> list[Member]:
     """The nodes in the order of `places`, then the primitives that need entities of their own."""
     parents = library_of(model).outline.parents
@@ -157,8 +173,8 @@ def _members(
     for index, place in places.items():
         node = model.nodes[index]
         parts: list[object] = [Transform(node.position, node.rotation, node.scale)]
-        parts += _extra_parts(node, lights, cameras)
-        primitives = _drawn_parts(node, skins, variant)
+        parts += _extra_parts(node, options.lights, options.cameras)
+        primitives = [] if index in options.undrawn else _drawn_parts(node, skins, options.variant)
         if len(primitives) == 1:
             parts += primitives[0]
         else:

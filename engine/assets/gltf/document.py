@@ -7,9 +7,10 @@ from pathlib import Path
 from urllib.parse import unquote, unquote_to_bytes
 
 from stepframe.engine.assets import paths
+from stepframe.engine.assets.extras import NO_EXTRAS, Extras, as_extras
 from stepframe.engine.assets.gltf.entry import Entry
 from stepframe.engine.assets.reading import EXPORT_AGAIN, Reading, decode_text
-from stepframe.engine.errors import AssetError
+from stepframe.engine.errors import AssetError, BadValueError
 
 EXTENSIONS = (
     "EXT_mesh_gpu_instancing",
@@ -39,6 +40,7 @@ class Document:
         text, self.binary = _split_glb(data) if data.startswith(b"glTF") else (data, None)
         self.root = Entry(_parse(reading, text))
         self._tables: dict[str, list[Entry]] = {}
+        self._extras: dict[Entry, Extras] = {}
         _check_version(self.root.child("asset"))
         _check_extensions(reading, self.root)
 
@@ -52,6 +54,18 @@ class Document:
         """The item of table `name` whose index is `entry`'s `key`. The same object each time."""
         table = self.table(name)
         return table[entry.index(key, table, name)]
+
+    def extras(self, entry: Entry) -> Extras:
+        """Its custom properties. glTF allows extras that are no object, but those name nothing."""
+        if not isinstance(given := entry.raw_extras(), dict):
+            return NO_EXTRAS
+        if entry not in self._extras:
+            try:
+                self._extras[entry] = as_extras(given, entry.at("extras"))
+            except BadValueError as error:
+                self.reading.warn(f"{error} They are left out.")
+                self._extras[entry] = NO_EXTRAS
+        return self._extras[entry]
 
     def resolve_uri(self, entry: Entry) -> bytes | list[Path]:
         """The data in `entry`'s URI, or the paths at which to look for its file."""

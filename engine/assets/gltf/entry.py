@@ -60,6 +60,9 @@ class Entry:
         extensions = self.child("extensions")
         return extensions.child(name) if name in extensions else None
 
+    def raw_extras(self) -> object:
+        return self._data.get("extras")
+
     def _list(self, key: str) -> list[Any]:
         value = self._get(key, [])
         if not isinstance(value, list):

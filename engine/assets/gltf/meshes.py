@@ -91,7 +91,10 @@ class Meshes:
             mesh = Mesh(mode=mode, flat=flat, **arrays)
         except BadValueError as error:
             raise entry.fault(f"is not a usable mesh ({error})") from None
-        return Primitive(mesh, material, variants)
+        if "material" not in entry:
+            return Primitive(mesh, material, variants)
+        extras = self._document.extras(self._document.follow(entry, "material", "materials"))
+        return Primitive(mesh, material, variants, extras)
 
     def _with_tangents(
         self, entry: Entry, arrays: dict[str, Any], materials: list[Material]

@@ -7,6 +7,7 @@ import numpy as np
 
 from stepframe.engine.arrays import frozen
 from stepframe.engine.assets import limits
+from stepframe.engine.assets.extras import NO_EXTRAS, Extras
 from stepframe.engine.assets.gltf.accessors import Accessors
 from stepframe.engine.assets.gltf.document import Document
 from stepframe.engine.assets.gltf.entry import Entry
@@ -44,7 +45,9 @@ class Nodes:
             if poses:
                 instances += (_instance(node, pose) for pose in poses)
                 children = (*node.children, *range(first, first + len(poses)))
-                node = dataclasses.replace(node, children=children, primitives=())
+                node = dataclasses.replace(
+                    node, children=children, primitives=(), data_extras=NO_EXTRAS
+                )
             nodes.append(node)
         return (*nodes, *instances)
 
@@ -66,7 +69,18 @@ class Nodes:
             weights=fitted(entry.numbers("weights") or mesh.weights, len(mesh.weights)),
             camera=self._camera_of(entry),
             light=self._light_of(entry),
+            extras=self._document.extras(entry),
+            data_extras=self._data_extras(entry),
         )
+
+    def _data_extras(self, node: Entry) -> Extras:
+        """Of its mesh, or else its camera, or else its light. Blender gives a node only one."""
+        document = self._document
+        for key, table in (("mesh", "meshes"), ("camera", "cameras")):
+            if key in node:
+                return document.extras(document.follow(node, key, table))
+        light = self._light_entry(node)
+        return document.extras(light) if light else NO_EXTRAS
 
     def _skin_of(self, node: Entry, mesh: FileMesh) -> NodeSkin | None:
         if "skin" not in node:
@@ -104,15 +118,26 @@ class Nodes:
         return read_camera(self._document.follow(node, "camera", "cameras"))
 
     def _light_of(self, node: Entry) -> NodeLight | None:
+        light = self._light_entry(node)
+        return read_light(light) if light else None
+
+    def _light_entry(self, node: Entry) -> Entry | None:
         link = node.extension("KHR_lights_punctual")
-        if link is None:
-            return None
-        return read_light(self._lights[link.index("light", self._lights, "lights")])
+        return self._lights[link.index("light", self._lights, "lights")] if link else None
 
 
 def _instance(node: Node, pose: Pose) -> Node:
     position, rotation, scale = pose
-    return Node("", (), position, rotation, scale, node.primitives, weights=node.weights)
+    return Node(
+        "",
+        (),
+        position,
+        rotation,
+        scale,
+        node.primitives,
+        weights=node.weights,
+        data_extras=node.data_extras,
+    )
 
 
 def _transform(node: Entry) -> tuple[tuple[float, ...], ...]:

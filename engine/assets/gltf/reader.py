@@ -17,10 +17,13 @@ def read_gltf(reading: Reading) -> Model:
     accessors = Accessors(document, buffers)
     nodes = Nodes(document, accessors, Meshes(document, buffers, accessors)).read()
     scenes = read_scenes(document, nodes)
+    scene = document.root.index("scene", scenes, "scenes") if "scene" in document.root else 0
+    listed = document.table("scenes")
     return Model(
         path=reading.path,
         nodes=nodes,
         clips=Animations(document, accessors, nodes).read(),
         scenes=scenes,
-        scene=document.root.index("scene", scenes, "scenes") if "scene" in document.root else 0,
+        scene=scene,
+        extras=document.extras(listed[scene]) if listed else {},
     )

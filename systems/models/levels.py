@@ -1,0 +1,224 @@
+"""`spawn_level`: a model whose nodes say what they are, by custom properties and by their names."""
+
+import re
+from collections.abc import Iterable
+from typing import Any, Literal, NamedTuple, SupportsIndex, get_args
+
+from stepframe.components.bodies import RigidBody
+from stepframe.components.colliders import Collider
+from stepframe.components.fitted_collider import FittedCollider
+from stepframe.engine import checks
+from stepframe.engine.animation.library import library_of
+from stepframe.engine.assets.model import Model, Node
+from stepframe.engine.errors import BadTypeError, BadValueError, StateError, describe, warn
+from stepframe.engine.physics.shapes import Kind, Triple
+from stepframe.engine.world import attach
+from stepframe.engine.world.world import World
+from stepframe.systems.models.node_colliders import MESH_SHAPES, collider_for, shape_that_suits
+from stepframe.systems.models.properties import Properties, PropertyReader, blamed_on, makers_of
+from stepframe.systems.models.spawning import plan_for, spawn_planned
+
+_SUFFIXES: dict[str, dict[str, Any]] = {
+    "col": {"collider": "mesh"},
+    "convcol": {"collider": "convex"},
+    "colonly": {"collider": "mesh", "visible": False},
+    "convcolonly": {"collider": "convex", "visible": False},
+    "rigid": {"RigidBody": "dynamic"},
+    "trigger": {"trigger": True},
+}
+"""The properties that the ending of a name stands for. All but the last are Godot's."""
+_SUFFIX = re.compile(rf"-({'|'.join(_SUFFIXES)})(?:\.\d+)?$", re.IGNORECASE | re.ASCII)
+
+
+def spawn_level(
+    world: World,
+    model: Model,
+    *components: object,
+    properties: Properties = (),
+    ignore: Iterable[str] = (),
+    colliders: Literal["mesh", "convex"] | None = None,
+    parent: SupportsIndex | None = None,
+    name: str | None = None,
+    scene: int | None = None,
+    lights: bool = True,
+    cameras: bool = False,
+    variant: str | None = None,
+) -> int:
+    """As `spawn_model`, and its nodes' custom properties become components.
+
+    `properties` lists classes or functions, each for the property of its name, or is a dict of them
+    by name. `collider`, `trigger`, `visible` and `RigidBody` are built in. Any other property is an
+    error, unless it matches a pattern in `ignore`. `colliders` is the shape for each mesh that has
+    no `collider` of its own. If it raises, nothing is spawned.
+    """
+    options = scene, lights, cameras, variant
+    plan = plan_for(world, model, components, *options)
+    own = makers_of(properties)
+    usual = None if colliders is None else checks.choice(colliders, "colliders", MESH_SHAPES)
+    root = world.storage.next_entity
+    entities = plan.instance(model, root + 1).nodes
+    reader = PropertyReader(model, entities, _BUILT_IN | own, _patterns(ignore))
+    level = _Level(model, reader, usual)
+    for node in plan.order:
+        level.read(node)
+    if world.storage.next_entity != root:
+        raise StateError("A property's function has spawned an entity. Spawn after spawn_level.")
+    if own and not any(node.extras or node.data_extras for node in model.nodes):
+        warn(
+            f"{model.path} has no custom properties. Blender exports them only if you tick "
+            "Include > Custom Properties."
+        )
+    plan = plan_for(world, model, components, *options, frozenset(level.undrawn))
+    spawn_planned(world, model, plan, components, parent, name)
+    try:
+        for node, source, component in level.parts:
+            with blamed_on(model, node, source):
+                world.add(entities[node], component)
+    except BaseException:
+        world.despawn(root)
+        raise
+    return root
+
+
+def _patterns(ignore: Iterable[str]) -> list[str]:
+    if isinstance(ignore, str) or not checks.is_iterable(ignore):
+        raise BadTypeError(f"ignore must be a list of names, not {describe(ignore)}.")
+    return [checks.instance(each, str, "Each of ignore") for each in ignore]
+
+
+class _Mark(NamedTuple):
+    """What `collider` or `trigger` asks for."""
+
+    shape: Any
+    """A kind of collider, True for the usual one, or "none"."""
+    options: dict[str, Any]
+
+
+class _Visible(NamedTuple):
+    is_visible: bool
+
+
+def _marker(**fixed: Any) -> Any:
+    def mark(
+        shape: Literal[Kind, "none", True, False] = True,
+        size: Triple | float | None = None,
+        offset: Triple | None = None,
+        friction: float | None = None,
+        bounce: float | None = None,
+        layers: int | None = None,
+        layer_mask: int | None = None,
+    ) -> _Mark:
+        given = {"size": size, "offset": offset, "friction": friction, "bounce": bounce}
+        options = given | {"layers": layers, "layer_mask": layer_mask}
+        return _Mark(shape or "none", {k: v for k, v in options.items() if v is not None} | fixed)
+
+    return mark
+
+
+def _visible(value: bool) -> _Visible:
+    return _Visible(value)
+
+
+_BUILT_IN = {
+    "collider": _marker(),
+    "trigger": _marker(trigger=True),
+    "visible": _visible,
+    "RigidBody": RigidBody,
+}
+
+
+class _Above(NamedTuple):
+    """What a node hands down to its descendants."""
+
+    mark: _Mark
+    is_visible: bool = True
+
+
+class _Level:
+    """What each node is to get. Parents are read before their children."""
+
+    def __init__(self, model: Model, reader: PropertyReader, usual: str | None) -> None:
+        self._model, self._reader = model, reader
+        self._parents = library_of(model).outline.parents
+        self._above: dict[int | None, _Above] = {None: _Above(_Mark(usual or "none", {}))}
+        self.undrawn: set[int] = set()
+        self.parts: list[tuple[int, str, object]] = []
+        """A node, the property that gave it a component, and that component."""
+
+    def read(self, index: int) -> None:
+        node = self._model.nodes[index]
+        sources = _implied_by_name(node), node.data_extras, node.extras
+        made = list(self._reader.read(index, *sources)) if any(sources) else []
+        parts = [(name, each) for name, each in made if not isinstance(each, (_Mark, _Visible))]
+        source, own = self._own_mark(index, made)
+        mark, is_visible = self._above[self._parents.get(index)]
+        if any(isinstance(each, RigidBody) and each.kind == "dynamic" for _, each in parts):
+            mark = mark._replace(shape="convex")
+        has_collider = any(type(each) is Collider for _, each in parts)  # One of the game's.
+        with blamed_on(self._model, index, source):
+            colliders = [] if has_collider and not own else _colliders(node, own, mark)
+        said = next((each.is_visible for _, each in made if isinstance(each, _Visible)), None)
+        if node.primitives:
+            is_trigger = bool(colliders) and colliders[0].trigger
+            if not (is_visible and not is_trigger if said is None else said):
+                self.undrawn.add(index)
+        else:  # An empty speaks for the meshes below it.
+            mark = own if own and own.shape in (*MESH_SHAPES, "none") else mark
+            is_visible = is_visible if said is None else said
+        self._above[index] = _Above(mark, is_visible)
+        self._keep(index, [(source, each) for each in colliders] + parts)
+
+    def _own_mark(self, index: int, made: list[tuple[str, object]]) -> tuple[str, _Mark | None]:
+        """With the name of its property."""
+        marks = [(name, each) for name, each in made if isinstance(each, _Mark)]
+        shaped = [(name, each) for name, each in marks if each.shape != "none"]
+        if len(shaped) > 1:
+            with blamed_on(self._model, index, shaped[1][0]):
+                raise BadValueError("It has a collider and a trigger. Put one of them on a child.")
+        return next(iter(shaped + marks), ("", None))
+
+    def _keep(self, index: int, parts: list[tuple[str, Any]]) -> None:
+        """Check them before anything is spawned. A joint goes after the body that it needs."""
+        parts.sort(key=lambda p: hasattr(p[1], "_check_needs") and type(p[1]) is not RigidBody)
+        kinds: list[type] = []
+        for source, component in parts:
+            kinds.append(type(component))
+            with blamed_on(self._model, index, source):
+                attach.check_component(component)
+                attach.check_distinct(kinds)
+        self.parts += [(index, *each) for each in parts]
+
+
+def _implied_by_name(node: Node) -> dict[str, Any]:
+    if not (match := _SUFFIX.search(node.name)):
+        return {}
+    suffix = match[1].lower()
+    if suffix.endswith("only") and not (node.primitives or node.children):
+        return {"collider": "box"}
+    return _SUFFIXES[suffix]
+
+
+def _colliders(node: Node, own: _Mark | None, handed_down: _Mark) -> list[Any]:
+    """None, a `Collider`, or one and its `FittedCollider`."""
+    shape, options = own or handed_down
+    if shape is True:
+        shape = _usual_shape(node, "trigger" in options, handed_down)
+    if shape in MESH_SHAPES and not node.primitives:
+        if own and not node.children:
+            raise BadValueError(f"It has no mesh for a {shape} collider. Use 'box' or 'sphere'.")
+        return []
+    if shape in MESH_SHAPES and not own:
+        shape = None if node.skin else shape_that_suits(node, shape)
+    if shape not in get_args(Kind):
+        return []
+    collider = collider_for(node, shape, **options)
+    is_fitted = shape in MESH_SHAPES or options.keys().isdisjoint(("size", "offset"))
+    return [collider, FittedCollider(collider)] if is_fitted and node.primitives else [collider]
+
+
+def _usual_shape(node: Node, is_trigger: bool, handed_down: _Mark) -> Kind:
+    if not node.primitives:
+        return "box"
+    if is_trigger:
+        return "convex" if shape_that_suits(node, "convex") == "convex" else "box"
+    return "convex" if handed_down.shape == "convex" else "mesh"
