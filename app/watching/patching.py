@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from stepframe.engine.input.settings import Settings, fields_of
+from stepframe.engine.introspection import HOLDS_ANNOTATIONS, signature_of
 from stepframe.engine.snapshot.derived import Derived
 from stepframe.engine.storage.component import ColumnComponent
 from stepframe.engine.storage.fields import Field
@@ -20,7 +21,7 @@ from stepframe.watching.journal import Journal
 from stepframe.watching.sources import Function, Source
 
 _ATOMS = bool, int, float, complex, str, bytes, type(None), range
-_OF_A_FUNCTION = "__code__", "__defaults__", "__kwdefaults__", "__annotations__", "__doc__"
+_OF_A_FUNCTION = "__code__", "__defaults__", "__kwdefaults__", HOLDS_ANNOTATIONS, "__doc__"
 _OF_THE_LAYOUT = Field, GetSetDescriptorType, MemberDescriptorType
 
 
@@ -172,7 +173,7 @@ def add_attributes(kind: type, old: Function, new: Function, journal: Journal) -
     if not gained:
         return
     function = inspect.unwrap(vars(kind)["__init__"])
-    own, *others = inspect.signature(function).parameters.values()
+    own, *others = signature_of(function).parameters.values()
     defaults = {each.name: each.default for each in others if each.default is not each.empty}
     kinds = [kind]
     for each in kinds:

@@ -8,6 +8,7 @@ import esper
 
 from stepframe.engine import checks
 from stepframe.engine.errors import BadTypeError, describe
+from stepframe.engine.introspection import signature_of
 from stepframe.engine.world.blueprint import Slot
 from stepframe.engine.world.world import World
 
@@ -32,7 +33,7 @@ def takes_dt(processor: esper.Processor) -> bool:
 
 def _accepts(function: Callable[..., object], count: int) -> bool:
     try:
-        inspect.signature(function).bind(*[None] * count)
+        signature_of(function).bind(*[None] * count)
     except TypeError:
         return False
     except ValueError:  # A built-in with no signature.

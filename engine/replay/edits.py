@@ -4,7 +4,6 @@ An edit is plain data, so a recording can hold it.
 """
 
 import dataclasses
-import inspect
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -13,6 +12,7 @@ import numpy as np
 
 from stepframe.engine import checks
 from stepframe.engine.errors import BadValueError, NotFoundError, describe
+from stepframe.engine.introspection import annotations_of, signature_of
 from stepframe.engine.storage.component import ColumnComponent
 from stepframe.engine.value import Value
 from stepframe.engine.world.world import World
@@ -120,7 +120,7 @@ def _holds_integers(component: Any, field: str, old: Any) -> bool:
     """`speed: float = 6` holds an int, so for a Python number only the annotation can tell."""
     if isinstance(old, (np.ndarray, np.generic)):
         return old.dtype.kind in "iu"
-    declared = (vars(base).get("__annotations__", {}) for base in type(component).__mro__)
+    declared = (annotations_of(base) for base in type(component).__mro__)
     return next((each[field] for each in declared if field in each), None) in (int, "int")
 
 
@@ -164,4 +164,4 @@ def _checks_when_made(component: Any, field: str) -> bool:
     if not (dataclasses.is_dataclass(component) and hasattr(component, "__post_init__")):
         return False
     taken = {each.name for each in dataclasses.fields(component) if each.init}
-    return field in taken and set(inspect.signature(type(component)).parameters) == taken
+    return field in taken and set(signature_of(type(component)).parameters) == taken

@@ -18,6 +18,7 @@ from stepframe.engine.arrays import frozen
 from stepframe.engine.assets.mesh import Mesh
 from stepframe.engine.assets.model import Model
 from stepframe.engine.errors import AssetError, BadTypeError, BadValueError, describe
+from stepframe.engine.introspection import signature_of
 from stepframe.engine.snapshot import shapes
 from stepframe.engine.snapshot.assets import Recipe, may_change
 from stepframe.engine.snapshot.encoding import digest_of_fields
@@ -54,7 +55,7 @@ class Derived(Sealed, Generic[P, R]):
         if not inspect.isfunction(inspect.unwrap(function)):
             raise BadTypeError(f"sf.derived marks a function, not {describe(function)}.")
         functools.update_wrapper(self, function, updated=())
-        self._function, self._signature = function, inspect.signature(function)
+        self._function, self._signature = function, signature_of(function)
         self._living: WeakValueDictionary[tuple[Any, str], Any] = WeakValueDictionary()
         """By the key of a call, and the part of its result."""
         for parameter in self._signature.parameters.values():

@@ -6,10 +6,11 @@ import gc
 import mmap
 import sys
 import tracemalloc
+import weakref
 from contextlib import contextmanager
 from pathlib import Path
 
-from stepframe.engine.value import made_assets
+from stepframe.engine.storage import remembered
 
 _LRU_CACHE = type(functools.lru_cache(len))
 
@@ -58,13 +59,20 @@ def settle():
 
     Such a cache looks like a leak until it is full. One with no limit is left alone: it is a leak.
     """
+    remembered._known.clear()
+    tables = []
     for each in gc.get_objects():
         if type(each) is _LRU_CACHE and each.cache_parameters()["maxsize"] is not None:
             each.cache_clear()
+        elif type(each) in (weakref.WeakKeyDictionary, weakref.WeakValueDictionary):
+            tables.append(weakref.ref(each))
     gc.collect()
-    # As assets come and go, this dict now and then replaces its table, whose size depends on what
+    # As entries come and go, a dict now and then replaces its table, whose size depends on what
     # other tests still hold. A fresh table at each reading counts only the living.
-    made_assets.data = dict(made_assets.data.items())
+    for table in (each() for each in tables):
+        if table is not None:
+            table.data = dict(table.data.items())
+    weakref.finalize._registry = dict(weakref.finalize._registry.items())
     # CPython's cache of attribute lookups keeps up to 4,096 names alive, in places chosen by their
     # addresses. numba makes a new string, "_fields", for each named tuple that a kernel is given.
     # So that cache gains some 170 KB over a thousand frames, at a pace that differs in every run.

@@ -62,12 +62,12 @@ class Prints:
         return self.table().tobytes()
 
     def resume(self, world: sf.World, state: bytes | None) -> None:
+        if self._database is not None:  # A connection that has met damage may refuse to go on.
+            self._close()
+            self._database = None
         if state:
             self._open().deserialize(state)
             self.table()  # SQLite finds damage only when it reads.
-        elif self._database is not None:
-            self._close()
-            self._database = None
 
     def _open(self) -> sqlite3.Connection:
         if self._database is None:
