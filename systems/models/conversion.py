@@ -56,7 +56,7 @@ def _hint_of(parameter: _Parameter, home: dict[str, Any]) -> Any:
     holder: Any = type("Holder", (), {"__annotations__": {"it": parameter.annotation}})
     try:
         return typing.get_type_hints(holder, home, home, include_extras=True)["it"]
-    except NameError:
+    except (AttributeError, NameError, SyntaxError, TypeError):
         return Any
 
 

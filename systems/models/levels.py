@@ -14,7 +14,12 @@ from stepframe.engine.errors import BadTypeError, BadValueError, StateError, des
 from stepframe.engine.physics.shapes import Kind, Triple
 from stepframe.engine.world import attach
 from stepframe.engine.world.world import World
-from stepframe.systems.models.node_colliders import MESH_SHAPES, collider_for, shape_that_suits
+from stepframe.systems.models.node_colliders import (
+    MESH_SHAPES,
+    collider_for,
+    meshes_of,
+    shape_that_suits,
+)
 from stepframe.systems.models.properties import Properties, PropertyReader, blamed_on, makers_of
 from stepframe.systems.models.spawning import plan_for, spawn_planned
 
@@ -141,6 +146,7 @@ class _Level:
         self._model, self._reader = model, reader
         self._parents = library_of(model).outline.parents
         self._above: dict[int | None, _Above] = {None: _Above(_Mark(usual or "none", {}))}
+        self._colliders: dict[object, list[Any]] = {}
         self.undrawn: set[int] = set()
         self.parts: list[tuple[int, str, object]] = []
         """A node, the property that gave it a component, and that component."""
@@ -156,7 +162,7 @@ class _Level:
             mark = mark._replace(shape="convex")
         has_collider = any(type(each) is Collider for _, each in parts)  # One of the game's.
         with blamed_on(self._model, index, source):
-            colliders = [] if has_collider and not own else _colliders(node, own, mark)
+            colliders = [] if has_collider and not own else self._shared(node, own, mark)
         said = next((each.is_visible for _, each in made if isinstance(each, _Visible)), None)
         if node.primitives:
             is_trigger = bool(colliders) and colliders[0].trigger
@@ -168,6 +174,15 @@ class _Level:
         self._above[index] = _Above(mark, is_visible)
         self._keep(index, [(source, each) for each in colliders] + parts)
 
+    def _shared(self, node: Node, own: _Mark | None, handed_down: _Mark) -> list[Any]:
+        """As `_colliders`, but worked out once for all linked duplicates."""
+        if not node.primitives:
+            return _colliders(node, own, handed_down)
+        key = meshes_of(node), node.skin, repr(own), repr(handed_down)
+        if key not in self._colliders:
+            self._colliders[key] = _colliders(node, own, handed_down)
+        return self._colliders[key]
+
     def _own_mark(self, index: int, made: list[tuple[str, object]]) -> tuple[str, _Mark | None]:
         """With the name of its property."""
         marks = [(name, each) for name, each in made if isinstance(each, _Mark)]
@@ -175,7 +190,9 @@ class _Level:
         if len(shaped) > 1:
             with blamed_on(self._model, index, shaped[1][0]):
                 raise BadValueError("It has a collider and a trigger. Put one of them on a child.")
-        return next(iter(shaped + marks), ("", None))
+        # `collider = none` overrides what is handed down, but `trigger = 0` says nothing.
+        solid = [(name, each) for name, each in marks if "trigger" not in each.options]
+        return next(iter(shaped + solid), ("", None))
 
     def _keep(self, index: int, parts: list[tuple[str, Any]]) -> None:
         """Check them before anything is spawned. A joint goes after the body that it needs."""

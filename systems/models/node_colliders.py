@@ -51,13 +51,13 @@ def shape_that_suits(node: Node, wanted: Kind) -> Kind | None:
     return "mesh" if len(geometry.triangles) else None
 
 
-def _meshes_of(holder: Node) -> tuple[Mesh, ...]:
+def meshes_of(holder: Node) -> tuple[Mesh, ...]:
     return tuple(each.mesh for each in holder.primitives)
 
 
 def _source_of(node: Node) -> Mesh | Model:
     """A node has a mesh for each material. A model of them is saved as references to the file."""
-    meshes = _meshes_of(node)
+    meshes = meshes_of(node)
     if len(meshes) == 1:
         return meshes[0]
     if (joined := _joined.get(meshes)) is None:
@@ -68,7 +68,7 @@ def _source_of(node: Node) -> Mesh | Model:
 
 def _bounds(node: Node) -> tuple[Any, Any]:
     """The size and the centre of the box round its meshes, in its own space."""
-    points = np.concatenate([np.zeros((0, 3)), *(each.positions for each in _meshes_of(node))])
+    points = np.concatenate([np.zeros((0, 3)), *(each.positions for each in meshes_of(node))])
     if not len(points):
         return np.full(3, _EMPTY_SIZE), np.zeros(3)
     low, high = points.min(axis=0), points.max(axis=0)
@@ -84,7 +84,7 @@ def refit_colliders(world: World) -> None:
         for node, entity in zip(instance.model.nodes, instance.nodes, strict=True):
             if node.primitives and world.has(entity, FittedCollider):
                 saved = world.get(entity, FittedCollider).collider
-                if (key := (saved, _meshes_of(node))) not in made:
+                if (key := (saved, meshes_of(node))) not in made:
                     made[key] = _fitted_again(saved, node)
                 if made[key] != saved:
                     _replace(world, entity, saved, made[key])
@@ -92,7 +92,7 @@ def refit_colliders(world: World) -> None:
 
 def _fitted_again(saved: Collider, node: Node) -> Collider:
     if isinstance(saved.source, Model):
-        _joined.setdefault(_meshes_of(saved.source.nodes[0]), saved.source)
+        _joined.setdefault(meshes_of(saved.source.nodes[0]), saved.source)
     if saved.shape not in MESH_SHAPES:
         fresh = collider_for(node, saved.shape)
         return saved.replace(size=fresh.size, offset=fresh.offset)

@@ -1,8 +1,10 @@
 """A level that Blender has exported. `blender_level.py` says what is in it."""
 
+import gc
 import os
 import shutil
 import subprocess
+import weakref
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -162,18 +164,24 @@ def test_a_level_repeats_through_rollbacks_and_in_a_match():
     assert [peer.world.count(Door) for peer in match.peers] == [0, 0, 0]
 
 
-def test_a_save_plays_on_alike_even_when_the_level_is_spawned_again(world, tmp_path):
+def test_a_save_plays_on_alike_even_when_the_level_is_spawned_again(tmp_path):
+    def play_on(world):
+        before = world.checksum()
+        spawn(world, sf.Transform((50, 0, 0)), path=copy)
+        world.step(40)
+        return before, world.checksum(), world.extras(world.find("Crate"))["RigidBody.mass"]
+
+    copy = shutil.copy(LEVEL, tmp_path)
+    world = sf.Game(types=TYPES).start()
+    model = weakref.ref(world.get(spawn(world, path=copy), sf.ModelInstance).model)
     world.step(20)
     world.save(tmp_path / "game.save")
-    loaded = GAME.load(tmp_path / "game.save")
-    assert loaded.checksum() == world.checksum()
-    assert loaded.extras(loaded.find("Door"))["collider"] == "box"
+    wanted = play_on(world)
+    del world
+    gc.collect()
+    assert model() is None  # So the load shares nothing with it, as in another process.
 
-    for each in (world, loaded):
-        spawn(each, sf.Transform((50, 0, 0)))
-        each.step(40)
-
-    assert loaded.checksum() == world.checksum()
+    assert play_on(sf.Game(types=TYPES).load(tmp_path / "game.save")) == wanted
 
 
 def test_a_preloaded_level_is_spawned_by_a_state(offscreen):

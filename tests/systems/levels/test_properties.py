@@ -296,7 +296,7 @@ def test_a_shape_is_fitted_round_the_mesh_unless_its_size_is_given(extras, size)
 
 def test_meshes_with_no_mark_take_the_levels_or_that_of_an_empty_above():
     world = level(
-        sf.Node("Rock", primitives=CUBE),
+        sf.Node("Rock", primitives=CUBE, extras={"trigger": 0}),
         sf.Node("Wire", primitives=LINE),
         sf.Node("Plants", (3,), extras={"collider": "none"}),
         sf.Node("Fern", primitives=CUBE),
