@@ -1,1 +1,10 @@
-"""Kernels that adjust a pose after its clips: offsets, feet, heads and limbs."""
+"""Kernels that adjust a pose after its clips and physics.
+
+| Module | Does |
+|---|---|
+| `rig` | The bundle of columns that they all work on |
+| `spaces`, `easing` | Matrices between joints; weights and springs |
+| `notes` | Writes a joint, notes what it was, and puts that back as the next step begins |
+| `offsets`, `feet`, `looking`, `reaching` | One for each component, in the order that they run |
+| `limbs` | Bends two bones, for `feet` and `reaching` |
+"""

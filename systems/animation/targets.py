@@ -26,7 +26,7 @@ def bind_targets(world: World, entity: int, library: Library) -> None:
     baked = library.baked
     bound_count = len(animator._targets) // 2  # Each target is a slot and an entity.
     new = baked.targets[bound_count:]
-    named = _find_names(world, entity, {each for each in new if isinstance(each, str)})
+    named = find_names(world, entity, {each for each in new if isinstance(each, str)})
     found = [_find_target(world, entity, target, named) for target in new]
     pairs = [(world.storage.slot_of.get(each, 0), each) for each in found]
     targets = np.append(animator._targets, np.array(pairs, np.int64))
@@ -65,7 +65,7 @@ def _find_target(world: World, entity: int, target: Target, named: dict[str, int
     return named[target]
 
 
-def _find_names(world: World, root: int, names: set[str]) -> dict[str, int]:
+def find_names(world: World, root: int, names: set[str]) -> dict[str, int]:
     """The oldest entity of each name in a subtree.
 
     Climbing is slow in a crowd that shares names, and descending is slow in a whole level. So the

@@ -1,3 +1,5 @@
 """Public names: posing."""
 
-__all__: list[str] = []
+from stepframe.components.posing import Feet, JointOffset, LookAt, Reach
+
+__all__ = ["Feet", "JointOffset", "LookAt", "Reach"]

@@ -1,0 +1,38 @@
+"""Adding each `JointOffset` to its joint."""
+
+import numpy as np
+
+from stepframe.engine.arrays import Ints
+from stepframe.engine.collision.vectors import UNTURNED, add, get, normalized, product
+from stepframe.engine.kernels.jit import kernel
+from stepframe.engine.posing import rig
+from stepframe.engine.posing.notes import pose_of, write
+from stepframe.engine.posing.spaces import (
+    SAME,
+    frame_in,
+    inverted,
+    parent_of,
+    rotation_of,
+    turn_into,
+    way_out,
+)
+
+
+@kernel
+def add_offsets(bundle: int, rows: Ints, spaces: Ints) -> None:
+    """`spaces` has the row of each one's `space`, 0 for none, or -1 for one that is gone."""
+    for number in range(len(rows)):
+        row, space = np.int64(rows[number]), np.int64(spaces[number])
+        if space < 0:
+            continue
+        position, rotation, scale = pose_of(bundle, row)
+        shift = get(rig.offset_position(bundle)[row])
+        turn = rotation_of(rig.offset_rotation(bundle)[row])
+        above = frame_in(bundle, parent_of(bundle, row), space) if space else SAME
+        shift = way_out(inverted(above), shift)
+        if turn != UNTURNED:
+            turned = product(turn_into(above, turn), rotation) if space else product(rotation, turn)
+            rotation = normalized(turned)
+        x, y, z = get(rig.offset_scale(bundle)[row])
+        scale = scale[0] * x, scale[1] * y, scale[2] * z
+        write(bundle, row, (add(position, shift), rotation, scale))

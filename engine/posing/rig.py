@@ -1,0 +1,77 @@
+"""The arrays that the posing kernels share. A name with a dot is a component's column."""
+
+import numpy as np
+
+from stepframe.engine.kernels.bundles import Layout
+from stepframe.engine.posing.sizes import LEG_STATE, MOST_LEGS, POSE
+
+RIG = Layout()
+
+entity = RIG.array("entity", np.int64)
+table = RIG.array("table", np.int32)
+parent = RIG.array("parent", np.int32)
+row_of = RIG.array("row_of", np.int32)
+position = RIG.array("position", np.float32, 3)
+rotation = RIG.array("rotation", np.float32, 4)
+scale = RIG.array("scale", np.float32, 3)
+touched = RIG.array("touched", np.uint8)
+has_transform = RIG.array("has_transform", np.bool_)  # By table.
+has_character = RIG.array("has_character", np.bool_)
+
+note_count = RIG.array("note_count", np.int64)  # One number.
+noted_entities = RIG.array("noted_entities", np.int64)
+noted_poses = RIG.array("noted_poses", np.float32, 2, POSE)
+
+offset_position = RIG.array("JointOffset.position", np.float32, 3)
+offset_rotation = RIG.array("JointOffset.rotation", np.float32, 4)
+offset_scale = RIG.array("JointOffset.scale", np.float32, 3)
+
+look_offset = RIG.array("LookAt.offset", np.float32, 3)
+look_point = RIG.array("LookAt.point", np.float32, 3)
+look_weight = RIG.array("LookAt.weight", np.float32)
+look_ease = RIG.array("LookAt.ease", np.float32)
+look_blend = RIG.array("LookAt._blend", np.float32)
+look_max_yaw = RIG.array("LookAt.max_yaw", np.float32)
+look_min_pitch = RIG.array("LookAt.min_pitch", np.float32)
+look_max_pitch = RIG.array("LookAt.max_pitch", np.float32)
+look_axes = RIG.array("LookAt._axes", np.float32, 3, 3)
+look_gaze = RIG.array("LookAt._gaze", np.float32, 3)
+look_rates = RIG.array("LookAt._rates", np.float32, 2)
+look_sway = RIG.array("LookAt._sway", np.float32, 3)
+
+reach_target = RIG.array("Reach.target", np.int64)
+reach_offset = RIG.array("Reach.offset", np.float32, 3)
+reach_point = RIG.array("Reach.point", np.float32, 3)
+reach_weight = RIG.array("Reach.weight", np.float32)
+reach_ease = RIG.array("Reach.ease", np.float32)
+reach_blend = RIG.array("Reach._blend", np.float32)
+reach_bend = RIG.array("Reach._bend", np.float32, 3)
+reach_held = RIG.array("Reach._held", np.int64)
+reach_goal = RIG.array("Reach._goal", np.float32, 3)
+reach_lag = RIG.array("Reach._lag", np.float32, 2, 3)
+
+feet_weight = RIG.array("Feet.weight", np.float32)
+feet_ease = RIG.array("Feet.ease", np.float32)
+feet_blend = RIG.array("Feet._blend", np.float32)
+feet_reach = RIG.array("Feet.reach", np.float32)
+feet_toe = RIG.array("Feet.toe", np.float32)
+feet_max_slope = RIG.array("Feet.max_slope", np.float32)
+feet_layer_mask = RIG.array("Feet.layer_mask", np.uint32)
+feet_axes = RIG.array("Feet._axes", np.float32, MOST_LEGS, 2, 3)
+feet_legs = RIG.array("Feet._legs", np.float32, MOST_LEGS, LEG_STATE, 3)
+feet_hips = RIG.array("Feet._hips", np.float32, 3)
+feet_slope = RIG.array("Feet._slope", np.float32)
+feet_origin = RIG.array("Feet._origin", np.float32, 3)
+feet_anchor = RIG.array("Feet._anchor", np.float32, 3)
+feet_floor = RIG.array("Feet._floor", np.int64)
+
+LEG = np.dtype(
+    [
+        ("ankle", "3f8"),  # Where the clip has it.
+        ("toe", "3f8"),  # The level way from there to the toes.
+        ("thigh", "3f8"),
+        ("tip", "3f8"),  # The ankle again, but in the shin's space.
+        ("expected", "f8"),  # The ground's height under it, had that gone on without a step.
+    ]
+)
+legs = RIG.array("legs", LEG)  # Scratch for one character, in world space.
