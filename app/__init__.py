@@ -119,7 +119,7 @@ from stepframe.systems.audio.planner import SoundPlanner
 from stepframe.systems.hud.fades import fade_to
 from stepframe.systems.hud.layout import hud_rect
 from stepframe.systems.lines.drawing import draw_lines
-from stepframe.systems.loading.preloading import LoadStatus, load_status, preload
+from stepframe.systems.loading.preloading import PreloadStatus, preload, preload_status
 from stepframe.systems.loading.warming import warm
 from stepframe.systems.models.loading import load_model
 from stepframe.systems.models.spawning import spawn_model, spawn_models
@@ -218,7 +218,6 @@ __all__ = [
     "Layers",
     "LevelsOfDetail",
     "Listener",
-    "LoadStatus",
     "LocalMenu",
     "Material",
     "Mesh",
@@ -244,6 +243,7 @@ __all__ = [
     "PlayerLeft",
     "PointLight",
     "PoseBuffer",
+    "PreloadStatus",
     "Primitive",
     "Quat",
     "Quit",
@@ -314,7 +314,6 @@ __all__ = [
     "load_shader",
     "load_slot",
     "load_sound",
-    "load_status",
     "load_texture",
     "make_model",
     "nearest",
@@ -322,6 +321,7 @@ __all__ = [
     "pairs_within",
     "play_sound",
     "preload",
+    "preload_status",
     "read_particles",
     "save_settings",
     "save_slot",

@@ -61,7 +61,7 @@ def measure(way: str, knight: str, texture: str) -> None:
         began, during = time.perf_counter(), []
         if way == "preload":
             during.append(frame(first=lambda: sf.preload(world, knight, texture)))
-            while not (status := sf.load_status(world)).done:
+            while not (status := sf.preload_status(world)).done:
                 during.append(frame(0 if status.waiting else 1 / 60))
         after = [frame(first=lambda: show(world, knight, texture))]
         took = time.perf_counter() - began

@@ -11,7 +11,7 @@ class Outlined(SharedComponent):
     """A line `width` pixels wide around the entity's meshes and sprites, and its descendants'.
 
     It goes around what shows of them, or with `through_walls` around all of them. Its colour is
-    shown exactly. Entities with equal ones share a line where they overlap in the picture.
+    shown exactly. Entities whose `Outlined` are equal share one line where they overlap.
     """
 
     color: Rgba

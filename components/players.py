@@ -26,7 +26,8 @@ class ForPlayer(SharedComponent):
 class LocalMenu:
     """Makes the HUD elements of an entity and its descendants a menu that each machine opens alone.
 
-    Its clicks reach frame systems only. Online, the player's actions rest while one is open.
+    Its clicks reach frame systems only. Online, the player's actions read as released while it is
+    open.
     """
 
     __slots__ = ("__weakref__",)

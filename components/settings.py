@@ -26,21 +26,23 @@ class ForKey(SharedComponent):
     """
 
     action: str
-    slot: int
-    way: str | None
+    index: int
+    direction: str | None
     prompt: str
 
     def __init__(
         self,
         action: str,
-        slot: int = 0,
-        way: Literal["up", "down", "left", "right"] | None = None,
+        index: int = 0,
+        direction: Literal["up", "down", "left", "right"] | None = None,
         *,
         prompt: str = "Press a key…",
     ) -> None:
         self._freeze(
             action=checks.instance(action, str, "ForKey.action"),
-            slot=checks.integer(slot, "ForKey.slot", 0),
-            way=None if way is None else checks.choice(way, "ForKey.way", WAYS),
+            index=checks.integer(index, "ForKey.index", 0),
+            direction=None
+            if direction is None
+            else checks.choice(direction, "ForKey.direction", WAYS),
             prompt=checks.instance(prompt, str, "ForKey.prompt"),
         )

@@ -22,7 +22,6 @@ REACHED = {
     "engine.render.frame.View": "frame.views[i]",
     "engine.render.commands.Command": "frame.commands[i]",
     "systems.render.renderer.RenderStats": "renderer.stats",
-    "testing.match.Peer": "match.peers[i]",
 }
 # Of these, the rest is for the engine's own kernels and back ends.
 PROMISED = {
@@ -30,13 +29,14 @@ PROMISED = {
     "View": {"camera", "entities", "view_matrix", "projection_matrix"},
     "Command": {"op"},
     "Drawing": {
-        *("camera", "layer_mask", "alpha", "view", "projection", "eye"),
+        *("camera", "layer_mask", "alpha", "view_matrix", "projection_matrix", "eye"),
         *("matrices", "shows", "add"),
     },
     "Storage": {"entities", "version", "has", "rows", "row", "columns"},
 }
 # Classes whose constructor is the engine's business.
 NOT_MADE = {"Drawing", "Model", "ModelInstance", "Session", "Snapshot", "World"}
+NOT_MADE |= {"Peer", "Pictures", "PlayerInput", "PreloadStatus", "SaveSlot"}
 # Members that many classes inherit, and that are described once.
 SHARED = {"many": "ColumnComponent", "entities": "ColumnComponent", "replace": "Material"}
 
@@ -67,7 +67,8 @@ def members(kind, *, inherited=True):
         is_shared = member.inherited and SHARED.get(name, kind.name) != kind.name
         declared = [each.members[name] for each in (kind, *kind.mro()) if name in each.members]
         is_ours = any(each.labels == {"class-attribute"} and each.annotation for each in declared)
-        is_ours |= name.startswith("_") or name not in PROMISED.get(kind.name, {name})
+        is_ours |= name.startswith("_") or name == "close_extras"  # A hook of Gymnasium's.
+        is_ours |= name not in PROMISED.get(kind.name, {name})
         if not (is_ours or (is_shared and not inherited)):
             yield name, member
 

@@ -95,5 +95,5 @@ def check_finite(array: Array, what: str) -> None:
             raise BadValueError(f"{what} has NaN at {index}. Look for a division by zero.")
         raise BadValueError(
             f"{what} has infinity at {index}. Clip it. A ray that misses is infinitely long, "
-            "except in RayFan.distances."
+            "except in RayFan.fractions."
         )

@@ -31,7 +31,7 @@ _ARGUMENTS = "the world", "a player's number"
 
 class ParallelEnv(base.Played, pettingzoo.ParallelEnv):  # type: ignore[misc]
     """As `Env`, for PettingZoo. The agents are "player_0", "player_1" and so on, and the functions
-    take `(world, player)`. A player who is `done` comes to rest, and the others play on.
+    take `(world, player)`. A player who is `done` has their actions released, and others play on.
     """
 
     metadata = {"name": "stepframe", "render_modes": list(MODES)}  # noqa: RUF012

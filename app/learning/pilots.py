@@ -14,9 +14,9 @@ from stepframe.learning.observations import check_space, fitted, space_of
 def pilot(
     policy: Callable[[Any], Any],
     observe: Callable[[World], Any],
+    *,
     actions: Iterable[str] | None = None,
     repeat: int = 4,
-    *,
     player: int = 0,
     observation_space: Any = None,
     flat_actions: bool = False,

@@ -67,7 +67,7 @@ class RayFan:
         rays, _ = self._cast(world, entities, keeps_rays=True)
         return Hits(**{field.name: rays[field.name].copy() for field in fields(Hits)})
 
-    def distances(self, world: World, entities: Entities) -> Floats:
+    def fractions(self, world: World, entities: Entities) -> Floats:
         """How far each ray gets, as a share of `distance`: 1 for a miss."""
         return self._cast(world, entities, keeps_rays=False)[1]
 

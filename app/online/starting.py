@@ -23,8 +23,9 @@ class _LastMatch:
 def host(world: World, address: int | str) -> Session:
     """Open a match that goes on from this world, in which this machine is player 0.
 
-    `address` is a port, or "ADDRESS:PORT". Port 0 takes any that is free. Others join with the
-    session's `invitation`. It raises at once if the port is busy.
+    `address` is a port, or "ADDRESS:PORT", and may end in "@PUBLIC[:PORT]" as for `--host`. Port 0
+    takes any that is free. Others join with the session's `invitation`.
+    It raises at once if the port is busy.
     """
     check_can_go_online(checks.instance(world, World, "host's first argument"))
     if not isinstance(address, str):

@@ -4,25 +4,25 @@ With pytest, the fixtures `game`, `world` and `renderer` are there too, with no 
 """
 
 from stepframe.testing.determinism import assert_deterministic
-from stepframe.testing.match import Match
+from stepframe.testing.match import Match, Peer
 from stepframe.testing.pictures import assert_picture
 from stepframe.testing.running import record, replay, run_system, step_until
 from stepframe.testing.widgets import (
-    choose,
     click_button,
     drag_item,
     press_keys,
     scroll_to,
     set_checkbox,
+    set_choice,
     set_slider,
     type_into,
 )
 
 __all__ = [
     "Match",
+    "Peer",
     "assert_deterministic",
     "assert_picture",
-    "choose",
     "click_button",
     "drag_item",
     "press_keys",
@@ -31,6 +31,7 @@ __all__ = [
     "run_system",
     "scroll_to",
     "set_checkbox",
+    "set_choice",
     "set_slider",
     "step_until",
     "type_into",

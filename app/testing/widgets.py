@@ -55,7 +55,7 @@ def set_checkbox(world: World, checkbox: Named, checked: bool) -> None:
         _click(world, element)
 
 
-def choose(world: World, choice: Named, option: str) -> None:
+def set_choice(world: World, choice: Named, option: str) -> None:
     """Click a `Choice` until it shows an option. It emits `Changed` for each on the way."""
     element = _reached(world, element_of(world, choice), Choice)
     options = element.widget.options

@@ -56,7 +56,7 @@ class Checkpoints(Watcher):
         self._calls.append(("frame", seconds))
         self._steps = 0
 
-    def before_steps(self, world: World, count: int) -> None:
+    def before_manual_steps(self, world: World, count: int) -> None:
         self._calls.append(("steps", count))
         self._steps = 0
 

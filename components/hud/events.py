@@ -14,7 +14,8 @@ class Clicked:
     entity: int
     name: str | None
     player = 0
-    """Who clicked. It is no field, so that a game without players saves and sums the same bytes."""
+    """The number of the player who clicked."""
+    # It is not a dataclass field, so that a game without players keeps 0.1.0's checksums.
 
 
 def clicked_by(player: int, entity: int, name: str | None) -> Clicked:
@@ -42,7 +43,7 @@ class Changed:
 class Dropped:
     """The event of an item's drag from one `ItemSlot` to another. The game moves the item.
 
-    `target` is None if the mouse let go of it clear of the HUD.
+    `target` is None if the mouse let go of it outside the HUD.
     """
 
     source: int

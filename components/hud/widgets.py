@@ -164,26 +164,31 @@ class TextField(Widget):
     """One line that the player edits. It emits `Changed` for each edit, and `Clicked` for Enter.
 
     A `Text` on the same entity gives the style, and a hint to show while it is empty. `caret`
-    counts characters, with None for the end, and the selection runs from `mark` to there. No edit
-    makes it longer than `max_length` characters.
+    counts characters, with None for the end, and the selection runs from `selection_anchor` to
+    there. No edit makes it longer than `max_length` characters.
     """
 
     text: str = ""
     _: KW_ONLY
     max_length: int = 1000
     caret: int | None = None
-    mark: int | None = None
+    selection_anchor: int | None = None
     enabled: bool = True
     focused: bool = False
     _shift: float = field(default=0, init=False, repr=False)
     """How many points of a long text are off its left edge."""
 
     _value = "text"
-    _secrets: ClassVar[dict[str, Any]] = {"text": "", "caret": None, "mark": None, "_shift": 0.0}
+    _secrets: ClassVar[dict[str, Any]] = {
+        "text": "",
+        "caret": None,
+        "selection_anchor": None,
+        "_shift": 0.0,
+    }
     _checks: ClassVar[dict[str, Check]] = {
         "text": _TEXT,
         "max_length": fields.at_least(1),
-        **dict.fromkeys(("caret", "mark"), optional(fields.at_least(0))),
+        **dict.fromkeys(("caret", "selection_anchor"), optional(fields.at_least(0))),
         **_FLAGS,
         "_shift": checks.number,
     }
@@ -223,8 +228,8 @@ class ItemSlot(Widget):
 class Scroll(Widget):
     """Clips its children to its box, and scrolls them along `axes`. Give its `Hud` a size.
 
-    `offset` is how far, and is shown as no further than there is to go. It follows the wheel, its
-    bar and the focus. With no axes it only clips.
+    `offset` is how far it has scrolled, and a value past the end is drawn as the end. It follows
+    the wheel, its bar and the focus. With no axes it only clips.
     """
 
     axes: Literal["y", "x", "xy", ""] = "y"

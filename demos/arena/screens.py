@@ -29,7 +29,9 @@ def list_controls(world: sf.World) -> None:
     """As the player has bound them, and as their keyboard has them."""
     keys, lines = world.input, []
     for action in options.ACTION_LABELS:
-        lines.append(" or ".join(filter(None, (keys.label(action), keys.label(action, pad=True)))))
+        lines.append(
+            " or ".join(filter(None, (keys.label(action), keys.label(action, gamepad=True))))
+        )
     world.get(world.find("controls"), sf.Text).text = "\n".join(lines)
 
 

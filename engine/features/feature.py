@@ -77,7 +77,12 @@ class Scheduled:
 class Feature:
     """Systems, types and hooks that a game takes on as one: `Game(features=[...])`.
 
-    It holds no state, so any number of games can share it. docs/extending.md explains each part.
+    It holds no state, so any number of games can share it.
+
+    `setup` runs before the game's own, and `after_setup` after it. `fixed`, `late` and `frame` are
+    systems, bare or `Scheduled`. `types`, `renamed`, `natives` and `after_load` say what it saves.
+    `draw` adds to each camera's picture, `readers` read model formats, and `flags`, `launch` and
+    `panel` are its tools. It `needs` other features. docs/extending.md has an example of each.
     """
 
     def __init__(

@@ -14,7 +14,7 @@ class State:
     It owns what `enter` and its systems spawn, and that is despawned after `exit`. While a
     `frozen` state is current, animation, physics, particles and timers stand still.
 
-    While a `modal` one is current, only its own widgets take the focus, the mouse or keys. With
+    While a `modal` state is in the stack, the widgets under it take no focus, mouse or keys. With
     `hides_below`, the HUD elements of the states under it are hidden.
     """
 

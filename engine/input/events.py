@@ -11,7 +11,7 @@
 `pad` is 0 for the keyboard and mouse. Sticks and triggers are past their dead zone, so a
 recording does not depend on the player's setting. An action without a direction is set to its
 amount in `x`. Each of `keys` is a name, or four names for a direction; None is the game's own.
-A `place` is a slot and a way, or None to stop waiting for a key.
+A `place` is an index and a direction, or None to stop waiting for a key.
 """
 
 import math
@@ -60,10 +60,12 @@ def _place(place: Any) -> tuple[int, str | None] | None:
     if place is None:
         return None
     if not isinstance(place, (tuple, list)) or len(place) != 2:
-        raise BadValueError(f"A key's place is a slot and a way, not {describe(place)}.")
-    slot, way = place
-    slot = checks.integer(slot, "A binding's slot", 0)
-    return slot, None if way is None else checks.choice(way, "A direction's way", WAYS)
+        raise BadValueError(f"A key's place is an index and a direction, not {describe(place)}.")
+    index, direction = place
+    index = checks.integer(index, "A binding's index", 0)
+    if direction is not None:
+        direction = checks.choice(direction, "A binding's direction", WAYS)
+    return index, direction
 
 
 def _text(what: str) -> Callable[[Any], str]:

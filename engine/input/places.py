@@ -16,38 +16,40 @@ WAYS = "up", "down", "left", "right"
 
 class Place(NamedTuple):
     action: str
-    slot: int
+    index: int
     """Which of the action's bindings, from 0."""
-    way: str | None = None
+    direction: str | None = None
     """Which key of an `Axis2`."""
 
 
 def places_of(action: str, bindings: tuple[Binding, ...]) -> Iterator[Place]:
-    for slot, each in enumerate(bindings):
+    for index, each in enumerate(bindings):
         if isinstance(each, str):
-            yield Place(action, slot)
+            yield Place(action, index)
         elif isinstance(each, Axis2):
-            yield from (Place(action, slot, way) for way in WAYS)
+            yield from (Place(action, index, direction) for direction in WAYS)
 
 
 def key_at(actions: Bound, place: Place) -> str | None:
     """None if the action has no such binding."""
     bindings = actions.get(place.action, ())
-    each = bindings[place.slot] if place.slot < len(bindings) else None
-    if place.way is None:
+    each = bindings[place.index] if place.index < len(bindings) else None
+    if place.direction is None:
         return each if isinstance(each, str) else None
-    return str(getattr(each, place.way)) if isinstance(each, Axis2) else None
+    return str(getattr(each, place.direction)) if isinstance(each, Axis2) else None
 
 
 def check_place(place: Place, defaults: Bound) -> Place:
     """It is one that the game bound, or else a further key for an action that has no direction."""
     given = defaults[place.action]
-    is_further = place.way is None and all(isinstance(each, str) for each in given)
+    is_further = place.direction is None and all(isinstance(each, str) for each in given)
     if not (is_further or place in places_of(place.action, given)):
-        there = ", ".join(f"{slot} {way!r}" for _, slot, way in places_of(place.action, given))
+        there = ", ".join(
+            f"{index} {direction!r}" for _, index, direction in places_of(place.action, given)
+        )
         raise BadValueError(
-            f"The action {place.action!r} has no key with the slot and way {place.slot} "
-            f"{place.way!r}. It has: {there or 'only the mouse'}."
+            f"The action {place.action!r} has no key with the index and direction {place.index} "
+            f"{place.direction!r}. It has: {there or 'only the mouse'}."
         )
     return place
 
@@ -73,12 +75,12 @@ def _with_key(
     bindings: tuple[Binding, ...], place: Place, key: str | None, defaults: Bound
 ) -> tuple[Binding, ...]:
     """With no key, a single one is dropped. A direction needs all four, so it stays."""
-    before, after = bindings[: place.slot], bindings[place.slot + 1 :]
-    if place.way is None:
+    before, after = bindings[: place.index], bindings[place.index + 1 :]
+    if place.direction is None:
         return (*before, *after) if key is None else (*before, key, *after)
     if key is None:
         return bindings
     is_there = key_at({place.action: bindings}, place) is not None
-    axis = (bindings if is_there else defaults[place.action])[place.slot]
+    axis = (bindings if is_there else defaults[place.action])[place.index]
     assert isinstance(axis, Axis2)
-    return *before, replace(axis, **{place.way: key}), *after
+    return *before, replace(axis, **{place.direction: key}), *after

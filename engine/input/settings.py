@@ -44,8 +44,8 @@ def setting(
     default: T,
     low: float = -math.inf,
     high: float = math.inf,
-    *,
     step: float | None = None,
+    *,
     label: str | None = None,
 ) -> T:
     """A field of `Settings` that has a range, a `step` for its slider, or a `label` to show."""
@@ -146,7 +146,7 @@ class Settings:
     fullscreen: bool = False
     """The window follows it, and F11 changes it."""
     sensitivity: float = setting(1.0, 0.1, 4, step=0.1)
-    """It scales the mouse's movement, before a rig, an action or `mouse_delta` has that."""
+    """It scales the mouse's movement, for rigs, `MouseLook` and `mouse_delta`."""
     invert_y: bool = setting(False, label="Invert Y")
     """It turns that movement upside down."""
 

@@ -63,7 +63,7 @@ class Input(Delivery):
         )
 
     def held(self, name: str, *, pad: int | None = None) -> bool:
-        """Whether it is down now. A trigger or a way of a stick is down from half its travel."""
+        """Whether it is down now. A trigger or a stick's direction is down from half travel."""
         if self._link is not None and self._phase.in_step:
             return any(each.held(name) for each in self._everyone(name, pad))
         return self._slot(name, pad) in self._levels().held
@@ -106,7 +106,7 @@ class Input(Delivery):
         return self._direction(name, ANY if pad is None else pad_number(pad))
 
     def taken(self, name: str) -> bool:
-        """Whether the HUD took this press of a key or an action, or has one that is still held.
+        """Whether the HUD took this press of a key or an action. It is true until the release.
 
         That is a click on a widget or a panel, or a key that the widget with the focus uses. The
         name "wheel" asks about the mouse's wheel.
@@ -144,7 +144,7 @@ class Input(Delivery):
         return self._shown.mouse
 
     @property
-    def mouse_ahead(self) -> tuple[float, float]:
+    def pending_mouse_delta(self) -> tuple[float, float]:
         """Movement that no step has had yet, which a camera can show at once.
 
         It is zero in a step, since it depends on frames, and while paused.
@@ -205,7 +205,7 @@ class Input(Delivery):
 
     @property
     def dead_zone(self) -> float:
-        """How much of a stick's or trigger's travel counts as none: 0.15 unless set. A setting."""
+        """How much of a stick's or trigger's travel counts as none: 0.15 unless set."""
         self._refuse_in_step("dead_zone")
         return self._dead_zone
 
@@ -236,31 +236,32 @@ class Input(Delivery):
             )
         self._feed(("bind", action, plain_keys(given)))
 
-    def bind_next(self, action: str | None, slot: int = 0, way: str | None = None) -> None:
+    def bind_next(self, action: str | None, index: int = 0, direction: str | None = None) -> None:
         """Bind the next key that goes down, which does nothing else. None stops the wait.
 
-        `slot` counts the action's bindings from 0, and `way` is "up", "down", "left" or "right" in
-        an `Axis2`. Escape cancels, and so does a key of the other device. Whatever had the key
-        gets the one that it replaces.
+        `index` counts the action's bindings from 0, and `direction` is "up", "down", "left" or
+        "right" in an `Axis2`. Escape cancels, and so does a key of the other device. If the key is
+        in use, the two bindings swap keys.
         """
         if action is not None:
-            self._feed(("bind_next", action, (slot, way)))
-        elif (awaited := self.awaited) is not None:
-            self._feed(("bind_next", awaited[0], None))
+            self._feed(("bind_next", action, (index, direction)))
+        elif (pending := self.pending_binding) is not None:
+            self._feed(("bind_next", pending[0], None))
 
     @property
-    def awaited(self) -> tuple[str, int, str | None] | None:
+    def pending_binding(self) -> tuple[str, int, str | None] | None:
         """The arguments of `bind_next`, until its key has come."""
-        self._refuse_in_step("awaited")
+        self._refuse_in_step("pending_binding")
         return self._preferences.awaited
 
-    def label(self, name: str, *, pad: bool = False) -> str:
+    def label(self, name: str, *, gamepad: bool = False) -> str:
         """What to call a key, in the player's layout: "w" is "Z" on a French keyboard.
 
-        For an action it is its first keys, or with `pad` its first on a gamepad: "" for none.
+        For an action, it describes the first keyboard or mouse binding, or with `gamepad` the first
+        gamepad binding. It is "" if there is none.
         """
         self._refuse_in_step("a key's label")
-        is_for_pad, layout = checks.flag(pad, "label's pad"), self._preferences.labels
+        is_for_pad, layout = checks.flag(gamepad, "label's gamepad"), self._preferences.labels
         if self._bindings.known(name) not in self._bindings.actions:
             return label_of(name, layout)
         for binding in self._bindings.actions[name]:

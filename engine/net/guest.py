@@ -125,7 +125,7 @@ class Guest(Peer):
     def _lead(self) -> float:
         """Ticks by which our clock should be ahead of what a pulse from the host shows."""
         hz = self.simulation.hz
-        if self.player is None:  # A watcher is in no hurry, so it keeps to what is confirmed.
+        if self.player is None:  # A spectator is in no hurry, so it keeps to what is confirmed.
             return -self._farthest / 2 * hz - _WATCHERS_MARGIN
         return self._link.round_trip / 2 * hz
 

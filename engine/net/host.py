@@ -203,7 +203,7 @@ class Host(Peer):
         """Late enough that the guest hears of it, and answers, before anyone has to wait."""
         guest.is_ready = True
         if guest.player is None:
-            self.notes.append("A guest is watching.")
+            self.notes.append("A spectator has joined.")
             return
         stream = self.timeline.streams[guest.player]
         if self._has_begun():

@@ -92,7 +92,7 @@ class Session:
         rates = self._rates
         return {
             "status": self.status,
-            "player": "watching" if peer.player is None else str(peer.player),
+            "player": "spectating" if peer.player is None else str(peer.player),
             "ping": f"{self.ping * 1000:.0f} ms",
             "input delay": f"{peer.delay} ticks",
             "predicted": f"{timeline.present - timeline.confirmed} ticks",
@@ -105,7 +105,7 @@ class Session:
     def leave(self) -> None:
         """Go offline within a few frames. If the host leaves, the match ends for everyone.
 
-        Every machine runs a step, so from there it ends the match, once that tick is confirmed.
+        Called from a step, which every machine runs, it ends the match once that tick is confirmed.
         """
         if self._outcome is None:
             if self._simulation.is_in_step and self._peer is not None:
@@ -199,7 +199,7 @@ class _Rates:
 
 
 def _report(desync: Desync) -> str:
-    who = "A watcher's" if desync.player is None else f"Player {desync.player}'s"
+    who = "A spectator's" if desync.player is None else f"Player {desync.player}'s"
     said = f"{who} world first differs from the host's at tick {desync.tick}: {desync.difference}."
     saves = {"host.save": desync.host_save, "guest.save": desync.guest_save}
     if not any(saves.values()):

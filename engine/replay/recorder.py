@@ -111,7 +111,7 @@ class Recorder(Watcher):
     def before_frame(self, world: World, seconds: float) -> None:
         self._write(*self._clock_changes(), ["frame", seconds])
 
-    def before_steps(self, world: World, count: int) -> None:
+    def before_manual_steps(self, world: World, count: int) -> None:
         self._write(*self._clock_changes(), ["steps", count])
 
     def on_input(self, world: World, event: tuple[Any, ...]) -> None:

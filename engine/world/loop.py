@@ -54,7 +54,7 @@ class Loop:
         self._begin_call(world, "step")
         try:
             for watcher in self.watchers:
-                watcher.before_steps(world, count)
+                watcher.before_manual_steps(world, count)
             self._clock._stepped_by_hand |= count > 0
             for _ in range(count):
                 self._step(world)

@@ -36,7 +36,7 @@ from stepframe.engine.world.storage import Storage
 
 T = TypeVar("T")
 
-_WATCHING = "before_frame", "before_steps", "after_step", "on_input"
+_WATCHING = "before_frame", "before_manual_steps", "after_step", "on_input"
 
 
 class World(TypedQueries):

@@ -122,7 +122,7 @@ def observe_all(world):
     rooms = world.resource(Rooms)
     distances = rooms.distances[:, None]
     headings = ways_to_goals(world) / (distances + 1e-6)
-    return np.hstack([EYES.distances(world, rooms.heroes), headings, distances / layouts.HALF])
+    return np.hstack([EYES.fractions(world, rooms.heroes), headings, distances / layouts.HALF])
 
 
 def have_arrived(world):
@@ -180,7 +180,7 @@ def observe(world):
     rooms, (x, z) = world.resource(Rooms), way_to_goal(world)
     distance = rooms.distances.item()
     goal = x / (distance + 1e-6), z / (distance + 1e-6), distance / layouts.HALF
-    return np.concatenate([EYES.distances(world, rooms.heroes.item()), goal], dtype=np.float32)
+    return np.concatenate([EYES.fractions(world, rooms.heroes.item()), goal], dtype=np.float32)
 
 
 def has_arrived(world):

@@ -16,5 +16,5 @@ if __name__ == "__main__":
     if not flags.policy.exists():
         parser.error(f"there is no {flags.policy}. First run: python3 run.py train")
     policy = train.best_guess(PPO.load(flags.policy, device="cpu"))
-    pilot = learning.pilot(policy, reach.observe, ["move"], reach.REPEAT)
+    pilot = learning.pilot(policy, reach.observe, actions=["move"], repeat=reach.REPEAT)
     reach.make_game(pilot).run(for_the_game)

@@ -31,7 +31,7 @@ class Line(NamedTuple):
 
 def line_of(element: Element, field: TextField) -> Line:
     """A text that is too long for the box is shifted as little as keeps the caret in view."""
-    editor = Editor.of(field.text, field.caret, field.mark)
+    editor = Editor.of(field.text, field.caret, field.selection_anchor)
     letters, size = letters_of(field.text, fonts_of(element)), text_size(element)
     width = size * max((max(each.leading, each.trailing) for each in letters), default=0)
     room = element.inner().width - CARET_WIDTH
@@ -54,7 +54,7 @@ def point_at(hand: Hand, element: Element, selects: bool) -> None:
 
 def strike(hand: Hand, element: Element, stroke: Stroke, player: int = 0) -> None:
     field = hand.widget(element)
-    editor = Editor.of(field.text, field.caret, field.mark)
+    editor = Editor.of(field.text, field.caret, field.selection_anchor)
     start, stop = editor.selection
     if stroke.key in ("copy", "cut") and start < stop:
         interface_of(hand.keys).clipboard.write(editor.text[start:stop])
@@ -93,5 +93,5 @@ def _keep(hand: Hand, element: Element, editor: Editor, player: int = 0) -> None
     field._shift = max(-line_of(element, field).start, 0)  # The game may have set the text.
     hand.change(element, editor.text, player)
     field.caret = None if editor.caret == len(editor.text) else editor.caret
-    field.mark = None if editor.mark == editor.caret else editor.mark
+    field.selection_anchor = None if editor.mark == editor.caret else editor.mark
     field._shift = max(-line_of(element, field).start, 0)

@@ -1,4 +1,4 @@
-"""`preload` and `load_status`.
+"""`preload` and `preload_status`.
 
 How long a file takes to read differs from run to run, so the simulation never learns it. A load
 ends at a tick that is fixed as it begins. If the files are late, the window holds the steps back
@@ -54,7 +54,7 @@ class Preload:
     """The tick at which it is done."""
 
 
-class LoadStatus(NamedTuple):
+class PreloadStatus(NamedTuple):
     """How the latest `preload` stands. What a step sees does not depend on the time it takes."""
 
     done: bool
@@ -68,7 +68,7 @@ class LoadStatus(NamedTuple):
 
 
 def preload(world: World, *files: PathLike, seconds: float = 0) -> None:
-    """Read files in the background, and warm their models and textures. See `load_status`.
+    """Read files in the background, and warm their models and textures. See `preload_status`.
 
     The load is done after `seconds` of game time, and at least 8 steps. If it takes longer, game
     time waits for it while frames go on. It takes over the files of a load that is not yet done.
@@ -85,7 +85,7 @@ def preload(world: World, *files: PathLike, seconds: float = 0) -> None:
     world.set_resource(load)
 
 
-def load_status(world: World) -> LoadStatus:
+def preload_status(world: World) -> PreloadStatus:
     """How the latest `preload` stands. At the tick when that is done, it blocks if it has to."""
     checks.instance(world, World, "world")
     if not world.has_resource(Preload):
@@ -93,10 +93,10 @@ def load_status(world: World) -> LoadStatus:
     load, running = world.resource(Preload), world.cached(_Running)
     running.follow(world, load)
     if world.time.tick >= load.due:
-        return LoadStatus(True, running.finish(world), 1.0, False)
+        return PreloadStatus(True, running.finish(world), 1.0, False)
     if world.in_step:
-        return LoadStatus(False, (), 0.0, False)
-    return LoadStatus(False, (), running.progress(world), is_waiting(world))
+        return PreloadStatus(False, (), 0.0, False)
+    return PreloadStatus(False, (), running.progress(world), is_waiting(world))
 
 
 def is_waiting(world: World) -> bool:

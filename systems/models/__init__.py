@@ -5,7 +5,7 @@ from stepframe.components.model_instance import ModelInstance
 from stepframe.engine.assets.extras import Extras, ExtrasList
 from stepframe.engine.assets.model import Model, Node, NodeCamera, NodeLight, NodeSkin, Primitive
 from stepframe.engine.features.feature import Feature
-from stepframe.systems.loading.preloading import LoadStatus, Preload
+from stepframe.systems.loading.preloading import Preload, PreloadStatus
 from stepframe.systems.models.refitting import refit_models
 
 models = Feature(
@@ -14,6 +14,6 @@ models = Feature(
     types=[
         *(Model, ModelInstance, Node, NodeCamera, NodeLight, NodeSkin, Primitive),
         *(Extras, ExtrasList, FittedCollider),
-        *(LoadStatus, Preload),
+        *(PreloadStatus, Preload),
     ],
 )

@@ -83,20 +83,20 @@ def filter_of(ignore: Any, layer_mask: Any, triggers: Any) -> Filter:
     return Filter(ignored, checks.layer_mask(layer_mask), checks.flag(triggers, "triggers"))
 
 
-def rays(origins: Any, directions: Any, distance: Any, sources: Any) -> tuple[list[Any], Any]:
+def rays(origins: Any, directions: Any, distance: Any, ignore_each: Any) -> tuple[list[Any], Any]:
     """The four, checked, and the shape that they broadcast to. One ray is a batch of one."""
-    if type(distance) in _PLAIN and type(sources) is int and 0 <= sources < _NO_ENTITY:
+    if type(distance) in _PLAIN and type(ignore_each) is int and 0 <= ignore_each < _NO_ENTITY:
         # The usual call, which for a few rays would otherwise cost more to check than to cast.
         are_arrays = isinstance(origins, np.ndarray) and isinstance(directions, np.ndarray)
         if are_arrays and origins.dtype.kind == directions.dtype.kind == "f":
             shape = directions.shape
             if len(shape) > 1 and shape[-1] == 3 and origins.shape in (shape, (3,)):
-                return [origins, directions, distance, sources], shape[:-1]
+                return [origins, directions, distance, ignore_each], shape[:-1]
     given = [
         _vectors(origins, "cast_rays' origins"),
         _vectors(directions, "cast_rays' directions"),
         checks.numbers(distance, "cast_rays' distance"),
-        checks.numbers(sources, "cast_rays' sources", "iu"),
+        checks.numbers(ignore_each, "cast_rays' ignore_each", "iu"),
     ]
     shapes = given[0].shape[:-1], given[1].shape[:-1], given[2].shape, given[3].shape
     distinct = set(shapes) - {()}
@@ -108,8 +108,8 @@ def rays(origins: Any, directions: Any, distance: Any, sources: Any) -> tuple[li
         origin, direction, far, source = (each.shape for each in given)
         raise BadValueError(
             f"cast_rays got origins of shape {origin}, directions of {direction}, a distance of "
-            f"{far} and sources of {source}, which do not broadcast. Give one of each, or one for "
-            "each ray."
+            f"{far} and ignore_each of {source}, which do not broadcast. Give one of each, or "
+            "one for each ray."
         ) from None
 
 

@@ -91,13 +91,13 @@ def cast_rays(
     ignore: Ignored = (),
     layer_mask: SupportsIndex = checks.ALL_LAYERS,
     triggers: bool = False,
-    sources: ArrayLike = 0,
+    ignore_each: ArrayLike = 0,
 ) -> Hits:
-    """As `cast_ray`, for many at once. `origins`, `directions`, `distance` and `sources` broadcast.
+    """As `cast_ray`, for many at once. The origins, directions and distances broadcast.
 
-    `sources` gives each ray one more entity to ignore, such as the one that casts it, or 0.
+    So does `ignore_each`: one more entity for each ray to ignore, such as its caster, or 0.
     """
-    given, shape = arguments.rays(origins, directions, distance, sources)
+    given, shape = arguments.rays(origins, directions, distance, ignore_each)
     wanted = arguments.filter_of(ignore, layer_mask, triggers)
     found = checks.instance(world, World, "world").cached(_search()).begin(world, wanted)
     rays = found.rays(shape)

@@ -128,7 +128,7 @@ class Additions:
 class Drawing:
     """What a feature's `draw(world, drawing)` is given, once for each camera in each frame.
 
-    It is good until that call returns. The call may read the world, but must not change it.
+    Do not keep it after that call. The call may read the world, but must not change it.
     """
 
     __slots__ = ("_additions",)
@@ -152,12 +152,12 @@ class Drawing:
         return self.additions.scene.composer.alpha
 
     @property
-    def view(self) -> Floats:
-        """(4, 4), from the world to the camera's space. Points are columns: `view @ point`."""
+    def view_matrix(self) -> Floats:
+        """(4, 4), from the world to the camera's space. Points are columns: `matrix @ point`."""
         return self.additions.shot.view.astype(np.float32)
 
     @property
-    def projection(self) -> Floats:
+    def projection_matrix(self) -> Floats:
         """(4, 4), from the camera's space to GL's clip space."""
         return self.additions.shot.projection.astype(np.float32)
 

@@ -90,9 +90,9 @@ def _mouse_ahead(world: World, entity: int, rig: Look) -> Pair:
         return STILL
     link = link_of(world.input)
     if link is None:
-        return world.input.mouse_ahead if is_dragged(world, rig) else STILL
+        return world.input.pending_mouse_delta if is_dragged(world, rig) else STILL
     if is_dragged(world, rig) and not seats_of(world.input).senses.is_in_menu():
-        return world.input.mouse_ahead
+        return world.input.pending_mouse_delta
     return link.turn_after(world.time.tick)
 
 

@@ -59,8 +59,8 @@ def _on_use(world: World, element: Element, event: object) -> None:
         setattr(world.settings, field.name, round(value) if field.kind is int else value)
     else:
         key = world.get(entity, ForKey)
-        world.input.bind_next(key.action, key.slot, key.way)
-        world.set_resource(KeyWait(Place(key.action, key.slot, key.way)))
+        world.input.bind_next(key.action, key.index, key.direction)
+        world.set_resource(KeyWait(Place(key.action, key.index, key.direction)))
 
 
 def follow_settings(world: World) -> None:
@@ -91,7 +91,7 @@ def _check_wait(world: World, place: Place) -> None:
     """Otherwise the next key of play would be bound, with no prompt on the screen."""
     if preferences_of(world.input).awaited == place:
         buttons = (key for element, key in _elements(world, ForKey) if element.is_usable)
-        if any((key.action, key.slot, key.way) == place for key in buttons):
+        if any((key.action, key.index, key.direction) == place for key in buttons):
             return
         world.input.bind_next(None)
     world.remove_resource(KeyWait)
@@ -103,7 +103,7 @@ def _show_keys(world: World) -> None:
     for element, wanted in _elements(world, ForKey):
         if element.hidden or Text not in element.parts:
             continue
-        place = Place(wanted.action, wanted.slot, wanted.way)
+        place = Place(wanted.action, wanted.index, wanted.direction)
         if (key := key_at(actions, place)) is None:
             bindings_of(defaults, place.action)
             check_place(place, defaults)

@@ -100,7 +100,7 @@ def _key_rows(actions: list[tuple[str, str | None]], bound: Bound) -> Iterator[R
     for action, label in actions:
         label = label or action.replace("_", " ").capitalize()
         for place in places_of(action, bindings_of(bound, action)):
-            words = f"{label} {place.way}" if place.way else label
+            words = f"{label} {place.direction}" if place.direction else label
             rows.setdefault((action, words), []).append(place)
     share = 1 / max([_LEAST_KEYS, *map(len, rows.values())])
     for (_, words), places in rows.items():
@@ -108,9 +108,9 @@ def _key_rows(actions: list[tuple[str, str | None]], bound: Bound) -> Iterator[R
 
 
 def _key_cell(place: Place, share: float, is_on_pad: bool) -> Cell:
-    way: Any = place.way
+    direction: Any = place.direction
     prompt = "Press a button…" if is_on_pad else "Press a key…"
-    tie = ForKey(place.action, place.slot, way, prompt=prompt)
+    tie = ForKey(place.action, place.index, direction, prompt=prompt)
     name = " ".join(str(part) for part in place if part is not None)
     return name, share, (Button(), Text(size=_KEY_TEXT_SIZE, wrap=False), tie)
 

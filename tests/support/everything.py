@@ -152,7 +152,7 @@ def shelf(world, folder):
     world.spawn(Shelf([node, sf.make_model([node]), hits]))
     saved = datetime(2025, 1, 2, 3, 4, tzinfo=UTC)
     world.spawn(Shelf([world.settings, sf.SaveSlot("quick", "Cave", saved, 1.5, None)]))
-    status = sf.LoadStatus(True, ("a.png is missing.",), 1, False)
+    status = sf.PreloadStatus(True, ("a.png is missing.",), 1, False)
     world.spawn(Shelf([world.input.player(0), status, sf.MouseAim(), sf.MouseLook(0.1)]))
 
 

@@ -317,7 +317,7 @@ def _ask(c):
         partial(world.resource, wrong(Note)),
         partial(world.events, wrong(object)),
         partial(sf.cast_ray, world, wrong(c.point()), wrong((0, -1, 0))),
-        partial(sf.cast_rays, world, wrong([c.point(), c.point()]), (0, -1, 0), sources=entity),
+        partial(sf.cast_rays, world, wrong([c.point(), c.point()]), (0, -1, 0), ignore_each=entity),
         partial(sf.has_room, world, c.entity(sf.Character), wrong(2)),
         partial(sf.overlapping, world, wrong(sf.Collider.sphere(2)), c.point()),
         partial(sf.touching, world, entity),

@@ -279,3 +279,19 @@ def test_a_hud_needs_a_camera_only_beside_something_that_a_feature_draws():
     world.spawn(Marked())
     with pytest.warns(sf.StepframeWarning, match="no camera"):
         plan(world)
+
+
+def test_a_drawing_has_the_eye_and_the_matrices_of_its_view():
+    seen = []
+
+    def note(world, drawing):
+        seen.append((drawing.eye, drawing.view_matrix, drawing.projection_matrix))
+
+    world = sf.Game(plain_camera, features=[sf.Feature("note", draw=note)]).start()
+
+    view = plan(world).views[0]
+
+    eye, view_matrix, projection_matrix = seen[0]
+    assert np.allclose(eye, (1, 3, 8))
+    assert np.allclose(view_matrix @ (0, 0, 0, 1), (0, 0, -np.sqrt(74), 1), atol=1e-5)
+    assert np.allclose(projection_matrix, view.projection_matrix)

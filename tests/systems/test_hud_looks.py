@@ -69,7 +69,7 @@ def test_a_field_clips_its_text_and_shows_its_selection_and_caret(world, rendere
     assert not lit[:10].any() | lit[40:].any()
     assert lit[10:40].sum() > 15
 
-    field.text, field.focused, field.mark = "  ", True, 1
+    field.text, field.focused, field.selection_anchor = "  ", True, 1
     picture = drawn(renderer, world)
 
     assert ink(picture, GREEN)[::2] == (18, 20), "Two spaces of 4 points, after 10 of padding."

@@ -25,7 +25,7 @@ def use_everything(world):
     testing.set_slider(world, "volume", 0.25)
     testing.set_checkbox(world, "mute", True)
     testing.set_checkbox(world, "mute", True)
-    testing.choose(world, "level", "high")
+    testing.set_choice(world, "level", "high")
     testing.type_into(world, "who", "Zo\u00eb")
     testing.click_button(world, "ok")
     testing.drag_item(world, "bag", "belt")
@@ -387,7 +387,7 @@ def test_the_key_that_closes_a_local_menu_between_steps_clicks_nothing_under_it(
         (lambda: sf.Text(spans=["a"]), r"Each of Text\.spans must be a Span"),
         (lambda: sf.Theme(accent_color="nice"), r"Theme\.accent_color"),
         (lambda: sf.DesignSize(0, 9), r"DesignSize\.width"),
-        (lambda: testing.choose(Screen(form).world, "level", "hihg"), "Did you mean 'high'"),
+        (lambda: testing.set_choice(Screen(form).world, "level", "hihg"), "Did you mean 'high'"),
         (lambda: testing.set_slider(Screen(form).world, "ok", 1), "no Slider on"),
     ],
 )

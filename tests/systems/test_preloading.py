@@ -1,4 +1,4 @@
-"""`preload` and `load_status`. A reader that waits at a gate stands for a slow file."""
+"""`preload` and `preload_status`. A reader that waits at a gate stands for a slow file."""
 
 import gc
 import io
@@ -58,11 +58,11 @@ def loading_game(slow, *files, seconds=0):
         world.spawn(sf.Hud(), sf.Bar(0), name="bar")
 
     def show(world):
-        world.get(world.find("bar"), sf.Bar).value = sf.load_status(world).progress
+        world.get(world.find("bar"), sf.Bar).value = sf.preload_status(world).progress
 
     def leave(world):
         world.rng.random()
-        if sf.load_status(world).done:
+        if sf.preload_status(world).done:
             world.set_state("level")
 
     def enter_level(world):
@@ -76,20 +76,20 @@ def loading_game(slow, *files, seconds=0):
 
 
 def finish_reading(world):
-    wait_for(lambda: not sf.load_status(world).waiting, "the load")
+    wait_for(lambda: not sf.preload_status(world).waiting, "the load")
 
 
 @pytest.mark.parametrize(("seconds", "tick"), [(0, 8), (0.5, 30)])
 def test_a_load_ends_at_its_tick_however_late_its_file_is(slow, seconds, tick):
     world = loading_game(slow, seconds=seconds).start()
     world.step(tick - 1)
-    assert (world.state, sf.load_status(world)) == ("loading", (False, (), 0, True))
+    assert (world.state, sf.preload_status(world)) == ("loading", (False, (), 0, True))
 
     slow.open_when_waited_for()
     world.step()
 
     assert world.find(f"at {tick}")
-    assert (slow.reads, sf.load_status(world)) == (1, (True, (), 1, False))
+    assert (slow.reads, sf.preload_status(world)) == (1, (True, (), 1, False))
 
 
 def test_a_loading_screen_is_deterministic_and_survives_a_save(slow):
@@ -117,8 +117,8 @@ def test_a_save_makes_the_game_read_no_file_outside_its_folders(slow, tmp_path):
     for each in (world, loaded):
         each.step(8)
 
-    assert len(sf.load_status(world).errors) == 4
-    assert [error.partition(":")[0] for error in sf.load_status(loaded).errors] == ["art/d.png"]
+    assert len(sf.preload_status(world).errors) == 4
+    assert [error.partition(":")[0] for error in sf.preload_status(loaded).errors] == ["art/d.png"]
 
 
 def test_a_window_holds_the_steps_for_a_late_file_and_its_recording_replays(slow, monkeypatch):
@@ -158,13 +158,13 @@ def test_peers_leave_a_loading_screen_at_one_tick(slow):
 
 def test_a_step_sees_nothing_of_how_far_the_load_is(slow):
     seen = []
-    world = sf.Game(fixed=[lambda world: seen.append(sf.load_status(world))]).start()
+    world = sf.Game(fixed=[lambda world: seen.append(sf.preload_status(world))]).start()
     sf.preload(world, "absent.png")
 
     world.step(7)
 
     assert set(seen) == {(False, (), 0, False)}
-    assert sf.load_status(world).progress > 0
+    assert sf.preload_status(world).progress > 0
 
 
 def test_asking_for_a_file_that_is_being_read_waits_and_shares_it(slow):
@@ -186,15 +186,15 @@ def test_bad_files_are_listed_and_a_second_try_reads_them_again(slow, world):
     sf.preload(world, Path("absent.ogg"))  # It takes the first two over.
     world.step(8)
 
-    bad, absent = sf.load_status(world).errors
+    bad, absent = sf.preload_status(world).errors
     assert "bad.png: the file is not an image" in bad
     assert absent.startswith("absent.ogg: there is no such file")
 
     Image.new("RGB", (2, 2)).save("bad.png")
     sf.preload(world, "bad.png")
-    assert not sf.load_status(world).done
+    assert not sf.preload_status(world).done
     world.step(8)
-    assert sf.load_status(world)[:2] == (True, ())
+    assert sf.preload_status(world)[:2] == (True, ())
 
 
 def test_a_fault_in_a_reader_is_raised_in_the_games_thread(slow):
@@ -204,7 +204,7 @@ def test_a_fault_in_a_reader_is_raised_in_the_games_thread(slow):
     world.step(8)
 
     with pytest.raises(sf.Error, match="A reader returns a Model"):
-        sf.load_status(world)
+        sf.preload_status(world)
 
 
 def test_assets_are_kept_until_the_next_load_has_ended_and_no_world_is(slow):
@@ -212,13 +212,13 @@ def test_assets_are_kept_until_the_next_load_has_ended_and_no_world_is(slow):
     Image.new("RGB", (2, 2)).save("a.png")
     sf.preload(world, "a.png", "absent.png")
     world.step(8)
-    sf.load_status(world)
+    sf.preload_status(world)
     image = weakref.ref(sf.load_texture("a.png").image)
     sf.preload(world)
     assert image() is not None
 
     world.step(8)
-    sf.load_status(world)
+    sf.preload_status(world)
     assert image() is None
 
     sf.preload(world, "absent.png")
@@ -269,7 +269,7 @@ def test_only_the_loading_thread_rests_and_not_while_it_is_waited_for(slow, worl
         (lambda world: sf.preload(world, ["a.png"]), "must be a string or a Path"),
         (lambda world: sf.preload(world, "a.png", seconds=-1), "preload's seconds"),
         (lambda world: sf.preload("a.png"), "world"),
-        (sf.load_status, "Call sf.preload"),
+        (sf.preload_status, "Call sf.preload"),
         (lambda world: sf.warm(world, "a.png"), "use sf.preload"),
         (lambda world: sf.warm(world, [sf.Emitter()]), "an argument of its own"),
     ],

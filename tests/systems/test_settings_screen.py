@@ -22,7 +22,7 @@ def use_every_kind(world):
     testing.set_slider(world, "volume", 0.25)
     testing.set_slider(world, "lives", 7)
     testing.set_checkbox(world, "subtitles", False)
-    testing.choose(world, "shadows", "Off")
+    testing.set_choice(world, "shadows", "Off")
     testing.type_into(world, "nickname", "Zoë")
     testing.click_button(world, "jump 0")
     assert said(world, "jump 0") == "Press a key…"
@@ -53,7 +53,7 @@ def test_each_widget_changes_its_setting_and_a_replay_does_too(game, tmp_path, p
 
     for each in world, testing.replay(game, tmp_path / "run.rec"):
         assert_every_kind_changed(each)
-        assert (each.input.awaited, each.resource(Run).jumps) == (None, 0)
+        assert (each.input.pending_binding, each.resource(Run).jumps) == (None, 0)
         assert {"25%", "7", "Extra lives"} <= {text.text for _, text in each.query(sf.Text)}
 
 
@@ -82,7 +82,7 @@ def test_a_save_that_was_made_at_the_screen_shows_todays_settings(world, paused)
     world.time.paused = False
     world.advance(0.1)
 
-    assert (world.settings.volume, world.input.awaited) == (0.8, None)
+    assert (world.settings.volume, world.input.pending_binding) == (0.8, None)
     assert world.get(world.find("volume"), sf.Slider).value == 0.8
     assert said(world, "jump 0") == "Space"
 
@@ -138,7 +138,7 @@ def test_a_games_own_widgets_keep_their_words_and_cannot_leave_a_settings_range(
         ((sf.Slider(), sf.ForSetting("volme")), "'mine'.*Did you mean 'volume'"),
         ((sf.Slider(), sf.ForSetting("subtitles")), "'mine'.*Give it a Checkbox"),
         ((sf.Text(), sf.ForKey("jmup")), "Did you mean 'jump'"),
-        ((sf.Text(), sf.ForKey("move")), "'move' has no key with the slot and way 0 None"),
+        ((sf.Text(), sf.ForKey("move")), "'move' has no key with the index and direction 0 None"),
     ],
 )
 def test_a_tie_to_what_the_game_lacks_is_an_error(parts, words):
@@ -186,7 +186,7 @@ def test_the_wait_for_a_key_ends_with_its_screen(is_hidden, tmp_path):
     with testing.record(world, tmp_path / "wait.rec"):
         testing.click_button(world, "jump 0")
         world.advance(1 / 60)
-        assert world.input.awaited == ("jump", 0, None)
+        assert world.input.pending_binding == ("jump", 0, None)
         for _ in range(10):
             world.advance(1 / 60)
         testing.press_keys(world, "w")

@@ -92,8 +92,8 @@ def test_a_loading_screen_warms_a_model_for_the_level_to_come(fresh, made, world
 
     def frame():
         fresh.draw(world)
-        shown.append(sf.load_status(world).progress)
-        return not sf.load_status(world).waiting
+        shown.append(sf.preload_status(world).progress)
+        return not sf.preload_status(world).waiting
 
     wait_for(frame, "the load")
     assert shown == sorted(shown)

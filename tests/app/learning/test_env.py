@@ -326,7 +326,7 @@ def walk(world):
 game = sf.Game(setup, fixed=[walk], actions={"move": sf.WASD})
 
 def make():
-    see = lambda world: np.hstack([world.get(2, sf.Transform).position, EYES.distances(world, 2)])
+    see = lambda world: np.hstack([world.get(2, sf.Transform).position, EYES.fractions(world, 2)])
     return learning.Env(game, see, lambda world: 1, max_steps=2)
 
 def play(envs):
@@ -399,7 +399,9 @@ def test_a_pilot_plays_as_its_policy_did_in_the_environment(players):
     observation, _ = env.reset(seed=4)
     for _ in range(5):
         observation = env.step(chase(observation))[0]
-    game = make_game(players=players, features=[learning.pilot(chase, position, ["move"], 3)])
+    game = make_game(
+        players=players, features=[learning.pilot(chase, position, actions=["move"], repeat=3)]
+    )
 
     world = game.start(4)
     world.step(env.world.time.tick)

@@ -29,7 +29,7 @@ def test_a_fan_meets_what_single_rays_meet_whether_few_or_many_are_near(rng, cou
     agents = world.spawn_many(8, poses, sf.Collider.sphere(0.4))
     fan = learning.RayFan(9, distance=7, pitch=[-0.5, 0.3], offset=(0.1, 0, 0), **options)
 
-    hits, shares = fan.cast(world, agents), fan.distances(world, agents)
+    hits, shares = fan.cast(world, agents), fan.fractions(world, agents)
 
     for row, agent in enumerate(agents):
         origin = places[row] + turns[row].apply((0.1, 0, 0))
@@ -38,8 +38,8 @@ def test_a_fan_meets_what_single_rays_meet_whether_few_or_many_are_near(rng, cou
             assert hits.entity[row, ray] == (hit.entity if hit else 0)
             assert shares[row, ray] == pytest.approx(hit.distance / 7 if hit else 1, abs=1e-4)
     assert 0.1 < (hits.entity > 0).mean() < 0.9
-    assert np.array_equal(fan.distances(world, agents[2]), shares[2])
-    assert fan.distances(world, []).shape == (0, 18)
+    assert np.array_equal(fan.fractions(world, agents[2]), shares[2])
+    assert fan.fractions(world, []).shape == (0, 18)
 
 
 def test_rays_go_from_left_to_right_and_a_circle_begins_ahead():

@@ -212,7 +212,7 @@ class Diary(sf.Watcher):
     def before_frame(self, world, seconds):
         self.lines.append(("frame", seconds))
 
-    def before_steps(self, world, count):
+    def before_manual_steps(self, world, count):
         self.lines.append(("steps", count))
 
     def after_step(self, world):

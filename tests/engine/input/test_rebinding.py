@@ -102,11 +102,11 @@ def test_the_next_key_is_bound_or_swapped_or_cancels_and_presses_nothing(
 ):
     world.input.bind_next(*place)
     world.input.move_mouse(5, 5)
-    assert world.input.awaited[: len(place)] == place
+    assert world.input.pending_binding[: len(place)] == place
 
     tap(world, key)
 
-    assert (world.input.presses, world.input.awaited) == (set(), None)
+    assert (world.input.presses, world.input.pending_binding) == (set(), None)
     assert world.input.bindings == game.actions | changed
 
 
@@ -127,7 +127,7 @@ def test_a_trigger_can_be_chosen_and_actions_that_share_a_key_by_design_are_not_
 
 def test_a_place_that_an_action_lacks_is_refused_and_a_wait_can_be_ended(world):
     for place in ("move", 0), ("look", 0, "up"), ("jump", 0, "up"), ("jump", -1), ("roll",):
-        with pytest.raises(sf.Error, match=r"slot|no action"):
+        with pytest.raises(sf.Error, match=r"index|no action"):
             world.input.bind_next(*place)
     world.input.bind_next("jump")
     world.input.bind_next(None)
@@ -142,7 +142,7 @@ def test_labels_follow_the_layout_and_the_bindings(world):
     names = "w", "left_shift", "slash", "numpad_1", "mouse_left", "jump", "move", "look"
     shown = "W", "Left Shift", "/", "Numpad 1", "Left click", "Space", "WASD", "Mouse"
     assert tuple(map(keys.label, names)) == shown
-    assert [keys.label(name, pad=True) for name in ACTIONS] == ["Pad A", "Left stick", ""]
+    assert [keys.label(name, gamepad=True) for name in ACTIONS] == ["Pad A", "Left stick", ""]
 
     for key, label in ("w", "Z"), ("a", "Q"):
         keys._feed(("label", key, label))

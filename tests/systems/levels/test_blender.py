@@ -186,7 +186,7 @@ def test_a_save_plays_on_alike_even_when_the_level_is_spawned_again(tmp_path):
 
 def test_a_preloaded_level_is_spawned_by_a_state(offscreen):
     def wait(world):
-        if sf.load_status(world).done:
+        if sf.preload_status(world).done:
             world.set_state("play")
 
     loading = sf.State("loading", enter=lambda world: sf.preload(world, LEVEL), fixed=[wait])

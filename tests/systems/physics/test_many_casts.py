@@ -35,7 +35,7 @@ def test_each_of_a_crowd_can_cast_a_fan_through_itself(world):
     a, b, c = crowd.tolist()
 
     hits = sf.cast_rays(
-        world, feet[:, None] + (0, 1, 0), [RIGHT, (-1, 0, 0)], sources=crowd[:, None]
+        world, feet[:, None] + (0, 1, 0), [RIGHT, (-1, 0, 0)], ignore_each=crowd[:, None]
     )
 
     assert hits.body.tolist() == [[b, 0], [c, a], [0, b]]

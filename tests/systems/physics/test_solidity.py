@@ -209,7 +209,7 @@ def test_bodies_come_to_rest_on_hills_of_triangles(world, rng, shape):
     before = np.array(next(world.columns(sf.Transform, sf.RigidBody))[0].position)
     world.step(60)
     ((poses, bodies),) = world.columns(sf.Transform, sf.RigidBody)
-    under = sf.cast_rays(world, poses.position, (0, -1, 0), sources=bodies.entities)
+    under = sf.cast_rays(world, poses.position, (0, -1, 0), ignore_each=bodies.entities)
     assert under.distance.min() > 0.28
     assert under.distance.max() < 0.6
     if shape.shape != "capsule":  # Those roll on.
