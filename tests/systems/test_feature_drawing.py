@@ -140,7 +140,9 @@ def test_one_colour_tints_every_instance(renderer):
 def test_draw_is_told_of_each_camera_once_a_frame():
     seen = []
     world = world_that_draws(
-        lambda _, it: seen.append((it.camera, it.alpha, it.view, it.projection, it.eye))
+        lambda _, it: seen.append(
+            (it.camera, it.alpha, it.view_matrix, it.projection_matrix, it.eye)
+        )
     )
     front_camera(world, passes=[sf.Pass(1), sf.Pass(1)])
     world.spawn(looking((1, 2, 3), (0, 0, 0)), sf.Camera())
@@ -279,19 +281,3 @@ def test_a_hud_needs_a_camera_only_beside_something_that_a_feature_draws():
     world.spawn(Marked())
     with pytest.warns(sf.StepframeWarning, match="no camera"):
         plan(world)
-
-
-def test_a_drawing_has_the_eye_and_the_matrices_of_its_view():
-    seen = []
-
-    def note(world, drawing):
-        seen.append((drawing.eye, drawing.view_matrix, drawing.projection_matrix))
-
-    world = sf.Game(plain_camera, features=[sf.Feature("note", draw=note)]).start()
-
-    view = plan(world).views[0]
-
-    eye, view_matrix, projection_matrix = seen[0]
-    assert np.allclose(eye, (1, 3, 8))
-    assert np.allclose(view_matrix @ (0, 0, 0, 1), (0, 0, -np.sqrt(74), 1), atol=1e-5)
-    assert np.allclose(projection_matrix, view.projection_matrix)

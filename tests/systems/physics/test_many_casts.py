@@ -66,7 +66,7 @@ def test_options_are_those_of_one_cast_and_results_are_the_callers(world):
         ({"distance": [1, 1, -1, 1]}, "Ray 2 .* distance -1"),
         ({"distance": math.nan}, "distance nan"),
         ({"directions": "down"}, "must hold numbers"),
-        ({"sources": 1.5}, "sources must hold integers"),
+        ({"ignore_each": 1.5}, "ignore_each must hold integers"),
         ({"ignore": "hero"}, "world.find"),
     ],
 )
