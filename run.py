@@ -56,7 +56,7 @@ def set_up(name: str = ".venv", extra: str = "dev", requirements: Path | None = 
         path
         for folder in SOURCES
         for path in (ROOT / folder).rglob("*")
-        if path.suffix in (".py", ".glsl", ".in", ".typed")
+        if path.suffix in (".py", ".glsl", ".in", ".glb", ".typed")
     )
     state = [(ROOT / "pyproject.toml").read_text("utf-8"), *map(str, files)]
     if os.name == "nt":  # There the links may be hard ones, which an editor's save breaks.
