@@ -24,6 +24,7 @@ HARMLESS = {
     ("engine/assets/obj/geometry.py", "**"): "Vertex colours.",
     ("engine/maths/vectors.py", "@"): "Quat's own operator.",
     ("components/transform.py", "@"): "Quat's own operator.",
+    ("systems/scripts/tweening.py", "@"): "Quat's own operator.",
     ("engine/physics/shapes.py", "@"): "Quat's own operator.",
     ("engine/physics/shapes.py", "np.linalg.svd"): "Whether to refuse a flat hull.",
     ("systems/physics/searching.py", "@"): "Lines that show casts.",

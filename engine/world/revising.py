@@ -6,6 +6,7 @@ changed: meshes, functions, and classes.
 """
 
 import dataclasses
+import enum
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -66,9 +67,13 @@ class Revision:
         return found
 
     def reaches(self, value: object, known: dict[int, tuple[object, bool]]) -> bool:
-        """Whether a value is or holds an asset that is to go. `known` saves looking twice."""
+        """Whether a value is or holds what is to go. `known` saves looking twice."""
         if id(value) in self.assets or id(value) in self.origins:
             return True
+        if isinstance(value, (type, enum.Enum, tuple)):  # A script's steps hold such things.
+            kind = value if isinstance(value, type) else type(value)
+            if kind in self.kinds:
+                return True
         if id(value) not in known and (inside := held_by(value)):
             known[id(value)] = value, False
             known[id(value)] = value, any(self.reaches(each, known) for each in inside)
