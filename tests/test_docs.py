@@ -6,6 +6,7 @@ name, as in `# game.py`, is also added to that file, so that later blocks can im
 
 import inspect
 import re
+import shutil
 import sys
 from pathlib import Path
 from types import ModuleType
@@ -113,6 +114,9 @@ def test_the_code_on_a_page_runs(page, folder, request):
         (folder / "art").mkdir()
         rich_gltf().write(folder / "art" / "knight.glb")
         Image.new("RGB", (2, 2)).save(folder / "art" / "grass.png")
+    if page.stem == "levels":
+        (folder / "art").mkdir()
+        shutil.copy(ROOT / "tests/engine/assets/samples/level.glb", folder / "art")
 
     run_page(page, folder, request)
 

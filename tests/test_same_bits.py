@@ -34,6 +34,8 @@ HARMLESS = {
     ("engine/storage/table.py", "argsort"): "Entities are distinct.",
     ("engine/world/groups_out.py", "argsort"): "The places that are kept are distinct.",
     ("systems/physics/joints.py", "argsort"): "Ids are distinct.",
+    ("engine/maths/vectors.py", ".dot"): "numpy's own, for a game that gives it a plain array.",
+    ("engine/assets/extras.py", "hash"): "For looking up only.",
     ("engine/value.py", "hash"): "For looking up only.",
     ("engine/animation/shelf.py", "hash"): "For looking up only.",
 }

@@ -94,7 +94,7 @@ def _by_descending(world: World, root: int, names: set[str]) -> Search:
     waiting = [[root]]
     while waiting:
         for entity in waiting.pop():
-            if (name := world.name(entity)) in names:
+            if (name := world.storage.given_name(entity)) in names:
                 found[name] = min(entity, found.get(name, entity))
             waiting.append(world.children(entity))
             yield None
