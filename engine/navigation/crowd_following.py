@@ -81,6 +81,7 @@ def aim(crowd: int, mover: Record) -> None:
     state, route = parts.state(crowd), parts.routes(crowd)[mover.row]
     place, corners = get(route.place), mesh_parts.corners(state.mesh)
     if route.length == 1 and is_cut_short(route):  # It waits for a search.
+        mover.to_corner = math.inf
         return
     tolerance, stride = _tolerance(crowd, mover), mover.speed * state.dt
     wanted = CORRIDOR if level_distance(place, get(route.target)) < tolerance + stride else 2
@@ -89,6 +90,7 @@ def aim(crowd: int, mover: Record) -> None:
     _measure(crowd, mover, count)
     corner = corners[np.int64(count > 1 and level_distance(get(corners[0].point), place) < 2e-3)]
     way = level(sub(get(corner.point), place))
+    mover.to_corner = norm(way)
     if corner.jump >= 0 and norm(way) < 0.5 * mover.radius:
         if take_off(crowd, mover, corner.jump, corner.at):
             leap(crowd, mover)
@@ -151,10 +153,8 @@ def is_as_near_as_can_be(crowd: int, mover: Record) -> bool:
     target = get(route.target)
     far = norm(sub(target, get(route.place)))
     is_weary = route.held_up >= _GIVES_UP
-    if is_weary and mover.left < _tolerance(crowd, mover) + mover.radius:
-        return True
     was_content = route.told == ARRIVED and not route.is_away
-    is_behind_another = False
+    is_behind_another, is_alone = False, True
     for number in range(mover.neighbour_count):
         index = mover.neighbours[number]
         other = parts.movers(crowd)[index]
@@ -162,8 +162,11 @@ def is_as_near_as_can_be(crowd: int, mover: Record) -> bool:
             break
         if covers_target(crowd, mover, other):
             return True
+        is_alone = False
         is_nearer = norm(sub(target, get(other.feet))) < far
         is_behind_another |= is_nearer and has_arrived_at_same_goal(crowd, mover, index)
+    if is_alone:  # A Character may be kept from its target by a collider that the mesh lacks.
+        return bool(is_weary and mover.left < _tolerance(crowd, mover) + 2 * mover.radius)
     if not is_behind_another or route.is_away:
         return False
     return bool(was_content or far < _crowd_radius(crowd, mover) * (4 if is_weary else 1))

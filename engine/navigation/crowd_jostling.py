@@ -24,8 +24,12 @@ from stepframe.engine.navigation.crowd_planes import add_plane, nearest_allowed
 
 _EASING = 0.1
 """Seconds in which a gap is brought to `SKIN`."""
+_REACTION = 0.15
+"""Seconds."""
 _SAME_WAY = 0.7
 """The least cosine between the headings of two neighbours in one stream."""
+_LANE = 5.0
+"""Radii. One follows those who are no farther ahead."""
 
 
 @helper
@@ -49,6 +53,16 @@ def _is_in_stream(crowd: int, mover: Record) -> Any:
     return mover.role == WALKER and not parts.routes(crowd)[mover.row].is_away
 
 
+@helper
+def _follows(mover: Record, other: Record) -> Any:
+    """Whether `other` is ahead in its lane, going its way. One beyond a wall is in no such lane."""
+    way_x, way_z = mover.heading[0], mover.heading[1]
+    x, z = other.feet[0] - mover.feet[0], other.feet[2] - mover.feet[2]
+    is_in_lane = abs(x * way_z - z * way_x) < mover.radius + other.radius
+    is_same_way = way_x * other.heading[0] + way_z * other.heading[1] > _SAME_WAY
+    return is_in_lane & is_same_way & (0 < x * way_x + z * way_z < _LANE * mover.radius)
+
+
 @subroutine
 def find_streams(crowd: int) -> None:
     """Fill in `ranking`. The neighbours of walkers must be listed."""
@@ -58,23 +72,18 @@ def find_streams(crowd: int) -> None:
         mover = movers[index]
         for number in range(mover.neighbour_count if _is_in_stream(crowd, mover) else 0):
             other = movers[mover.neighbours[number]]
-            cosine = mover.heading[0] * other.heading[0] + mover.heading[1] * other.heading[1]
-            if cosine > _SAME_WAY and other.leader != mover.leader and _is_in_stream(crowd, other):
+            if _follows(mover, other) and _is_in_stream(crowd, other):
                 first, second = _leader(crowd, mover.leader), _leader(crowd, other.leader)
                 if _seniority(crowd, second) < _seniority(crowd, first):
                     first, second = second, first
                 movers[second].leader = first
     for index in range(agents):
-        leader = movers[_leader(crowd, np.int32(index))]
-        leader.stream_heading[0] += movers[index].heading[0]
-        leader.stream_heading[1] += movers[index].heading[1]
-    for index in range(agents):
-        mover, leader = movers[index], _leader(crowd, np.int32(index))
-        way = movers[leader].stream_heading
-        ranking[index, 0], ranking[index, 1] = 0.0, 1.0 if mover.role == STANDER else 0.0
+        mover = movers[index]
+        ranking[index, 0] = _seniority(crowd, index)
+        ranking[index, 1] = 1.0 if mover.role == STANDER else 0.0  # After every stream.
         if _is_in_stream(crowd, mover):
-            ranking[index, 0] = -(mover.feet[0] * way[0] + mover.feet[2] * way[1])
-            ranking[index, 1] = _seniority(crowd, leader)
+            ranking[index, 0] = mover.to_corner
+            ranking[index, 1] = _seniority(crowd, _leader(crowd, np.int32(index)))
         elif mover.role != WALKER and mover.role != STANDER:
             ranking[index, 1] = -math.inf
 
@@ -128,12 +137,24 @@ def _contact_planes(crowd: int, index: int, count: int) -> int:
     return count
 
 
+@helper
+def _gradually(crowd: int, mover: Record, x: Any, z: Any) -> tuple[Any, Any]:
+    """Part of the way from its latest velocity to another. In a crush it would otherwise twitch."""
+    share = least(parts.state(crowd).dt / _REACTION, 1.0)
+    x, z = x + (mover.velocity[0] - x) * (1 - share), z + (mover.velocity[1] - z) * (1 - share)
+    scale = mover.speed / most(math.sqrt(x * x + z * z), mover.speed + 1e-30)
+    return x * scale, z * scale
+
+
 @subroutine
 def jostle(crowd: int, index: int) -> tuple[float, float]:
     """The velocity nearest to a mover's wish that those around it leave room for."""
     mover, planes = parts.movers(crowd)[index], parts.planes(crowd)
     x, z = mover.wish[0], mover.wish[1]
     count = _contact_planes(crowd, index, parts.WALLS)
+    is_in_crush = count > parts.WALLS and parts.routes(crowd)[mover.row].held_up > 0
+    if is_in_crush and mover.left > mover.speed * _REACTION:
+        x, z = _gradually(crowd, mover, x, z)
     is_barred = False
     for number in range(parts.WALLS, count):
         out_x, out_z, at_least = get(planes[number])

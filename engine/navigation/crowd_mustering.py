@@ -34,7 +34,7 @@ def _enlist(crowd: int, mover: Record, index: int, row: int) -> bool:
     mover.radius, mover.height, mover.gravity = state.mesh_radius, state.mesh_height, 0.0
     mover.left, mover.wall_count, mover.neighbour_count, mover.event = math.inf, -1, -1, 0
     for k in range(2):
-        mover.preferred[k] = mover.wish[k] = mover.heading[k] = mover.stream_heading[k] = 0.0
+        mover.preferred[k] = mover.wish[k] = mover.heading[k] = 0.0
     mover.is_queued = mover.has_moved = mover.pushes = mover.is_pushed = mover.is_driven = False
     mover.is_character = parts.character_tables(crowd)[parts.table(crowd)[row]]
     if mover.is_character:

@@ -47,6 +47,7 @@ MOVER = np.dtype(
         ("preferred", "f8", 2),  # Along its path.
         ("wish", "f8", 2),  # That, bent round those whom it would soon meet.
         ("heading", "f8", 2),  # A unit vector to where its path leads in a few metres.
+        ("to_corner", "f8"),  # Metres to the next of its path.
         ("left", "f8"),  # Metres to its target. Infinite while that is far or not known.
         ("walls", "f8", (WALLS, 3)),  # The x and z of a normal, and the distance.
         ("neighbours", "i4", NEIGHBOURS),  # Movers, nearest first.
@@ -54,7 +55,6 @@ MOVER = np.dtype(
         ("neighbour_count", "i4"),  # Likewise.
         ("leader", "i4"),  # A mover of its stream, nearer to the one that set off first.
         ("rank", "i4"),  # The lower has the right of way.
-        ("stream_heading", "f8", 2),  # On a stream's leader: the sum of its members' headings.
         ("event", "u1"),  # ARRIVED, UNREACHABLE or 0.
         ("is_character", "?"),
         ("is_driven", "?"),  # Whether the game has asked its Character to move.

@@ -140,7 +140,7 @@ def _give_way(crowd: int, index: int, pusher: Record) -> None:
     if not (is_with_pusher and has_arrived_at_same_goal(crowd, pusher, index)):
         put(route.target, get(route.place))
         route.target_polygon, route.length = route.corridor[0], 1
-        route.is_away, route.is_deflected = True, False
+        route.is_away, route.is_deflected, route.since = True, False, parts.state(crowd).tick
         route.is_stale &= parts.status(crowd)[mover.row] == UNREACHABLE
 
 
