@@ -27,6 +27,7 @@ from stepframe.engine.render.sensed import (
 from stepframe.engine.world.world import World
 from stepframe.learning import mounts
 from stepframe.learning.rays import Entities
+from stepframe.systems.render.billboards import UPSIDE_DOWN, are_upside_down
 from stepframe.systems.render.lights import collect_scene_lights
 from stepframe.systems.render.render_list import build_scene
 from stepframe.systems.render.scene import Scene
@@ -152,6 +153,8 @@ class _Survey:
         records["mask"], records["first_weight"] = items.masks[shown], items.morphs[shown]
         skins = items.skins[shown]
         records["first_joint"] = np.where(skins, scene.palettes.arrays.records["first"][skins], -1)
+        is_flipped = are_upside_down(scene.store, items.anchors[shown])
+        records["first_joint"][is_flipped & (records["first_joint"] < 0)] = UPSIDE_DOWN
         records["tint"] = 1
         if tints := self._tints.arrays(scene):
             tinted = np.flatnonzero(rows := tints.rows[shown])

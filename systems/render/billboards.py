@@ -6,7 +6,7 @@ from stepframe.engine.arrays import Bools, Ints
 from stepframe.engine.world.storage import Storage
 
 UPSIDE_DOWN = -2
-"""In place of -1 as an instance's first joint. `UPSIDE_DOWN` in mesh_vertex.glsl is the same."""
+"""In place of -1 as an instance's first joint. `UPSIDE_DOWN` in billboard.glsl is the same."""
 
 
 def are_upside_down(store: Storage, rows: Ints) -> Bools:

@@ -34,33 +34,14 @@ uniform samplerBuffer previous_rows;
 uniform isamplerBuffer previous_ints;  // The same memory.
 uniform int first_instance;
 
-const int UPSIDE_DOWN = -2;  // The first joint of a billboard with a negative Y scale and no skin.
-
+#include "billboard.glsl"
 #include "joints.glsl"
-
-// 1 faces the camera, 2 stays upright, and 3 takes its rotation in the camera's space.
-mat3x4 turned_to_camera(mat3x4 placement) {
-    mat3 linear = transpose(mat3(placement));
-    // In a mirror the camera's axes are mirrored, and the billboard must not be.
-    vec3 right = cross(view.up, view.backward);
-    mat3 axes = mat3(right, view.up, view.backward);
-#if BILLBOARD == 2
-    right = unit_vector(vec3(right.x, 0.0, right.z));
-    axes = mat3(right, vec3(0.0, 1.0, 0.0), vec3(-right.z, 0.0, right.x));
-#endif
-#if BILLBOARD != 3
-    float y_sign = in_instance.y == UPSIDE_DOWN ? -1.0 : 1.0;
-    float x_sign = determinant(linear) < 0.0 ? -y_sign : y_sign;  // So its winding is kept.
-    float wide = x_sign * length(linear[0]), high = y_sign * length(linear[1]);
-    linear = mat3(wide, 0.0, 0.0, 0.0, high, 0.0, 0.0, 0.0, length(linear[2]));
-#endif
-    mat3 rows = transpose(axes * linear);
-    return mat3x4(rows[0], placement[0].w, rows[1], placement[1].w, rows[2], placement[2].w);
-}
 
 mat3x4 mesh_to_world(mat3x4 placement, int first_joint) {
 #if BILLBOARD
-    placement = turned_to_camera(placement);
+    // In a mirror the camera's axes are mirrored, and the billboard must not be.
+    mat3 axes = mat3(cross(view.up, view.backward), view.up, view.backward);
+    placement = turned_to_camera(placement, axes, in_instance.y == UPSIDE_DOWN);
 #endif
 #if INFLUENCES
     if (first_joint >= 0) {

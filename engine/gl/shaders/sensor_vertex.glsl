@@ -32,20 +32,8 @@ vec4 item_texel(int item, int at) {
     return intBitsToFloat(texelFetch(items, 5 * item + at));
 }
 
+#include "billboard.glsl"
 #include "joints.glsl"
-
-// `axes` are the view's. The kinds of billboard are numbered as in mesh_vertex.glsl.
-mat3x4 as_billboard(mat3x4 model, mat3 axes) {
-    mat3 own = transpose(mat3(model));
-    if (BILLBOARD == 2) {
-        vec3 right = normalize(vec3(axes[0].x, 0.0, axes[0].z));
-        axes = mat3(right, vec3(0.0, 1.0, 0.0), cross(right, vec3(0.0, 1.0, 0.0)));
-    }
-    for (int axis = 0; axis < 3 && BILLBOARD != 3; axis++) axes[axis] *= length(own[axis]);
-    if (BILLBOARD != 3 && determinant(own) < 0.0) axes[0] = -axes[0];
-    mat3 rows = transpose(BILLBOARD == 3 ? axes * own : axes);
-    return mat3x4(rows[0], model[0].w, rows[1], model[1].w, rows[2], model[2].w);
-}
 
 // A tile is only a part of the viewport, so it does its own clipping. It is drawn upside down, so
 // that its top row is read back first.
@@ -76,7 +64,7 @@ void main() {
     mat3x4 model = mat3x4(item_texel(item, 0), item_texel(item, 1), item_texel(item, 2));
     vec3 position = in_position, normal = in_normal;
 #if BILLBOARD
-    model = as_billboard(model, axes);
+    model = turned_to_camera(model, axes, first_joint == UPSIDE_DOWN);
 #endif
 #if MORPHED
     for (int target = 0; target < morph_size.x && first_weight >= 0; target++) {

@@ -84,6 +84,20 @@ def test_unlit_colours_and_deformed_shapes_are_the_renderers(offscreen):
     assert len(np.unique(seen.entity)) == 5
 
 
+@pytest.mark.parametrize("billboard", ["facing", "upright"])
+@pytest.mark.parametrize("scale", [(3, 3, 1), (-3, 3, 1), (3, -3, 1), (-3, -3, 1)])
+def test_a_mirrored_billboard_is_seen_as_the_renderer_draws_it(offscreen, billboard, scale):
+    world = sf.Game().start()
+    eye = world.spawn(sf.Transform((1, 1, 5), sf.Quat.from_euler(-0.2, 0.2)))
+    corner = sf.Mesh([(0, 0, 0), (0.6, 0, 0), (0, 0.6, 0)])
+    show(world, corner, sf.Material("red", unlit=True, billboard=billboard), scale=scale)
+
+    seen = SENSOR.capture(world, eye)
+
+    assert (seen.entity > 0).mean() > 0.02
+    assert share_that_differs(seen.color, as_the_renderer_draws(offscreen, world, eye), 2) < 0.01
+
+
 @pytest.mark.parametrize("flat", [False, True])
 def test_diffuse_light_is_near_the_renderers(offscreen, flat):
     world, ball = sf.Game().start(), sf.Mesh.sphere(1.5)
