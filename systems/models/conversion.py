@@ -13,6 +13,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, SupportsIndex, Union, get_args, get_origin
 
 from stepframe.engine.errors import BadTypeError, BadValueError, Error, describe, suggest
+from stepframe.engine.introspection import signature_of
 from stepframe.engine.maths.vectors import Quat, Vec3
 from stepframe.engine.storage.component import ColumnComponent
 from stepframe.engine.storage.fields import REQUIRED, BoolField, IntField
@@ -37,7 +38,7 @@ def fields_of(maker: Maker) -> Fields:
         hints = {each.name: kinds.get(type(each), Any if each.shape else float) for each in columns}
         return Fields(hints, [each.name for each in columns if each.default is REQUIRED])
     try:
-        parameters = inspect.signature(maker).parameters.values()
+        parameters = signature_of(maker).parameters.values()
     except (TypeError, ValueError):
         raise BadTypeError(f"{describe(maker)} has no signature. Wrap it in a function.") from None
     named = [p for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]

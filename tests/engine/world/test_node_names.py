@@ -63,6 +63,21 @@ def test_looking_up_a_name_keeps_no_model_alive():
     assert held() is None
 
 
+def test_a_clip_of_the_games_still_moves_the_entity_that_the_game_named():
+    world = sf.Game().start()
+    rise = sf.Clip("rise", [sf.Channel("hat", "position", [0, 1], [(0, 5, 0), (0, 5, 0)])])
+    stage = world.spawn(sf.Transform(), sf.Animator([rise]))
+    sf.spawn_model(world, figure(), parent=stage)
+    for _ in range(50):  # So that the search from above ends first.
+        world.spawn(name="hat")
+    own = world.spawn(sf.Transform(), name="hat", parent=stage)
+
+    world.get(stage, sf.Animator).play("rise")
+    world.step()
+
+    assert world.get(own, sf.Transform).position.y == 5
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_whatever_happens_names_are_those_that_a_search_of_every_instance_gives(seed):
     world, rng, snapshots = sf.Game().start(), np.random.default_rng(seed), []

@@ -358,3 +358,12 @@ def test_a_saves_colliders_are_fitted_to_a_new_export_unless_the_game_reshaped_t
     assert np.allclose(9 - hits.distance, [3, 1, 3, 3, 0.25, -np.inf, 5], atol=1e-3)
     assert loaded.get(loaded.find("c"), sf.Collider).bounce == 1
     assert loaded.extras(loaded.find("a"))["_heights"] == [3]
+
+
+def test_an_annotation_that_only_a_type_checker_knows_spoils_no_other():
+    def guard(notes: "Unknown", awake: "bool"):  # noqa: F821
+        return Guard(notes=notes, awake=awake)
+
+    world = level(sf.Node("It", extras={"guard": [1], "guard.awake": 1}), properties=[guard])
+
+    assert repr(world.get(world.find("It"), Guard)) == repr(Guard(notes=[1], awake=True))
