@@ -56,8 +56,8 @@ def in_turn(given: Any, what: str) -> tuple[Step, ...]:
 
 def target(given: Any, what: str) -> int | ScriptEntity:
     """An entity, or `SELF`."""
-    if given is SELF:
-        return SELF
+    if isinstance(given, ScriptEntity):
+        return given
     if given is None:
         raise BadTypeError(f"{what} is None. Give an entity, or sf.SELF for the script's own.")
     return checks.integer(checks.entity_id(given), what, 1, 2**62)

@@ -21,7 +21,9 @@ _ENDS = {
 }
 STATUSES = tuple(_ENDS.get(stage, "running") for stage in range(k.FAILED + 1))
 """By stage."""
-_CANCELLED = np.uint8([k.CANCELLING] * k.FINISHED + [k.FINISHED, k.CANCELLED, k.FAILED])
+# By stage: the stage that `cancel` and `skip` lead to.
+_CANCELLED = np.arange(k.FAILED + 1, dtype=np.uint8)
+_CANCELLED[: k.FINISHED] = k.CANCELLING
 _SKIPPED = np.arange(k.FAILED + 1, dtype=np.uint8)
 _SKIPPED[[k.NEW, k.RUNNING]] = k.SKIPPING_NEW, k.SKIPPING
 

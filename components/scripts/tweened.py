@@ -107,7 +107,7 @@ def _way_to_write(field: fields.Field) -> int:
 def limits_of(field: fields.Field) -> list[tuple[float, float]]:
     """For each of four axes, of a field that a kernel writes."""
     if isinstance(field, (fields.ColorField, RgbaField)):
-        return [(0, 1e30)] * 3 + [(0, 1)]
+        return [(0.0, 1e30)] * 3 + [(0.0, 1.0)]
     most = _WHOLE if isinstance(field, fields.IntField) else float(np.finfo(field.dtype).max)
     low, high = getattr(field, "low", None), getattr(field, "high", most)
     return [(-most if low is None else max(low, -most), min(high, most))] * 4

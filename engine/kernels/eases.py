@@ -1,5 +1,7 @@
 """Eases: how far a tween has got, from the share of its time that has passed."""
 
+from typing import Any
+
 import numpy as np
 
 from stepframe.engine.kernels.elementary import exp, sin_and_cos
@@ -48,7 +50,7 @@ def _slow_start(family: int, t: float) -> float:
 
 
 @helper
-def eased(ease: int, t: float) -> float:
+def eased(ease: Any, t: float) -> float:
     """`t` is in [0, 1]. "back" and "elastic" give values outside that."""
     if ease == _LINEAR:
         return t

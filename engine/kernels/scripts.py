@@ -191,7 +191,7 @@ def _begin_turn(op: Any, lane: Any) -> None:
 
 
 @subroutine
-def _begin(op: Any, lane: Any, target: int) -> None:
+def _begin(op: Any, lane: Any, target: Any) -> None:
     column, first = op["column"], target * np.int64(op["width"])
     lane[AXES] = op["axes"]
     for axis in range(np.int64(op["width"])):
@@ -229,7 +229,7 @@ def _write_rotation(op: Any, lane: Any, target: int, share: float, is_last: bool
 
 
 @helper
-def _write(op: Any, lane: Any, target: int, share: float, is_last: bool) -> None:
+def _write(op: Any, lane: Any, target: Any, share: float, is_last: bool) -> None:
     column, first, axes = op["column"], target * np.int64(op["width"]), int(lane[AXES])
     if len(_touched(column)):
         _touched(column)[target] = 1
@@ -251,7 +251,7 @@ def _write(op: Any, lane: Any, target: int, share: float, is_last: bool) -> None
 
 
 @helper
-def _take_over(scripts: Any, active: Any, place: int, latest: int) -> None:
+def _take_over(scripts: Any, active: Any, place: int, latest: Any) -> None:
     """Give up the axes that later tweens begin to write. `latest` is the last on its target."""
     it = active[place]
     lane = scripts.lanes[it["lane"]]
@@ -259,7 +259,7 @@ def _take_over(scripts: Any, active: Any, place: int, latest: int) -> None:
     while latest and axes and not (is_new and latest - 1 <= place):
         other = scripts.ops[active[latest - 1]["op"]]
         if other["topic"] == scripts.ops[it["op"]]["topic"]:
-            axes &= ~np.int64(other["axes"])
+            axes &= ~int(np.int64(other["axes"]))
         latest = active[latest - 1]["earlier"]
     lane[AXES] = axes
 

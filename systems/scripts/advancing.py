@@ -1,10 +1,7 @@
 """Taking one script from the steps that have ended to the next ones that take time."""
 
-from collections.abc import Callable
-from typing import Any
-
 from stepframe.components.scripts.base import SELF
-from stepframe.components.scripts.plan import Op
+from stepframe.components.scripts.plan import Op, ScriptPlan
 from stepframe.components.scripts.script import STATUSES, Script, ScriptEnded
 from stepframe.components.scripts.steps import (
     Call,
@@ -17,6 +14,7 @@ from stepframe.components.scripts.steps import (
     WalkTo,
 )
 from stepframe.engine.kernels import scripts as k
+from stepframe.engine.kernels.layout import SPAN_START
 from stepframe.engine.snapshot.copies import unsealed
 from stepframe.engine.world.owning import spawn_for
 from stepframe.engine.world.world import World
@@ -33,13 +31,14 @@ class Runner:
     def __init__(self, world: World, scripts: k.Scripts, entity: int, row: int) -> None:
         self._world, self._scripts, self.entity, self._row = world, scripts, entity, row
         self._script = world.get(entity, Script)
-        self._ops: list[Op] = self._script._plan.ops
+        self._plan: ScriptPlan = self._script._plan
+        self._ops, self._lane_count = self._plan.ops, self._plan._lanes
         self._find_lanes()
 
     def _find_lanes(self) -> None:
         """Spawning another script can move them."""
-        start, length = self._scripts.spans[self._row].tolist()
-        self.lanes = self._scripts.lanes[start // k.LANE_WIDTH : (start + length) // k.LANE_WIDTH]
+        first = self._scripts.spans.item(self._row, SPAN_START) // k.LANE_WIDTH
+        self.lanes = self._scripts.lanes[first : first + self._lane_count]
 
     @property
     def stage(self) -> int:
@@ -52,7 +51,7 @@ class Runner:
 
     def start(self) -> None:
         self._scripts.stage[self._row] = k.RUNNING if self.stage == k.NEW else k.SKIPPING
-        self._script._outline = self._script._plan.outline
+        self._script._outline = self._plan.outline
         if self._run(*self._ops[0].inside[0]):
             self.end(k.FINISHED)
 
@@ -61,16 +60,16 @@ class Runner:
         is_its_own = op.number < len(self._ops) and self._ops[op.number] is op
         if not is_its_own or self.stage not in (k.RUNNING, k.SKIPPING):
             return False
-        lane = self.lanes[op.lane]
-        return bool(lane[k.AT] == op.number and lane[k.COUNTED] > 0)
+        lanes = self.lanes
+        return bool(lanes.item(op.lane, k.AT) == op.number and lanes.item(op.lane, k.COUNTED) > 0)
 
-    def poll(self, op: Op, events: Callable[[type], list[Any]]) -> None:
+    def poll(self, op: Op, news: waiting.News) -> None:
         """Go on from an op that waits for something else, if that has happened."""
         world, step, own = self._world, op.step, self.entity
         if isinstance(step, WaitUntil):
             is_over = bool(self._call(step))
         elif isinstance(step, WaitFor):
-            is_over = waiting.has_heard(events(step.kind), step, own)
+            is_over = news.has(step, own)
         elif isinstance(step, WalkTo):
             is_over = not waiting.is_walking(world, step, own)
         else:
@@ -185,7 +184,8 @@ class Runner:
     def _call(self, step: Call | WaitUntil) -> object:
         world = self._world
         spawn_for(world, self._scripts.owner.item(self._row))
-        result = step.function(world, *unsealed(step.arguments, {SELF: self.entity}))
+        arguments = step.arguments and unsealed(step.arguments, {SELF: self.entity})
+        result = step.function(world, *arguments)
         if not self.is_attached:
             raise InterruptedScript
         self._find_lanes()

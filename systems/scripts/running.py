@@ -3,21 +3,21 @@ which few need Python.
 """
 
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import numpy as np
 
 from stepframe.components.scripts.plan import Op
 from stepframe.components.scripts.script import Script
-from stepframe.engine.arrays import Array, Ints, Longs, grown
+from stepframe.components.scripts.steps import PlayClip, WaitUntil, WalkTo
+from stepframe.engine.arrays import Array, Bools, Ints, Longs, grown
 from stepframe.engine.kernels import scripts as k
 from stepframe.engine.world.states import states_of
 from stepframe.engine.world.world import World
 from stepframe.systems.scripts import tweening
 from stepframe.systems.scripts.advancing import InterruptedScript, Runner
 from stepframe.systems.scripts.table import Table
-from stepframe.systems.scripts.waiting import may_be_over
+from stepframe.systems.scripts.waiting import News, have_stopped
 
 _MOST_JUMPS = 2000
 """How often a skip moves its script on in one step. One that is longer goes on in the next."""
@@ -46,7 +46,7 @@ class _Turn:
         self._world, self._storage = world, world.storage
         self._table, self._room = world.cached(Table), world.cached(_Room)
         self._frozen_depth = len(states_of(world).stack) if world.frozen else 0
-        self._events: Callable[[type], list[Any]] = world.events
+        self._news = News(world)
 
     def run(self) -> None:
         stage = self._table.scripts.stage
@@ -119,7 +119,10 @@ class _Turn:
         active = room.active[:count]
         if needy:
             self._find_targets(active)
-            self._begin_tweens(active[active["python"] != 0])
+            errors = len(self.errors)
+            self._begin_tweens(active.compress(active["python"]))
+            if len(self.errors) > errors:  # Some of these lanes' scripts have ended.
+                return self._list(rows, frozen_depth)
             active["python"] = 0
         k.begin_tweens(scripts, storage.tree.table, active, room.latest)
         return active
@@ -155,17 +158,16 @@ class _Turn:
         count = k.count_lanes(scripts, self._storage.tree.table, active, steps, places)
         if not count:
             return
-        picked = active[places[:count]]
+        picked = active.take(places[:count])  # For records, ten times as quick as indexing.
+        self._write_tweens(picked.compress(picked["python"] & (k.WRITES | k.LACKS)))
+        may_go_on = picked["python"] & (k.ENDS | k.POLLS) != 0
         if not is_skipping:
-            picked = self._less_those_still_waiting(picked)
-        self._write_tweens(picked[picked["python"] & (k.WRITES | k.LACKS) != 0])
-        going = picked[picked["python"] & (k.ENDS | k.POLLS) != 0]
-        self._events = cache(self._world.events)
-        ops = map(self._op, going["op"].tolist())
-        for (row, entity), op, flags in list(
-            zip(self._with_entities(going["row"]), ops, going["python"].tolist(), strict=True)
-        ):
-            self._for_script(entity, row, self._go_on, op, bool(flags & k.POLLS), is_skipping)
+            self._pass_over_those_still_waiting(picked, may_go_on)
+        going = picked.compress(may_go_on)
+        ops = list(map(self._op, going["op"].tolist()))
+        scripts_going, needs = self._with_entities(going["row"]), going["python"].tolist()
+        for (row, entity), op, need in zip(scripts_going, ops, needs, strict=True):
+            self._for_script(entity, row, self._go_on, op, bool(need & k.POLLS), is_skipping)
 
     def _go_on(self, runner: Runner, op: Op, is_polled: bool, is_skipping: bool) -> None:
         if not runner.is_counting(op):
@@ -175,18 +177,19 @@ class _Turn:
         elif is_skipping:
             runner.skip(op)
         else:
-            runner.poll(op, self._events)
+            runner.poll(op, self._news)
 
-    def _less_those_still_waiting(self, picked: Array) -> Array:
+    def _pass_over_those_still_waiting(self, picked: Array, may_go_on: Bools) -> None:
         (polled,) = (picked["python"] & k.POLLS).nonzero()
         if not len(polled):
-            return picked
-        keep = np.ones(len(picked), np.bool_)
+            return
         topics = self._table.scripts.ops["topic"][picked["op"][polled]]
-        for topic in np.flatnonzero(np.bincount(topics)).tolist():
-            alike = polled[topics == topic]
-            keep[alike] = may_be_over(self._world, self._table.topics[topic], picked[alike])
-        return picked[keep]
+        for number in np.flatnonzero(np.bincount(topics)).tolist():
+            alike, topic = polled[topics == number], self._table.topics[number]
+            if topic is WalkTo:
+                may_go_on[alike] = have_stopped(self._world, picked["target"][alike])
+            elif topic is not PlayClip and topic is not WaitUntil:
+                may_go_on[alike] = self._news.may_concern(topic, picked["entity"][alike])
 
     def _write_tweens(self, active: Array) -> None:
         world = self._world

@@ -21,6 +21,7 @@ from stepframe.engine.storage.interned import Watcher
 from stepframe.engine.world.owning import owners_of
 from stepframe.engine.world.storage import Storage
 from stepframe.engine.world.world import World
+from stepframe.systems.scripts.waiting import as_entity
 
 _SLACK = 1e-6
 """In steps, as for a timer: 0.1 s at 60 Hz is six, however the quotient rounds."""
@@ -155,9 +156,7 @@ def _target_of(step: Any) -> int:
         entity = dict(step.fields).get("entity")
     else:
         entity = step.entity if isinstance(step, (Tween, WalkTo)) else None
-    if entity is SELF:
-        return k.OWN_ENTITY
-    return int(entity) if isinstance(entity, (int, np.integer)) and 0 < entity < 2**62 else 0
+    return k.OWN_ENTITY if entity is SELF else as_entity(entity)
 
 
 def _next_for_kernel(plan: ScriptPlan, op: Op) -> int:

@@ -4,6 +4,7 @@ The kernels still count and ease them, and settle which of two writes a field.
 """
 
 import math
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -74,14 +75,15 @@ def _parts(value: Any, step: Tween) -> list[Any]:
     if type(value) is float or type(value) is int:
         return [value]
     if isinstance(value, str):
-        return list(linear_rgba(value, step._tweened.label))
+        with suppress(BadValueError):
+            return list(linear_rgba(value, step._tweened.label))
     parts = value.tolist() if isinstance(value, (np.ndarray, np.number)) else value
     parts = list(parts) if isinstance(parts, _SEQUENCES) else [parts]
     if 1 <= len(parts) <= 4 and all(_is_number(part) for part in parts):
         return parts
     raise BadTypeError(
-        f"{step._tweened.label} is {describe(value)}, but a Tween starts from a number, or up to "
-        "four. Give the field such a value first."
+        f"{step._tweened.label} is {describe(value)}, but a Tween starts from a colour, a "
+        "number, or up to four. Give the field such a value first."
     )
 
 
@@ -118,5 +120,6 @@ def _is_whole(step: Tween, holder: Any, present: Any, numbers: list[Any]) -> boo
     path = step._tweened.path
     if len(path) > 1 and isinstance(read(holder, path[:-1]), _SEQUENCES):
         path = path[:-1]
-    declared = declared_whole(type(read(holder, path[:-1])), path[-1])
+    owner: type = type(read(holder, path[:-1]))
+    declared = declared_whole(owner, path[-1])
     return all(type(number) is int for number in numbers) if declared is None else declared

@@ -7,9 +7,9 @@ import numpy as np
 from stepframe.components.animator import Animator
 from stepframe.components.nav_agent import NavAgent
 from stepframe.components.scripts.base import SELF
-from stepframe.components.scripts.steps import PlayClip, WaitFor, WaitUntil, WalkTo
+from stepframe.components.scripts.steps import PlayClip, WaitFor, WalkTo
 from stepframe.engine.animation.tracks import main_track
-from stepframe.engine.arrays import Array, Bools
+from stepframe.engine.arrays import Bools, Ints, Longs
 from stepframe.engine.errors import NotFoundError
 from stepframe.engine.kernels import playback
 from stepframe.engine.navigation.statuses import WALKING
@@ -21,26 +21,50 @@ T = TypeVar("T")
 _NO_CLIP = -1
 
 
-def may_be_over(world: World, topic: type, active: Array) -> Bools:
-    """For many lanes that wait for one thing: which of them are worth asking about one by one."""
-    if topic is WalkTo:
-        targets = active["target"]
-        is_over: Bools = ~world.storage.tables_with(NavAgent)[world.storage.tree.table[targets]]
-        is_over[~is_over] = world.storage.columns(NavAgent)["_status"][targets[~is_over]] != WALKING
-        return is_over
-    if topic is PlayClip or topic is WaitUntil:
-        return np.ones(len(active), np.bool_)
-    named = [getattr(event, "entity", None) for event in world.events(topic)]
-    if not named:
-        return np.zeros(len(active), np.bool_)
-    entities = [each for each in named if isinstance(each, (int, np.integer)) and 0 < each < 2**62]
-    return np.isin(active["entity"], [0, *entities])
+class News:
+    """The events of one turn. Those that name an entity are found by it, so that ten thousand
+    scripts can each get their own.
+    """
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._by_kind: dict[type, dict[int, list[Any]]] = {}
+
+    def _by_entity(self, kind: type) -> dict[int, list[Any]]:
+        """All of them are also under 0."""
+        if kind not in self._by_kind:
+            events: list[Any] = self._world.events(kind)
+            found = self._by_kind[kind] = {0: events} if events else {}
+            for event in events:
+                if entity := as_entity(getattr(event, "entity", None)):
+                    found.setdefault(entity, []).append(event)
+        return self._by_kind[kind]
+
+    def may_concern(self, kind: type, entities: Longs) -> Bools:
+        """For each of many waits: whether to ask `has`. An entity of 0 stands for any."""
+        named = self._by_entity(kind)
+        return np.isin(entities, list(named)) if named else np.zeros(len(entities), np.bool_)
+
+    def has(self, step: WaitFor, own: int) -> bool:
+        """Whether an event that the step waits for is among them."""
+        wanted = dict(unsealed(step.fields, {SELF: own}))
+        return any(
+            all(_is_equal(getattr(event, name), value) for name, value in wanted.items())
+            for event in self._by_entity(step.kind).get(as_entity(wanted.get("entity")), ())
+        )
 
 
-def has_heard(events: list[Any], step: WaitFor, own: int) -> bool:
-    """`events` are of the step's kind."""
-    wanted = unsealed(step.fields, {SELF: own})
-    return any(all(_is_equal(getattr(it, name), value) for name, value in wanted) for it in events)
+def as_entity(value: Any) -> int:
+    """0 for what could be no entity."""
+    return int(value) if isinstance(value, (int, np.integer)) and 0 < value < 2**62 else 0
+
+
+def have_stopped(world: World, rows: Ints) -> Bools:
+    """For many walkers, the reverse of `is_walking`. A dead one's row is 0."""
+    storage = world.storage
+    is_over: Bools = ~storage.tables_with(NavAgent)[storage.tree.table[rows]]
+    is_over[~is_over] = storage.columns(NavAgent)["_status"][rows[~is_over]] != WALKING
+    return is_over
 
 
 def _is_equal(found: Any, wanted: Any) -> bool:
