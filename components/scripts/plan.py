@@ -1,7 +1,9 @@
 """A script's steps, laid out in the lanes and ops of engine/kernels/scripts.py."""
 
 import zlib
+from collections.abc import Iterator
 from functools import cached_property
+from itertools import count
 from typing import Any, Self
 
 from stepframe.components.scripts.base import Step, in_turn
@@ -41,14 +43,8 @@ class ScriptPlan(Holder):
     @cached_property
     def ops(self) -> list[Op]:
         """By number."""
-        ops, lanes = [Op(None, 0, -1, 0)], 0
-        for holder in ops:  # It grows meanwhile.
-            for sequence in getattr(holder.step or self, "_sequences", ()):
-                holder.inside.append((lanes, len(ops) if sequence else 0))
-                for place, step in enumerate(sequence, 1):
-                    ops.append(op := Op(step, len(ops), lanes, holder.number))
-                    op.following = len(ops) if place < len(sequence) else 0
-                lanes += 1
+        ops = [Op(None, 0, -1, 0)]
+        _lay_out(ops[0], self._sequences, ops, count())
         return ops
 
     @cached_property
@@ -56,3 +52,19 @@ class ScriptPlan(Holder):
         """The same for plans that differ only in values, whose lanes fit each other."""
         kinds = [(type(op.step).__name__, op.lane, op.parent) for op in self.ops]
         return zlib.crc32(repr(kinds).encode())
+
+
+def _lay_out(
+    holder: Op, sequences: tuple[tuple[Step, ...], ...], ops: list[Op], lanes: Iterator[int]
+) -> None:
+    """Lanes are numbered as they are written, which is the order in which they take turns."""
+    for sequence in sequences:
+        lane, first = next(lanes), len(ops)
+        own = [Op(step, number, lane, holder.number) for number, step in enumerate(sequence, first)]
+        ops += own
+        holder.inside.append((lane, first if own else 0))
+        for op in own[:-1]:
+            op.following = op.number + 1
+        for op in own:
+            if isinstance(op.step, Holder):
+                _lay_out(op, op.step._sequences, ops, lanes)

@@ -16,6 +16,7 @@ from stepframe.components.scripts.base import LONGEST, SELF, Step, Steps, Target
 from stepframe.engine import checks
 from stepframe.engine.assets.clip import Clip
 from stepframe.engine.errors import BadTypeError, BadValueError, describe, suggest
+from stepframe.engine.introspection import signature_of
 from stepframe.engine.snapshot.copies import sealed
 from stepframe.engine.snapshot.functions import check_nameable
 from stepframe.engine.snapshot.patches import Renames
@@ -62,7 +63,7 @@ def _check_call(step: str, function: FunctionType, count: int, _: CodeType) -> N
     if inspect.isgeneratorfunction(function) or inspect.iscoroutinefunction(function):
         raise BadTypeError(f"{step} got {name}, which would never run. Drop its yield or async.")
     try:
-        inspect.signature(function).bind(*[None] * (1 + count))
+        signature_of(function).bind(*[None] * (1 + count))
     except TypeError as error:
         raise BadTypeError(
             f"{step} would give {name} the world and {count} more arguments, which it does not "

@@ -1,11 +1,9 @@
 """A field that tweens write: whether a kernel can, and how Python reads and writes it if not."""
 
 import dataclasses
-import inspect
 import math
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -13,6 +11,7 @@ import numpy as np
 
 from stepframe.components.effect_fields import RgbaField
 from stepframe.engine.errors import BadTypeError, BadValueError, describe, suggest
+from stepframe.engine.introspection import annotations_of
 from stepframe.engine.kernels import scripts as k
 from stepframe.engine.snapshot.assets import parameters_of
 from stepframe.engine.snapshot.shapes import is_frozen
@@ -88,7 +87,7 @@ def _declared_names(kind: Any) -> list[str]:
     if dataclasses.is_dataclass(kind):
         return [field.name for field in dataclasses.fields(kind)]
     if issubclass(kind, Value):
-        return list(inspect.get_annotations(kind) | parameters_of(kind))
+        return list(annotations_of(kind) | parameters_of(kind))
     return list(getattr(kind, "_checks", None) or getattr(kind, "_fields", ()))
 
 
@@ -149,9 +148,11 @@ def written(holder: Any, path: Sequence[str], value: Any) -> Any:
 
 def _place_in(holder: Any, name: str) -> int | None:
     """The index that a name means in a sequence, or None if it means an attribute."""
-    if not isinstance(holder, (tuple, list, np.ndarray)) or name in getattr(holder, "_fields", ()):
+    if not isinstance(holder, (tuple, list, np.ndarray)):
         return None
-    axis = axis_of(name)
+    axis, names = axis_of(name), getattr(holder, "_fields", ())
+    if name in names or (names and axis is None):
+        return None
     if axis is None or axis >= len(holder):
         raise BadValueError(f"{describe(holder)} has no axis {name!r}. Use x, y, z, or a number.")
     return axis
@@ -170,7 +171,7 @@ def shaped_like(present: Any, parts: list[Any]) -> Any:
 def declared_whole(kind: type, name: str) -> bool | None:
     """Whether a field's annotation says that it holds integers, or None if it does not say."""
     for base in kind.__mro__:
-        with suppress(KeyError, NameError):
-            words = re.findall(r"\w+", str(inspect.get_annotations(base)[name]))
+        if name in (annotations := annotations_of(base)):
+            words = re.findall(r"\w+", str(annotations[name]))
             return False if "float" in words else "int" in words or None
     return None

@@ -36,8 +36,8 @@ class ExactValue(Value):
     _key: tuple[Any, ...]
 
     def _freeze(self, **fields: Any) -> None:
-        key = tuple(map(_exactly, fields.values()))
-        self.__dict__.update(fields, _fields=fields, _key=key, _hash=hash(key))
+        super()._freeze(_key=tuple(map(_exactly, fields.values())))
+        self.__dict__.update(fields, _fields=fields)
 
     @classmethod
     def _from_saved(cls, arguments: dict[str, Any]) -> Self:

@@ -1,10 +1,10 @@
 """Which of a game's functions a save can hold. It holds only the name of one that is in `types`."""
 
-import inspect
 from types import FunctionType
 from typing import Any
 
 from stepframe.engine.errors import BadTypeError, describe
+from stepframe.engine.introspection import signature_of
 
 
 def has_lasting_name(function: FunctionType) -> bool:
@@ -15,7 +15,7 @@ def has_lasting_name(function: FunctionType) -> bool:
 
 def takes_the_world(function: FunctionType) -> bool:
     """Whether it is a method of `World`, or its first parameter is named for the world."""
-    first = next(iter(inspect.signature(function).parameters), "")
+    first = next(iter(signature_of(function).parameters), "")
     is_method = function.__qualname__ == f"World.{function.__name__}"
     return is_method or first.lstrip("_") == "world"
 

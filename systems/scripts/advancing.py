@@ -29,7 +29,7 @@ class Runner:
     """One script, for a moment. It works on the lanes in place, so that a call sees the truth."""
 
     def __init__(self, world: World, scripts: k.Scripts, entity: int, row: int) -> None:
-        self._world, self._scripts, self.entity, self._row = world, scripts, entity, row
+        self._world, self._scripts, self.entity, self.row = world, scripts, entity, row
         self._script = world.get(entity, Script)
         self._plan: ScriptPlan = self._script._plan
         self._ops, self._lane_count = self._plan.ops, self._plan._lanes
@@ -37,12 +37,12 @@ class Runner:
 
     def _find_lanes(self) -> None:
         """Spawning another script can move them."""
-        first = self._scripts.spans.item(self._row, SPAN_START) // k.LANE_WIDTH
+        first = self._scripts.spans.item(self.row, SPAN_START) // k.LANE_WIDTH
         self.lanes = self._scripts.lanes[first : first + self._lane_count]
 
     @property
     def stage(self) -> int:
-        return int(self._scripts.stage.item(self._row))
+        return int(self._scripts.stage.item(self.row))
 
     @property
     def is_attached(self) -> bool:
@@ -50,7 +50,7 @@ class Runner:
         return world.has(entity, Script) and world.get(entity, Script) is self._script
 
     def start(self) -> None:
-        self._scripts.stage[self._row] = k.RUNNING if self.stage == k.NEW else k.SKIPPING
+        self._scripts.stage[self.row] = k.RUNNING if self.stage == k.NEW else k.SKIPPING
         self._script._outline = self._plan.outline
         if self._run(*self._ops[0].inside[0]):
             self.end(k.FINISHED)
@@ -107,7 +107,7 @@ class Runner:
 
     def end(self, stage: int) -> None:
         self._stop(self._ops[0])
-        self._scripts.stage[self._row] = stage
+        self._scripts.stage[self.row] = stage
         self._world.emit(ScriptEnded(self.entity, STATUSES[stage]))
         if stage == k.FINISHED and self._script.despawn:
             self._world.despawn(self.entity)
@@ -183,7 +183,7 @@ class Runner:
 
     def _call(self, step: Call | WaitUntil) -> object:
         world = self._world
-        spawn_for(world, self._scripts.owner.item(self._row))
+        spawn_for(world, self._scripts.owner.item(self.row))
         arguments = step.arguments and unsealed(step.arguments, {SELF: self.entity})
         result = step.function(world, *arguments)
         if not self.is_attached:

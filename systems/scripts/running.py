@@ -53,11 +53,22 @@ class _Turn:
         rows = self._storage.rows(Script)
         unsettled = rows[stage.take(rows) < k.RUNNING]
         if len(unsettled):
-            for row, entity in self._with_entities(unsettled):
-                self._for_script(entity, row, self._settle)
+            self._settle_all(unsettled)
             rows = self._storage.rows(Script)
             rows = rows[stage.take(rows) == k.RUNNING]
         self._count(self._list(rows, self._frozen_depth), 1, is_skipping=False)
+
+    def _settle_all(self, rows: Ints) -> None:
+        """Start, cancel or skip these scripts. The last two are done even to one that is frozen."""
+        scripts = self._table.scripts
+        may_start = scripts.stage[rows] == k.NEW
+        is_asked = ~may_start
+        if self._frozen_depth:
+            may_start &= (scripts.owner[rows] == self._frozen_depth) | ~scripts.freezes[rows]
+        is_due = may_start | is_asked
+        starting = may_start[is_due].tolist()
+        for (row, entity), starts in zip(self._with_entities(rows[is_due]), starting, strict=True):
+            self._for_script(entity, row, self._settle, starts)
 
     def _with_entities(self, rows: Ints) -> list[tuple[int, int]]:
         return list(zip(rows.tolist(), self._storage.entities[rows].tolist(), strict=True))
@@ -79,25 +90,20 @@ class _Turn:
         error.add_note(f"Raised by the Script of {self._world.label(entity)}, which has ended.")
         self.errors.append(error)
 
-    def _settle(self, runner: Runner) -> None:
-        """Start, cancel or skip a script. The last two are done even while it is frozen."""
+    def _settle(self, runner: Runner, may_start: bool) -> None:
+        """An earlier script's call may have changed its stage, or put a new one in its place."""
         if runner.stage == k.CANCELLING:
             runner.end(k.CANCELLED)
             return
-        if runner.stage == k.SKIPPING_NEW or (runner.stage == k.NEW and self._may_run(runner)):
+        if runner.stage == k.SKIPPING_NEW or (runner.stage == k.NEW and may_start):
             runner.start()
-        if runner.stage == k.SKIPPING and runner.is_attached:
-            self._skip(runner)
-
-    def _may_run(self, runner: Runner) -> bool:
-        scripts, row = self._table.scripts, self._storage.row(runner.entity)
-        return self._frozen_depth in (0, scripts.owner[row]) or not scripts.freezes[row]
+        self._skip(runner)
 
     def _skip(self, runner: Runner) -> None:
-        """Jump from each end of a step to the next, so that all happens in its usual order."""
-        row = self._storage.row(runner.entity)
+        """If it is skipping, jump from each end of a step to the next, in their usual order."""
+        row = runner.row
         for _ in range(_MOST_JUMPS):
-            if not runner.is_attached or runner.stage != k.SKIPPING:
+            if runner.stage != k.SKIPPING or not runner.is_attached:
                 return
             active = self._list(np.array([row], np.int32), 0)
             if len(active):

@@ -5,16 +5,18 @@ from typing import Any, TypeVar
 import numpy as np
 
 from stepframe.components.animator import Animator
-from stepframe.components.nav_agent import NavAgent
+from stepframe.components.nav_agent import NavAgent, Unreachable
 from stepframe.components.scripts.base import SELF
 from stepframe.components.scripts.steps import PlayClip, WaitFor, WalkTo
 from stepframe.engine.animation.tracks import main_track
-from stepframe.engine.arrays import Bools, Ints, Longs
+from stepframe.engine.arrays import Bools, Floats, Ints, Longs
 from stepframe.engine.errors import NotFoundError
 from stepframe.engine.kernels import playback
+from stepframe.engine.maths.vectors import Vec3
 from stepframe.engine.navigation.statuses import WALKING
 from stepframe.engine.snapshot.copies import unsealed
 from stepframe.engine.world.world import World
+from stepframe.systems.navigation.mesh import NavMesh
 
 T = TypeVar("T")
 
@@ -117,11 +119,27 @@ def end_walk(world: World, step: WalkTo, own: int) -> None:
 
 
 def skip_walk(world: World, step: WalkTo, own: int) -> None:
-    """Put the walker where it would have got to."""
-    if is_walking(world, step, own):
-        entity = _entity(step.entity, own)
-        world.set_world_position(entity, world.get(entity, NavAgent).goal.copy())
-        world.poses.snap(entity)
+    """Put the walker where it would have got to. If there is no way, that is where it is."""
+    if not is_walking(world, step, own) or not world.has_resource(NavMesh):
+        return
+    entity = _entity(step.entity, own)
+    agent = world.get(entity, NavAgent)
+    corners = world.resource(NavMesh).path(world.world_position(entity), agent.goal, world)
+    if corners is None:
+        world.emit(Unreachable(entity))
+        return
+    world.set_world_position(entity, _short_of_the_end(corners, agent.stop_distance))
+    world.poses.snap(entity)
+
+
+def _short_of_the_end(corners: Floats, distance: float) -> Vec3:
+    point, *earlier = (Vec3(*corner) for corner in reversed(corners.tolist()))
+    for corner in earlier:
+        length = float(point.distance_to(corner))
+        if length >= distance:
+            return point.move_toward(corner, distance)
+        point, distance = corner, distance - length
+    return point
 
 
 def begin_clip(world: World, step: PlayClip, own: int) -> int:

@@ -5,9 +5,9 @@ import functools
 from dataclasses import dataclass
 
 import pytest
-from tests.support.scripted import Poked, note, notes, noting, slide, status, x_of
 
 import stepframe as sf
+from support.scripted import Poked, note, notes, noting, slide, status, x_of
 
 
 @dataclass
@@ -137,11 +137,8 @@ def test_a_step_keeps_its_own_copy_of_an_event_and_emits_a_new_one_each_time(wor
     world.step()
 
     (event,) = world.events(Loot)
-    assert (event.owner, event.items[0], event.items[1]["at"].tolist()) == (
-        entity,
-        "key",
-        [1, 2, 3],
-    )
+    assert (event.owner, event.items[0]) == (entity, "key")
+    assert event.items[1]["at"].tolist() == [1, 2, 3]
     assert type(event.items[1]["at"]) is sf.Vec3
 
 

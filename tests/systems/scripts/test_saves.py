@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from tests.support.saves import array_of, columns_of, edit_save
-from tests.support.scripted import Notes, Poked, note, notes, noting, slide
 
 import stepframe as sf
 from stepframe import testing
 from stepframe.engine.kernels import scripts as k
+from support.saves import array_of, columns_of, edit_save
+from support.scripted import Notes, Poked, note, notes, noting, slide
 
 ROOT = Path(__file__).parents[3]
 WAVE = sf.Clip("wave", [sf.Channel(None, "scale", [0, 0.2], [(1, 1, 1), (2, 2, 2)])])
@@ -105,7 +105,8 @@ def test_a_scene_that_is_saved_halfway_goes_on_in_a_new_process(tmp_path):
     world.save(tmp_path / "half.save")
     world.step(50)
     program = (
-        "import runpy, sys; world = runpy.run_path(sys.argv[1])['scene_game']().load(sys.argv[2])\n"
+        "import runpy, sys; sys.path.append('tests')\n"
+        "world = runpy.run_path(sys.argv[1])['scene_game']().load(sys.argv[2])\n"
         "world.step(50); print(world.checksum())"
     )
     command = [sys.executable, "-c", program, __file__, str(tmp_path / "half.save")]
@@ -118,7 +119,8 @@ def test_a_scene_that_is_saved_halfway_goes_on_in_a_new_process(tmp_path):
 def test_a_scene_plays_in_a_match_with_rollbacks_and_a_late_joiner():
     match = testing.Match(scene_game(players=3), 2, latency=0.06)
     for round_ in range(6):
-        match.peers[round_ % 2].input.set(jump=round_ % 4 < 2)
+        keys = match.peers[round_ % 2].input
+        keys.press("space") if round_ % 4 < 2 else keys.release("space")
         match.advance(0.1)
         if round_ == 1:
             match.join()
@@ -143,9 +145,7 @@ def test_a_checksum_tells_apart_steps_that_have_yet_to_run():
 def test_a_save_and_a_load_name_what_the_game_has_not_listed(missing):
     lacking = scene_game(types=[each for each in TYPES if each is not missing])
 
-    with pytest.raises(
-        sf.Error, match=rf"Script.*types=\[{missing.__name__}\]|types=\[{missing.__name__}\]"
-    ):
+    with pytest.raises(sf.Error, match=rf"types=\[{missing.__name__}\]"):
         saved(lacking.start())
     with pytest.raises(sf.AssetError, match=f"{missing.__name__}, which this game does not know"):
         lacking.load(saved(scene_game().start()))

@@ -3,9 +3,9 @@
 import random
 
 import pytest
-from tests.support.scripted import Poked, note, notes, noting, slide, status, x_of
 
 import stepframe as sf
+from support.scripted import Poked, note, notes, noting, slide, status, x_of
 
 
 def has_come(world, tick):
@@ -145,7 +145,7 @@ def side_by_side(branches, is_race):
 
 def test_random_scripts_do_what_generators_do_in_the_same_steps(world):
     chance = random.Random(1)
-    plans = [[*random_steps(chance, 3), ("note", 0, 0)] for _ in range(300)]
+    plans = [[*random_steps(chance, 3), ("note", 0, 0)] for _ in range(400)]
     entities = [world.spawn(sf.Transform(), sf.Script(made(plan))) for plan in plans]
 
     world.step(40)

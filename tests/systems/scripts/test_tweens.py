@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation, Slerp
-from tests.support.scripted import notes, noting, slide, status, x_of
 
 import stepframe as sf
 from stepframe.engine.kernels.eases import EASES
+from support.scripted import notes, noting, slide, status, x_of
 
 
 class Stats(sf.ColumnComponent):
@@ -97,7 +97,7 @@ FIELDS = {
     "a float64 column": (lambda: sf.Timer(9), "seconds", 10.1, 9.55, 10.1),
     "a colour column": (sf.Tint, "color", "red", (1, 0.5, 0.5), (1, 0, 0)),
     "a colour's part": (sf.Tint, "color.g", 0, (1, 0.5, 1), (1, 0, 1)),
-    "a column with a rule": (sf.NavAgent, "forward", (1, 0, 0), (0.5, 0, -0.5), (1, 0, 0)),
+    "a column with a rule": (sf.NavAgent, "goal", (1, 0, 0), (0.5, 0, 0), (1, 0, 0)),
     "a weight": (lambda: sf.Morph([0] * 6), "weights.5", 1, [0] * 5 + [0.5], [0] * 5 + [1]),
     "a float that holds an int": (Hero, "health", 1, 50.5, 1.0),
     "an int": (Hero, "gold", 7, 4, 7),
