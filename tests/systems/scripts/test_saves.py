@@ -132,6 +132,16 @@ def test_a_scene_plays_in_a_match_with_rollbacks_and_a_late_joiner():
     assert sum(peer.rollbacks for peer in match.peers)
 
 
+def test_a_recording_of_a_scene_replays(tmp_path):
+    world = scene_game().start()
+    with testing.record(world, tmp_path / "scene.rec"):
+        for frame in range(30):
+            world.input.press("space") if frame % 8 < 4 else world.input.release("space")
+            world.advance(0.023)
+
+    assert testing.replay(scene_game(), tmp_path / "scene.rec").checksum() == world.checksum()
+
+
 def test_a_checksum_tells_apart_steps_that_have_yet_to_run():
     steps = [noting(1), noting(2), sf.Call(is_rich, 1), sf.Emit(Poked(1)), sf.Emit(Poked(2))]
     worlds = [sf.Game().start() for _ in steps]
