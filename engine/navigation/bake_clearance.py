@@ -130,6 +130,8 @@ def _find_walls(bake: int) -> None:
     reach = 1.5 * plan.tread
     for index in range(len(faces)):
         face = faces[index]
+        if face.side == parts.TOP and face.lowest == face.highest and not face.door:
+            continue  # Whatever this is in the way of, so are the solid's other faces.
         lowest = face.base if face.door else face.lowest
         first_row, stop_row = rows_near(plan, face, reach)
         for row in range(first_row, stop_row):
@@ -138,8 +140,7 @@ def _find_walls(bake: int) -> None:
                 continue
             for floor in range(starts[row * plan.across + first], starts[row * plan.across + stop]):
                 own = parts.floors(bake)[floor]
-                slope = faces[own.face].slope
-                tilt = (abs(slope[0]) + abs(slope[1])) * (reach + plan.radius)
+                tilt = own.steepness * (reach + plan.radius)
                 is_above = face.highest > own.y + FLUSH - tilt and own.face != index
                 if is_above and lowest < own.y + plan.height + own.lift + tilt:
                     _meet(bake, floor, face)

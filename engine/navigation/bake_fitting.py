@@ -6,7 +6,7 @@ from typing import Any
 from stepframe.engine.collision.vectors import Vector, along, cross, dot, least, most, sub
 from stepframe.engine.kernels.jit import helper, subroutine
 from stepframe.engine.navigation import bake_parts as parts
-from stepframe.engine.navigation.bake_parts import DOORS, NONE, WALLS, area, height_at
+from stepframe.engine.navigation.bake_parts import DOORS, NONE, WALLS, area, height_at, offset
 
 Band = tuple[float, float]
 """The least and the greatest distance from the border to a wall."""
@@ -39,33 +39,35 @@ def floor_at(bake: int, point: Vector) -> Any:
 @subroutine
 def _distance(bake: int, floor: int, point: Vector, kind: int, door: int) -> float:
     """From a point near a floor to a wall, or to one door, or for 0 to any."""
-    plan, floors = parts.plan(bake), parts.floors(bake)
+    plan, own = parts.plan(bake), parts.floors(bake)[floor]
     square = plan.horizon * plan.horizon
     for way in range(-1, 4):
-        other = floor if way < 0 else floors[floor].links[way]
+        other = floor if way < 0 else own.links[way]
         if other == NONE:
             continue
         known = parts.nearest(bake)[other, kind]
         if known.nearness and (known.door == door or not door):
-            x = floors[other].column * plan.cell + known.x - point[0]
-            z = floors[other].row * plan.cell + known.z - point[2]
+            columns, rows = offset(way)
+            x = (own.column + columns) * plan.cell + known.x - point[0]
+            z = (own.row + rows) * plan.cell + known.z - point[2]
             square = least(square, x * x + z * z)
     return math.sqrt(square)
 
 
 @subroutine
-def _point_fits(bake: int, point: Vector, zone: int) -> bool:
+def _try_point(bake: int, point: Vector, zone: int) -> int:
+    """0 if a point of a triangle is wrong, or else how many cells away to try the next."""
     plan, floor = parts.plan(bake), floor_at(bake, point)
     if floor == NONE:
-        return False
-    error = abs(height_at(bake, floor, point[0], point[2]) - point[1])
-    if error > parts.floors(bake)[floor].tolerance:
-        return False
+        return 0
+    own = parts.floors(bake)[floor]
+    if abs(height_at(bake, floor, point[0], point[2]) - point[1]) > own.tolerance:
+        return 0
     if zone:
-        return bool(_distance(bake, floor, point, DOORS, zone) <= plan.radius + 1.5 * plan.cell)
-    if not parts.nearest(bake)[floor, DOORS].nearness:
-        return True
-    return bool(_distance(bake, floor, point, DOORS, 0) >= plan.radius - plan.cell / 8)
+        return int(_distance(bake, floor, point, DOORS, zone) <= plan.radius + 1.5 * plan.cell)
+    if plan.has_doors and parts.nearest(bake)[floor, DOORS].nearness:
+        return int(_distance(bake, floor, point, DOORS, 0) >= plan.radius - plan.cell / 8)
+    return 2 if own.rolling else 1
 
 
 @helper
@@ -78,11 +80,14 @@ def _samples(a: Vector, b: Vector, spacing: Any) -> int:
 def edge_fits(bake: int, a: Vector, b: Vector, zone: int) -> bool:
     """Whether a line stays near the ground, and in or out of a door's zone."""
     count = _samples(a, b, parts.plan(bake).cell)
-    for k in range(count):
+    k = 0
+    while k < count:
         # From the middle on, since that is where it is most often wrong.
         share = (k + count // 2 + 0.5) / count
-        if not _point_fits(bake, along(a, sub(b, a), share - (share > 1)), zone):
+        stride = _try_point(bake, along(a, sub(b, a), share - (share > 1)), zone)
+        if not stride:
             return False
+        k += stride
     return True
 
 
@@ -92,28 +97,30 @@ def inside_fits(bake: int, a: Vector, b: Vector, c: Vector, zone: int) -> bool:
     cell = parts.plan(bake).cell
     normal = cross(sub(b, a), sub(c, a))
     rise_x, rise_z = -normal[0] / area(a, b, c), -normal[2] / area(a, b, c)
-    first_row = math.ceil(least(a[2], least(b[2], c[2])) / cell)
-    for row in range(first_row, math.floor(most(a[2], most(b[2], c[2])) / cell) + 1):
-        z, low, high = row * cell, math.inf, -math.inf
+    z = math.ceil(least(a[2], least(b[2], c[2])) / cell) * cell
+    while z <= most(a[2], most(b[2], c[2])):
+        low, high = math.inf, -math.inf
         for _ in range(3):
             if a[2] != b[2] and (a[2] - z) * (b[2] - z) <= 0:
                 x = a[0] + (b[0] - a[0]) * (z - a[2]) / (b[2] - a[2])
                 low, high = least(low, x), most(high, x)
             a, b, c = b, c, a
-        if low > high:
-            continue
-        for column in range(math.ceil(low / cell), math.floor(high / cell) + 1):
-            x = column * cell
+        x = math.ceil(low / cell) * cell
+        rows = 2 if x <= high else 1
+        while x <= high:
             y = a[1] + rise_x * (x - a[0]) + rise_z * (z - a[2])
-            if not _point_fits(bake, (x, y, z), zone):
+            stride = _try_point(bake, (x, y, z), zone)
+            if not stride:
                 return False
+            x, rows = x + stride * cell, least(rows, stride)
+        z += rows * cell
     return True
 
 
 @subroutine
 def border_fits(bake: int, a: Vector, b: Vector, band: Band) -> bool:
     """Whether a line keeps between two distances from the walls."""
-    count = _samples(a, b, parts.plan(bake).cell / 2)
+    count = _samples(a, b, 0.7 * parts.plan(bake).cell)
     for k in range(count + 1):
         point = along(a, sub(b, a), k / count)
         floor = floor_at(bake, point)

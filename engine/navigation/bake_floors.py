@@ -124,10 +124,9 @@ def _is_beaten(bake: int, at: int, first: int, stop: int) -> bool:
     plan, own = parts.plan(bake), parts.hits(bake)[at]
     for rival in range(first, stop):
         other = parts.hits(bake)[rival]
-        apart = abs(other.y - own.y)
-        if other.covered or apart >= plan.height - 2 * FLUSH:
+        if other.covered or abs(other.y - own.y) > plan.step + FLUSH:
             continue
-        if other.beyond != own.beyond and apart <= plan.step + FLUSH:
+        if other.beyond != own.beyond:
             if own.beyond:
                 return True
         elif other.y > own.y or (other.y == own.y and rival < at):
@@ -193,6 +192,7 @@ def _look_around(bake: int, index: int) -> None:
     plan, floors = parts.plan(bake), parts.floors(bake)
     own = floors[index]
     face = parts.faces(bake)[own.face]
+    own.steepness = abs(face.slope[0]) + abs(face.slope[1])
     lift = unevenness = 0.0
     for way in range(4):
         at, distance = own.links[way], plan.cell / 2  # A step's edge is between two nodes.
@@ -205,7 +205,7 @@ def _look_around(bake: int, index: int) -> None:
                 sag = plan.radius - math.sqrt(plan.radius * plan.radius - distance * distance)
                 lift = most(lift, other.y - own.y - sag)
             at, distance = other.links[way], distance + plan.cell
-    own.lift = lift
+    own.lift, own.rolling = lift, not face.plain and unevenness < plan.step / 3
     if face.plain and unevenness < FLUSH:
         own.tolerance = 4 * FLUSH
     else:

@@ -81,9 +81,11 @@ FLOOR = record(
     column="i4",  # Its node's place along X.
     row="i4",
     links="4i4",  # The floor that is a step away on the next node each way, or NONE.
+    steepness="f4",  # At least its rise for each metre.
     lift="f4",  # How far a slope or a step nearby raises a capsule that stands here.
     tolerance="f4",  # How far above or below it the mesh may lie.
     even="?",  # Whether the floors that it is linked to are in its plane.
+    rolling="?",  # Whether it is terrain that bends too gently to need a look at every node.
     open="?",  # Whether it is inside the mesh.
     inner="?",  # Whether the tiling has no need of a vertex here.
     queued="?",
@@ -148,9 +150,9 @@ def height_at(bake: int, floor: Any, x: Any, z: Any) -> Any:
 @helper
 def after(edge: Any) -> Any:
     """The next edge of its triangle."""
-    return edge - 2 if edge % 3 == 2 else edge + 1
+    return edge - 2 if np.uint32(edge) % np.uint32(3) == 2 else edge + 1
 
 
 @helper
 def before(edge: Any) -> Any:
-    return edge + 2 if edge % 3 == 0 else edge - 1
+    return edge + 2 if np.uint32(edge) % np.uint32(3) == 0 else edge - 1

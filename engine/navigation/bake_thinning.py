@@ -21,6 +21,9 @@ from stepframe.engine.navigation.bake_fitting import (
 )
 from stepframe.engine.navigation.bake_parts import NONE, after, area, before, height_at
 
+STRAIGHTEN, MITRE, FINISH = range(3)
+"""Stages, in which the border loses vertices, gets its corners back, and does both."""
+
 
 @helper
 def tail_point(bake: int, edge: Any) -> Vector:
@@ -121,36 +124,84 @@ def _collapse(bake: int, count: int, partner: int) -> None:
 
 
 @helper
-def _take_inner(bake: int, count: int) -> bool:
-    """Collapse the ring's vertex into a neighbour that will have it, from the nearest round."""
-    ring = parts.ring(bake)
+def _is_in_circle(a: Vector, b: Vector, c: Vector, d: Vector) -> Any:
+    """Whether `d` is inside the circle through the others, by more than rounding could explain."""
+    one, two = _square(sub(a, d)) * area(d, b, c), _square(sub(b, d)) * area(d, c, a)
+    three = _square(sub(c, d)) * area(d, a, b)
+    return one + two + three > 1e-9 * (abs(one) + abs(two) + abs(three))
+
+
+@subroutine
+def _flip(bake: int, edge: int, is_forced: bool) -> bool:
+    """Swap an edge for the other diagonal of its two triangles, if they are then less thin.
+
+    When it is forced, they may be thinner, but must be in one plane.
+    """
+    tails, twins, zone = parts.tails(bake), parts.twins(bake), parts.zones(bake)[edge // 3]
+    twin = np.int64(twins[edge])
+    if twin == NONE or parts.zones(bake)[twin // 3] != zone:
+        return False
+    a, b = tail_point(bake, edge), tail_point(bake, twin)
+    c, d = tail_point(bake, before(edge)), tail_point(bake, before(twin))
+    if not (area(c, a, d) > 0 and area(d, b, c) > 0 and (is_forced or _is_in_circle(a, b, c, d))):
+        return False
+    if not is_in_plane(a, b, c, d) and not (
+        not is_forced
+        and edge_fits(bake, c, d, zone)
+        and inside_fits(bake, c, a, d, zone)
+        and inside_fits(bake, d, b, c, zone)
+    ):
+        return False
+    tails[after(edge)], tails[after(twin)] = tails[before(twin)], tails[before(edge)]
+    beyond, beyond_twin = twins[after(edge)], twins[after(twin)]
+    _pair(bake, edge, beyond_twin)
+    _pair(bake, twin, beyond)
+    _pair(bake, after(edge), after(twin))
+    _touch(bake, edge // 3)
+    _touch(bake, twin // 3)
+    return True
+
+
+@subroutine
+def _take(bake: int, count: int) -> bool:
+    """Collapse the ring's vertex into a neighbour that will have it, from the nearest round.
+
+    One on the border goes along the border.
+    """
+    tails, ring = parts.tails(bake), parts.ring(bake)
+    is_outer = parts.twins(bake)[ring[0]] == NONE
     point, first, record = tail_point(bake, ring[0]), 0, np.inf
-    for k in range(count):
+    for k in range(0 if is_outer else count):
         square = _square(sub(tail_point(bake, after(ring[k])), point))
         if square < record:
             first, record = k, square
-    for k in range(first, first + count):
-        edge = after(ring[k % count])
-        if _can_move(bake, count, parts.tails(bake)[edge], tail_point(bake, edge)):
-            _collapse(bake, count, parts.tails(bake)[edge])
+    for k in range(first, first + (2 if is_outer else count)):
+        edge = before(ring[count - 1]) if is_outer and k else after(ring[k % count])
+        if _can_move(bake, count, tails[edge], tail_point(bake, edge)):
+            _collapse(bake, count, tails[edge])
             return True
     return False
 
 
 @helper
-def _take_outer(bake: int, count: int, band: Band) -> bool:
-    """Collapse the ring's vertex along the border."""
-    tails, ring = parts.tails(bake), parts.ring(bake)
-    ahead, behind = after(ring[0]), before(ring[count - 1])
-    a, b = tail_point(bake, behind), tail_point(bake, ahead)
-    is_alone = count == 1 and parts.twins(bake)[ahead] == NONE
-    if is_alone or not border_fits(bake, a, b, band):
-        return False
-    for edge in (ahead, behind):
-        if _can_move(bake, count, tails[edge], tail_point(bake, edge)):
-            _collapse(bake, count, tails[edge])
-            return True
-    return False
+def _can_cut(bake: int, count: int, band: Band) -> Any:
+    """Whether the border can do without the ring's vertex."""
+    ring = parts.ring(bake)
+    if count == 1 and parts.twins(bake)[after(ring[0])] == NONE:
+        return False  # It is all that is left of an island.
+    a, b = tail_point(bake, before(ring[count - 1])), tail_point(bake, after(ring[0]))
+    lost, leeway = area(a, tail_point(bake, ring[0]), b), 2 * (band[1] - band[0])
+    is_slight = lost * lost < leeway * leeway * _square(sub(b, a))
+    return lost == 0 or (is_slight and border_fits(bake, a, b, band))
+
+
+@helper
+def _loosen(bake: int, count: int) -> bool:
+    """Flip away an edge of the ring's vertex, if one lies in flat ground."""
+    k = 0
+    while k < count and not _flip(bake, np.int64(parts.ring(bake)[k]), True):
+        k += 1
+    return k < count
 
 
 @helper
@@ -190,41 +241,6 @@ def _mitre(bake: int, vertex: int, count: int, band: Band) -> bool:
 
 
 @helper
-def _is_in_circle(a: Vector, b: Vector, c: Vector, d: Vector) -> Any:
-    """Whether `d` is inside the circle through the others, by more than rounding could explain."""
-    one, two = _square(sub(a, d)) * area(d, b, c), _square(sub(b, d)) * area(d, c, a)
-    three = _square(sub(c, d)) * area(d, a, b)
-    return one + two + three > 1e-9 * (abs(one) + abs(two) + abs(three))
-
-
-@helper
-def _flip(bake: int, edge: int) -> bool:
-    """Swap an edge for the other diagonal of its two triangles, if they are then less thin."""
-    tails, twins, zone = parts.tails(bake), parts.twins(bake), parts.zones(bake)[edge // 3]
-    twin = np.int64(twins[edge])
-    if twin == NONE or parts.zones(bake)[twin // 3] != zone:
-        return False
-    a, b = tail_point(bake, edge), tail_point(bake, twin)
-    c, d = tail_point(bake, before(edge)), tail_point(bake, before(twin))
-    if not _is_in_circle(a, b, c, d):
-        return False
-    if not is_in_plane(a, b, c, d) and not (
-        edge_fits(bake, c, d, zone)
-        and inside_fits(bake, c, a, d, zone)
-        and inside_fits(bake, d, b, c, zone)
-    ):
-        return False
-    tails[after(edge)], tails[after(twin)] = tails[before(twin)], tails[before(edge)]
-    beyond, beyond_twin = twins[after(edge)], twins[after(twin)]
-    _pair(bake, edge, beyond_twin)
-    _pair(bake, twin, beyond)
-    _pair(bake, after(edge), after(twin))
-    _touch(bake, edge // 3)
-    _touch(bake, twin // 3)
-    return True
-
-
-@helper
 def _flip_waiting(bake: int) -> None:
     plan = parts.plan(bake)
     while plan.queued:
@@ -232,13 +248,13 @@ def _flip_waiting(bake: int) -> None:
         triangle = np.int64(parts.queue(bake)[plan.queued])
         parts.waiting(bake)[triangle] = False
         for edge in range(3 * triangle, 3 * triangle + 3):
-            if parts.tails(bake)[edge] == NONE or _flip(bake, edge):
+            if parts.tails(bake)[edge] == NONE or _flip(bake, edge, False):
                 break
 
 
 @kernel
-def thin(bake: int, band: Band, collapses: bool, mitres: bool) -> None:
-    """Take out vertices until none can go. The flags say how those of the border may.
+def thin(bake: int, band: Band, stage: int) -> None:
+    """Take out vertices until none can go.
 
     A round leaves alone the neighbours of what it has taken, so triangles grow evenly. The next
     looks only at the vertices whose triangles have changed.
@@ -254,10 +270,16 @@ def thin(bake: int, band: Band, collapses: bool, mitres: bool) -> None:
             if stirred[vertex] != plan.round - 1 or parts.leaving(bake)[vertex] == NONE:
                 continue
             count = _gather(bake, vertex)
-            if parts.twins(bake)[parts.ring(bake)[0]] != NONE:
-                has_changed |= _take_inner(bake, count)
-            elif collapses and _take_outer(bake, count, band):
-                has_changed = True
-            elif mitres:
-                has_changed |= _mitre(bake, vertex, count, band)
-        _flip_waiting(bake)
+            is_outer, is_gone = parts.twins(bake)[parts.ring(bake)[0]] == NONE, False
+            if stage != MITRE and (not is_outer or _can_cut(bake, count, band)):
+                is_gone = _take(bake, count)
+                # With many edges, a vertex may have no neighbour that can see all the others.
+                while not is_gone and stage == FINISH and _loosen(bake, count):
+                    count = _gather(bake, vertex)
+                    is_gone = _take(bake, count)
+            if is_outer and not is_gone and stage != STRAIGHTEN:
+                is_gone = _mitre(bake, vertex, count, band)
+            has_changed |= is_gone
+        if plan.round % 4 == 0 or not has_changed:  # Most edges would be gone by the next.
+            has_changed |= plan.queued > 0 and stage == STRAIGHTEN
+            _flip_waiting(bake)

@@ -23,8 +23,8 @@ from stepframe.engine.navigation.bake_parts import (
     height_at,
 )
 
-_LONGEST_RUN = 32
-"""Cells. Longer and thinner triangles are slower to thin out than a few more vertices are."""
+_ROLLING_RUN = 4
+"""Cells from one vertex to the next along X, on gentle terrain."""
 
 
 @subroutine
@@ -120,12 +120,13 @@ def find_inner(bake: int) -> None:
     floors = parts.floors(bake)
     for index in range(len(floors)):
         own = floors[index]
-        if not own.open or own.column % _LONGEST_RUN == 0:
+        if not own.open or (own.rolling and own.column % _ROLLING_RUN == 0):
             continue
         own.inner = not parts.nearest(bake)[index, DOORS].nearness
         for way in range(4):
             beside = floors[own.links[way]]
-            own.inner &= beside.open & beside.even & floors[beside.links[(way + 1) % 4]].open
+            own.inner &= beside.open & floors[beside.links[(way + 1) % 4]].open
+            own.inner &= beside.rolling if own.rolling else beside.even and not beside.rolling
 
 
 @kernel

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from stepframe.components.bodies import bounded
 from stepframe.components.navigation import NavDoor, NavLink
 from stepframe.engine import checks
-from stepframe.engine.arrays import Array, Doubles
+from stepframe.engine.arrays import Array, Doubles, Ints
 from stepframe.engine.errors import BadValueError, describe
 from stepframe.engine.kernels.bundles import Bundle
 from stepframe.engine.navigation import (
@@ -172,11 +172,13 @@ def _thin(bake: Bundle, grid: Grid) -> None:
     bake["ring"] = np.zeros(triangles + 2 * CORNERS, np.int32)
     bake["queue"], bake["waiting"] = np.zeros(triangles, np.int32), np.zeros(triangles, np.bool_)
     clearance, cell = float(plan["clearance"]), float(plan["cell"])
-    # First the border is straightened, then it gets its corners, and only then may it stray.
-    bake_thinning.thin(bake.address, (clearance - cell / 16, clearance + cell / 8), True, False)
-    nearest = grid.keep - cell / 16
-    bake_thinning.thin(bake.address, (nearest, clearance + cell / 4), False, True)
-    bake_thinning.thin(bake.address, (nearest, clearance + cell / 2.5), True, True)
+    # The border may stray only once its walls are straight and its corners are sharp.
+    for stage, nearest, farthest in (
+        (bake_thinning.STRAIGHTEN, clearance - cell / 16, clearance + cell / 8),
+        (bake_thinning.MITRE, grid.keep - cell / 16, clearance + cell / 4),
+        (bake_thinning.FINISH, grid.keep - cell / 16, clearance + cell / 2.5),
+    ):
+        bake_thinning.thin(bake.address, (nearest, farthest), stage)
 
 
 def _merge(bake: Bundle) -> None:
@@ -191,7 +193,8 @@ def _merge(bake: Bundle) -> None:
     bake_merging.merge(bake.address, longest_first, CORNERS)
 
 
-def _with_polygons(bake: Bundle, grid: Grid, layout: Layout) -> Layout:
+def _polygon_edges(bake: Bundle) -> Array:
+    """(polygons, CORNERS), padded with NONE."""
     firsts = np.flatnonzero(bake["firsts"])
     edges = np.full((len(firsts), CORNERS), NONE)
     edges[:, 0] = firsts
@@ -199,15 +202,36 @@ def _with_polygons(bake: Bundle, grid: Grid, layout: Layout) -> Layout:
         following = bake["successors"][edges[:, corner - 1]]
         is_over = (edges[:, corner - 1] == NONE) | (following == firsts)
         edges[:, corner] = np.where(is_over, NONE, following)
+    return edges
+
+
+def _neighbours(bake: Bundle, edges: Array) -> Ints:
     is_edge = edges != NONE
     polygon_of = np.full(len(bake["tails"]) + 1, NONE, np.int32)  # The last is that of NONE.
     polygon_of[edges[is_edge]] = np.nonzero(is_edge)[0]
-    polygons, neighbours = np.full((2, *edges.shape), NONE, np.int32)
+    return polygon_of[np.where(is_edge, bake["twins"][edges], NONE)]
+
+
+def _without_specks(bake: Bundle, edges: Array) -> Array:
+    """Leave out the islands that have no polygon as large as a cell, such as the top of a post."""
+    corners = bake["points"][bake["tails"][np.where(edges == NONE, edges[:, :1], edges)]]
+    x, _, z = (corners - corners[:, :1]).T
+    areas = (z[:-1] * x[1:] - x[:-1] * z[1:]).sum(axis=0) / 2
+    is_kept = np.append(areas >= np.square(bake["plan"]["cell"]), False)  # The last is for NONE.
+    small, neighbours = np.flatnonzero(~is_kept[:-1]), _neighbours(bake, edges)
+    while (is_joined := is_kept[neighbours[small]].any(axis=1)).any():
+        is_kept[small[is_joined]] = True
+        small = small[~is_joined]
+    return np.delete(edges, small, axis=0)
+
+
+def _with_polygons(bake: Bundle, grid: Grid, layout: Layout) -> Layout:
+    edges = _without_specks(bake, _polygon_edges(bake))
+    is_edge, polygons = edges != NONE, np.full(edges.shape, NONE, np.int32)
     used, polygons[is_edge] = np.unique(bake["tails"][edges[is_edge]], return_inverse=True)
-    neighbours[is_edge] = polygon_of[bake["twins"][edges[is_edge]]]
     return layout._replace(
         vertices=(bake["points"][used] + grid.origin).astype(np.float32),
-        polygons=polygons.copy(),
-        neighbours=neighbours.copy(),
-        doors=bake["zones"][firsts // 3] - 1,
+        polygons=polygons,
+        neighbours=_neighbours(bake, edges),
+        doors=bake["zones"][edges[:, 0] // 3] - 1,
     )
