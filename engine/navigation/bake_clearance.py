@@ -147,23 +147,43 @@ def _find_walls(bake: int) -> None:
 
 
 @subroutine
-def _find_ledge(bake: int, floor: int, way: int) -> None:
-    """Offer a floor the point of its face that is nearest to a node to which it has no link."""
+def _ledge(bake: int, floor: int, way: int) -> tuple[float, float]:
+    """From a node to which a floor has no link, the way to the nearest point of its face."""
     plan, own = parts.plan(bake), parts.floors(bake)[floor]
     columns, rows = offset(way)
     there = (own.column + columns) * plan.cell, 0.0, (own.row + rows) * plan.cell
-    corners = parts.faces(bake)[own.face].corners
-    a, b, c = sub(get(corners[0]), there), sub(get(corners[1]), there), sub(get(corners[2]), there)
-    x, _, z = _closest(bake, a, b, c, -math.inf, math.inf)
-    x = least(most(there[0] + x, plan.low[0]), plan.high[0]) - own.column * plan.cell
-    z = least(most(there[2] + z, plan.low[2]), plan.high[2]) - own.row * plan.cell
-    _offer(bake, floor, WALLS, x, z, 0)
+    faces, x, z = parts.faces(bake), math.inf, math.inf
+    # The other half of a quad is listed next to this one.
+    for index in range(most(own.face - 1, 0), least(own.face + 2, len(faces))):
+        corners = faces[index].corners
+        a, b, c = get(corners[0]), get(corners[1]), get(corners[2])
+        bend = 0.0
+        for corner in (a, b, c):
+            bend += abs(corner[1] - height_at(bake, floor, corner[0], corner[2]))
+        if index == own.face or (bend < FLUSH and not faces[index].door):
+            a, b, c = sub(a, there), sub(b, there), sub(c, there)
+            u, _, v = _closest(bake, a, b, c, -math.inf, math.inf)
+            if _length(u, v) < _length(x, z):
+                x, z = u, v
+    x = least(most(x, plan.low[0] - there[0]), plan.high[0] - there[0])
+    return x, least(most(z, plan.low[2] - there[2]), plan.high[2] - there[2])
+
+
+@helper
+def _find_notch(bake: int, floor: int, way: int) -> None:
+    """Offer a floor the corner of a hole that takes only the far node of one of its cells."""
+    links, cell, turn = parts.floors(bake)[floor].links, parts.plan(bake).cell, (way + 1) % 4
+    (x, z), (u, v) = _ledge(bake, links[way], turn), _ledge(bake, links[turn], way)
+    if abs(x * u + z * v) < 0.2 * _length(x, z) * _length(u, v):  # The ledges are about square.
+        x += u + (offset(way)[0] + offset(turn)[0]) * cell
+        z += v + (offset(way)[1] + offset(turn)[1]) * cell
+        _offer(bake, floor, WALLS, x, z, 0)
 
 
 @helper
 def _find_ledges(bake: int) -> None:
     """It leaves `open` the floors that have four whole cells around them."""
-    floors = parts.floors(bake)
+    floors, cell = parts.floors(bake), parts.plan(bake).cell
     for index in range(len(floors)):
         own = floors[index]
         own.open = True
@@ -171,14 +191,15 @@ def _find_ledges(bake: int) -> None:
             turn = (way + 1) % 4
             ahead, beside = own.links[way], own.links[turn]
             if ahead == NONE:
-                _find_ledge(bake, index, way)
+                (x, z), (columns, rows) = _ledge(bake, index, way), offset(way)
+                _offer(bake, index, WALLS, x + columns * cell, z + rows * cell, 0)
             if ahead == NONE or beside == NONE:
                 own.open = False
                 continue
             one, other = floors[ahead].links[turn], floors[beside].links[way]
             own.open &= one == other != NONE
-            if one != other and one != NONE and other != NONE:  # The middle of a spiral.
-                _offer(bake, index, WALLS, 0.0, 0.0, 0)
+            if one == other == NONE:
+                _find_notch(bake, index, way)
 
 
 @subroutine

@@ -21,7 +21,6 @@ from typing import Any
 
 import numpy as np
 
-from stepframe.engine.collision.parts import _record as record
 from stepframe.engine.collision.vectors import Vector
 from stepframe.engine.kernels.bundles import Layout
 from stepframe.engine.kernels.jit import helper
@@ -37,7 +36,12 @@ ALONG_Z, ALONG_X, BACK_Z, BACK_X = range(4)
 WALLS, DOORS = range(2)
 """What the distances are measured to."""
 
-PLAN = record(
+
+def _record(**fields: str) -> np.dtype[Any]:
+    return np.dtype([*fields.items()], align=True)
+
+
+PLAN = _record(
     radius="f8",
     height="f8",
     step="f8",  # The highest edge that the agent gets onto.
@@ -58,7 +62,7 @@ PLAN = record(
     round="i8",  # Of thinning.
 )
 
-FACE = record(
+FACE = _record(
     corners="(3,3)f8",
     slope="2f8",  # Its rise for each metre along X and along Z.
     normal="3f8",  # Turned to point up.
@@ -72,10 +76,10 @@ FACE = record(
 )
 """A triangle of a collider. Those of one collider are together, with the undersides first."""
 
-HIT = record(y="f4", face="i4", beyond="?", covered="?")
+HIT = _record(y="f4", face="i4", beyond="?", covered="?")
 """Where the line at a node meets a walkable face, or passes just `beyond` its edge."""
 
-FLOOR = record(
+FLOOR = _record(
     y="f8",
     face="i4",
     column="i4",  # Its node's place along X.
@@ -91,7 +95,7 @@ FLOOR = record(
     queued="?",
 )
 
-NEAREST = record(x="f4", z="f4", nearness="f4", door="i4")
+NEAREST = _record(x="f4", z="f4", nearness="f4", door="i4")
 """The way from a floor to the nearest wall or door. `nearness` is the horizon less the distance, so
 all zeros means that there is none."""
 

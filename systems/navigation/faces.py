@@ -11,7 +11,6 @@ from stepframe.engine.collision import parts
 from stepframe.engine.errors import BadValueError, warn
 from stepframe.engine.maths import portable
 from stepframe.engine.navigation import bake_parts
-from stepframe.engine.physics.outlines import _hull
 from stepframe.engine.physics.scene import Scene
 from stepframe.engine.world.world import World
 from stepframe.systems.physics.mirror import scene_of
@@ -22,6 +21,7 @@ _BOX_SIDES = np.array(
 )
 _HALVES = [0, 1, 2, 0, 2, 3]
 """The two triangles of a quad."""
+_BOX_TRIANGLES = _BOX_SIDES[:, _HALVES].reshape(-1, 3)
 _ROUNDNESS = 0.008
 """Metres by which the triangles of a sphere or a capsule may lie inside it."""
 _MOST_RINGS = 64
@@ -39,8 +39,8 @@ class Triangles(NamedTuple):
 
 def entities_with(world: World, kind: type) -> Longs:
     """In ascending order."""
-    rows = world.storage.rows(kind) if world.storage.has(kind) else []
-    return np.sort(world.storage.entities[rows]).astype(np.int64)
+    storage = world.storage
+    return storage.entities[storage.rows(kind)] if storage.has(kind) else np.zeros(0, np.int64)
 
 
 def faces_of(world: World, layer_mask: int, doors: Longs, max_slope: float) -> Array:
@@ -118,8 +118,7 @@ def _doors_by_item(world: World, items: Array, doors: Longs, is_collider: Array)
 def _triangles(scene: Scene, chosen: Longs) -> Triangles:
     items, solids = scene.arrays["items"], scene.arrays["solids"]
     forms = solids["form"][chosen]
-    box = _BOX_POINTS, _BOX_SIDES[:, _HALVES].reshape(-1, 3)
-    found = [_placed(solids, chosen[forms == parts.BOX], *box)]
+    found = [_placed(solids, chosen[forms == parts.BOX], _BOX_POINTS, _BOX_TRIANGLES)]
     rounds = chosen[forms == parts.ROUND]
     rings = np.ceil(math.pi / 4 * np.sqrt(solids["radius"][rounds] / _ROUNDNESS))
     rings = rings.clip(2, _MOST_RINGS).astype(np.int64)
@@ -129,10 +128,19 @@ def _triangles(scene: Scene, chosen: Longs) -> Triangles:
     for number in set(shapes.tolist()):
         piece = scene.pieces[number]
         assert piece.geometry is not None
-        geometry = piece.geometry
-        mesh = (geometry.points, geometry.triangles) if piece.kind == "mesh" else _hull(geometry)
+        points = piece.geometry.points
+        mesh = (points, piece.geometry.triangles) if piece.kind == "mesh" else _hull(points)
         found.append(_placed(solids, shaped[shapes == number], *mesh))
     return Triangles(*(np.concatenate(arrays) for arrays in zip(*found, strict=True)))
+
+
+def _hull(points: Array) -> tuple[Array, Array]:
+    from stepframe.engine.physics.building import hull  # This loads rapier.
+
+    if polyhedron := hull(points).as_convex_polyhedron():
+        return polyhedron.to_trimesh()
+    # It is too flat for rapier, which then collides with the box around it too.
+    return np.where(_BOX_POINTS > 0, points.max(axis=0), points.min(axis=0)), _BOX_TRIANGLES
 
 
 def _placed(solids: Array, chosen: Longs, points: Array, triangles: Array) -> Triangles:
