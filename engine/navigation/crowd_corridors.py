@@ -22,6 +22,14 @@ def is_cut_short(route: Record) -> Any:
     return route.corridor[route.length - 1] != route.target_polygon
 
 
+@helper
+def end_of(mesh: int, route: Record) -> Vector:
+    """The point that its corridor leads to."""
+    if is_cut_short(route):
+        return get(mesh_parts.polygons(mesh)[route.corridor[route.length - 1]].centre)
+    return get(route.target)
+
+
 @subroutine
 def make_room(route: Record, dropped: int, added: int) -> None:
     """Drop entries from a corridor's start, and leave room there for others."""

@@ -21,12 +21,12 @@ from stepframe.engine.kernels.jit import helper, subroutine
 from stepframe.engine.navigation import crowd_parts as parts
 from stepframe.engine.navigation import parts as mesh_parts
 from stepframe.engine.navigation.crowd_bodies import carry, level_distance
-from stepframe.engine.navigation.crowd_corridors import go_through, is_cut_short
+from stepframe.engine.navigation.crowd_corridors import end_of, go_through, is_cut_short
 from stepframe.engine.navigation.crowd_dodging import covers_target, has_arrived_at_same_goal
 from stepframe.engine.navigation.crowd_leaping import leap, take_off
 from stepframe.engine.navigation.crowd_near import apart
 from stepframe.engine.navigation.crowd_parts import LEAPER, SKIN, Record
-from stepframe.engine.navigation.crowd_planning import announce, end_of
+from stepframe.engine.navigation.crowd_planning import announce
 from stepframe.engine.navigation.crowd_route import CORRIDOR
 from stepframe.engine.navigation.statuses import ARRIVED, IDLE, WALKING
 from stepframe.engine.navigation.straightening import next_corners
@@ -168,6 +168,7 @@ def is_as_near_as_can_be(crowd: int, mover: Record) -> bool:
     if is_alone:  # A Character may be kept from its target by a collider that the mesh lacks.
         return bool(is_weary and mover.left < _tolerance(crowd, mover) + 2 * mover.radius)
     if not is_behind_another or route.is_away:
+        route.held_up = least(route.held_up, _GIVES_UP / 2)  # A crush is no reason to give up.
         return False
     return bool(was_content or far < _crowd_radius(crowd, mover) * (4 if is_weary else 1))
 

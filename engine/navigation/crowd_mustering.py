@@ -59,8 +59,8 @@ def _has_good_fields(crowd: int, row: Any) -> Any:
     return is_good & (0 <= parts.turn_speed(crowd)[row] <= LARGEST)
 
 
-@helper
-def _is_sound(mesh: int, route: Record) -> Any:
+@subroutine
+def is_safe(mesh: int, route: Record) -> bool:
     """Whether a route, which may come from a damaged save, is safe to follow."""
     polygons, jumps = len(mesh_parts.polygons(mesh)), len(mesh_parts.jumps(mesh))
     is_sound = (0 <= route.length <= CORRIDOR) & (-1 <= route.target_polygon < polygons)
@@ -72,7 +72,7 @@ def _is_sound(mesh: int, route: Record) -> Any:
         entry = route.corridor[at]
         is_sound &= (floor <= entry) & (entry < polygons)
         floor = 0 if entry < 0 or at + 2 >= route.length else -jumps
-    return is_sound
+    return bool(is_sound)
 
 
 @helper
@@ -114,7 +114,7 @@ def muster(crowd: int) -> int:
         if route.mesh != state.key:  # One that is on a link keeps its `place`, to land there.
             route.mesh, route.gates, route.length, route.target_polygon = state.key, 0, 0, -1
             route.was_walking, route.is_stale, route.is_away = False, True, False
-        if not _is_sound(state.mesh, route):
+        if not is_safe(state.mesh, route):
             _forget(crowd, row)
         if status > UNREACHABLE:
             parts.status(crowd)[row] = IDLE

@@ -11,6 +11,7 @@ from stepframe.engine.navigation import parts as mesh_parts
 from stepframe.engine.navigation.crowd_corridors import (
     FARTHEST_SLIDE,
     drag_target,
+    end_of,
     is_cut_short,
     make_room,
 )
@@ -124,14 +125,6 @@ def _search_whole_way(crowd: int, mover: Record) -> Any:
         if status == WALKING:
             announce(crowd, mover, UNREACHABLE)
     return work
-
-
-@helper
-def end_of(mesh: int, route: Record) -> Vector:
-    """The point that its corridor leads to."""
-    if is_cut_short(route):
-        return get(mesh_parts.polygons(mesh)[route.corridor[route.length - 1]].centre)
-    return get(route.target)
 
 
 @helper
