@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -86,14 +86,19 @@ def _frozen(value: Any, what: str, depth: int) -> Any:
     )
 
 
-def freeze_extras(owner: object, *fields: str) -> None:
-    """For a frozen dataclass. An empty field is left to the class's default, and so is in no save
-    and no checksum.
+class HasExtras:
+    """For a frozen dataclass. Empty extras are left to the class's default, so that a node with
+    none has the saved form and the checksum that it had before there were extras.
     """
-    held = vars(owner)
-    for field in fields:
-        given = held.pop(field)
-        if given is not NO_EXTRAS and (
-            extras := as_extras(given, f"A {type(owner).__name__}'s {field}")
-        ):
-            held[field] = extras
+
+    _extras_fields: ClassVar[tuple[str, ...]]
+
+    def __post_init__(self) -> None:
+        self._check_saved(vars(self))
+
+    def _check_saved(self, fields: dict[str, Any]) -> None:
+        """Freeze the extras among `fields`, and take out the empty. A load calls it too."""
+        for name in self._extras_fields:
+            if (given := fields.pop(name)) is not NO_EXTRAS:
+                extras = as_extras(given, f"A {type(self).__name__}'s {name}")
+                fields.update({name: extras} if extras else {})

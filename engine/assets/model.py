@@ -12,13 +12,13 @@ from typing import Any, Literal, Self
 
 from stepframe.engine.arrays import Floats
 from stepframe.engine.assets.clip import Channel, Clip, Clips
-from stepframe.engine.assets.extras import NO_EXTRAS, freeze_extras
+from stepframe.engine.assets.extras import NO_EXTRAS, HasExtras
 from stepframe.engine.assets.material import Material
 from stepframe.engine.assets.mesh import Mesh
 
 
 @dataclass(frozen=True)
-class Primitive:
+class Primitive(HasExtras):
     """A mesh with its material. A node may have several."""
 
     mesh: Mesh
@@ -27,9 +27,7 @@ class Primitive:
     """Names of the model's variants, each with the material that it has there."""
     material_extras: Mapping[str, Any] = NO_EXTRAS
     """The custom properties of `material` in the file."""
-
-    def __post_init__(self) -> None:
-        freeze_extras(self, "material_extras")
+    _extras_fields = ("material_extras",)
 
     def material_in(self, variant: str | None) -> Material:
         """Its own material, unless that variant gives it another."""
@@ -69,7 +67,7 @@ class NodeSkin:
 
 
 @dataclass(frozen=True)
-class Node:
+class Node(HasExtras):
     """One part of a model, which becomes an entity. Its pose is in its parent's space."""
 
     name: str = ""
@@ -88,13 +86,11 @@ class Node:
     """Its custom properties: in Blender, those of an object or a bone. Immutable."""
     data_extras: Mapping[str, Any] = NO_EXTRAS
     """Those of its mesh, light or camera, which Blender calls the object's data."""
-
-    def __post_init__(self) -> None:
-        freeze_extras(self, "extras", "data_extras")
+    _extras_fields = "extras", "data_extras"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model:
+class Model(HasExtras):
     """What `load_model` and `make_model` return. Immutable; its instances share its meshes."""
 
     path: Path
@@ -108,9 +104,10 @@ class Model:
     """The default scene."""
     extras: Mapping[str, Any] = NO_EXTRAS
     """The custom properties of the default scene."""
+    _extras_fields = ("extras",)
 
     def __post_init__(self) -> None:
-        freeze_extras(self, "extras")
+        super().__post_init__()
         for index, clip in enumerate(self.clips):
             own = _Origins([(weakref.ref(self), index)])
             for part in (clip, *clip.channels):

@@ -110,7 +110,7 @@ def test_extras_of_a_made_model_and_those_in_a_component_are_saved(tmp_path):
     node = sf.Node("It", primitives=(part,), extras=extras, data_extras={"d": 2})
     world = game.start()
     root = sf.spawn_model(world, sf.make_model([node], extras={"s": 3}))
-    world.add(root, Guard(notes=[node.extras, node.extras["a"]]))
+    world.add(root, Guard(notes=[node.extras, node.extras["a"], node, sf.Node(primitives=CUBE)]))
     world.save(tmp_path / "game.save")
     checksum = world.checksum()
     del world
@@ -119,7 +119,7 @@ def test_extras_of_a_made_model_and_those_in_a_component_are_saved(tmp_path):
 
     model = loaded.get(root, sf.ModelInstance).model
     assert (model.nodes[0], model.extras) == (node, {"s": 3})
-    assert loaded.get(root, Guard).notes == [extras, extras["a"]]
+    assert loaded.get(root, Guard).notes == [extras, extras["a"], node, sf.Node(primitives=CUBE)]
     assert loaded.checksum() == checksum
 
 
