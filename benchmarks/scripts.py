@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import stepframe as sf
 
@@ -27,7 +28,7 @@ def nothing(world: sf.World) -> bool:
     return False
 
 
-def rise(entity: sf.Step | int, by: float, seconds: float, ease: str = "smooth") -> sf.Tween:
+def rise(entity: Any, by: float, seconds: float, ease: str = "smooth") -> sf.Tween:
     return sf.Tween(entity, sf.Transform, "position", (0, by, 0), seconds, ease)
 
 
@@ -66,8 +67,9 @@ def least_ms(act: Callable[[], object], runs: int = 15) -> float:
 def measure(steps_of: Callable[[int], object], count: int) -> list[float]:
     world = sf.Game(fixed=[poke]).start()
     entities = world.spawn_many(count, sf.Transform()).tolist()
-    for entity in entities if "Health" in repr(steps_of(1)) else ():
-        world.add(entity, Health())
+    if getattr(steps_of(1), "kind", None) is Health:
+        for entity in entities:
+            world.add(entity, Health())
 
     def add_scripts() -> None:
         for entity in entities:

@@ -64,25 +64,24 @@ class Runner:
         return bool(lanes.item(op.lane, k.AT) == op.number and lanes.item(op.lane, k.COUNTED) > 0)
 
     def poll(self, op: Op, news: waiting.News) -> None:
-        """Go on from an op that waits for something else, if that has happened."""
-        world, step, own = self._world, op.step, self.entity
+        """Go on from an op that waits for something else, if that has happened.
+
+        Walks and clips are looked at in batches, and come here only once they are over.
+        """
+        step, is_over = op.step, True
         if isinstance(step, WaitUntil):
             is_over = bool(self._call(step))
         elif isinstance(step, WaitFor):
-            is_over = news.has(step, own)
-        elif isinstance(step, WalkTo):
-            is_over = not waiting.is_walking(world, step, own)
-        else:
-            is_over = not waiting.is_playing(world, step, own, int(self.lanes[op.lane, k.START]))
+            is_over = news.has(step, self.entity)
         if is_over:
             self.go_on_from(op)
 
     def skip(self, op: Op) -> None:
         """Go on from such an op without waiting."""
         if isinstance(op.step, WalkTo):
-            waiting.skip_walk(self._world, op.step, self.entity)
+            waiting.skip_walk(self._world, op.step, self.entity, self.lanes[op.lane])
         elif isinstance(op.step, PlayClip):
-            waiting.skip_clip(self._world, op.step, self.entity, int(self.lanes[op.lane, k.START]))
+            waiting.skip_clip(self._world, op.step, self.entity, self.lanes[op.lane])
         self.go_on_from(op)
 
     def leave_a_loop(self) -> None:
@@ -96,7 +95,7 @@ class Runner:
     def go_on_from(self, op: Op) -> None:
         """It has ended, and so may the ops that hold it."""
         if isinstance(op.step, WalkTo):
-            waiting.end_walk(self._world, op.step, self.entity)
+            waiting.end_walk(self._world, op.step, self.entity, self.lanes[op.lane])
         while self._run(op.lane, op.following):
             op = self._ops[op.parent]
             if not op.number:
@@ -137,9 +136,9 @@ class Runner:
         elif kind is Emit:
             self._world.emit(unsealed(step.event, {SELF: self.entity}))
         elif kind is WalkTo:
-            waiting.begin_walk(self._world, step, self.entity)
+            waiting.begin_walk(self._world, step, self.entity, self.lanes[op.lane])
         elif kind is PlayClip:
-            self.lanes[op.lane, k.START] = waiting.begin_clip(self._world, step, self.entity)
+            waiting.begin_clip(self._world, step, self.entity, self.lanes[op.lane])
         return bool(step._is_instant)
 
     def _begin_branches(self, op: Op) -> bool:
@@ -177,9 +176,9 @@ class Runner:
             if at := int(self.lanes[lane, k.AT]):
                 op = self._ops[at]
                 self._stop(op)
-                self.lanes[lane] = 0
                 if isinstance(op.step, WalkTo):
-                    waiting.end_walk(self._world, op.step, self.entity)
+                    waiting.end_walk(self._world, op.step, self.entity, self.lanes[lane])
+                self.lanes[lane] = 0
 
     def _call(self, step: Call | WaitUntil) -> object:
         world = self._world

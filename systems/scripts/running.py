@@ -17,7 +17,7 @@ from stepframe.engine.world.world import World
 from stepframe.systems.scripts import tweening
 from stepframe.systems.scripts.advancing import InterruptedScript, Runner
 from stepframe.systems.scripts.table import Table
-from stepframe.systems.scripts.waiting import News, have_stopped
+from stepframe.systems.scripts.waiting import News, are_playing, have_stopped
 
 _MOST_JUMPS = 2000
 """How often a skip moves its script on in one step. One that is longer goes on in the next."""
@@ -194,7 +194,10 @@ class _Turn:
             alike, topic = polled[topics == number], self._table.topics[number]
             if topic is WalkTo:
                 may_go_on[alike] = have_stopped(self._world, picked["target"][alike])
-            elif topic is not PlayClip and topic is not WaitUntil:
+            elif topic is PlayClip:
+                lanes = self._table.scripts.lanes[picked["lane"][alike]]
+                may_go_on[alike] = ~are_playing(self._world, picked["target"][alike], lanes)
+            elif topic is not WaitUntil:
                 may_go_on[alike] = self._news.may_concern(topic, picked["entity"][alike])
 
     def _write_tweens(self, active: Array) -> None:

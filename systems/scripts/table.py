@@ -8,7 +8,7 @@ import numpy as np
 from stepframe.components.scripts.base import SELF
 from stepframe.components.scripts.plan import Op, ScriptPlan
 from stepframe.components.scripts.script import Script
-from stepframe.components.scripts.steps import Holder, Repeat, Wait, WaitFor, WaitUntil, WalkTo
+from stepframe.components.scripts.steps import Holder, Repeat, Wait, WaitFor, WaitUntil
 from stepframe.components.scripts.tween import Tween
 from stepframe.components.scripts.tweened import Tweened, limits_of
 from stepframe.components.transform import Transform
@@ -152,10 +152,7 @@ class Table:
 
 def _target_of(step: Any) -> int:
     """For `WaitFor`, the entity that the event must name, if it must."""
-    if isinstance(step, WaitFor):
-        entity = dict(step.fields).get("entity")
-    else:
-        entity = step.entity if isinstance(step, (Tween, WalkTo)) else None
+    entity = (dict(step.fields) if isinstance(step, WaitFor) else step._fields).get("entity")
     return k.OWN_ENTITY if entity is SELF else as_entity(entity)
 
 

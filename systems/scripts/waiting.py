@@ -8,10 +8,10 @@ from stepframe.components.animator import Animator
 from stepframe.components.nav_agent import NavAgent, Unreachable
 from stepframe.components.scripts.base import SELF
 from stepframe.components.scripts.steps import PlayClip, WaitFor, WalkTo
-from stepframe.engine.animation.tracks import main_track
-from stepframe.engine.arrays import Bools, Floats, Ints, Longs
+from stepframe.engine.arrays import Bools, Doubles, Floats, Ints, Longs
 from stepframe.engine.errors import NotFoundError
 from stepframe.engine.kernels import playback
+from stepframe.engine.kernels import scripts as k
 from stepframe.engine.maths.vectors import Vec3
 from stepframe.engine.navigation.statuses import WALKING
 from stepframe.engine.snapshot.copies import unsealed
@@ -20,7 +20,9 @@ from stepframe.systems.navigation.mesh import NavMesh
 
 T = TypeVar("T")
 
-_NO_CLIP = -1
+# Columns of the lane of a `WalkTo`, and of a `PlayClip`.
+_GOAL = slice(k.START, k.START + 3)
+_CLIP, _LAYER = k.START, k.START + 1
 
 
 class News:
@@ -62,7 +64,7 @@ def as_entity(value: Any) -> int:
 
 
 def have_stopped(world: World, rows: Ints) -> Bools:
-    """For many walkers, the reverse of `is_walking`. A dead one's row is 0."""
+    """For many walkers: whether each is no longer walking. A dead one's row is 0."""
     storage = world.storage
     is_over: Bools = ~storage.tables_with(NavAgent)[storage.tree.table[rows]]
     is_over[~is_over] = storage.columns(NavAgent)["_status"][rows[~is_over]] != WALKING
@@ -96,34 +98,38 @@ def _needed(world: World, step: Any, own: int, kind: type[T]) -> T | None:
     return component
 
 
-def begin_walk(world: World, step: WalkTo, own: int) -> None:
+def begin_walk(world: World, step: WalkTo, own: int, lane: Doubles) -> None:
+    """Note the goal in `lane`."""
     agent = _needed(world, step, own, NavAgent)
-    if agent is not None and isinstance(step.goal, tuple):
+    if agent is None:
+        return
+    if isinstance(step.goal, tuple):
         agent.go_to(step.goal)
-    elif agent is not None and world.exists(goal := _entity(step.goal, own)):
+    elif world.exists(goal := _entity(step.goal, own)):
         agent.go_to(world.world_position(goal))
-    elif agent is not None:
+    else:
         agent.stop()
+    lane[_GOAL] = agent.goal
 
 
-def is_walking(world: World, step: WalkTo, own: int) -> bool:
+def _walker(world: World, step: WalkTo, own: int, lane: Doubles) -> NavAgent | None:
+    """None if it has gone, or something else has since sent it elsewhere."""
     agent = _held(world, step, own, NavAgent)
-    return agent is not None and agent.status == "walking"
+    return agent if agent is not None and agent.goal.tolist() == lane[_GOAL].tolist() else None
 
 
-def end_walk(world: World, step: WalkTo, own: int) -> None:
+def end_walk(world: World, step: WalkTo, own: int, lane: Doubles) -> None:
     """An agent that has found no way would otherwise set off later, when a door opens."""
-    agent = _held(world, step, own, NavAgent)
+    agent = _walker(world, step, own, lane)
     if agent is not None and agent.status in ("walking", "unreachable"):
         agent.stop()
 
 
-def skip_walk(world: World, step: WalkTo, own: int) -> None:
+def skip_walk(world: World, step: WalkTo, own: int, lane: Doubles) -> None:
     """Put the walker where it would have got to. If there is no way, that is where it is."""
-    if not is_walking(world, step, own) or not world.has_resource(NavMesh):
+    agent, entity = _walker(world, step, own, lane), _entity(step.entity, own)
+    if agent is None or agent.status != "walking" or not world.has_resource(NavMesh):
         return
-    entity = _entity(step.entity, own)
-    agent = world.get(entity, NavAgent)
     corners = world.resource(NavMesh).path(world.world_position(entity), agent.goal, world)
     if corners is None:
         world.emit(Unreachable(entity))
@@ -142,23 +148,39 @@ def _short_of_the_end(corners: Floats, distance: float) -> Vec3:
     return point
 
 
-def begin_clip(world: World, step: PlayClip, own: int) -> int:
-    """Returns what `is_playing` knows the clip by."""
+def begin_clip(world: World, step: PlayClip, own: int, lane: Doubles) -> None:
+    """Note in `lane` what is waited for."""
     animator = _needed(world, step, own, Animator)
-    if animator is None:
-        return _NO_CLIP
-    _play(animator, step, fade=step.fade, time=0)
-    return _playing(animator, step.layer)
+    if animator is not None:
+        _play(animator, step, fade=step.fade, time=0)
+        lane[_CLIP], lane[_LAYER] = animator._repertoire.library.index(step.clip), step.layer
 
 
-def is_playing(world: World, step: PlayClip, own: int, clip: int) -> bool:
-    animator = _held(world, step, own, Animator)
-    return animator is not None and _playing(animator, step.layer) == clip != _NO_CLIP
+def are_playing(world: World, rows: Ints, lanes: Doubles) -> Bools:
+    """For many animators, each with the lane that waits for it. A dead one's row is 0."""
+    storage, found = world.storage, np.zeros(len(rows), np.bool_)
+    (held,) = storage.tables_with(Animator)[storage.tree.table[rows]].nonzero()
+    first, count = (storage.columns(Animator)["_tracks"][rows[held]] // playback.WIDTH).T
+    # A row for each track of each animator.
+    asking = held.repeat(count)
+    places = np.arange(len(asking)) + (first + count - count.cumsum()).repeat(count)
+    tracks = storage.pool(Animator, "_tracks").array.reshape(-1, playback.WIDTH)[places].T
+    is_awaited = tracks[playback.CLIP] == lanes[asking, _CLIP]
+    is_awaited &= tracks[playback.LAYER] == lanes[asking, _LAYER]
+    is_on = (tracks[playback.GOAL] > 0) & (tracks[playback.STATE] != playback.ENDED)
+    found[asking[is_awaited & is_on & (tracks[playback.LOOP] == 0)]] = True
+    return found
 
 
-def skip_clip(world: World, step: PlayClip, own: int, clip: int) -> None:
+def is_playing(world: World, step: PlayClip, own: int, lane: Doubles) -> bool:
+    entity = _entity(step.entity, own)
+    row = world.storage.row(entity) if world.exists(entity) else 0
+    return bool(are_playing(world, np.array([row], np.int32), lane[None])[0])
+
+
+def skip_clip(world: World, step: PlayClip, own: int, lane: Doubles) -> None:
     """Have the clip end as it is next played."""
-    if is_playing(world, step, own, clip):
+    if is_playing(world, step, own, lane):
         animator = world.get(_entity(step.entity, own), Animator)
         # Backwards, a time of 0 would mean the clip's start.
         _play(animator, step, fade=0, time=1e30 if step.speed >= 0 else 1e-30)
@@ -176,11 +198,3 @@ def _play(animator: Animator, step: PlayClip, fade: float, time: float) -> None:
         weight=step.weight,
         root_motion=step.root_motion,
     )
-
-
-def _playing(animator: Animator, layer: int) -> int:
-    """The number of the layer's clip, if that has an end and has yet to reach it."""
-    track = main_track(animator._track_rows(), layer)
-    if track is None or track[playback.LOOP] or track[playback.STATE] == playback.ENDED:
-        return _NO_CLIP
-    return int(track[playback.CLIP])

@@ -90,6 +90,17 @@ def test_a_skipped_walk_puts_the_walker_where_it_would_have_stopped(
     assert (status(world, entity), world.get(entity, sf.NavAgent).status) == ("finished", "idle")
 
 
+def test_cancelling_a_walk_leaves_alone_an_agent_that_has_been_sent_elsewhere(world):
+    entity = walker(world, sf.WalkTo(sf.SELF, CORNER))
+    world.step(5)
+
+    world.get(entity, sf.Script).cancel()
+    world.get(entity, sf.NavAgent).go_to((0.5, 0, 2.5))
+    world.step(2)
+
+    assert world.get(entity, sf.NavAgent).status == "walking"
+
+
 def test_a_walk_goes_on_from_a_save():
     game = sf.Game(types=[Notes, note])
     world, file = game.start(), io.BytesIO()
@@ -113,6 +124,17 @@ def test_a_script_goes_on_in_the_step_after_its_clip_ends(world, speed):
 
     assert notes(world) == [(30 // abs(speed) + 1, "over")]
     assert x_of(world, entity) == (3 if speed > 0 else 0)
+
+
+def test_each_of_many_scripts_waits_for_its_own_clip_and_layer(world):
+    for speed in (3, 1, 2):
+        below = sf.PlayClip(sf.SELF, "idle", loop=True), sf.PlayClip(sf.SELF, "slide", fade=0.1)
+        above = sf.PlayClip(sf.SELF, "slide", layer=1, speed=speed), noting(speed)
+        actor(world, sf.Together([below] * (speed != 2), above))
+
+    world.step(40)
+
+    assert notes(world) == [(11, 3), (16, 2), (31, 1)]
 
 
 @pytest.mark.parametrize("options", [{"loop": True}, {"wait": False}])
