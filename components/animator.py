@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Self, SupportsIndex
+from typing import Any, Self, SupportsIndex, final
 
 import numpy as np
 
+from stepframe.components.joint_fields import JointField, JointLike
 from stepframe.components.model_instance import ModelInstance
 from stepframe.engine import checks
 from stepframe.engine.animation.library import Library, library_of
@@ -20,6 +21,7 @@ from stepframe.engine.errors import BadTypeError, BadValueError, describe
 from stepframe.engine.kernels import playback as t
 from stepframe.engine.maths.vectors import Vec3
 from stepframe.engine.storage.component import Bool, ColumnComponent, Float
+from stepframe.engine.storage.fields import ArrayField
 from stepframe.engine.storage.pooled import EntitiesField, RaggedField, SharedField
 
 ClipLike = Clip | str | SupportsIndex
@@ -233,3 +235,30 @@ class Animator(ColumnComponent):
         if repertoire != self._repertoire:
             self._repertoire = repertoire
         self._tracks = tracks.ravel()
+
+
+@final
+class RootMotion(ColumnComponent):
+    """Gives the level travel and the yaw of one joint to the entity, in every clip that it plays.
+
+    It goes beside an `Animator`, and takes the place of `play`'s `root_motion`. If the entity is a
+    `Character` or is below one, that walks and turns instead.
+    """
+
+    joint: Any = JointField()
+    turns: Bool = True
+    """With False, the joint keeps its yaw, and only its travel is taken."""
+    turn: Float = 0.0
+    """Radians to the left in the latest step. The travel is in `Animator.root_delta`."""
+    _found: Any = ArrayField(np.int64, 1)
+
+    def __init__(self, joint: JointLike, *, turns: bool = True) -> None:
+        super().__init__(joint=joint, turns=turns)
+
+    def __copy__(self) -> Self:
+        """The copy looks for its joint below whichever entity it is given to."""
+        return type(self)(self.joint, turns=self.turns)
+
+    def _check_needs(self, others: dict[type, Any]) -> None:
+        if Animator not in others:
+            raise BadValueError("A RootMotion goes on the entity that has the Animator.")

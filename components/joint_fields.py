@@ -113,11 +113,11 @@ def _is_one(value: Any) -> bool:
     return isinstance(value, str) or not checks.is_iterable(value)
 
 
-class OneJointField(_NamesField):
-    """A joint, or None."""
+class JointField(_NamesField):
+    """A joint. If its default is None, it may be that too."""
 
     def _checked(self, value: Any) -> Any:
-        return None if value is None else self._joint(value)
+        return None if value is None and self.default is not REQUIRED else self._joint(value)
 
 
 class JointsField(_NamesField):

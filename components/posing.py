@@ -11,10 +11,10 @@ from stepframe.components.bodies import FiniteField, need_transform
 from stepframe.components.joint_fields import (
     DirectionField,
     EntityField,
+    JointField,
     JointLike,
     JointsField,
     LegsField,
-    OneJointField,
     PointField,
 )
 from stepframe.engine import checks
@@ -188,7 +188,7 @@ class Feet(_Eased):
     """
 
     legs: Any = LegsField()
-    hips: Any = OneJointField(None)
+    hips: Any = JointField(None)
     """The joint that lowers the body. None means the nearest one above all the legs."""
     reach: Float = FloatField(0.0, 0, 1000)
     """Metres above and below the character. 0 means a guess from its legs and its step height."""

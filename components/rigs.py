@@ -144,12 +144,42 @@ class FirstPerson(Look):
         )
 
 
+def _seconds(value: Any, what: str) -> float:
+    return checks.number(value, what, 0, 1e6)
+
+
+def _easing(value: Any, what: str) -> tuple[Any, ...]:
+    """It may come from a file."""
+    lengths = [len(part) if isinstance(part, tuple) else 0 for part in value]
+    numbers = [each for part in value for each in (part if isinstance(part, tuple) else [part])]
+    if lengths not in ([], [0, 3, 3, 3, 0, 0]) or not all(type(n) in (int, float) for n in numbers):
+        raise BadValueError(f"{what} is damaged. Use another copy of the save.")
+    return tuple(value)
+
+
+class _Softened:
+    """The fields that `Orbit` has gained since 0.1.0.
+
+    An instance stores one only once it is set, so that older games keep their checksums.
+    """
+
+    ease: float = 0.0
+    """Seconds in which the pivot catches up with its target."""
+    wall_ease: float | None = None
+    """Seconds in which the camera moves back out from a wall. None means `ease`."""
+    keep_out: float = 0.5
+    """Metres round the pivot into which no wall pushes the camera. 0 lets it into the target."""
+    _easing: tuple[Any, ...] = ()
+    """Laid out in `systems.rigs.easing`."""
+
+
 @dataclass(init=False, eq=False)
-class Orbit(Look):
+class Orbit(Look, _Softened):
     """Keeps a camera `distance` from a pivot, looking at it. The mouse swings it round.
 
     The pivot is at a world-space `offset` from the target's render pose. The camera comes closer
-    to keep `clearance` from the fixed and kinematic colliders on the layers `walls`.
+    to keep `clearance` from the fixed and kinematic colliders on the layers `walls`. Where that
+    would put it inside the target, it rises over the target.
     """
 
     distance: float
@@ -160,6 +190,10 @@ class Orbit(Look):
         "distance": lambda value, what: checks.number(value, what, 0, 1e9),
         "walls": checks.layer_mask,
         "clearance": lambda value, what: checks.number(value, what, 1e-3, 1e3),
+        "ease": _seconds,
+        "wall_ease": lambda value, what: None if value is None else _seconds(value, what),
+        "keep_out": lambda value, what: checks.number(value, what, 0, 1e6),
+        "_easing": _easing,
     }
 
     def __init__(
@@ -177,6 +211,9 @@ class Orbit(Look):
         drag: str | None = None,
         walls: SupportsIndex = checks.ALL_LAYERS,
         clearance: float = 0.2,
+        ease: float = 0,
+        wall_ease: float | None = None,
+        keep_out: float = 0.5,
     ) -> None:
         super().__init__(
             target,
@@ -192,6 +229,9 @@ class Orbit(Look):
             walls=walls,
             clearance=clearance,
         )
+        for name, value in (("ease", ease), ("wall_ease", wall_ease), ("keep_out", keep_out)):
+            if self._checks[name](value, f"Orbit.{name}") != getattr(_Softened, name):
+                self._assign(name, value)
 
     def _pose(self) -> tuple[float, float, float]:
         return self.yaw, self.pitch, self.distance

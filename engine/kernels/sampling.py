@@ -298,10 +298,14 @@ def _keep_only_rise(poses: Poses, node: Any, m: Parts, travel: Parts, weight: An
 
 
 @helper
-def _extract_root_motion(keys: Keys, animators: Animators, rows: Ints, output: Output) -> None:
+def _extract_root_motion(
+    keys: Keys, animators: Animators, rows: Ints, output: Output, is_exempt: Bools
+) -> None:
     """After sampling, move the horizontal travel of root nodes to their animators' entities."""
     tree, poses, tracks = output.tree, output.poses, animators.tracks
     for row in rows:
+        if is_exempt[tree.table[row]]:
+            continue
         dx = dz = ZERO
         first = playback.first_track(animators.track_spans, row)
         for track in range(first, playback.end_track(animators.track_spans, row)):
@@ -341,6 +345,7 @@ def play_animators(
     clips: Annotated[Parts, Timing, Keys, Bools2, Floats, Floats, Floats2, Bools],
     columns: Annotated[Parts, Animators, Tree, Poses, Ints2, Floats2],
     has_transform: Bools,
+    has_root_motion: Bools,
     marks: Bytes,
     rows: Ints,
     dt: float,
@@ -350,6 +355,7 @@ def play_animators(
 
     `clips` has the arrays of a `Timing` and a `Keys`, the masks, and a `Scratch` but for `marks`.
     `columns` has those of an `Animators`, a `Tree` and a `Poses`, and the morph spans and weights.
+    `has_root_motion` says, by table, whose root motion is left to `posing.root_motion`.
     """
     timing, keys, masks = Timing(*clips[:3]), Keys(*clips[3:9]), clips[9]
     scratch = Scratch(clips[10], clips[11], clips[12], clips[13], marks)
@@ -357,5 +363,5 @@ def play_animators(
     output = Output(tree, poses, has_transform, columns[19], columns[20])
     count: int = playback.advance_tracks(timing, animators, rows, dt, notices)
     _sample_tracks(keys, masks, animators, rows, scratch, output)
-    _extract_root_motion(keys, animators, rows, output)
+    _extract_root_motion(keys, animators, rows, output, has_root_motion)
     return count

@@ -1,4 +1,4 @@
-"""Kernels that adjust a pose after its clips and physics.
+"""Kernels that adjust a pose after its clips have played.
 
 | Module | Does |
 |---|---|
@@ -6,5 +6,6 @@
 | `spaces`, `easing` | Matrices between joints; weights and springs |
 | `notes` | Writes a joint, notes what it was, and puts that back as the next step begins |
 | `offsets`, `feet`, `looking`, `reaching` | One for each component, in the order that they run |
+| `root_motion` | Moves and turns an entity by its clips, before physics |
 | `limbs` | Bends two bones, for `feet` and `reaching` |
 """

@@ -66,6 +66,7 @@ from stepframe.engine.posing.spaces import (
     parent_of,
     point_out,
     turn_into,
+    walker_of,
     way_out,
 )
 
@@ -107,23 +108,12 @@ def _measure(bundle: int, row: int, joints: Ints, count: int) -> Any:
 
 
 @helper
-def _walker_of(bundle: int, row: int) -> Any:
-    """The row of the `Character` that an entity has or is below, or 0."""
-    while row:
-        table = rig.table(bundle)[row]
-        if rig.has_character(bundle)[table] & rig.has_transform(bundle)[table]:
-            break
-        row = parent_of(bundle, row)
-    return row
-
-
-@helper
 def _probe(bundle: int, scene: int, row: int, usual_reach: float) -> tuple[Probe, float]:
     """How to look for the ground, and its reach. In the air, the probe's own reach is 0."""
     own, mask = rig.entity(bundle)[row], np.int64(rig.feet_layer_mask(bundle)[row])
     walkable = most(sine_and_cosine(np.float64(rig.feet_max_slope(bundle)[row]))[1], 0.05)
     is_grounded, minds_dynamic = scene != 0, False
-    walker = _walker_of(bundle, row)
+    walker = walker_of(bundle, row)
     if scene and walker:
         ground = parts.walker_ground(scene)[walker]
         own, mask = rig.entity(bundle)[walker], mask & parts.walker_mask(scene)[walker]

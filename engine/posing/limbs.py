@@ -35,6 +35,7 @@ from stepframe.engine.posing.spaces import (
     arc,
     frame_in,
     inverted,
+    is_below,
     is_finite,
     nested,
     parent_of,
@@ -104,13 +105,6 @@ def _solve(upper: Vector, lower: Vector, natural: Vector, wish: Wish) -> Any:
     return turn, product(bend, turn)
 
 
-@helper
-def _is_below(bundle: int, row: Any, top: Any) -> Any:
-    while row and row != top:
-        row = parent_of(bundle, row)
-    return row == top
-
-
 @subroutine
 def bend_limb(bundle: int, limb: Limb, natural: Vector, wish: Wish, tilt: Quaternion) -> None:
     """`natural` is in the upper joint's space, and `wish` and `tilt` in that joint's parent's.
@@ -131,7 +125,7 @@ def bend_limb(bundle: int, limb: Limb, natural: Vector, wish: Wish, tilt: Quater
     above = frame_in(bundle, parent_of(bundle, lower), space)
     adjust(bundle, lower, turn_into(above, product(whole, inverse(turn))), ZERO)
 
-    keeps_turn, is_attached = tilt != (0.0, 0.0, 0.0, 0.0), _is_below(bundle, end, lower)
+    keeps_turn, is_attached = tilt != (0.0, 0.0, 0.0, 0.0), is_below(bundle, end, lower)
     if is_attached and not keeps_turn:
         return
     above, shift = frame_in(bundle, parent_of(bundle, end), space), ZERO

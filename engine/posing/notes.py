@@ -31,8 +31,8 @@ def pose_of(bundle: int, row: int) -> Pose:
     return get(rig.position(bundle)[row]), rotation, get(rig.scale(bundle)[row])
 
 
-@helper
-def _store(bundle: int, row: int, pose: Pose) -> None:
+@subroutine
+def store(bundle: int, row: int, pose: Pose) -> None:
     put(rig.position(bundle)[row], pose[0])
     for part in range(4):
         rig.rotation(bundle)[row, part] = pose[1][part]
@@ -51,7 +51,7 @@ def write(bundle: int, row: int, pose: Pose) -> None:
     rig.noted_entities(bundle)[note] = rig.entity(bundle)[row]
     put_pose(rig.noted_poses(bundle)[note, BEFORE], pose_of(bundle, row))
     put_pose(rig.noted_poses(bundle)[note, AFTER], pose)
-    _store(bundle, row, pose)
+    store(bundle, row, pose)
 
 
 @subroutine
@@ -93,4 +93,4 @@ def take_back(bundle: int, rows: Ints, poses: Annotated[Floats, 3]) -> None:
             _rescaled(scale[1], before[2][1], after[2][1]),
             _rescaled(scale[2], before[2][2], after[2][2]),
         )
-        _store(bundle, row, (position, rotation, scale))
+        store(bundle, row, (position, rotation, scale))

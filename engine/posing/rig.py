@@ -22,6 +22,10 @@ note_count = RIG.array("note_count", np.int64)  # One number.
 noted_entities = RIG.array("noted_entities", np.int64)
 noted_poses = RIG.array("noted_poses", np.float32, 2, POSE)
 
+walk = RIG.array("Character._walk", np.float32, 3)
+root_turns = RIG.array("RootMotion.turns", np.bool_)
+root_turn = RIG.array("RootMotion.turn", np.float32)
+
 offset_position = RIG.array("JointOffset.position", np.float32, 3)
 offset_rotation = RIG.array("JointOffset.rotation", np.float32, 4)
 offset_scale = RIG.array("JointOffset.scale", np.float32, 3)

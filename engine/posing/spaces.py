@@ -38,6 +38,25 @@ def parent_of(bundle: int, row: Any) -> Any:
 
 
 @helper
+def is_below(bundle: int, row: Any, top: Any) -> Any:
+    """Whether a row is `top`, or one of its descendants."""
+    while row and row != top:
+        row = parent_of(bundle, row)
+    return row == top
+
+
+@helper
+def walker_of(bundle: int, row: int) -> Any:
+    """The row of the `Character` that an entity has or is below, or 0."""
+    while row:
+        table = rig.table(bundle)[row]
+        if rig.has_character(bundle)[table] & rig.has_transform(bundle)[table]:
+            break
+        row = parent_of(bundle, row)
+    return row
+
+
+@helper
 def rotation_of(array: Any) -> Quaternion:
     x, y, z = get(array)
     return x, y, z, np.float64(array[3])

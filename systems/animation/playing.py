@@ -1,11 +1,12 @@
 """The built-in system that plays every `Animator`: one batch for each set of clips."""
 
+from functools import cache
 from operator import attrgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from stepframe.components.animator import Animator, ClipEnded, ClipEvent
+from stepframe.components.animator import Animator, ClipEnded, ClipEvent, RootMotion
 from stepframe.components.renderable import Morph
 from stepframe.components.transform import Transform
 from stepframe.engine.animation.repertoire import Repertoire
@@ -16,6 +17,9 @@ from stepframe.engine.kernels.playback import SPAN_LENGTH, Animators, batch_anim
 from stepframe.engine.kernels.sampling import SLERP_COLUMNS, play_animators
 from stepframe.engine.world.world import World
 from stepframe.systems.animation.targets import bind_targets
+
+if TYPE_CHECKING:
+    from stepframe.systems.animation.root_motion import RootMover
 
 
 class _Player:
@@ -53,6 +57,9 @@ class _Player:
     def play(self, world: World, dt: float) -> None:
         """With a `dt` of 0, only those that have never been posed."""
         events: list[Any] = []
+        roots = world.cached(_root_mover()) if world.storage.has(RootMotion) else None
+        if roots is not None:
+            roots.bind(world)
         for number, start, stop, track_count, rest_length in self._batch(world, not dt):
             repertoire = self._repertoires[number]
             rows = self._rows[start:stop]
@@ -60,6 +67,8 @@ class _Player:
                 self._bind(world, repertoire, rows)
             self._notices = grown(self._notices, track_count)
             events += self._play_batch(world, repertoire, rows, dt)
+            if roots is not None:
+                roots.move(world, repertoire, self._animators, rows, dt)
         for event in sorted(events, key=attrgetter("entity")):
             world.emit(event)
 
@@ -96,14 +105,22 @@ class _Player:
         storage = world.storage
         if repertoire.masks_named_entities:
             self._marks = grown(self._marks, storage.top)
-        has_transform = storage.tables_with(Transform)
+        tables = storage.tables_with(Transform), storage.tables_with(RootMotion)
         clips, notices = _clip_arrays(repertoire), self._notices
-        count = play_animators(clips, self._columns, has_transform, self._marks, rows, dt, notices)
+        count = play_animators(clips, self._columns, *tables, self._marks, rows, dt, notices)
         events = []
         for row, track, fresh, ended in notices[:count].tolist() if count else ():
             entity = storage.entities.item(row)
             events += _events(entity, repertoire, self._animators.tracks[track], fresh, ended)
         return events
+
+
+@cache
+def _root_mover() -> "type[RootMover]":
+    """A game with no `RootMotion` does not load its kernel."""
+    from stepframe.systems.animation.root_motion import RootMover
+
+    return RootMover
 
 
 def _clip_arrays(repertoire: Repertoire) -> tuple[Array, ...]:

@@ -3,6 +3,7 @@
 from functools import cache
 from typing import TYPE_CHECKING
 
+from stepframe.components.animator import RootMotion
 from stepframe.components.joint_fields import JointNames
 from stepframe.components.posing import Feet, JointOffset, LookAt, Reach
 from stepframe.engine.features.feature import Scheduled, newer_built_in
@@ -47,5 +48,5 @@ posing = newer_built_in(
         Scheduled(adjust_joints, after="physics", before="late", uses=_KINDS),
     ],
     after_setup=show_adjustments,
-    types=[Adjustments, JointNames, *_KINDS],
+    types=[Adjustments, JointNames, RootMotion, *_KINDS],
 )

@@ -16,6 +16,7 @@ from stepframe.engine.input.state import link_of, seats_of
 from stepframe.engine.kernels import layout
 from stepframe.engine.world.pose_buffer import glides_of
 from stepframe.engine.world.world import World
+from stepframe.systems.rigs.easing import begin_easing, finish_easing
 from stepframe.systems.rigs.owners import owner_of, player_with_mouse
 
 Turn = tuple[float, float, float]
@@ -30,6 +31,8 @@ def turn_rigs(world: World) -> None:
         rig.yaw = math.remainder(yaw, math.tau)
         rig._began = rig._pose()
         rig._change = ()
+        if isinstance(rig, Orbit):
+            begin_easing(world, rig)
 
 
 def settle_rigs(world: World) -> None:
@@ -42,6 +45,8 @@ def settle_rigs(world: World) -> None:
         # A camera that is new or snapped has nothing to interpolate from.
         rig._change = _between(now, rig._began if rig._began and has_earlier_pose else now)
         rig._began = ()
+        if isinstance(rig, Orbit):
+            finish_easing(world, entity, rig)
 
 
 def shown_turn(world: World, entity: int, rig: Look, alpha: float) -> Turn:

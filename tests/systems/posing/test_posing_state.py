@@ -72,10 +72,9 @@ def test_a_save_whose_notes_do_not_fit_is_refused(tmp_path):
     world = game.start()
     world.step(5)
     world.resource(Adjustments).entities = np.arange(1, 1000)
-    world.save(tmp_path / "a.save")
 
-    with pytest.raises(sf.AssetError, match="adjustments"):
-        game.load(tmp_path / "a.save")
+    with pytest.raises(sf.AssetError, match="would not load: The adjustments"):
+        world.save(tmp_path / "a.save")
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf, -1e30, 1e30])
