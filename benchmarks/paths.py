@@ -57,7 +57,16 @@ def pillars(world, rng):
     floor(world)
 
 
-LEVELS = {level.__name__: level for level in (rooms, maze, pillars)}
+def hills(world, rng):
+    """Rolling ground with 200 trees."""
+    x, z = np.mgrid[:101, :101]
+    heights = np.sin(x / 7) * np.cos(z / 9) + 0.3 * np.sin(x / 3 + z / 2)
+    world.spawn(sf.Transform(), sf.Collider.heightfield(heights, (SIDE, SIDE)))
+    for x, z in rng.uniform(-48, 48, (200, 2)):
+        world.spawn(sf.Transform((x, 0, z)), sf.Collider.box((0.5, 10, 0.5)))
+
+
+LEVELS = {level.__name__: level for level in (rooms, maze, pillars, hills)}
 
 
 def baked(level):
@@ -77,7 +86,7 @@ def pairs_across(mesh):
 
 
 def microseconds(call, arguments, tries=TRIES):
-    """For each set of arguments. A try goes through them all, so that no search repeats the last."""
+    """For each set of arguments. A try goes through them all, so no search repeats the last."""
     times = np.zeros((tries, len(arguments)))
     for attempt, index in np.ndindex(times.shape):
         began = time.perf_counter()

@@ -25,7 +25,7 @@ def new_node(mesh: int, kind: Any, entry: Any, parent: Any) -> Any:
     state = parts.state(mesh)
     state.used = min(state.used + 1, len(parts.nodes(mesh)))
     node = parts.nodes(mesh)[state.used - 1]
-    node.kind, node.entry, node.parent = kind, entry, parent
+    node.kind, node.entry, node.parent, node.trail = kind, entry, parent, parts.NONE
     return state.used - 1
 
 

@@ -18,8 +18,16 @@ NONE = -1
 # Gates are indices of `shut`. These three come first, then one for each door and for each link.
 FREE, WALL, WRONG_WAY, FIRST_DOOR = range(4)
 
-LANDMARKS = 8
-"""On each island, how many places have their distance to every vertex noted."""
+LANDMARKS = 32
+"""On each island, the most places that have their distance to every vertex noted."""
+FARTHEST_MARK = 32_000
+"""Those distances are whole numbers of `state.mark_size`, up to this. So a vertex has them in one
+line of the cache, and they are compared all at once."""
+
+GATE_BITS = 62
+"""In a set of gates, each has the bit of its number modulo this."""
+UNCHARTED = 1 << GATE_BITS
+"""A further bit, for a gate that is always shut."""
 
 
 def _record(**fields: str) -> np.dtype[Any]:
@@ -32,6 +40,8 @@ POLYGON = _record(
     end="i4",
     first_jump="i4",  # Likewise the jumps that start in it.
     end_jump="i4",
+    first_watcher="i4",  # And the charted corners that see into it.
+    end_watcher="i4",
     gate="i4",
     region="i4",
     is_bent="?",  # Whether its corners are not all in one plane.
@@ -53,10 +63,25 @@ SIDE = _record(
 VERTEX = _record(
     walked="f8",  # The shortest way to it that this search knows.
     left_over="f8",  # The way on from it to the goal is at least this long.
-    stamp="i8",  # Those two hold only while this is `state.stamp`.
+    stamp="i8",  # Those two and `may_see_goal` hold only while this is `state.stamp`.
+    gates="i8",  # Its sights hold while none of this set of gates is shut.
+    place="2f4",  # x and z.
+    inward="2f4",  # Into its wall.
+    sights="3i4",  # Where those after a left turn start, those after a right turn, and their end.
     bends="?",  # Whether a shortest path may turn here: at a jutting wall, or at a door.
+    may_see_goal="?",
 )
 """A corner that a fan of polygons shares. Fans that only touch at a point have one each."""
+
+SIGHT = _record(length="f8", way="2f4", vertex="i4", side="i4", polygon="i4", trail="i4")
+"""A line from a corner to a vertex that it sees, which is the start of a side of a polygon.
+`trail` is its end among the trails, or NONE if the line heads into that vertex's wall."""
+
+TRAIL = _record(polygon="i4", before="i4")
+"""A polygon that a corner's view enters, and the trail that it enters from."""
+
+GLANCE = _record(walked="f8", polygon="i4", before="i4", side="i4", look="i4")
+"""What one of many looks round a corner met: a TRAIL, or if it has a side, the start of that."""
 
 JUMP = _record(
     start="3f8",
@@ -89,7 +114,9 @@ NODE = _record(
     left="2f8",
     entry="i4",  # What it adds to a corridor: a polygon, or -1 - jump.
     parent="i4",
-    side="i4",  # One that starts at the root, or NONE if that is no vertex.
+    vertex="i4",  # That of the root, or NONE.
+    side="i4",  # For a corner, the one of its polygon that starts there.
+    trail="i4",  # For a corner that was reached by a sight, that of the sight.
     kind="i4",
 )
 """A step of a search: a VIEW into a polygon, a CORNER to look round, or the GOAL in sight."""
@@ -106,8 +133,11 @@ STATE = _record(
     queued="i8",
     goal="2f8",  # x and z.
     goal_polygon="i8",  # NONE in a survey, which goes everywhere.
-    nearest=f"{LANDMARKS}f4",  # The goal is at least this far from each landmark,
-    farthest=f"{LANDMARKS}f4",  # and at most this far.
+    is_charting="?",
+    shut_gates="i8",  # A set of them.
+    mark_size="f8",  # In metres.
+    nearest=f"{LANDMARKS}i2",  # The goal is at least this far from each landmark,
+    farthest=f"{LANDMARKS}i2",  # and at most this far.
     height="f8",  # The agent's.
     traced="i8",  # The points of a path so far,
     settled="i8",  # and how many of those must stay.
@@ -121,8 +151,11 @@ vertices = MESH.array("vertices", VERTEX)
 jumps = MESH.array("jumps", JUMP)
 regions = MESH.array("regions", REGION)
 exits = MESH.array("exits", EXIT)
+sights = MESH.array("sights", SIGHT)
+trails = MESH.array("trails", TRAIL)
+watchers = MESH.array("watchers", np.int32)
 boxes = MESH.array("boxes", BOX)
-landmarks = MESH.array("landmarks", np.float32, LANDMARKS)
+landmarks = MESH.array("landmarks", np.int16, LANDMARKS)
 """For each vertex, the shortest way from each landmark, with every gate but WALL open."""
 shut = MESH.array("shut", np.bool_)
 """For each gate, in the world that asked last."""

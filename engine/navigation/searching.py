@@ -1,17 +1,23 @@
 """The corridor of polygons from one place to another, and whether there is one."""
 
-import math
-
-from stepframe.engine.arrays import Floats, Ints, ReadOnly
 from stepframe.engine.collision.vectors import Vector, add, get, least, most, times
-from stepframe.engine.kernels.jit import helper, kernel, subroutine
+from stepframe.engine.kernels.jit import helper, subroutine
 from stepframe.engine.navigation import parts
-from stepframe.engine.navigation.frontier import begin, is_full, new_node, pop, push
-from stepframe.engine.navigation.parts import LANDMARKS, NONE, VIEW
+from stepframe.engine.navigation.frontier import begin, new_node, pop, push
+from stepframe.engine.navigation.parts import (
+    FARTHEST_MARK,
+    FIRST_DOOR,
+    GATE_BITS,
+    LANDMARKS,
+    NONE,
+    UNCHARTED,
+    VIEW,
+)
 from stepframe.engine.navigation.sighting import (
     distance,
     get_flat,
     inside,
+    met_vertex,
     put_flat,
     set_out,
     sweep,
@@ -41,19 +47,26 @@ def can_reach(mesh: int, start_polygon: int, goal_polygon: int) -> bool:
 
 
 @helper
-def _aim(mesh: int, polygon: int, goal: Vector) -> None:
-    """Note the goal, and how far its polygon's corners say that it is from each landmark."""
-    state = parts.state(mesh)
-    state.goal_polygon = polygon
-    put_flat(state.goal, inside(mesh, polygon, goal))
+def _aim(mesh: int, number: int, goal: Vector) -> None:
+    """Note the goal in a polygon, how far it is from each landmark, and which charts hold."""
+    state, polygon = parts.state(mesh), parts.polygons(mesh)[number]
+    state.goal_polygon = number
+    put_flat(state.goal, inside(mesh, number, goal))
     for k in range(LANDMARKS):
-        state.nearest[k], state.farthest[k] = 0.0, math.inf
-    for number in range(parts.polygons(mesh)[polygon].first, parts.polygons(mesh)[polygon].end):
-        side = parts.sides(mesh)[number]
-        marks, gap = parts.landmarks(mesh)[side.vertex], distance(get(side.point), goal)
+        state.nearest[k], state.farthest[k] = 0, FARTHEST_MARK
+    for side in range(polygon.first, polygon.end):
+        marks = parts.landmarks(mesh)[parts.sides(mesh)[side].vertex]
+        metres = distance(get(parts.sides(mesh)[side].point), goal)
+        gap = int(least(metres / state.mark_size, FARTHEST_MARK)) + 2  # For the marks' rounding.
         for k in range(LANDMARKS):
             state.nearest[k] = most(state.nearest[k], marks[k] - gap)
             state.farthest[k] = least(state.farthest[k], marks[k] + gap)
+    for watcher in range(polygon.first_watcher, polygon.end_watcher):
+        met_vertex(mesh, parts.watchers(mesh)[watcher]).may_see_goal = True
+    state.shut_gates = UNCHARTED
+    for gate in range(FIRST_DOOR, len(parts.shut(mesh))):
+        if parts.shut(mesh)[gate]:
+            state.shut_gates |= 1 << gate % GATE_BITS
 
 
 @subroutine
@@ -98,14 +111,24 @@ def _search_roughly(mesh: int, start_polygon: int, start: Vector) -> int:
 @subroutine
 def _list_corridor(mesh: int, last: int) -> int:
     """Returns its length, which is 0 for NONE or if it does not fit."""
-    nodes, corridor = parts.nodes(mesh), parts.corridor(mesh)
-    count, index = 0, last
-    while index != NONE:
+    nodes, trails, corridor = parts.nodes(mesh), parts.trails(mesh), parts.corridor(mesh)
+    count = 0
+    while last != NONE:
+        node, trail = nodes[last], nodes[last].trail
         if count == len(corridor):
             return 0
-        count, index = count + 1, nodes[index].parent
-    for at in range(count - 1, -1, -1):
-        corridor[at], last = nodes[last].entry, nodes[last].parent
+        if trail == NONE:
+            corridor[count] = node.entry
+            count += 1
+        # A trail starts at a wall, so it swings through the polygon that its corner was met in.
+        while trail != NONE and trails[trail].polygon != nodes[node.parent].entry:
+            if count == len(corridor) or trails[trail].before == NONE:
+                return 0
+            corridor[count], trail = trails[trail].polygon, trails[trail].before
+            count += 1
+        last = node.parent
+    for at in range(count // 2):
+        corridor[at], corridor[count - 1 - at] = corridor[count - 1 - at], corridor[at]
     return count
 
 
@@ -119,29 +142,9 @@ def search(mesh: int, start_polygon: int, start: Vector, goal_polygon: int, goal
     begin(mesh)
     _aim(mesh, goal_polygon, goal)
     set_out(mesh, start_polygon, start, NONE, 0.0)
-    count = _list_corridor(mesh, sweep(mesh))
+    count = _list_corridor(mesh, sweep(mesh, len(parts.nodes(mesh))))
     state.work = state.used
     if not count:
         count = _list_corridor(mesh, _search_roughly(mesh, start_polygon, start))
         state.work += state.used
     return count
-
-
-@kernel
-def survey(mesh: int, polygons: ReadOnly[Ints], sides: ReadOnly[Ints], distances: Floats) -> bool:
-    """Measure the way to every vertex from the nearest start of some sides, of these polygons.
-
-    Returns False if the nodes ran out, or a vertex was not reached.
-    """
-    state = parts.state(mesh)
-    begin(mesh)
-    state.goal_polygon = NONE
-    for i in range(len(sides)):
-        set_out(mesh, polygons[i] + 0, get(parts.sides(mesh)[sides[i]].point), NONE, 0.0)
-    sweep(mesh)
-    is_whole = not is_full(mesh)
-    for i in range(len(distances)):
-        vertex = parts.vertices(mesh)[i]
-        distances[i] = vertex.walked
-        is_whole &= vertex.stamp == state.stamp and vertex.walked < math.inf
-    return is_whole

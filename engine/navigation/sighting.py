@@ -3,16 +3,20 @@
 A shortest path turns only at jutting corners. So from the start, and then from each corner that
 comes into sight, a cone of view is carried from polygon to polygon, narrowed by each edge that it
 crosses. This is the idea of Polyanya (Cui, Harabor and Grastien, 2017). The shape of the polygons
-then makes no difference to the path. Two things keep the search small:
+then makes no difference to the path. Three things keep the search small:
 
 - A view is dropped if all of it is nearer by way of an end of its edge.
 - The distances from a few landmarks say how far the goal is at the least, walls included.
+- What a corner in a cramped place sees is charted beforehand. It has to look only if the goal, a
+  jump or a shut door may be in its view.
 
 Lengths are as seen from above.
 """
 
 import math
 from typing import Any
+
+import numpy as np
 
 from stepframe.engine.collision.vectors import (
     ZERO,
@@ -27,17 +31,18 @@ from stepframe.engine.collision.vectors import (
     times,
 )
 from stepframe.engine.kernels.jit import helper, subroutine
+from stepframe.engine.kernels.machine import prefetch
 from stepframe.engine.navigation import parts
 from stepframe.engine.navigation.frontier import is_full, new_node, pop, push
 from stepframe.engine.navigation.parts import CORNER, GOAL, LANDMARKS, NONE, VIEW, Record
 from stepframe.engine.navigation.surface import flat_square, is_open, turn
 
-HASTE = 1.01
+HASTE = 1.02
 """What the way still to go is multiplied by. A path is at most this many times the shortest, and
 the search need not try each of many ways that are all but equal."""
 _HAIR = 1e-8
 """In metres: what rounding may put a point out of sight by, or make one of two equal ways gain."""
-_OVERLAP = 1e-5
+OVERLAP = 1e-5
 """The radians by which the view round a corner is widened, to take in what is straight on."""
 
 
@@ -48,7 +53,7 @@ def distance(a: Vector, b: Vector) -> Any:
 
 @helper
 def get_flat(array: Any) -> Vector:
-    return array[0], 0.0, array[1]
+    return np.float64(array[0]), 0.0, np.float64(array[1])
 
 
 @helper
@@ -68,7 +73,7 @@ def _new_view(mesh: int, entry: Any, parent: Any, source: Record) -> Any:
     index = new_node(mesh, VIEW, entry, parent)
     node = parts.nodes(mesh)[index]
     put_flat(node.root, get_flat(source.root))
-    node.walked, node.bound, node.side = source.walked, source.bound, source.side
+    node.walked, node.bound, node.vertex = source.walked, source.bound, source.vertex
     return index
 
 
@@ -80,32 +85,54 @@ def set_out(mesh: int, polygon: int, point: Vector, parent: int, walked: float) 
     put_flat(node.root, inside(mesh, polygon, point))
     put_flat(node.right, ZERO)
     put_flat(node.left, ZERO)
-    node.walked, node.bound, node.side = walked, walked, NONE
+    node.walked, node.bound, node.vertex = walked, walked, NONE
     push(mesh, index, walked)
 
 
 @subroutine
-def _meet(mesh: int, side: int) -> None:
-    """Begin the record of the vertex where a side starts, which this search has not met yet."""
-    state, start = parts.state(mesh), parts.sides(mesh)[side]
-    vertex = parts.vertices(mesh)[start.vertex]
-    vertex.stamp, vertex.walked, vertex.left_over = state.stamp, math.inf, 0.0
+def _meet(mesh: int, number: int) -> None:
+    state, vertex = parts.state(mesh), parts.vertices(mesh)[number]
+    vertex.stamp, vertex.walked, vertex.may_see_goal = state.stamp, math.inf, False
+    vertex.left_over = 0.0
     if state.goal_polygon != NONE:
-        marks = parts.landmarks(mesh)[start.vertex]
-        left_over = distance(get(start.point), get_flat(state.goal))
+        marks, gap = parts.landmarks(mesh)[number], np.int16(0)
         for k in range(LANDMARKS):
-            left_over = most(
-                left_over, most(marks[k] - state.farthest[k], state.nearest[k] - marks[k])
-            )
-        vertex.left_over = left_over
+            nearer, farther = state.nearest[k] - marks[k], marks[k] - state.farthest[k]
+            gap = most(gap, most(np.int16(nearer), np.int16(farther)))
+        straight = distance(get_flat(vertex.place), get_flat(state.goal))
+        vertex.left_over = most(straight, gap * state.mark_size)
+
+
+@helper
+def met_vertex(mesh: int, number: Any) -> Record:
+    """A vertex, with its record begun if this search has not met it yet."""
+    vertex = parts.vertices(mesh)[number]
+    if vertex.stamp != parts.state(mesh).stamp:
+        _meet(mesh, number + 0)
+    return vertex
 
 
 @helper
 def _vertex_of(mesh: int, side: Any) -> Record:
-    vertex = parts.vertices(mesh)[parts.sides(mesh)[side].vertex]
-    if vertex.stamp != parts.state(mesh).stamp:
-        _meet(mesh, side + 0)
-    return vertex
+    return met_vertex(mesh, parts.sides(mesh)[side].vertex)
+
+
+@helper
+def _hand(vertex: Record, heading: Vector) -> Any:
+    """0 if a path that comes to a corner on a heading turns left there, and 1 if right."""
+    return 0 if turn(heading, get_flat(vertex.inward)) > 0 else 1
+
+
+@helper
+def queue_corner(mesh: int, index: Any, number: Any, side: Any, heading: Vector) -> None:
+    """Fill in the node of a vertex that has been met, and whose `walked` is set."""
+    corner, vertex = parts.nodes(mesh)[index], parts.vertices(mesh)[number]
+    put_flat(corner.root, get_flat(vertex.place))
+    put_flat(corner.right, heading)
+    corner.walked, corner.vertex, corner.side = vertex.walked, number, side
+    corner.bound = vertex.walked + HASTE * vertex.left_over
+    push(mesh, index, corner.bound)
+    prefetch(parts.sights(mesh), vertex.sights[_hand(vertex, heading)])
 
 
 @helper
@@ -123,26 +150,24 @@ def _sight_vertex(mesh: int, index: int, side: Any) -> None:
     if not view.walked + length < vertex.walked - _HAIR:
         return
     vertex.walked = view.walked + length
-    if vertex.bends:
+    if vertex.bends or parts.state(mesh).is_charting:
         made = new_node(mesh, CORNER, view.entry, view.parent)
-        corner = parts.nodes(mesh)[made]
-        put_flat(corner.right, times(sub(point, get_flat(view.root)), 1 / length))  # Its heading.
-        put_flat(corner.root, point)
-        corner.walked, corner.side = vertex.walked, side
-        corner.bound = vertex.walked + HASTE * vertex.left_over
-        push(mesh, made, corner.bound)
+        heading = times(sub(point, get_flat(view.root)), 1 / length)
+        queue_corner(mesh, made, parts.sides(mesh)[side].vertex, side, heading)
 
 
 @helper
-def _least_through(root: Vector, right: Vector, left: Vector, goal: Vector) -> Any:
-    """The length of the shortest line from the root to the goal that touches a segment."""
+def _least_through(root: Vector, right: Vector, left: Vector, goal: Vector) -> tuple[Any, Any]:
+    """The length of the shortest line from the root to the goal that touches a segment, and
+    whether that is bent."""
     way = level(sub(left, right))
     past = turn(sub(goal, right), way)
     if past < 0:  # The line comes back from the segment as light does from a mirror.
         goal = along(goal, (-way[2], 0.0, way[0]), -2 * past / flat_square(way))
     is_left = turn(sub(left, root), sub(goal, root)) > 0
-    via = left if is_left else right if turn(sub(right, root), sub(goal, root)) < 0 else root
-    return distance(root, via) + distance(via, goal)
+    is_right = turn(sub(right, root), sub(goal, root)) < 0
+    via = left if is_left else right if is_right else root
+    return distance(root, via) + distance(via, goal), is_left | is_right | (past < 0)
 
 
 @helper
@@ -162,9 +187,9 @@ def _look_across(mesh: int, index: int, side: Any, low: Any, high: Any) -> None:
     if state.goal_polygon == NONE:
         key = view.walked + least(to_right, to_left)
     else:
-        key = view.walked + _least_through(root, right, left, get_flat(state.goal))
-        key = most(key, most(by_start + first.left_over, by_end + last.left_over))
-        if view.side != NONE:  # No haste from the start, so that a goal in sight wins.
+        length, is_bent = _least_through(root, right, left, get_flat(state.goal))
+        key = most(view.walked + length, most(by_start + first.left_over, by_end + last.left_over))
+        if is_bent:  # So a goal that is in sight always wins.
             key += (HASTE - 1) * most(key - view.walked - most(to_right, to_left), 0.0)
     made = _new_view(mesh, edge.beyond, index, view)
     put_flat(parts.nodes(mesh)[made].right, times(sub(right, root), 1 / to_right))
@@ -247,7 +272,7 @@ def _look_round(mesh: int, index: int) -> None:
         # Swinging leftwards from behind, what was hidden begins straight on and lies to the left.
         is_leftwards = hand == 0
         leftwards = heading[2], 0.0, -heading[0]
-        limit = along(heading, leftwards, -_OVERLAP if is_leftwards else _OVERLAP)
+        limit = along(heading, leftwards, -OVERLAP if is_leftwards else OVERLAP)
         latest = index
         polygon, side = _swing(mesh, corner.side, is_leftwards)
         while polygon != NONE and not is_full(mesh):
@@ -261,18 +286,48 @@ def _look_round(mesh: int, index: int) -> None:
             polygon, side = _swing(mesh, side, is_leftwards)
 
 
+@helper
+def _follow_sights(mesh: int, index: Any) -> None:
+    """Do what `_look_round` would, from a corner's chart."""
+    corner = parts.nodes(mesh)[index]
+    vertex, heading = parts.vertices(mesh)[corner.vertex], get_flat(corner.right)
+    hand = _hand(vertex, heading)
+    # The search spends most of its time waiting for memory.
+    for number in range(vertex.sights[hand], vertex.sights[hand + 1]):
+        prefetch(parts.vertices(mesh), parts.sights(mesh)[number].vertex)
+        prefetch(parts.landmarks(mesh), parts.sights(mesh)[number].vertex * LANDMARKS)
+    for number in range(vertex.sights[hand], vertex.sights[hand + 1]):
+        sight = parts.sights(mesh)[number]
+        if turn(heading, get_flat(sight.way)) * (1 - 2 * hand) < -OVERLAP:
+            continue
+        target = met_vertex(mesh, sight.vertex)
+        if corner.walked + sight.length < target.walked - _HAIR:
+            target.walked = corner.walked + sight.length
+            if sight.trail != NONE:
+                made = new_node(mesh, CORNER, sight.polygon, index)
+                parts.nodes(mesh)[made].trail = sight.trail
+                queue_corner(mesh, made, sight.vertex, sight.side, get_flat(sight.way))
+
+
 @subroutine
-def sweep(mesh: int) -> int:
-    """Work through the queue. Returns the goal's node, or NONE if it or the nodes run out."""
-    while parts.state(mesh).queued and not is_full(mesh):
+def sweep(mesh: int, enough: int) -> int:
+    """Work through the queue, until `enough` nodes are used. Returns the goal's node, or NONE."""
+    state = parts.state(mesh)
+    while state.queued and state.used < enough:
         index = pop(mesh)
         node = parts.nodes(mesh)[index]
         if node.kind == GOAL:
             return index
-        if node.side != NONE and _vertex_of(mesh, node.side).walked < node.walked:
+        if node.vertex != NONE and parts.vertices(mesh)[node.vertex].walked < node.walked:
             continue  # A shorter way to its root has been found since.
-        if node.kind == CORNER:
+        if node.kind == VIEW:
+            _look(mesh, index)
+            continue
+        if state.is_charting and index:
+            continue
+        vertex = parts.vertices(mesh)[node.vertex]
+        if vertex.may_see_goal or vertex.gates & state.shut_gates:
             _look_round(mesh, index)
         else:
-            _look(mesh, index)
+            _follow_sights(mesh, index)
     return NONE

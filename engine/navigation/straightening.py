@@ -6,6 +6,7 @@ from typing import Any
 from stepframe.engine.arrays import Doubles2, Ints
 from stepframe.engine.collision.vectors import ZERO, Vector, along, dot, get, least, most, put, sub
 from stepframe.engine.kernels.jit import helper, kernel, subroutine
+from stepframe.engine.kernels.machine import prefetch
 from stepframe.engine.navigation import parts
 from stepframe.engine.navigation.parts import NONE
 from stepframe.engine.navigation.searching import search
@@ -178,6 +179,10 @@ def find_path(mesh: int, start: Point, goal: Point, reach: float, points: Double
     corridor = parts.corridor(mesh)[: search(mesh, start_polygon, start, goal_polygon, goal)]
     if not len(corridor):
         return 0
+    for entry in corridor:  # A search by charts has not read these, so they are far off in memory.
+        polygon = parts.polygons(mesh)[most(entry, 0)]
+        for side in range(polygon.first, polygon.end):
+            prefetch(parts.sides(mesh), side)
     state = parts.state(mesh)
     state.traced, state.settled = 0, 1
     _add_point(mesh, points, start)

@@ -5,7 +5,6 @@ from typing import Any
 
 from stepframe.engine.arrays import Doubles2, Ints, ReadOnly
 from stepframe.engine.collision.vectors import (
-    ZERO,
     Vector,
     add,
     along,
@@ -15,6 +14,7 @@ from stepframe.engine.collision.vectors import (
     highest,
     least,
     level,
+    lowest,
     most,
     put,
     sub,
@@ -133,8 +133,8 @@ def _cost(offset: Vector, is_standing: bool) -> Any:
 
 @helper
 def _beyond(box: parts.Record, point: Vector) -> Vector:
-    """How far a point is outside a box, on each axis."""
-    return sub(highest(sub(point, get(box.high)), ZERO), highest(sub(get(box.low), point), ZERO))
+    """How far a point is outside a box, on each axis. For an empty box that is infinite."""
+    return sub(point, lowest(highest(point, get(box.low)), get(box.high)))
 
 
 @subroutine

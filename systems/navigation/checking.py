@@ -8,8 +8,8 @@ from stepframe.engine import checks
 from stepframe.engine.arrays import Array, frozen
 from stepframe.engine.errors import BadValueError
 from stepframe.engine.navigation.parts import NONE
-from stepframe.systems.navigation.joining import corners_of, turns, twins_of
 from stepframe.systems.navigation.layout import CORNERS, Layout
+from stepframe.systems.navigation.topology import corners_of, turns, twins_of
 
 FARTHEST = 1e6
 """In metres. Beyond that, 32 bits cannot tell apart places a hand's width from each other."""

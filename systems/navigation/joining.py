@@ -7,9 +7,10 @@ from stepframe.engine.arrays import Array
 from stepframe.engine.kernels.bundles import Bundle
 from stepframe.engine.navigation import parts
 from stepframe.engine.navigation.parts import FIRST_DOOR, FREE, NONE, WALL, WRONG_WAY
-from stepframe.engine.navigation.searching import survey
 from stepframe.engine.navigation.surface import find_ground
+from stepframe.systems.navigation.charts import chart_corners, drop_dead_ends, place_landmarks
 from stepframe.systems.navigation.layout import Layout
+from stepframe.systems.navigation.topology import corners_of, groups, runs, turns, twins_of
 
 _NODES_FOR_EACH_SIDE = 12
 _DEEPEST_TREE = 64
@@ -31,51 +32,12 @@ def join(layout: Layout, height: float, reach: float) -> Bundle:
     _join_links(mesh, layout, reach)
     _find_regions(mesh, owners)
     _give_scratch(mesh)
-    _place_landmarks(mesh, owners)
+    chart_corners(mesh, owners)
+    place_landmarks(mesh, owners, groups(len(polygons), *_crossings(mesh, owners)[:2]))
+    drop_dead_ends(mesh)
     _give_scratch(mesh)  # The surveys have filled pages of memory that few searches need.
     shut[WRONG_WAY] = True
     return mesh
-
-
-def corners_of(polygons: Array) -> tuple[Array, Array, Array]:
-    """For each corner of (p, n) padded polygons, in order: its polygon, its vertex, and the number
-    of the next corner round."""
-    owners, places = np.nonzero(polygons >= 0)
-    following = np.arange(1, len(owners) + 1)
-    is_last = places + 1 == (polygons >= 0).sum(axis=1)[owners]
-    following[is_last] -= places[is_last] + 1
-    return owners, polygons[owners, places].astype(np.int64), following
-
-
-def turns(a: Array, b: Array) -> Array:
-    """Positive where `b` points to the left of `a`, seen from above. Both are (n, 3)."""
-    return a[:, 2] * b[:, 0] - a[:, 0] * b[:, 2]  # type: ignore[no-any-return]
-
-
-def _groups(count: int, a: Array, b: Array) -> Array:
-    """Number from 0 the groups into which some pairs join `count` things."""
-    leaders = np.arange(count)
-    while (leaders[a] != leaders[b]).any():
-        pairs = np.sort([leaders[a], leaders[b]], axis=0)
-        np.minimum.at(leaders, pairs[1], pairs[0])
-        while (leaders != leaders[leaders]).any():
-            leaders = leaders[leaders]
-    return np.unique(leaders, return_inverse=True)[1]
-
-
-def _runs(owners: Array, count: int) -> tuple[Array, Array]:
-    """Where the run of each of `count` numbers starts and ends in a sorted array."""
-    bounds = np.searchsorted(owners, np.arange(count + 1))
-    return bounds[:-1], bounds[1:]
-
-
-def twins_of(starts: Array, following: Array) -> Array:
-    """For each side, the one between the same vertices that runs the other way, or NONE."""
-    ends, numbers = starts[following], np.arange(len(starts))
-    keys, wanted = starts << 32 | ends, ends << 32 | starts
-    order = np.argsort(keys, kind="stable")
-    twins = order[np.minimum(np.searchsorted(keys[order], wanted), len(keys) - 1)]
-    return np.where((keys[twins] == wanted) & (twins[twins] == numbers), twins, NONE)
 
 
 def _sides(layout: Layout) -> tuple[Array, Array]:
@@ -89,13 +51,13 @@ def _sides(layout: Layout) -> tuple[Array, Array]:
     sides["twin"] = twins = twins_of(starts, following)
     sides["beyond"] = np.where(twins == NONE, NONE, owners[twins])
     shared = np.flatnonzero(twins != NONE)
-    sides["vertex"] = _groups(len(sides), shared, following[twins[shared]])
+    sides["vertex"] = groups(len(sides), shared, following[twins[shared]])
     return owners, sides
 
 
 def _polygons(layout: Layout, owners: Array, sides: Array) -> Array:
     polygons = np.zeros(len(layout.polygons), parts.POLYGON)
-    polygons["first"], polygons["end"] = first, end = _runs(owners, len(polygons))
+    polygons["first"], polygons["end"] = first, end = runs(owners, len(polygons))
     polygons["gate"] = np.where(layout.doors < 0, FREE, FIRST_DOOR + layout.doors)
     np.add.at(polygons["centre"], owners, sides["point"])
     polygons["centre"] /= (end - first)[:, None]
@@ -110,6 +72,7 @@ def _polygons(layout: Layout, owners: Array, sides: Array) -> Array:
 def _vertices(polygons: Array, owners: Array, sides: Array) -> Array:
     numbers, points = sides["vertex"], sides["point"]
     vertices = np.zeros(numbers.max(initial=-1) + 1, parts.VERTEX)
+    vertices["place"][numbers], vertices["gates"] = points[:, ::2], parts.UNCHARTED
     # A corner juts if its floor reaches round to the right of the wall that starts there.
     is_wall = sides["twin"] == NONE
     walls = np.zeros((len(vertices), 3))
@@ -132,7 +95,7 @@ def _boxes(polygons: Array, sides: Array) -> Array:
     order, ranks = np.arange(count), np.arange(count)
     for level in range(depth):
         halves = (ranks << level) // count
-        first, _ = _runs(halves, 1 << level)
+        first, _ = runs(halves, 1 << level)
         placed = centres[order]
         spans = np.maximum.reduceat(placed, first) - np.minimum.reduceat(placed, first)
         order = order[np.lexsort((placed[ranks, spans.argmax(axis=1)[halves]], halves))]
@@ -163,7 +126,7 @@ def _join_links(mesh: Bundle, layout: Layout, reach: float) -> None:
     jumps = jumps[(found != NONE) & (found[others] != NONE)]
     mesh["jumps"] = jumps = jumps[np.argsort(jumps["source"], kind="stable")]
     polygons = mesh["polygons"]
-    polygons["first_jump"], polygons["end_jump"] = _runs(jumps["source"], len(polygons))
+    polygons["first_jump"], polygons["end_jump"] = runs(jumps["source"], len(polygons))
 
 
 def _crossings(mesh: Bundle, owners: Array) -> tuple[Array, Array, Array]:
@@ -181,13 +144,13 @@ def _find_regions(mesh: Bundle, owners: Array) -> None:
     polygons = mesh["polygons"]
     sources, targets, gates = _crossings(mesh, owners)
     is_plain = (gates == FREE) & (polygons["gate"][sources] == polygons["gate"][targets])
-    polygons["region"] = numbers = _groups(len(polygons), sources[is_plain], targets[is_plain])
+    polygons["region"] = numbers = groups(len(polygons), sources[is_plain], targets[is_plain])
     ways = np.stack([numbers[sources], numbers[targets], gates], axis=1)
     ways = np.unique(ways[~is_plain], axis=0)
     mesh["exits"] = exits = np.zeros(len(ways), parts.EXIT)
     exits["region"], exits["gate"] = ways[:, 1], ways[:, 2]
     mesh["regions"] = regions = np.zeros(numbers.max(initial=-1) + 1, parts.REGION)
-    regions["first"], regions["end"] = _runs(ways[:, 0], len(regions))
+    regions["first"], regions["end"] = runs(ways[:, 0], len(regions))
     regions["gate"][numbers] = polygons["gate"]
 
 
@@ -199,20 +162,3 @@ def _give_scratch(mesh: Bundle) -> None:
     mesh["corridor"], mesh["corners"] = np.zeros(longest, np.int32), np.zeros(longest, parts.TURN)
     mesh["came_from"], mesh["visited"] = np.zeros((2, polygons), np.int32)
     mesh["walls"] = np.zeros((sides, 4))
-
-
-def _place_landmarks(mesh: Bundle, owners: Array) -> None:
-    """On each island, put each landmark as far as can be from those before it."""
-    vertices = mesh["sides"]["vertex"]
-    mesh["landmarks"] = marks = np.zeros((len(mesh["vertices"]), parts.LANDMARKS), np.float32)
-    islands = _groups(len(mesh["polygons"]), *_crossings(mesh, owners)[:2])[owners]
-    _, ends = _runs(np.sort(islands), islands.max(initial=-1) + 1)
-    x, _, z = mesh["sides"]["point"].T
-    remoteness = x + z  # The first is in a corner.
-    distances = np.zeros(len(marks), np.float32)
-    for k in range(parts.LANDMARKS):
-        chosen = np.lexsort((remoteness, islands))[ends - 1].astype(np.int32)
-        if not survey(mesh.address, owners[chosen].astype(np.int32), chosen, distances):
-            return  # Wide, open and finely divided ground, where straight lines are a good guide.
-        marks[:, k] = distances
-        remoteness = marks[:, : k + 1].min(axis=1)[vertices]

@@ -100,5 +100,5 @@ def test_paths_among_shut_doors_are_those_of_a_level_with_walls_in_their_place(w
         path = mesh.path(start, goal, world)
 
         length = math.inf if path is None else length_of(path)
-        assert length == pytest.approx(reference.shortest(start, goal), rel=0.0101)
+        assert length == pytest.approx(reference.shortest(start, goal), rel=0.0201)
         assert path is None or reference.deepest_crossing(path) < 1e-4

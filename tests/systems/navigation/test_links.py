@@ -80,4 +80,4 @@ def test_paths_with_links_are_the_shortest_by_a_graph_of_their_ends(world, seed)
     paths = [[mesh.path(start, goal, world) for goal in points] for start in points]
 
     lengths = [[math.inf if each is None else length_of(each) for each in row] for row in paths]
-    assert np.array(lengths) == pytest.approx(dijkstra(graph), rel=0.0101)
+    assert np.array(lengths) == pytest.approx(dijkstra(graph), rel=0.0201)

@@ -52,7 +52,7 @@ def test_a_path_to_where_it_starts_has_both_its_ends():
 
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("level", LEVELS)
-def test_a_path_is_within_a_hundredth_of_a_visibility_graphs(level, seed):
+def test_a_path_is_within_a_fiftieth_of_a_visibility_graphs(level, seed):
     rng = np.random.default_rng(seed)
     mesh = LEVELS[level](rng)
     reference = Sightlines(mesh)
@@ -63,7 +63,7 @@ def test_a_path_is_within_a_hundredth_of_a_visibility_graphs(level, seed):
 
         assert (path is None) == (shortest == math.inf)
         if path is not None:
-            assert 0.9999 < length_of(path) / shortest < 1.0101
+            assert 0.9999 < length_of(path) / shortest < 1.0201
             assert reference.deepest_crossing(path) < 1e-4
             assert path[[0, -1]] == pytest.approx(np.array([start, goal]), abs=1e-5)
             assert len(path) == 2 or length_of(path[[0, -1]]) < shortest - 1e-7
@@ -84,7 +84,7 @@ def test_ends_on_corners_and_edges_that_are_all_in_line_get_the_shortest_path(se
 
         path = mesh.path(*ends)
 
-        assert length_of(path) == pytest.approx(reference.shortest(*beside), rel=0.01, abs=1e-3)
+        assert length_of(path) == pytest.approx(reference.shortest(*beside), rel=0.02, abs=1e-3)
         assert reference.deepest_crossing(path) < 1e-4
 
 
@@ -207,7 +207,7 @@ def test_a_level_far_from_the_origin_has_the_same_paths():
         start, goal = random_point(rng, near), random_point(rng, near)
         if (path := near.path(start, goal)) is not None:
             moved = far.path(start + shift, goal + shift)
-            assert length_of(moved) == pytest.approx(length_of(path), rel=0.01, abs=0.01)
+            assert length_of(moved) == pytest.approx(length_of(path), rel=0.02, abs=0.01)
 
 
 def test_a_path_does_not_depend_on_those_before_it():

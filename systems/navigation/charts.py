@@ -1,0 +1,144 @@
+"""What corners see, and how far they are from landmarks: see engine/navigation/sighting.py.
+
+A mesh can do without either, so each is given up where it would cost too much: on wide, open and
+finely divided ground, where searches are short anyway.
+"""
+
+import numpy as np
+
+from stepframe.engine.arrays import Array
+from stepframe.engine.kernels.bundles import Bundle
+from stepframe.engine.navigation import parts
+from stepframe.engine.navigation.charting import chart, survey
+from stepframe.engine.navigation.parts import FREE, GATE_BITS, NONE, UNCHARTED
+from stepframe.engine.navigation.sighting import OVERLAP
+from stepframe.systems.navigation.topology import runs, turns
+
+_CACHE_LINE = 64
+_NODES_IN_A_CHART = 128
+_SURVEYED_NODES_FOR_EACH_SIDE = 32
+
+
+def chart_corners(mesh: Bundle, owners: Array) -> None:
+    """Note what is seen by one who comes along either wall of each corner, and turns round it.
+
+    That takes in all that any other shortest path can turn to there. `owners` are the sides'
+    polygons.
+    """
+    sides, vertices = mesh["sides"], mesh["vertices"]
+    starts, walls = _walls(sides, len(vertices))
+    corners = np.flatnonzero(turns(walls[:, 0], walls[:, 1]) < 0)
+    looks = starts[corners].ravel()
+    glances = np.empty(len(looks) * _NODES_IN_A_CHART // 2, parts.GLANCE)
+    arguments = owners[looks].astype(np.int32), looks, -walls[corners].reshape(-1, 3)
+    glances = glances[: chart(mesh.address, *arguments, _NODES_IN_A_CHART, glances)]
+    seers, hands = corners[glances["look"] >> 1], glances["look"] & 1
+    firsts = seers[glances["before"] == NONE]
+    vertices["gates"][np.bincount(firsts, minlength=len(vertices)) == 2] = 0
+    _note_gates(mesh, owners, glances, seers)
+    _note_watchers(mesh, glances, seers)
+    mesh["trails"] = glances[["polygon", "before"]].astype(parts.TRAIL)
+    _note_sights(mesh, glances, 2 * seers + hands, walls)
+    across = walls[:, 1] - walls[:, 0]
+    vertices["inward"] = walls.sum(axis=1)[:, ::2] + across[:, ::-2] * (1, -1)
+
+
+def _walls(sides: Array, vertices: int) -> tuple[Array, Array]:
+    """For each vertex, the wall that starts there and the one that ends there.
+
+    They are given by the sides of their polygons that start at the vertex, as (v, 2), and by their
+    unit directions from it, as (v, 2, 3). A vertex with floor all round has NONE and zeros.
+    """
+    starts, ways = np.full((vertices, 2), NONE, np.int32), np.zeros((vertices, 2, 3))
+    first = np.flatnonzero(sides["twin"] == NONE)
+    last = sides["next"][first]
+    way = (sides["point"][last] - sides["point"][first]) * (1, 0, 1) / sides["length"][first, None]
+    starts[sides["vertex"][first], 0], ways[sides["vertex"][first], 0] = first, way
+    starts[sides["vertex"][last], 1], ways[sides["vertex"][last], 1] = last, -way
+    return starts, ways
+
+
+def _note_gates(mesh: Bundle, owners: Array, glances: Array, seers: Array) -> None:
+    """A chart does not hold if its view enters a shut door, sees a corner of one, or has a jump."""
+    polygons, numbers = mesh["polygons"], mesh["sides"]["vertex"]
+    gates = polygons["gate"].astype(np.int64)
+    bits = np.where(gates == FREE, 0, 1 << gates % GATE_BITS)
+    at_vertices = np.zeros(len(mesh["vertices"]), np.int64)
+    np.bitwise_or.at(at_vertices, numbers, bits[owners])
+    bits[polygons["first_jump"] < polygons["end_jump"]] |= UNCHARTED
+    at_sides = np.append(at_vertices[numbers], 0)
+    met = bits[glances["polygon"]] | at_sides[glances["side"]]
+    np.bitwise_or.at(mesh["vertices"]["gates"], seers[met != 0], met[met != 0])
+
+
+def _note_watchers(mesh: Bundle, glances: Array, seers: Array) -> None:
+    polygons, is_view = mesh["polygons"], glances["side"] == NONE
+    pairs = np.sort(glances["polygon"][is_view].astype(np.int64) << 32 | seers[is_view])
+    pairs = pairs[np.diff(pairs, prepend=-1) != 0]
+    mesh["watchers"] = (pairs & 0xFFFFFFFF).astype(np.int32)
+    polygons["first_watcher"], polygons["end_watcher"] = runs(pairs >> 32, len(polygons))
+
+
+def _note_sights(mesh: Bundle, glances: Array, turnings: Array, walls: Array) -> None:
+    """`turnings` has twice the vertex that each glance is from, plus 1 for a turn to the right."""
+    vertices = mesh["vertices"]
+    trails = np.flatnonzero(glances["side"] != NONE)
+    turnings = turnings[trails]
+    mesh["sights"] = sights = np.zeros(len(trails), parts.SIGHT)
+    for name, source in ("length", "walked"), ("side", "side"), ("polygon", "polygon"):
+        sights[name] = glances[source][trails]
+    sights["vertex"] = seen = mesh["sides"]["vertex"][sights["side"]]
+    x, z = vertices["place"].T.astype(np.float64)
+    x, z = ((each[seen] - each[turnings >> 1]) / sights["length"] for each in (x, z))
+    sights["way"][:, 0], sights["way"][:, 1] = x, z
+    first, last = (z * wall[:, 0][seen] - x * wall[:, 2][seen] for wall in walls.swapaxes(0, 1))
+    is_head_on = (np.minimum(first, last) < -OVERLAP) & (np.maximum(first, last) > OVERLAP)
+    # A corner that is one only while a door is shut is looked for then.
+    along = (walls[:, 0] * walls[:, 1]).sum(axis=1) > 0
+    may_turn = vertices["bends"] & (turns(walls[:, 0], walls[:, 1]) - along * OVERLAP < 0)
+    sights["trail"] = np.where(may_turn[seen] & ~is_head_on, trails, NONE)
+    first, end = runs(turnings, 2 * len(vertices))
+    vertices["sights"] = np.stack([first[::2], first[1::2], end[1::2]], axis=1)
+
+
+def drop_dead_ends(mesh: Bundle) -> None:
+    """Only the surveys need the sights that no path can go on from."""
+    goes_on, vertices = mesh["sights"]["trail"] != NONE, mesh["vertices"]
+    mesh["sights"] = mesh["sights"][np.flatnonzero(goes_on)]
+    vertices["sights"] = np.append(0, np.cumsum(goes_on))[vertices["sights"]]
+
+
+def place_landmarks(mesh: Bundle, owners: Array, islands: Array) -> None:
+    """On each island of polygons, put each landmark as far as can be from those before it."""
+    numbers, state = mesh["sides"]["vertex"], mesh["state"][0]
+    sides = np.zeros(len(mesh["vertices"]), np.int32)
+    sides[numbers] = np.arange(len(numbers))
+    sides = sides[np.argsort(islands[owners[sides]], kind="stable")]  # One for each vertex.
+    polygons, numbers = owners[sides].astype(np.int32), numbers[sides]
+    first, end = runs(islands[polygons], islands.max(initial=-1) + 1)
+    remoteness = mesh["vertices"]["place"][numbers].sum(axis=1)  # The first is in a corner.
+    marks = np.zeros((parts.LANDMARKS, len(sides)))
+    budget = _SURVEYED_NODES_FOR_EACH_SIDE * len(owners)
+    for k, distances in enumerate(marks):
+        if budget <= 0:
+            break
+        most = np.repeat(np.maximum.reduceat(remoteness, first), end - first)
+        chosen = np.flatnonzero(remoteness == most)
+        chosen = chosen[np.searchsorted(chosen, first)]
+        if not survey(mesh.address, polygons[chosen], sides[chosen], distances):
+            distances[:] = 0
+            break
+        remoteness = np.minimum(remoteness, distances[numbers]) if k else distances[numbers]
+        budget -= state["used"]
+    state["mark_size"] = max(marks.max(initial=0), 1) / parts.FARTHEST_MARK
+    mesh["landmarks"] = _on_cache_lines((marks.T / state["mark_size"]).astype(np.int16))
+    mesh["vertices"] = _on_cache_lines(mesh["vertices"])
+
+
+def _on_cache_lines(array: Array) -> Array:
+    """A copy that starts on a line of the cache."""
+    room = np.zeros(array.nbytes + _CACHE_LINE, np.uint8)
+    start = -room.ctypes.data % _CACHE_LINE
+    copy = room[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
+    copy[:] = array
+    return copy
