@@ -38,7 +38,8 @@ def compile_kernels() -> None:
     """Unlike a game's start, this shows all that the compiler has to say if it fails."""
     try:
         loading.check_layouts()
-        supply.pack_for(target.usable()[0])
+        for pack in cache.PACKS:
+            supply.pack_for(target.usable()[0], pack=pack)
     except loading.CannotLoadError as error:
         print(f"The kernels cannot be compiled ahead of time:\n{error}", file=sys.stderr)
 
@@ -99,7 +100,9 @@ def _sound() -> Finding:
 def _kernels() -> Finding:
     best = target.usable()[0]
     if found := cache.find(best):
-        return "ok", f"Compiled for {best.cpu}, in {found[0]}"
+        later = " and ".join(pack for pack in cache.PACKS if not cache.find(best, pack))
+        rest = f". Those of {later} will be when a game uses them" if later else ""
+        return "ok", f"Compiled for {best.cpu}, in {found[0]}{rest}"
     return "note", (
         f"Not yet compiled, in {cache.folders()[0]}. To save the first game the wait, run: "
         "stepframe doctor --compile"

@@ -10,7 +10,7 @@ from support.needs import lacking
 
 def pytest_sessionstart():
     """Kernels compile first, on every core. A test's own processes find them, whatever its home."""
-    pack = supply.prepare().path
+    pack, *_ = [supply.prepare(pack=name).path for name in cache.PACKS]
     if pack is not None:
         os.environ[cache.FOLDER_VARIABLE] = str(pack.parent)
 

@@ -57,6 +57,7 @@ print(json.dumps(list(sys.modules)))
 world.spawn(sf.Transform(), sf.RigidBody())
 world.step()
 print(json.dumps(list(sys.modules)))
+assert list(sys.modules["stepframe.engine.jit.supply"]._supplies) == ["core"]
 """
 
 

@@ -1,5 +1,6 @@
 """The kernels that a packaged game carries."""
 
+from itertools import chain
 from pathlib import Path
 
 from stepframe.engine.jit import cache, packs, supply
@@ -15,5 +16,6 @@ def write_packs(folder: Path) -> list[Path]:
     paths = []
     for target in X86_TARGETS if usable()[0].is_x86 else usable():
         paths.append(folder / f"{target.name}{cache.SUFFIX}")
-        paths[-1].write_bytes(packs.encode(target.name, supply.pack_for(target)[1]))
+        built = (supply.pack_for(target, pack=pack)[1] for pack in cache.PACKS)
+        paths[-1].write_bytes(packs.encode(target.name, chain.from_iterable(built)))
     return paths

@@ -1,9 +1,11 @@
 """What a window shows while the kernels compile. It is drawn without the renderer."""
 
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 from stepframe.engine.jit import progress, supply
+from stepframe.host.foreseeing import packs_foreseen
 
 _BACKGROUND, _TRACK, _BAR, _TEXT = "#14161c", "#2c303c", "#f0b040", "#dde0e8"
 _SIZE = 480, 72
@@ -30,10 +32,17 @@ def prepare_kernels(window: Any) -> bool:
     """Returns False if the player closed the window meanwhile."""
     with ExitStack() as made:
         try:
-            supply.prepare(None if window.headless else _Screen(window, made).show)
+            show = (lambda done: None) if window.headless else _Screen(window, made).show
+            waits = [pack for pack in packs_foreseen() if supply.needs_compiling(pack)]
+            for place, pack in enumerate(waits):
+                supply.prepare(partial(_show_part, show, place, len(waits)), pack)
         except _ClosedError:
             return False
     return True
+
+
+def _show_part(show: progress.Show, place: int, parts: int, done: float) -> None:
+    show((place + done) / parts)
 
 
 class _Screen:

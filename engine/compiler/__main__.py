@@ -1,6 +1,6 @@
-"""One of engine/jit/building.py's workers: `python -m stepframe.engine.compiler N OF FOLDER`.
+"""One of engine/jit/building.py's workers: `python -m stepframe.engine.compiler N OF FOLDER PACK`.
 
-It compiles its share of the kernels into FOLDER/N.kernels. As it goes, it prints each fraction of
+It compiles its share of the pack into FOLDER/N.kernels. As it goes, it prints each fraction of
 the whole work that it has done. If its parent has died, that fails, and so ends it.
 """
 
@@ -14,6 +14,7 @@ from llvmlite import ir  # type: ignore[import-untyped]
 
 from stepframe.engine.compiler import emitting, entries, linking, lowering, shares
 from stepframe.engine.jit import packs, target
+from stepframe.engine.jit.cache import PACKS
 from stepframe.engine.jit.functions import Kernel
 from stepframe.engine.jit.packs import Piece
 
@@ -46,14 +47,14 @@ def compile_together(kernels: Iterable[Kernel], total: int) -> list[Piece]:
     return [Piece(code, dict.fromkeys(names, 0), dict.fromkeys(imports, 0))]
 
 
-def main(worker: int, workers: int, folder: Path) -> None:
+def main(worker: int, workers: int, folder: Path, pack: str) -> None:
     gc.disable()  # Nearly all that numba makes stays in use.
     lowering.take_over_numba()
-    kernels = shares.all_kernels()
+    kernels = shares.all_kernels(PACKS[pack])
     pieces = compile_together(shares.claim(kernels, worker, workers, folder), len(kernels))
     (folder / f"{worker}.kernels").write_bytes(packs.encode("", pieces))
     os._exit(0)  # Freeing it all would take a second.
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), int(sys.argv[2]), Path(sys.argv[3]))
+    main(int(sys.argv[1]), int(sys.argv[2]), Path(sys.argv[3]), sys.argv[4])

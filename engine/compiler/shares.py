@@ -1,7 +1,7 @@
 """Dividing the kernels among workers, which agree by making a file for each that they take."""
 
 import pkgutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib import import_module
 from pathlib import Path
 
@@ -10,8 +10,8 @@ from stepframe.engine.jit.functions import Kernel
 from stepframe.engine.kernels.jit import KERNELS
 
 
-def all_kernels() -> list[Kernel]:
-    packages = [import_module(f"stepframe.engine.{name}") for name in KERNEL_PACKAGES]
+def all_kernels(package_names: Iterable[str] = KERNEL_PACKAGES) -> list[Kernel]:
+    packages = [import_module(f"stepframe.engine.{name}") for name in package_names]
     for package in packages:
         for module in pkgutil.iter_modules(package.__path__):
             import_module(f"{package.__name__}.{module.name}")

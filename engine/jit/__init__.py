@@ -1,10 +1,10 @@
 """Running kernels as machine code, without importing numba.
 
-The first call of any kernel finds a *pack* of all of them, or has `engine/compiler` make one.
+The first call of any kernel finds the *pack* that it is in, or has `engine/compiler` make that.
 
     functions    what `@kernel` and its kin give
     signatures   the types that a kernel's annotations stand for
-    supply       finds the pack or has it built, once for each process
+    supply       finds a pack or has it built, once for each process
     target       the kind of CPU and system that a pack is for
     packs        a pack's file, and how it is checked
     cache        the folders that hold packs

@@ -1,4 +1,4 @@
-"""Compiling every kernel, in a process for each core. This process never imports numba."""
+"""Compiling a pack's kernels, in a process for each core. This process never imports numba."""
 
 import os
 import subprocess
@@ -10,6 +10,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from stepframe.engine.jit import packs
+from stepframe.engine.jit.cache import CORE
 from stepframe.engine.jit.loading import CannotLoadError
 from stepframe.engine.jit.packs import Piece
 from stepframe.engine.jit.progress import Show
@@ -24,7 +25,7 @@ class BuildError(CannotLoadError):
     """The compiler could not be run, or did not finish."""
 
 
-def build(target: Target, show: Show) -> list[Piece]:
+def build(target: Target, show: Show, pack: str = CORE) -> list[Piece]:
     count = min(_cores(), MOST_WORKERS)
     show(0)
     try:
@@ -32,7 +33,7 @@ def build(target: Target, show: Show) -> list[Piece]:
             tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
             ExitStack() as stack,
         ):
-            workers = [_Worker(target, Path(folder), n, count, stack) for n in range(count)]
+            workers = [_Worker(target, Path(folder), n, count, pack, stack) for n in range(count)]
             while not all([worker.has_finished() for worker in workers]):  # noqa: C419 (ask each)
                 show(sum(worker.done for worker in workers))
                 time.sleep(SECONDS_BETWEEN_SHOWS)
@@ -49,7 +50,9 @@ def _cores() -> int:
 class _Worker:
     """A run of engine/compiler/__main__.py. It ends when `stack` does, or this process."""
 
-    def __init__(self, target: Target, folder: Path, share: int, of: int, stack: ExitStack) -> None:
+    def __init__(
+        self, target: Target, folder: Path, share: int, of: int, pack: str, stack: ExitStack
+    ) -> None:
         self._result = folder / f"{share}.kernels"
         self._errors = folder / f"{share}.errors"
         # The game's folder may have a types.py, and its numba settings are for its own kernels.
@@ -58,7 +61,7 @@ class _Worker:
         settings |= {"OPENBLAS_NUM_THREADS": "1", "NUMBA_DISABLE_ERROR_MESSAGE_HIGHLIGHTING": "1"}
         module = "stepframe.engine.compiler"
         self._process = subprocess.Popen(
-            [sys.executable or "python", "-P", "-m", module, str(share), str(of), folder],
+            [sys.executable or "python", "-P", "-m", module, str(share), str(of), folder, pack],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=stack.enter_context(self._errors.open("wb")),

@@ -1,7 +1,7 @@
 """The folders that hold packs.
 
-A pack is named for its target and for a digest of the sources, so upgrades, other CPUs and other
-environments can share a folder. It does not depend on the numba that compiled it.
+A pack is named for its target, its kernels and a digest of the sources, so upgrades, other CPUs
+and other environments can share a folder. It does not depend on the numba that compiled it.
 """
 
 import hashlib
@@ -17,11 +17,15 @@ from stepframe.engine.jit.packs import Piece
 from stepframe.engine.jit.target import Target
 
 FOLDER_VARIABLE = "STEPFRAME_CACHE"
-KERNEL_PACKAGES = "kernels", "collision", "navigation", "posing"
+CORE = "core"
+PACKS = {CORE: ("kernels", "collision"), "navigation": ("navigation",), "posing": ("posing",)}
+"""The packages of each pack. Every game needs the core. Another pack serves the built-in feature of
+its name, and is compiled only for a game that uses that."""
+KERNEL_PACKAGES = tuple(package for packages in PACKS.values() for package in packages)
 """Kernels live in these, and take nothing from elsewhere but annotations."""
 ENGINE = Path(__file__).parent.parent
 SHIPPED = Path(__file__).parent / "shipped"
-"""A packaged game's packs, which are named for their target alone: it has no sources."""
+"""A packaged game's packs. Each holds all the kernels, and is named for its target alone."""
 SUFFIX = ".kernels"
 _KEPT_UNUSED = 30 * 24 * 3600
 
@@ -51,12 +55,17 @@ def digest_of_sources() -> str:
         return ""
 
 
-def label_of(target: Target) -> str:
-    return f"{target.name}-{digest_of_sources()}"
+def pack_of(kernel_name: str) -> str:
+    package = kernel_name.removeprefix("stepframe.engine.").partition(".")[0]
+    return package if package in PACKS else CORE
 
 
-def find(target: Target) -> tuple[Path, list[Piece]] | None:
-    label = label_of(target)
+def label_of(target: Target, pack: str = CORE) -> str:
+    return f"{target.name}-{pack}-{digest_of_sources()}"
+
+
+def find(target: Target, pack: str = CORE) -> tuple[Path, list[Piece]] | None:
+    label = label_of(target, pack)
     for folder in folders():
         path = folder / f"{label}{SUFFIX}"
         if (pieces := packs.read(label, path)) is not None:
@@ -66,9 +75,9 @@ def find(target: Target) -> tuple[Path, list[Piece]] | None:
     return None
 
 
-def store(target: Target, pieces: list[Piece]) -> Path | None:
+def store(target: Target, pieces: list[Piece], pack: str = CORE) -> Path | None:
     """Where it went, or None if no folder can be written."""
-    label = label_of(target)
+    label = label_of(target, pack)
     for folder in folders():
         path = folder / f"{label}{SUFFIX}"
         spare = folder / f"{label}.{os.urandom(4).hex()}{SUFFIX}"
@@ -86,7 +95,7 @@ def store(target: Target, pieces: list[Piece]) -> Path | None:
 
 
 @contextmanager
-def turn_to_build(target: Target) -> Iterator[bool]:
+def turn_to_build(target: Target, pack: str = CORE) -> Iterator[bool]:
     """False while another process is building this pack. The system frees a dead one's lock."""
     from filelock import FileLock, Timeout
 
@@ -94,7 +103,7 @@ def turn_to_build(target: Target) -> Iterator[bool]:
     with ExitStack() as held:
         for folder in folders():
             try:
-                held.enter_context(FileLock(folder / f"{label_of(target)}.lock", timeout=0))
+                held.enter_context(FileLock(folder / f"{label_of(target, pack)}.lock", timeout=0))
             except Timeout:
                 is_ours = False
             except (OSError, NotImplementedError):

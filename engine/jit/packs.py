@@ -1,4 +1,4 @@
-"""A pack: the machine code of all the kernels, as one file that is checked before it is run.
+"""A pack: the machine code of many kernels, as one file that is checked before it is run.
 
 The file is a line of JSON that describes the pieces, their code, and the SHA-256 of both.
 """

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from stepframe.engine.errors import PlatformError, warn
 from stepframe.engine.jit import cache, loading, packs, signatures, target
+from stepframe.engine.jit.cache import CORE
 from stepframe.engine.jit.packs import Piece
 from stepframe.engine.jit.progress import Show, Terminal
 from stepframe.engine.jit.target import Target
@@ -25,34 +26,46 @@ class Supply(NamedTuple):
     path: Path | None = None
 
 
-_lock = threading.RLock()
-_supply: Supply | None = None
+_locks = {pack: threading.RLock() for pack in cache.PACKS}
+_supplies: dict[str, Supply] = {}
+"""By pack."""
 
 
-def prepare(show: Show | None = None) -> Supply:
-    """Load all the kernels. If they must first be compiled, `show` is told how far that has got."""
-    global _supply
-    with _lock:
-        if _supply is None:
-            _supply = _shipped() if getattr(sys, "frozen", False) else _installed(show)
-        return _supply
+def prepare(show: Show | None = None, pack: str = CORE) -> Supply:
+    """Load a pack. If it must first be compiled, `show` is told how far that has got."""
+    is_shipped = getattr(sys, "frozen", False)
+    pack = CORE if is_shipped else pack
+    if pack not in _supplies:
+        with _locks[pack]:
+            if pack not in _supplies:
+                _supplies[pack] = _shipped() if is_shipped else _installed(show, pack)
+    return _supplies[pack]
+
+
+def needs_compiling(pack: str) -> bool:
+    """Whether `prepare` would have a wait."""
+    if getattr(sys, "frozen", False) or os.environ.get(WAY_VARIABLE) == "numba":
+        return False
+    return pack not in _supplies and cache.find(target.usable()[0], pack) is None
 
 
 def compiled(
     name: str, function: Callable[..., Any], refuse: Callable[..., Any]
 ) -> Callable[..., Any]:
     signature = signatures.of(function)
-    if address := prepare().addresses.get(name):
+    if address := prepare(pack=cache.pack_of(name)).addresses.get(name):
         return loading.function_at(address, name, signature, refuse)
     fallback = import_module("stepframe.engine.compiler.fallback")  # It imports this package.
     return fallback.compiled(name, function, signature)  # type: ignore[no-any-return]
 
 
-def pack_for(wanted: Target, show: Show | None = None) -> tuple[Path | None, list[Piece]]:
+def pack_for(
+    wanted: Target, show: Show | None = None, pack: str = CORE
+) -> tuple[Path | None, list[Piece]]:
     """From the cache, or else built and put there."""
     if not cache.digest_of_sources():
         raise loading.CannotLoadError("their source files cannot be read")
-    if found := cache.find(wanted):
+    if found := cache.find(wanted, pack):
         return found
     terminal = Terminal()
 
@@ -62,32 +75,32 @@ def pack_for(wanted: Target, show: Show | None = None) -> tuple[Path | None, lis
             show(done)
 
     try:
-        return _build_or_wait(wanted, show_all)
+        return _build_or_wait(wanted, show_all, pack)
     finally:
         terminal.erase()
 
 
-def _build_or_wait(wanted: Target, show: Show) -> tuple[Path | None, list[Piece]]:
+def _build_or_wait(wanted: Target, show: Show, pack: str) -> tuple[Path | None, list[Piece]]:
     from stepframe.engine.jit.building import SECONDS_BETWEEN_SHOWS, build
 
     while True:
-        with cache.turn_to_build(wanted) as is_ours:
-            if found := cache.find(wanted):
+        with cache.turn_to_build(wanted, pack) as is_ours:
+            if found := cache.find(wanted, pack):
                 return found
             if is_ours:
-                pieces = build(wanted, show)
-                return cache.store(wanted, pieces), pieces
+                pieces = build(wanted, show, pack)
+                return cache.store(wanted, pieces, pack), pieces
         show(0)
         time.sleep(SECONDS_BETWEEN_SHOWS)
 
 
-def _installed(show: Show | None) -> Supply:
+def _installed(show: Show | None, pack: str) -> Supply:
     if os.environ.get(WAY_VARIABLE) == "numba":
         return Supply({})
     best = target.usable()[0]
     try:
         loading.check_layouts()
-        path, pieces = pack_for(best, show)
+        path, pieces = pack_for(best, show, pack)
         addresses = loading.addresses_of(pieces, is_x86=best.is_x86)
     except (loading.CannotLoadError, ImportError) as error:
         reason = str(error).rpartition("\n")[2]

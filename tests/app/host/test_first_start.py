@@ -10,7 +10,7 @@ import time
 import stepframe as sf
 from stepframe.engine.jit import building
 
-def build(target, show):
+def build(target, show, pack):
     while True:
         show(0.25)
         time.sleep(0.02)

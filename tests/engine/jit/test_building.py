@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from stepframe.engine.compiler import shares
-from stepframe.engine.jit import building, loading, target
+from stepframe.engine.jit import building, cache, loading, target
 from stepframe.engine.jit.target import Target
 from stepframe.engine.kernels.rotations import turn_rotations
 
@@ -30,7 +30,7 @@ def test_code_for_other_processors_gives_the_same_bits(cpu, rng, monkeypatch):
     """The second is linked by LLVM, as all code is on ARM."""
     if not target.usable()[0].is_x86 or (sys.platform == "win32" and cpu == target.OTHER):
         pytest.skip("is for x86-64, whose kernels LLVM does not usually link")
-    kernels, real = shares.all_kernels(), building._Worker
+    kernels, real = shares.all_kernels(cache.PACKS[cache.CORE]), building._Worker
     (wanted,) = (each for each in kernels if each.entry is turn_rotations)
 
     def leave_one(chosen, folder, *more):
@@ -72,7 +72,7 @@ def test_stopping_a_build_ends_its_workers(workers):
 
 
 def test_a_worker_ends_when_nobody_is_left_to_read_its_progress(tmp_path):
-    last = len(shares.all_kernels())
+    last = len(shares.all_kernels(cache.PACKS[cache.CORE]))
     command = [
         sys.executable,
         "-m",
@@ -80,6 +80,7 @@ def test_a_worker_ends_when_nobody_is_left_to_read_its_progress(tmp_path):
         str(last - 1),
         str(last),
         tmp_path,
+        cache.CORE,
     ]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as worker:
         worker.stdout.close()

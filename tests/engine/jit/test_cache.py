@@ -25,20 +25,20 @@ def builds(pieces, monkeypatch, tmp_path):
     """The targets that have been built, in a process that has an empty cache and no kernels."""
     built = []
 
-    def build(wanted, show):
+    def build(wanted, show, pack):
         built.append(wanted)
         show(0.5)
         return pieces
 
     monkeypatch.setattr(building, "build", build)
     monkeypatch.setattr(supply.Terminal, "stream", None)
-    monkeypatch.setattr(supply, "_supply", None)
+    monkeypatch.setattr(supply, "_supplies", {})
     monkeypatch.setenv(cache.FOLDER_VARIABLE, str(tmp_path / "cache"))
     return built
 
 
 def start(show=None):
-    supply._supply = None
+    supply._supplies.clear()
     return supply.prepare(show)
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from stepframe.engine.arrays import Array, Floats, Floats2, Ints, ReadOnly
 from stepframe.engine.compiler.shares import all_kernels
-from stepframe.engine.jit import signatures, supply
+from stepframe.engine.jit import cache, signatures, supply
 from stepframe.engine.jit.signatures import ArrayKind, TupleKind
 from stepframe.engine.kernels.capture import any_touched
 from stepframe.engine.kernels.jit import kernel
@@ -45,8 +45,10 @@ def wrong(kind):
         yield from {int: (None, "1", 1.5, 2**63), float: (None, "1", 10**400), bool: ()}[kind]
 
 
-def test_the_pack_has_every_kernel():
-    assert set(supply.prepare().addresses) == {each.name for each in all_kernels()}
+@pytest.mark.parametrize("pack", cache.PACKS)
+def test_a_pack_has_its_own_kernels_and_no_others(pack):
+    own = {each.name for each in all_kernels() if cache.pack_of(each.name) == pack}
+    assert set(supply.prepare(pack=pack).addresses) == own != set()
 
 
 def test_every_kernel_refuses_every_wrong_argument_by_name():
