@@ -14,8 +14,6 @@ from stepframe.engine.navigation import bake_parts as parts
 from stepframe.engine.navigation.bake_floors import FLUSH, columns_near, rows_near
 from stepframe.engine.navigation.bake_parts import DOORS, NONE, WALLS, height_at, offset
 
-_STRIDE = 0.025
-"""The metres by which a character that tries a step is sure to get past where it touched."""
 _FAR = math.inf, 0.0, math.inf
 
 
@@ -24,10 +22,16 @@ def _length(x: Any, z: Any) -> Any:
     return math.sqrt(x * x + z * z)
 
 
+@helper
+def distance_of(bake: int, floor: Any, kind: int) -> Any:
+    """From a floor's node to the nearest wall or door. It is at most the horizon."""
+    return parts.plan(bake).horizon - parts.nearest_to(bake, floor, kind).nearness
+
+
 @subroutine
 def _offer(bake: int, floor: int, kind: int, x: float, z: float, door: int) -> bool:
     """Tell a floor of a point this far from it. Returns whether it knew of none as near."""
-    known = parts.nearest(bake)[floor, kind]
+    known = parts.nearest_to(bake, floor, kind)
     nearness = parts.plan(bake).horizon - _length(x, z)
     if nearness <= known.nearness + 1e-6 * nearness:  # The field is float32.
         return False
@@ -84,21 +88,27 @@ def _climbable(plan: Record, ground: Record, face: Record) -> Any:
     # Going uphill, it measures a step from the lower point that it stands on.
     tangent = _length(ground.slope[0], ground.slope[1])
     step = plan.step - plan.radius * (1 - tangent * ground.normal[1]) * tangent
-    steepness = _length(face.slope[0], face.slope[1])
-    is_wide = face.normal[1] > 0 and face.highest - face.lowest > 2 * _STRIDE * steepness
-    if is_wide and face.side != parts.UNDERSIDE:
+    if face.curved:
+        step = least(step, plan.rolled + parts.STRIDE)
+    elif face.normal[1] > 0 and face.side != parts.UNDERSIDE and not face.bevel:
         # It cannot stand on a steep face, so its round foot must reach over that to the top edge.
         n, m = get(face.normal), get(ground.normal)
         cosine = n[0] * m[0] + n[1] * m[1] + n[2] * m[2]
         lean = math.sqrt(most(1 - cosine * cosine, 0.0)) / n[1]
-        step = least(step, plan.radius * (1 - cosine) + _STRIDE * lean)
-    return most(step, 0.0)
+        step = least(step, plan.radius * (1 - cosine) + parts.STRIDE * lean)
+    return most(step, FLUSH)
 
 
 @subroutine
 def _meet(bake: int, floor: int, face: Record) -> None:
     """Offer a floor the nearest point of a face that is in the way of an agent there."""
     plan, own = parts.plan(bake), parts.floors(bake)[floor]
+    if not (face.normal[1] or face.door):
+        # Most faces are upright, and the floor has often been offered a point as near as any of it.
+        apart = face.normal[0] * (own.column * plan.cell - face.corners[0, 0])
+        apart += face.normal[2] * (own.row * plan.cell - face.corners[0, 2])
+        if abs(apart) + 1e-5 > least(distance_of(bake, floor, WALLS), 1.5 * plan.tread):
+            return
     ground = parts.faces(bake)[own.face]
     a = _seen_from(bake, floor, face.corners[0])
     b = _seen_from(bake, floor, face.corners[1])
@@ -110,7 +120,7 @@ def _meet(bake: int, floor: int, face: Record) -> None:
             if _length(x, z) <= 1.5 * plan.tread:
                 _offer(bake, floor, DOORS, x, z, face.door)
         return
-    low = _climbable(plan, ground, face) + FLUSH
+    low = _climbable(plan, ground, face)
     high = plan.height - FLUSH + own.lift + plan.radius * (1 / ground.normal[1] - 1)
     if most(a[1], most(b[1], c[1])) <= low or least(a[1], least(b[1], c[1])) >= high:
         return
@@ -158,8 +168,8 @@ def _ledge(bake: int, floor: int, way: int) -> tuple[float, float]:
         corners = faces[index].corners
         a, b, c = get(corners[0]), get(corners[1]), get(corners[2])
         bend = 0.0
-        for corner in (a, b, c):
-            bend += abs(corner[1] - height_at(bake, floor, corner[0], corner[2]))
+        for k in range(3):
+            bend += abs(_seen_from(bake, floor, corners[k])[1])
         if index == own.face or (bend < FLUSH and not faces[index].door):
             a, b, c = sub(a, there), sub(b, there), sub(c, there)
             u, _, v = _closest(bake, a, b, c, -math.inf, math.inf)
@@ -208,11 +218,11 @@ def _spread(bake: int, kind: int) -> None:
     floors, queue, cell = parts.floors(bake), parts.queue(bake), parts.plan(bake).cell
     head = tail = 0
     for index in range(len(floors)):
-        if parts.nearest(bake)[index, kind].nearness:
+        if parts.nearest_to(bake, index, kind).nearness:
             floors[index].queued, queue[tail] = True, index
             tail += 1
     while head != tail:
-        own, known = floors[queue[head]], parts.nearest(bake)[queue[head], kind]
+        own, known = floors[queue[head]], parts.nearest_to(bake, queue[head], kind)
         own.queued, head = False, head + 1 if head + 1 < len(queue) else 0
         for way in range(4):
             other, (columns, rows) = own.links[way], offset(way)
@@ -222,12 +232,6 @@ def _spread(bake: int, kind: int) -> None:
             if not floors[other].queued:
                 floors[other].queued, queue[tail] = True, other
                 tail = tail + 1 if tail + 1 < len(queue) else 0
-
-
-@helper
-def distance_of(bake: int, floor: Any, kind: int) -> Any:
-    """From a floor's node to the nearest wall or door. It is at most the horizon."""
-    return parts.plan(bake).horizon - parts.nearest(bake)[floor, kind].nearness
 
 
 @kernel

@@ -6,7 +6,18 @@ from typing import Any
 from stepframe.engine.collision.vectors import Vector, along, cross, dot, least, most, sub
 from stepframe.engine.kernels.jit import helper, subroutine
 from stepframe.engine.navigation import bake_parts as parts
-from stepframe.engine.navigation.bake_parts import DOORS, NONE, WALLS, area, height_at, offset
+from stepframe.engine.navigation.bake_parts import (
+    ALONG_X,
+    ALONG_Z,
+    BACK_X,
+    BACK_Z,
+    DOORS,
+    NONE,
+    WALLS,
+    area,
+    height_at,
+    offset,
+)
 
 Band = tuple[float, float]
 """The least and the greatest distance from the border to a wall."""
@@ -16,7 +27,9 @@ _IN_PLANE = 2e-4
 
 @helper
 def is_in_plane(a: Vector, b: Vector, c: Vector, point: Vector) -> Any:
-    """Whether a point is in the plane of a triangle, or as good as in line with two corners."""
+    """Whether a point is in the plane of a triangle. The leeway is greater for a thin one."""
+    if (a[1] == point[1]) & (b[1] == point[1]) & (c[1] == point[1]):
+        return True
     scale = most(area(a, b, c), abs(area(point, b, c)))
     return abs(dot(cross(sub(b, a), sub(c, a)), sub(point, a))) <= _IN_PLANE * scale
 
@@ -41,16 +54,18 @@ def _distance(bake: int, floor: int, point: Vector, kind: int, door: int) -> flo
     """From a point near a floor to a wall, or to one door, or for 0 to any."""
     plan, own = parts.plan(bake), parts.floors(bake)[floor]
     square = plan.horizon * plan.horizon
-    for way in range(-1, 4):
-        other = floor if way < 0 else own.links[way]
+    x, z = point[0] - own.column * plan.cell, point[2] - own.row * plan.cell
+    # The floor knows its own nearest point, and the next two on this side may know nearer ones.
+    along_x, along_z = ALONG_X if x > 0 else BACK_X, ALONG_Z if z > 0 else BACK_Z
+    for k in range(3):
+        way = along_x if k == 1 else along_z if k else NONE
+        other = floor if way == NONE else own.links[way]
         if other == NONE:
             continue
-        known = parts.nearest(bake)[other, kind]
+        known, (columns, rows) = parts.nearest_to(bake, other, kind), offset(way)
         if known.nearness and (known.door == door or not door):
-            columns, rows = offset(way)
-            x = (own.column + columns) * plan.cell + known.x - point[0]
-            z = (own.row + rows) * plan.cell + known.z - point[2]
-            square = least(square, x * x + z * z)
+            u, v = columns * plan.cell + known.x - x, rows * plan.cell + known.z - z
+            square = least(square, u * u + v * v)
     return math.sqrt(square)
 
 
@@ -64,9 +79,9 @@ def _try_point(bake: int, point: Vector, zone: int) -> int:
     if abs(height_at(bake, floor, point[0], point[2]) - point[1]) > own.tolerance:
         return 0
     if zone:
-        return int(_distance(bake, floor, point, DOORS, zone) <= plan.radius + 1.5 * plan.cell)
-    if plan.has_doors and parts.nearest(bake)[floor, DOORS].nearness:
-        return int(_distance(bake, floor, point, DOORS, 0) >= plan.radius - plan.cell / 8)
+        return int(_distance(bake, floor, point, DOORS, zone) <= plan.keep + 1.5 * plan.cell)
+    if plan.has_doors and parts.nearest_to(bake, floor, DOORS).nearness:
+        return int(_distance(bake, floor, point, DOORS, 0) >= plan.keep - plan.cell / 8)
     return 2 if own.rolling else 1
 
 

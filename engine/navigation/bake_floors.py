@@ -124,7 +124,7 @@ def _is_beaten(bake: int, at: int, first: int, stop: int) -> bool:
     plan, own = parts.plan(bake), parts.hits(bake)[at]
     for rival in range(first, stop):
         other = parts.hits(bake)[rival]
-        if other.covered or abs(other.y - own.y) > plan.step + FLUSH:
+        if other.covered or abs(other.y - own.y) > plan.step:
             continue
         if other.beyond != own.beyond:
             if own.beyond:
@@ -172,7 +172,7 @@ def _link(bake: int, index: int, way: int) -> None:
         # The step between the two planes, at either node. Between those, it is somewhere between.
         here = other.y - slope[axis] * plan.cell - own.y
         there = other.y - face.slope[axis] * plan.cell - own.y
-        is_too_high = least(abs(here), abs(there)) > plan.step + FLUSH and here * there > 0
+        is_too_high = least(abs(here), abs(there)) > plan.step and here * there > 0
         if is_too_high or other.links[way + 2] != NONE:
             continue
         own.links[way], other.links[way + 2] = candidate, index

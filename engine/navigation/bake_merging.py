@@ -17,7 +17,8 @@ from stepframe.engine.navigation.bake_thinning import tail_point
 def _list_without(bake: int, edge: Any) -> int:
     """Put in `ring` the other edges of the polygons on both sides of one. Returns how many."""
     successors, count = parts.successors(bake), 0
-    for gone in (edge, parts.twins(bake)[edge]):
+    for side in range(2):
+        gone = parts.twins(bake)[edge] if side else edge
         other = successors[gone]
         while other != gone:
             parts.ring(bake)[count] = other

@@ -33,6 +33,9 @@ UNDERSIDE, TOP, SHEET = range(3)
 ALONG_Z, ALONG_X, BACK_Z, BACK_X = range(4)
 """The ways from a node to the next. Taken in turn, they go counter-clockwise round a cell."""
 
+STRIDE = 0.025
+"""The metres by which a character that tries a step is sure to get past where it touched."""
+
 WALLS, DOORS = range(2)
 """What the distances are measured to."""
 
@@ -44,7 +47,8 @@ def _record(**fields: str) -> np.dtype[Any]:
 PLAN = _record(
     radius="f8",
     height="f8",
-    step="f8",  # The highest edge that the agent gets onto.
+    step="f8",  # The highest edge that the agent gets onto, with the leeway that it is given.
+    rolled="f8",  # The highest point that its round foot meets at a walkable angle.
     cell="f8",
     quantum="f8",  # The X and Z of each vertex are multiples of this. So is `cell`.
     across="i8",  # How many nodes there are along X. They are numbered along X first.
@@ -53,6 +57,7 @@ PLAN = _record(
     high="3f8",
     crack="f8",  # A face holds the agent up this far beyond its edges.
     tread="f8",  # Two risers that are nearer together than this count as one.
+    keep="f8",  # From walls and doors: the radius, unless the cells are too coarse for that.
     clearance="f8",  # The mesh's border is first drawn this far from walls.
     horizon="f8",  # Nothing is measured that is farther away.
     has_doors="?",
@@ -72,6 +77,8 @@ FACE = _record(
     side="i4",
     door="i4",  # One more than the number of its door, or 0.
     walkable="?",
+    bevel="?",  # Whether it is so narrow that a character passes over it in one move.
+    curved="?",  # Whether it stands for part of a sphere or a capsule.
     plain="?",  # Whether it is part of something built, such as a floor or a ramp, not of terrain.
 )
 """A triangle of a collider. Those of one collider are together, with the undersides first."""
@@ -106,7 +113,7 @@ starts = BAKE.array("starts", np.int32)  # By node: its first hit, and later its
 hits = BAKE.array("hits", HIT)
 undersides = BAKE.array("undersides", np.float32)  # By node: that of the latest convex solid.
 floors = BAKE.array("floors", FLOOR)
-nearest = BAKE.array("nearest", NEAREST, 2)  # By floor: for WALLS and for DOORS.
+nearest = BAKE.array("nearest", NEAREST)  # For WALLS by floor, and then for DOORS by floor.
 queue = BAKE.array("queue", np.int32)
 outline = BAKE.array("outline", np.float64, 3)  # Scratch for the corners of one polygon.
 
@@ -149,6 +156,11 @@ def height_at(bake: int, floor: Any, x: Any, z: Any) -> Any:
     own, cell = floors(bake)[floor], plan(bake).cell
     slope = faces(bake)[own.face].slope
     return own.y + slope[0] * (x - own.column * cell) + slope[1] * (z - own.row * cell)
+
+
+@helper
+def nearest_to(bake: int, floor: Any, kind: Any) -> Any:
+    return nearest(bake)[kind * len(floors(bake)) + floor]
 
 
 @helper

@@ -80,7 +80,7 @@ def _can_move(bake: int, count: int, partner: int, to: Vector) -> bool:
     """Whether the ring's vertex may go to a point, with the loss of its triangles on `partner`."""
     tails, ring, zones = parts.tails(bake), parts.ring(bake), parts.zones(bake)
     point, is_same = tail_point(bake, ring[0]), True
-    for is_measuring in (False, True):
+    for is_measuring in range(2):
         for k in range(count):
             edge, zone = ring[k], zones[ring[k] // 3]
             b, c = tail_point(bake, after(edge)), tail_point(bake, before(edge))
@@ -227,7 +227,7 @@ def _mitre(bake: int, vertex: int, count: int, band: Band) -> bool:
     if floor == NONE:
         return False
     to = x, height_at(bake, floor, x, z), z
-    if not (border_fits(bake, to, a, band) and border_fits(bake, to, d, band)):
+    if not (border_fits(bake, to, b, band) and border_fits(bake, to, c, band)):
         return False
     if not _can_move(bake, partner_count, vertex, to):
         return False

@@ -63,12 +63,16 @@ def _add(bake: int, a: int, b: int, c: int, zone: int) -> None:
 
 
 @helper
-def _zone(bake: int, corners: tuple[Any, ...]) -> Any:
-    """The door nearest to a cell, if any corner is within the agent's radius of it."""
-    zone, record = 0, parts.plan(bake).radius
-    for corner in corners:
-        if distance_of(bake, corner, DOORS) < record:
-            zone, record = parts.nearest(bake)[corner, DOORS].door, distance_of(bake, corner, DOORS)
+def _zone(bake: int, corner: Any) -> Any:
+    """The door nearest to the cell that starts at a corner, if any corner is too near it."""
+    zone, record = 0, parts.plan(bake).keep
+    if not parts.plan(bake).has_doors:
+        return zone
+    for way in range(4):
+        corner = parts.floors(bake)[corner].links[way]
+        distance = distance_of(bake, corner, DOORS)
+        if distance < record:
+            zone, record = parts.nearest_to(bake, corner, DOORS).door, distance
     return zone
 
 
@@ -117,12 +121,12 @@ def _tile_run(bake: int, near: Any, far: Any, zone: int) -> None:
 @kernel
 def find_inner(bake: int) -> None:
     """Mark the floors that lie in the middle of four open and even cells, away from doors."""
-    floors = parts.floors(bake)
+    floors, has_doors = parts.floors(bake), parts.plan(bake).has_doors
     for index in range(len(floors)):
         own = floors[index]
         if not own.open or (own.rolling and own.column % _ROLLING_RUN == 0):
             continue
-        own.inner = not parts.nearest(bake)[index, DOORS].nearness
+        own.inner = not (has_doors and parts.nearest_to(bake, index, DOORS).nearness)
         for way in range(4):
             beside = floors[own.links[way]]
             own.inner &= beside.open & floors[beside.links[(way + 1) % 4]].open
@@ -142,14 +146,11 @@ def tile(bake: int) -> None:
         opposite = floors[far].links[ALONG_X]
         if opposite == NONE or opposite != floors[beside].links[ALONG_Z]:
             continue
-        corners = np.int32(index), far, opposite, beside
-        count = 0
-        for corner in corners:
-            count += floors[corner].open
+        count = own.open + floors[far].open + floors[opposite].open + floors[beside].open
         if count == 4:
-            _tile_run(bake, corners[0], far, _zone(bake, corners))
+            _tile_run(bake, index, far, _zone(bake, index))
         elif count:
-            _tile_border(bake, corners[0], _zone(bake, corners))
+            _tile_border(bake, index, _zone(bake, index))
 
 
 @kernel

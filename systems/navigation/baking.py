@@ -146,7 +146,7 @@ def _find_floors(bake: Bundle, samples: int) -> None:
     bake["floors"] = bake["floors"][:count]
     bake["hits"], bake["undersides"] = bake["hits"][:0].copy(), bake["undersides"][:0].copy()
     bake_floors.link_floors(bake.address)
-    bake["nearest"] = np.zeros((count, 2), bake_parts.NEAREST)
+    bake["nearest"] = np.zeros(count * (1 + int(bake["plan"]["has_doors"][0])), bake_parts.NEAREST)
     bake["queue"] = np.zeros(count + 1, np.int32)
     bake_clearance.measure(bake.address)
 
@@ -171,12 +171,12 @@ def _thin(bake: Bundle, grid: Grid) -> None:
     bake["stirred"] = np.zeros(vertices, np.int32)
     bake["ring"] = np.zeros(triangles + 2 * CORNERS, np.int32)
     bake["queue"], bake["waiting"] = np.zeros(triangles, np.int32), np.zeros(triangles, np.bool_)
-    clearance, cell = float(plan["clearance"]), float(plan["cell"])
+    keep, clearance, cell = plan[["keep", "clearance", "cell"]].tolist()
     # The border may stray only once its walls are straight and its corners are sharp.
     for stage, nearest, farthest in (
         (bake_thinning.STRAIGHTEN, clearance - cell / 16, clearance + cell / 8),
-        (bake_thinning.MITRE, grid.keep - cell / 16, clearance + cell / 4),
-        (bake_thinning.FINISH, grid.keep - cell / 16, clearance + cell / 2.5),
+        (bake_thinning.MITRE, keep - cell / 16, clearance + cell / 4),
+        (bake_thinning.FINISH, keep - cell / 16, clearance + cell / 2.5),
     ):
         bake_thinning.thin(bake.address, (nearest, farthest), stage)
 

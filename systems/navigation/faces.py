@@ -22,8 +22,8 @@ _BOX_SIDES = np.array(
 _HALVES = [0, 1, 2, 0, 2, 3]
 """The two triangles of a quad."""
 _BOX_TRIANGLES = _BOX_SIDES[:, _HALVES].reshape(-1, 3)
-_ROUNDNESS = 0.008
-"""Metres by which the triangles of a sphere or a capsule may lie inside it."""
+_ROUNDNESS = 0.02
+"""Metres by which the middle of a triangle of a sphere or a capsule may lie below its corners."""
 _MOST_RINGS = 64
 """In a quarter of a turn."""
 _UPRIGHT = 1e-7
@@ -69,6 +69,7 @@ def faces_of(world: World, layer_mask: int, doors: Longs, max_slope: float) -> A
     faces["base"] = solids["low"][owners, 1]
     _set_planes(faces, normals[order] / np.copysign(lengths, y)[order, None], max_slope)
     faces["plain"] |= solids["form"][owners] == parts.BOX
+    faces["curved"] = solids["form"][owners] == parts.ROUND
     return faces
 
 
@@ -83,6 +84,9 @@ def _set_planes(faces: Array, normals: Doubles, max_slope: float) -> None:
     is_gentle = up[:, 0] >= portable.cos(max_slope) - 1e-4  # The same as for a Character.
     faces["walkable"] = is_gentle & (faces["side"] != bake_parts.UNDERSIDE)
     faces["plain"] = faces["lowest"] == faces["highest"]
+    x, y, z = normals.T
+    widest = 2 * bake_parts.STRIDE
+    faces["bevel"] = (faces["highest"] - faces["lowest"]) * y <= widest * np.sqrt(x * x + z * z)
 
 
 def _refuse_unplaced(world: World, items: Array) -> None:
@@ -157,6 +161,8 @@ def _rounded(solids: Array, chosen: Longs, rings: int) -> Triangles:
     """Spheres and capsules."""
     directions, ends, triangles = _capsule(rings)
     half, radius = solids["y"][chosen], solids["radius"][chosen][:, None, None]
+    angle = math.pi / 4 / rings
+    radius = radius * (1 + angle * angle / 2)  # So that they stray as far outside as inside.
     up = _unit(np.where(half.any(axis=1, keepdims=True), half, (0, 1, 0)))
     side = _unit(np.cross(up, np.where(np.abs(up[:, 2:]) < 0.9, (0, 0, 1), (1, 0, 0))))
     x, y, z = side[:, None], up[:, None], np.cross(side, up)[:, None]

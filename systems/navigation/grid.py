@@ -14,6 +14,8 @@ MOST_SAMPLES = 12_000_000
 """Nodes of the grid, and also places where a node meets a floor. Each takes about 100 bytes."""
 _USUAL_CELL = 0.15
 """Metres: fine enough for stairs, whoever climbs them."""
+_LEEWAY = 9e-4
+"""A Character climbs a millimetre more than its `step_height`."""
 _LEAST_QUANTA = 8
 """In a cell."""
 
@@ -31,8 +33,6 @@ class Grid(NamedTuple):
     plan: Array
     """One record of `bake_parts.PLAN`."""
     origin: Doubles
-    keep: float
-    """The distance that the mesh keeps from walls: the radius, unless the cells are too coarse."""
 
 
 def usual_cell(body: Body) -> float:
@@ -67,14 +67,15 @@ def make_grid(body: Body, cell: float, low: Doubles, high: Doubles) -> Grid:
     plan["radius"], plan["height"] = body.radius, body.height
     # Whatever its step_height, a capsule rolls over an edge that it meets at a walkable angle.
     rolled = body.radius * (1 - portable.cos(body.max_slope))
-    plan["step"] = min(max(body.step_height, 0.9 * rolled, 0.02), 0.9 * body.height)
+    plan["step"] = min(max(body.step_height, 0.9 * rolled, 0.02), 0.9 * body.height) + _LEEWAY
+    plan["rolled"] = rolled
     plan["cell"], plan["quantum"] = cell, quantum
     plan["across"], _, plan["deep"] = np.floor((high - origin) / cell) + 2
     plan["low"], plan["high"] = low - origin, high - origin
     plan["crack"], plan["tread"] = min(cell, body.radius) / 3, max(cell, usual_cell(body))
-    plan["clearance"] = keep + cell / 5
+    plan["keep"], plan["clearance"] = keep, keep + cell / 5
     plan["horizon"] = keep + 2.5 * cell
-    return Grid(plan, origin, keep)
+    return Grid(plan, origin)
 
 
 def count_nodes(low: Doubles, high: Doubles, cell: float) -> float:
@@ -87,11 +88,14 @@ def refuse_size(cell: float, low: Doubles, high: Doubles, samples: float) -> NoR
     enough = cell * math.sqrt(samples / MOST_SAMPLES) * 1.1
     while count_nodes(low, high, enough) > MOST_SAMPLES / 1.2:
         enough *= 1.1
+    coarser = (
+        f" Or give cell_size={enough:.2g}, though gaps of less than {5 * enough:.2g} m may then be "
+        "closed."
+    )
     side = math.sqrt(across * deep * MOST_SAMPLES / samples) * 0.95
     raise BadValueError(
         f"The level's floors span {across:,.0f} x {deep:,.0f} m, which is too large for cells of "
         f"{cell:g} m: it would take {samples / 1e6:,.0f} million samples, and the limit is "
         f"{MOST_SAMPLES / 1e6:g} million. Bake only where agents go, with bounds=(low, high) of up "
-        f"to {side:,.0f} x {side:,.0f} m. Or give cell_size={enough:.2g}, though gaps of less than "
-        f"{5 * enough:.2g} m may then be closed."
+        f"to {side:,.0f} x {side:,.0f} m.{coarser if enough < 10 else ''}"
     )

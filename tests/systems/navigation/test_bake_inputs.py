@@ -88,7 +88,7 @@ def test_the_bits_are_the_same_on_every_platform(world):
     world.spawn(sf.Transform((1, 0, -5)), spike)
     block(world, *LEAF, sf.NavDoor())
 
-    assert digest(bake_layout(world)) == "3f9be56b4fb52057"
+    assert digest(bake_layout(world)) == "2ea9544d26ec9b3b"
 
 
 @pytest.mark.parametrize("degrees", [0, 10, 45, 200])
@@ -112,6 +112,15 @@ def test_a_door_marks_all_the_ground_within_the_radius_and_little_more(world, de
     assert depths[is_door < 0].min() > 0.3
     assert depths[is_door == 0].max() < 0.58
     assert len(layout.polygons) < 25
+
+
+@pytest.mark.parametrize("z", [0, 0.25, 0.5, 0.75])
+def test_a_thin_door_shuts_however_coarse_the_cells(world, z):
+    block(world, (-6, 0, z), (6, 2, z + 0.01), sf.NavDoor())
+
+    layout = bake_layout(world, cell_size=1)
+
+    assert [connects(layout, *SIDES, shut) for shut in ([], [0])] == [True, False]
 
 
 def test_each_door_has_its_own_ground_on_its_own_storey(world):

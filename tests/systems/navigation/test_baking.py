@@ -27,7 +27,7 @@ def baked(world, **options):
 
 
 def walks(world, start, goal, **body):
-    return not len(checks.failed_walks(world, [[np.array(start), np.array(goal)]], 200, **body))
+    return not len(checks.failed_walks(world, [[start, goal]], 200, **body))
 
 
 def test_a_floor_is_one_polygon_that_keeps_the_radius_from_its_edges(world):
@@ -91,7 +91,7 @@ def test_a_pole_thinner_than_a_cell_is_kept_clear_of_with_a_few_corners(world):
 
 @pytest.mark.parametrize(
     ("rise", "tread", "is_climbed"),
-    [(0.18, 0.28, True), (0.3, 0.3, True), (0.25, 0.18, True), (0.32, 0.5, False)],
+    [(0.18, 0.28, True), (0.3, 0.3, True), (0.25, 0.18, True), (0.3015, 0.5, False)],
 )
 def test_stairs_lead_up_if_a_character_can_climb_them(world, rise, tread, is_climbed):
     ground(world)
@@ -119,6 +119,36 @@ def test_a_steep_kerb_stops_the_mesh_where_it_stops_a_character(world, height, i
     top = levels.ramp(world, 60, height, width=12)
 
     assert connects(baked(world), START, top) == walks(world, START, top) == is_climbed
+
+
+def test_a_low_log_that_a_character_cannot_stand_on_the_side_of_is_in_the_way(world):
+    ground(world)
+    world.spawn(sf.Transform((0, 0.04, 0), turn(90, (1, 0, 0))), sf.Collider.capsule(0.25, 14))
+
+    assert not walks(world, START, (2, 0, 0), speed=1)
+    assert not connects(baked(world), START, (2, 0, 0))
+
+
+def test_bevelled_steps_are_climbed(world):
+    ground(world)
+    profile = [(0, -1), (0, -0.03), (0.02, 0), (3, 0), (3, -1)]
+    step = sf.Collider.convex([(x, y, z) for x, y in profile for z in (-1, 1)])
+    for k in range(5):
+        world.spawn(sf.Transform((0.3 * k, 0.2 * (k + 1), 0)), step)
+
+    assert connects(baked(world), START, (3, 1, 0))
+    assert walks(world, START, (3, 1, 0))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_stairs_a_metre_wide_are_open_at_any_angle_and_offset(world, seed):
+    rng = np.random.default_rng(seed)
+    place = world.spawn(sf.Transform(rng.uniform(-1, 1, 3), turn(rng.uniform(0, 360))))
+    ground(world, 8, place)
+    ends = np.array([START, levels.stairs(world, 5, width=1, parent=place)])
+    matrix = world.world_matrix(place)
+
+    assert connects(baked(world), *(ends @ matrix[:3, :3].T + matrix[:3, 3]))
 
 
 @pytest.mark.parametrize("degrees", [0, 33])
