@@ -14,7 +14,6 @@ from stepframe.engine.text.canvas import CLEAR, Canvas, Lettering, Rect
 from stepframe.engine.world.world import World
 from stepframe.overlay.projector import Projector
 from stepframe.systems.navigation.mesh import NavMesh
-from stepframe.systems.navigation.outlines import outlines_of
 from stepframe.systems.physics.queries import collider_lines
 
 # In points.
@@ -43,6 +42,7 @@ _NAVIGATION = {
     "open_doors": (WHITE, 2),
     "shut_doors": (linear_rgba("#ff3030", "color"), 2),
     "links": (linear_rgba("#ff50ff", "color"), 2),
+    "paths": (linear_rgba("#ff9020", "color"), 2.5),
 }
 """The colour and the width of each of a mesh's `Outlines`."""
 _AXES: tuple[Rgba, ...] = (1, 0.05, 0.05, 1), (0.05, 1, 0.05, 1), (0.1, 0.3, 1, 1)
@@ -124,7 +124,9 @@ class View:
                 canvas.lines(projector.project(line), color, 2)
 
     def _paint_navigation(self, world: World, canvas: Canvas) -> None:
-        for kind, lines in outlines_of(world.resource(NavMesh), world)._asdict().items():
+        from stepframe.systems.navigation.outlines import outlines_of  # It loads agents' kernels.
+
+        for kind, lines in outlines_of(world)._asdict().items():
             self._paint_nearest(canvas, lines, *_NAVIGATION[kind])
 
     def _paint_nearest(self, canvas: Canvas, lines: Array, color: Rgba, width: float = 1) -> None:

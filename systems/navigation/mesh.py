@@ -1,30 +1,28 @@
-"""`NavMesh`: where an agent can stand, and the ways between such places."""
+"""`NavMesh`: where an agent can stand, and the ways between such places.
+
+Every game imports this, so the kernels are imported only once a mesh is made.
+"""
 
 import math
 import zlib
 from functools import cached_property
-from typing import Any, SupportsIndex, final
+from typing import TYPE_CHECKING, Any, SupportsIndex, final
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from stepframe.engine import checks
 from stepframe.engine.arrays import Array, Floats
-from stepframe.engine.errors import BadValueError, StateError, warn
+from stepframe.engine.errors import warn
 from stepframe.engine.kernels.bundles import Bundle
-from stepframe.engine.navigation.parts import FIRST_DOOR, NONE
-from stepframe.engine.navigation.straightening import find_path
-from stepframe.engine.navigation.surface import find_ground
 from stepframe.engine.value import Immutable, note_made
 from stepframe.engine.world.world import World
-from stepframe.systems.navigation.baking import bake_layout
-from stepframe.systems.navigation.checking import checked_layout
-from stepframe.systems.navigation.gates import Gates
-from stepframe.systems.navigation.joining import join
 from stepframe.systems.navigation.layout import Layout
 
+if TYPE_CHECKING:
+    from stepframe.systems.navigation.searcher import Searcher
+
 _ARRAYS = tuple(name for name in Layout._fields if name != "neighbours")
-_USUAL_CORNERS = 64
 _PLAIN = {float, int}
 
 
@@ -50,7 +48,6 @@ class NavMesh(Immutable):
     _layout: Layout
     _reach: float
     """How far off the mesh a point may be. One against a wall or in a corner is well within it."""
-    _gates: Gates | None
 
     def __init__(
         self,
@@ -66,10 +63,11 @@ class NavMesh(Immutable):
         link_both_ways: ArrayLike = (),
         link_entities: ArrayLike = (),
     ) -> None:
+        from stepframe.systems.navigation.checking import checked_layout
+
         arrays = vertices, polygons, doors, door_entities, link_ends, link_both_ways, link_entities
         layout = checked_layout(dict(zip(_ARRAYS, arrays, strict=True)))
         radius = checks.number(radius, "NavMesh.radius", 0)
-        has_gates = len(layout.door_entities) or len(layout.link_entities)
         self.__dict__.update(
             {name: getattr(layout, name) for name in _ARRAYS},
             radius=radius,
@@ -77,7 +75,6 @@ class NavMesh(Immutable):
             step_height=checks.number(step_height, "NavMesh.step_height", 0),
             _layout=layout,
             _reach=1.5 * radius + 0.25,
-            _gates=Gates(layout.door_entities, layout.link_entities) if has_gates else None,
         )
         note_made(self)
 
@@ -99,6 +96,8 @@ class NavMesh(Immutable):
         `cell_size` is the finest detail that is seen, in metres. `bounds` is the lowest and the
         highest corner of a box to keep within. Agents use the mesh that is a resource.
         """
+        from stepframe.systems.navigation.baking import bake_layout
+
         body = {"radius": radius, "height": height, "step_height": step_height}
         layout = bake_layout(
             world,
@@ -133,10 +132,7 @@ class NavMesh(Immutable):
         """
         ends = _point(start, "A path's start"), _point(goal, "A path's goal")
         reach = self._reach if within is None else checks.number(within, "within", 0) + 1e-4
-        address, points = self._address_in(world), np.empty((_USUAL_CORNERS, 3))
-        while (count := find_path(address, *ends, reach, points)) > len(points):
-            points = np.empty((count, 3))
-        return points[:count].astype(np.float32) if count else None
+        return self._searcher.path(*ends, reach, _world(world))
 
     def nearest(self, point: ArrayLike, world: World | None = None) -> Floats:
         """The nearest point of the mesh, however far: (3,) for one point, and (n, 3) for many.
@@ -146,14 +142,7 @@ class NavMesh(Immutable):
         given = checks.numbers(point, "The point")
         shape = (3,) if given.ndim < 2 else (None, 3)
         points = checks.finite_floats(given, "The point", *shape).reshape(-1, 3).astype(np.float64)
-        if world is None:
-            self._shut[:] = False
-        address = self._bundle.address if world is None else self._address_in(world)
-        polygons, ground = np.empty(len(points), np.int32), np.empty_like(points)
-        find_ground(address, points, math.inf, False, polygons, ground)
-        if NONE in polygons:
-            raise StateError("This NavMesh has no open ground, so no point of it is the nearest.")
-        return ground.astype(np.float32).reshape(given.shape)
+        return self._searcher.nearest(points, _world(world)).reshape(given.shape)
 
     def __repr__(self) -> str:
         counts = len(self.polygons), len(self.door_entities), len(self.link_entities)
@@ -165,31 +154,20 @@ class NavMesh(Immutable):
     def __setstate__(self, state: dict[str, Any]) -> None:
         NavMesh.__init__(self, **state)
 
-    def _address_in(self, world: World | None) -> int:
-        """That of the kernels' bundle, whose gates are the world's until the next call."""
-        if world is not None:
-            checks.instance(world, World, "The world")
-            if self._gates:
-                self._gates.read(world, self._shut)
-        elif self._gates:
-            raise BadValueError(
-                "This NavMesh has doors or links, and only a world knows which are open. "
-                "Write mesh.path(start, goal, world)."
-            )
-        return self._bundle.address
-
     @cached_property
-    def _bundle(self) -> Bundle:
+    def _searcher(self) -> "Searcher":
         """Made when it is first needed, since a load makes copies that are never searched."""
-        return join(self._layout, self.height, self._reach)
+        from stepframe.systems.navigation.searcher import Searcher
 
-    @cached_property
-    def _shut(self) -> Array:
-        return self._bundle["shut"][FIRST_DOOR:]
+        return Searcher(self._layout, self.height, self._reach)
 
     @property
-    def _polygon_count(self) -> int:
-        return len(self.polygons)
+    def _bundle(self) -> Bundle:
+        return self._searcher.bundle
+
+    def _address_in(self, world: World) -> int:
+        """That of the kernels' bundle, whose gates are the world's until the next call."""
+        return self._searcher.address_in(world)
 
     @cached_property
     def _key(self) -> int:
@@ -200,14 +178,19 @@ class NavMesh(Immutable):
         return (len(self.polygons) + 1) << 32 | key
 
 
-def _point(value: Any, what: str) -> tuple[float, ...]:
+def _world(world: World | None) -> World | None:
+    return None if world is None else checks.instance(world, World, "The world")
+
+
+def _point(value: Any, what: str) -> tuple[float, float, float]:
     """Three finite floats. The general check would take a tenth of a path's time."""
     plain = value.tolist() if isinstance(value, np.ndarray) else value
     if type(plain) in (tuple, list) and len(plain) == 3:
         x, y, z = plain
         if {type(x), type(y), type(z)} <= _PLAIN and abs(x) < 1e9 > abs(y) and abs(z) < 1e9:
             return x, y, z
-    return tuple(checks.finite_floats(value, what, 3).tolist())
+    x, y, z = checks.finite_floats(value, what, 3).tolist()
+    return x, y, z
 
 
 TYPES = (NavMesh,)

@@ -1,4 +1,4 @@
-"""A navigation mesh as lines, for the overlay."""
+"""A navigation mesh and its agents' paths as lines, for the overlay."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,9 @@ from stepframe.engine.arrays import Array
 from stepframe.engine.navigation.parts import FIRST_DOOR, FREE, NONE
 from stepframe.engine.world.world import World
 from stepframe.systems.navigation.mesh import NavMesh
+from stepframe.systems.navigation.routes import paths_of
 
+_MOST_PATHS = 1000
 _ARC_PARTS = 12
 _BARB = 0.25
 """The length of each side of an arrow's head, in metres."""
@@ -24,9 +26,12 @@ class Outlines(NamedTuple):
     shut_doors: Array
     links: Array
     """An arc for each that is still there, with an arrow's head at each end that it leads to."""
+    paths: Array
 
 
-def outlines_of(mesh: NavMesh, world: World) -> Outlines:
+def outlines_of(world: World) -> Outlines:
+    """Of the mesh that is its resource."""
+    mesh = world.resource(NavMesh)
     mesh._address_in(world)
     bundle = mesh._bundle
     polygons, sides, shut = bundle["polygons"], bundle["sides"], bundle["shut"]
@@ -42,10 +47,11 @@ def outlines_of(mesh: NavMesh, world: World) -> Outlines:
         open_doors=lines[is_door & ~shut[gates]],
         shut_doors=lines[is_door & shut[gates]],
         links=_arrows(jumps["start"], jumps["end"]),
+        paths=np.concatenate([lines[:0], *map(_segments, paths_of(world, _MOST_PATHS))]),
     )
 
 
-def segments(points: Array) -> Array:
+def _segments(points: Array) -> Array:
     """From (..., n, 3) points to the (m, 2, 3) lines that join each run of them."""
     return np.stack([points[..., :-1, :], points[..., 1:, :]], axis=-2).reshape(-1, 2, 3)
 
@@ -58,4 +64,4 @@ def _arrows(starts: Array, ends: Array) -> Array:
     back *= _BARB / np.maximum(np.linalg.norm(back, axis=1, keepdims=True), 1e-9)
     aside = np.cross(back, (0, 1, 0))
     heads = np.stack([ends + back + aside, ends, ends + back - aside], axis=1)
-    return np.concatenate([segments(arcs), segments(heads)])
+    return np.concatenate([_segments(arcs), _segments(heads)])
