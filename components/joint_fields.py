@@ -79,6 +79,9 @@ class JointNames(Value):
     def __init__(self, value: Any) -> None:
         self._freeze(value=value)
 
+    def __repr__(self) -> str:
+        return repr(self.value)
+
 
 class _NamesField(SharedField):
     def __init__(self, default: Any = REQUIRED) -> None:

@@ -61,6 +61,9 @@ class _Eased(ColumnComponent):
     _blend: Float = 0.0
     """How far it has faded in."""
 
+    def __init__(self, **fields: Any) -> None:
+        super().__init__(**fields)
+
     def __copy__(self) -> Self:
         """The copy starts afresh, on the joints of whichever entity it is given to."""
         other = super().__copy__()
@@ -77,6 +80,9 @@ class _Aimed(_Eased):
     """Metres from the target, along its own axes."""
     point: Any = PointField(None)
     """The goal in world space, while there is no target. None, for no point, reads as infinite."""
+
+    def __init__(self, **fields: Any) -> None:
+        super().__init__(**fields)
 
 
 @final
@@ -197,6 +203,7 @@ class Feet(_Eased):
     max_slope: Float = FloatField(0.9, 0, 1.5)
     """Radians. A foot does not stand on anything steeper."""
     layer_mask: Any = MaskField(checks.ALL_LAYERS)
+    """The layers to stand on. Left at all, they are those that its `Character` collides with."""
     front: Any = DirectionField(None)
     """As for `LookAt`."""
     _found: Any = ArrayField(np.int64, FIRST_LEG + 3 * MOST_LEGS)

@@ -41,6 +41,7 @@ from stepframe.engine.posing.easing import clamped, fade, spring
 from stepframe.engine.posing.footholds import Probe, foothold, is_dynamic, rise_on, row_in_scene
 from stepframe.engine.posing.limbs import bend_limb
 from stepframe.engine.posing.notes import adjust
+from stepframe.engine.posing.rig import as_row
 from stepframe.engine.posing.sizes import (
     FIRST_LEG,
     FOOT,
@@ -78,24 +79,25 @@ _FOOT_TIME, _SUNK_TIME = 0.6, 0.3
 """The shares of `Feet.ease` that a foot takes to come down to the ground, and up out of it."""
 _LEVEL = 1e-5
 """Metres. A smaller rise is rounding, and leaves the clip's pose as it is."""
+_ALL_LAYERS = 0xFFFFFFFF
 _NO_POLE = math.inf, math.inf, math.inf
 
 
 @helper
 def _leg_rows(joints: Ints, leg: int) -> tuple[Any, Any, Any]:
     at = FIRST_LEG + 3 * leg
-    return np.int64(joints[at + THIGH]), np.int64(joints[at + SHIN]), np.int64(joints[at + FOOT])
+    return as_row(joints[at + THIGH]), as_row(joints[at + SHIN]), as_row(joints[at + FOOT])
 
 
 @helper
 def _measure(bundle: int, row: int, joints: Ints, count: int) -> Any:
     """Note where the clip has each leg. Returns their mean length."""
     total = 0.0
-    to_world = frame_in(bundle, np.int64(joints[HIPS]), 0)
+    to_world = frame_in(bundle, as_row(joints[HIPS]), 0)
     for number in range(count):
         thigh, shin, foot = _leg_rows(joints, number)
         leg = rig.legs(bundle)[number]
-        top = nested(to_world, frame_in(bundle, thigh, np.int64(joints[HIPS])))
+        top = nested(to_world, frame_in(bundle, thigh, as_row(joints[HIPS])))
         middle = nested(top, frame_in(bundle, shin, thigh))
         in_shin = frame_in(bundle, foot, shin)
         end = nested(middle, in_shin)
@@ -116,7 +118,8 @@ def _probe(bundle: int, scene: int, row: int, usual_reach: float) -> tuple[Probe
     walker = walker_of(bundle, row)
     if scene and walker:
         ground = parts.walker_ground(scene)[walker]
-        own, mask = rig.entity(bundle)[walker], mask & parts.walker_mask(scene)[walker]
+        own = rig.entity(bundle)[walker]
+        mask = np.int64(parts.walker_mask(scene)[walker]) if mask == _ALL_LAYERS else mask
         is_grounded, minds_dynamic = ground != 0, is_dynamic(scene, ground)
         usual_reach = most(usual_reach, parts.walker_step(scene)[walker] + 0.02)
     reach = np.float64(rig.feet_reach(bundle)[row]) or usual_reach
@@ -242,7 +245,7 @@ def _move_hips(bundle: int, row: int, hips: int, count: int, share: float) -> bo
 @helper
 def _pose(bundle: int, row: int, joints: Ints, count: int, share: float) -> None:
     floor = frame_in(bundle, row, 0)[3][1]
-    have_hips_moved = _move_hips(bundle, row, np.int64(joints[HIPS]), count, share)
+    have_hips_moved = _move_hips(bundle, row, as_row(joints[HIPS]), count, share)
     for number in range(count):
         state, ankle = rig.feet_legs(bundle)[row, number], get(rig.legs(bundle)[number].ankle)
         normal = unit(along(UP, sub(get(state[TILT]), UP), share))
@@ -265,7 +268,7 @@ def plant_feet(bundle: int, scene: int, rows: Ints, joints: Ints2, floors: Ints,
     `scene` is 0 if the world has no collider. With a `dt` of 0, the heights stay as they were.
     """
     for number in range(len(rows)):
-        row, own = np.int64(rows[number]), joints[number]
+        row, own = as_row(rows[number]), joints[number]
         count, is_whole = 0, True
         while count < MOST_LEGS and own[FIRST_LEG + 3 * count]:
             count += 1
@@ -278,6 +281,6 @@ def plant_feet(bundle: int, scene: int, rows: Ints, joints: Ints2, floors: Ints,
             continue
         length = _measure(bundle, row, own, count)
         if dt > 0:
-            _follow_ground(bundle, scene, row, count, np.int64(floors[number]), length, dt)
+            _follow_ground(bundle, scene, row, count, as_row(floors[number]), length, dt)
         if rig.feet_legs(bundle)[row, 0, NORMAL, 1] > 0:
             _pose(bundle, row, own, count, share)

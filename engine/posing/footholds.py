@@ -3,17 +3,16 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from stepframe.engine.collision import limits, parts
 from stepframe.engine.collision.casting import cast_fan
 from stepframe.engine.collision.following import find
 from stepframe.engine.collision.vectors import DOWN, UP, Vector, absolute, add, get, ordered, put
 from stepframe.engine.kernels.jit import helper, subroutine
+from stepframe.engine.posing.rig import as_row
 
 Ground = tuple[float, Vector, int]
 """Its height, its normal and its entity. With no ground, the entity is 0."""
-Probe = tuple[int, int, float, float, bool]
+Probe = tuple[int, Any, float, float, bool]
 """The entity whose own colliders do not count, a layer mask, how far to look above and below, the
 least upward part of a normal, and whether dynamic bodies count."""
 
@@ -28,7 +27,7 @@ def is_dynamic(scene: int, entity: Any) -> Any:
 
 @helper
 def row_in_scene(scene: int, entity: Any) -> Any:
-    return np.int64(parts.items(scene)[find(scene, entity)].row)
+    return as_row(parts.items(scene)[find(scene, entity)].row)
 
 
 @helper
@@ -54,7 +53,7 @@ def _ground_at(scene: int, probe: Probe, point: Vector) -> Ground:
         cast_fan(scene, 0, 1)
         height = point[1] + reach - ray.distance
         if ray.entity and ray.distance > 0 and ray.normal[1] >= walkable and height > best[0]:
-            best = height, get(ray.normal), np.int64(ray.entity)
+            best = height, get(ray.normal), ray.entity
     query.layer_mask, query.trees, query.viewed = kept
     return best if best[2] else (point[1], UP, 0)
 

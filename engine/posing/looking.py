@@ -32,6 +32,7 @@ from stepframe.engine.kernels.jit import helper, kernel, subroutine
 from stepframe.engine.posing import rig
 from stepframe.engine.posing.easing import clamped, fade, spring
 from stepframe.engine.posing.notes import adjust
+from stepframe.engine.posing.rig import as_row
 from stepframe.engine.posing.sizes import BASE_FRONT, BASE_UP, HEAD_FRONT
 from stepframe.engine.posing.spaces import (
     about,
@@ -99,7 +100,7 @@ def _share_out(bundle: int, chain: Ints, base: int, axes: Axes, start: Angles, e
         share = (number + 1) * (number + 2) / (count * (count + 1))
         yaw, pitch = start[0] + (end[0] - start[0]) * share, (end[1] - start[1]) * share
         so_far = product(_turn(axes, yaw, pitch), to_front)
-        joint = np.int64(chain[number])
+        joint = as_row(chain[number])
         above = frame_in(bundle, parent_of(bundle, joint), base)
         adjust(bundle, joint, turn_into(above, product(so_far, inverse(done))), ZERO)
         done = so_far
@@ -123,7 +124,7 @@ def _look(bundle: int, row: int, target: int, chain: Ints, dt: float) -> None:
     share = fade(rig.look_blend(bundle), row, weight, rig.look_ease(bundle)[row], dt)
     if not share:
         return
-    head, base = np.int64(chain[-1]), parent_of(bundle, chain[0])
+    head, base = as_row(chain[-1]), parent_of(bundle, chain[0])
     to_world, axes = frame_in(bundle, base, 0), _axes(bundle, row)
     to_base, plain = inverted(to_world), frame_in(bundle, head, base)
     start = _angles(axes, way_out(plain, get(rig.look_axes(bundle)[row, HEAD_FRONT])))
@@ -151,5 +152,5 @@ def turn_heads(bundle: int, rows: Ints, targets: Ints, chains: Ints2, dt: float)
         while count < chains.shape[1] and chains[number, count] > 0:
             count += 1
         if count and (count == chains.shape[1] or chains[number, count] == 0):
-            row, target = np.int64(rows[number]), np.int64(targets[number])
+            row, target = as_row(rows[number]), as_row(targets[number])
             _look(bundle, row, target, chains[number, :count], dt)

@@ -2,8 +2,6 @@
 
 from typing import Annotated
 
-import numpy as np
-
 from stepframe.engine.arrays import Array, Floats, Ints
 from stepframe.engine.collision.vectors import (
     Pose,
@@ -21,6 +19,7 @@ from stepframe.engine.collision.vectors import (
 )
 from stepframe.engine.kernels.jit import helper, kernel, subroutine
 from stepframe.engine.posing import rig
+from stepframe.engine.posing.rig import as_row
 from stepframe.engine.posing.sizes import AFTER, BEFORE
 from stepframe.engine.posing.spaces import is_finite, rotation_of
 
@@ -77,7 +76,7 @@ def _rescaled(now: float, before: float, after: float) -> float:
 def take_back(bundle: int, rows: Ints, poses: Annotated[Floats, 3]) -> None:
     """Undo notes, the latest first. What a game has changed since is kept, as a difference."""
     for note in range(len(rows) - 1, -1, -1):
-        row = np.int64(rows[note])
+        row = as_row(rows[note])
         if not (row and rig.has_transform(bundle)[rig.table(bundle)[row]]):
             continue
         position, rotation, scale = pose_of(bundle, row)

@@ -1,12 +1,11 @@
 """Adding each `JointOffset` to its joint."""
 
-import numpy as np
-
 from stepframe.engine.arrays import Ints
 from stepframe.engine.collision.vectors import UNTURNED, add, get, normalized, product
 from stepframe.engine.kernels.jit import kernel
 from stepframe.engine.posing import rig
 from stepframe.engine.posing.notes import pose_of, write
+from stepframe.engine.posing.rig import as_row
 from stepframe.engine.posing.spaces import (
     SAME,
     frame_in,
@@ -22,7 +21,7 @@ from stepframe.engine.posing.spaces import (
 def add_offsets(bundle: int, rows: Ints, spaces: Ints) -> None:
     """`spaces` has the row of each one's `space`, 0 for none, or -1 for one that is gone."""
     for number in range(len(rows)):
-        row, space = np.int64(rows[number]), np.int64(spaces[number])
+        row, space = as_row(rows[number]), as_row(spaces[number])
         if space < 0:
             continue
         position, rotation, scale = pose_of(bundle, row)

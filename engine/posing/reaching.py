@@ -10,6 +10,7 @@ from stepframe.engine.kernels.jit import helper, kernel
 from stepframe.engine.posing import rig
 from stepframe.engine.posing.easing import fade, spring
 from stepframe.engine.posing.limbs import bend_limb
+from stepframe.engine.posing.rig import as_row
 from stepframe.engine.posing.spaces import (
     frame_in,
     goal_of,
@@ -49,9 +50,9 @@ def reach_goals(bundle: int, rows: Ints, others: Ints2, dt: float) -> None:
     They are 0 for none, and -1 for an entity that is gone.
     """
     for number in range(len(rows)):
-        row = np.int64(rows[number])
-        target, pole = np.int64(others[number, 0]), np.int64(others[number, 1])
-        upper, lower = np.int64(others[number, 2]), np.int64(others[number, 3])
+        row = as_row(rows[number])
+        target, pole = as_row(others[number, 0]), as_row(others[number, 1])
+        upper, lower = as_row(others[number, 2]), as_row(others[number, 3])
         lower = lower or parent_of(bundle, row)
         if lower > 0 and not upper:
             upper = parent_of(bundle, lower)

@@ -1,9 +1,14 @@
 """The arrays that the posing kernels share. A name with a dot is a component's column."""
 
+from typing import Any
+
 import numpy as np
 
 from stepframe.engine.kernels.bundles import Layout
 from stepframe.engine.posing.sizes import LEG_STATE, MOST_LEGS, POSE
+
+as_row: Any = np.int64
+"""Rows have one type in all kernels, or numba would compile a subroutine again for each."""
 
 RIG = Layout()
 

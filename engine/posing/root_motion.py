@@ -38,6 +38,7 @@ from stepframe.engine.kernels.keyframes import Keys
 from stepframe.engine.kernels.playback import SPAN_LENGTH, SPAN_START, Animators
 from stepframe.engine.posing import rig
 from stepframe.engine.posing.notes import pose_of, store
+from stepframe.engine.posing.rig import as_row
 from stepframe.engine.posing.spaces import (
     Frame,
     about,
@@ -262,7 +263,7 @@ def move_roots(
 ) -> None:
     """After the animators in `rows` have played. `joints` has the row of each one's joint, or 0."""
     for number in range(len(rows)):
-        row, joint = np.int64(rows[number]), np.int64(joints[number])
+        row, joint = as_row(rows[number]), as_row(joints[number])
         shift, angle = ZERO, 0.0
         if is_below(bundle, joint, row) and rig.has_transform(bundle)[rig.table(bundle)[joint]]:
             place, moved, turned, weights = _mix_tracks(bundle, keys, masks, animators, row, joint)

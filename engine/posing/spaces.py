@@ -26,6 +26,7 @@ from stepframe.engine.collision.vectors import (
 )
 from stepframe.engine.kernels.jit import helper, subroutine
 from stepframe.engine.posing import rig
+from stepframe.engine.posing.rig import as_row
 
 Frame = tuple[Vector, Vector, Vector, Vector]
 
@@ -34,7 +35,7 @@ SAME = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0), ZERO)
 
 @helper
 def parent_of(bundle: int, row: Any) -> Any:
-    return np.int64(rig.row_of(bundle)[rig.parent(bundle)[row]])
+    return as_row(rig.row_of(bundle)[rig.parent(bundle)[row]])
 
 
 @helper

@@ -78,9 +78,9 @@ def bind_feet(world: World, entity: int) -> None:
         )
     front = _front(skeleton, feet.front.tolist())
     for axes, leg in zip(feet._axes, legs, strict=False):
-        thigh, shin, foot = map(skeleton.rests_down_to, leg)
-        axes[sizes.KNEE_FRONT] = _natural_bend(thigh, shin, foot, front)
-        axes[sizes.TOE_FRONT] = _way_in(foot, front)
+        paths = tuple(map(skeleton.rests_down_to, leg))
+        axes[sizes.KNEE_FRONT] = _natural_bend(*paths, front)
+        axes[sizes.TOE_FRONT] = _way_in(paths[sizes.FOOT], front)
     feet._legs[...] = 0
     feet._found[: sizes.FIRST_LEG + 3 * len(legs)] = [hips, *(each for leg in legs for each in leg)]
 

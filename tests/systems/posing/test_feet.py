@@ -183,6 +183,17 @@ def test_a_model_below_a_character_stands_on_the_dynamic_plank_that_the_characte
     assert heights(rig)[0] == pytest.approx(where(world, plank)[1] + 0.1 + ANKLE, abs=2e-3)
 
 
+@pytest.mark.parametrize(("options", "ground"), [({}, 0), ({"layer_mask": 2}, 0.1)])
+def test_feet_use_their_characters_layers_unless_they_have_their_own(world, options, ground):
+    floor(world)
+    block(world, (0, 0, 0), (2, 0.2, 2), layers=2)
+    rig = Rig(world, sf.Character(layer_mask=1), sf.Feet(FEET, **options))
+
+    world.step(60)
+
+    assert heights(rig)[0] == pytest.approx(ground + ANKLE, abs=1e-4)
+
+
 def test_with_no_collider_at_all_the_pose_is_plain(world):
     rig = Rig(world, sf.Feet(FEET), seed=3)
     plain = rig.poses()

@@ -31,14 +31,14 @@ def climb(world):
         characters.move((0, 0, -2))
         characters.jump(0.3 * world.input.player(0).pressed("jump"))
     for (looks,) in world.columns(sf.LookAt):
-        looks.weight = float(world.time.tick % 40 < 30)
+        looks.weight = float(world.time.tick % 24 < 16)
 
 
 game = sf.Game(setup, fixed=[climb], actions={"jump": "space"})
 
 
 def test_it_repeats_at_any_frame_rate_and_through_a_rollback():
-    testing.assert_deterministic(game, steps=40)
+    testing.assert_deterministic(game, steps=24)
 
 
 def test_a_save_in_the_middle_goes_on_to_the_bit():
