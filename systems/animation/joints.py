@@ -1,7 +1,7 @@
 """Finding a character's joints by name, and the poses that they rest in."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from stepframe.components.animator import Animator
 from stepframe.components.model_instance import ModelInstance
@@ -25,39 +25,59 @@ def ancestors(world: World, entity: int) -> list[int]:
 
 
 class Skeleton:
-    """The joints below a character. `what` is the component that asks, for errors."""
+    """The joints below a character. `what` names the component that asks, for errors."""
 
     def __init__(self, world: World, owner: int, what: str) -> None:
-        self._world, self._owner = world, owner
-        self.what = f"The {what} on {world.label(owner)}"
-        self.root = self._nearest_rig()
-        """The entity of its model or its animator, or else the owner."""
-        self.instance: ModelInstance | None = world.components(self.root).get(ModelInstance)
+        self._world, self._owner, self.what = world, owner, what
 
-    def _nearest_rig(self) -> int:
-        waiting = deque([self._owner])
-        while waiting:
-            entity = waiting.popleft()
-            record = self._world.components(entity)
-            if ModelInstance in record or Animator in record:
-                return entity
-            waiting += self._world.children(entity)
-        return self._owner
+    @classmethod
+    def of(cls, world: World, owner: int, kind: type) -> "Skeleton":
+        return cls(world, owner, f"The {kind.__name__} on {world.label(owner)}")
 
     def find(self, joints: Iterable[str | int]) -> list[int]:
         """The entity of each. A model's own nodes come before other entities of their names."""
         joints = list(joints)
         names = {joint for joint in joints if isinstance(joint, str)}
-        found = {name: node for name in names if (node := self._node_named(name))}
+        found: dict[str, int] = {}
+        for entity in self._top_down():
+            if len(found) == len(names):
+                break
+            if (instance := self._world.components(entity).get(ModelInstance)) is not None:
+                nodes = ((name, self._node_named(instance, name)) for name in names - found.keys())
+                found |= {name: node for name, node in nodes if node}
         if len(found) < len(names):
             found |= find_names(self._world, self._owner, names - found.keys())
         return [self._checked(joint, found) for joint in joints]
 
-    def _node_named(self, name: str) -> int:
+    def is_of_a_model(self, joint: int) -> bool:
+        return self._world.has(self._path_to(joint)[0], ModelInstance)
+
+    def rests_down_to(self, joint: int) -> tuple[Rest, ...]:
+        """The rest poses from just below the root of a joint's rig down to that joint."""
+        root, *path = self._path_to(joint)
+        record = self._world.components(root)
+        return tuple(
+            self._rest(each, record.get(ModelInstance), record.get(Animator)) for each in path
+        )
+
+    def _path_to(self, joint: int) -> list[int]:
+        """It starts at the nearest model or animator above the joint, or else at the owner."""
+        path = [joint]
+        while path[-1] != self._owner and (parent := self._world.parent(path[-1])):
+            path.append(parent)
+            if self._world.has(parent, ModelInstance) or self._world.has(parent, Animator):
+                break
+        return path[::-1]
+
+    def _top_down(self) -> Iterator[int]:
+        waiting = deque([self._owner])
+        while waiting:
+            yield (entity := waiting.popleft())
+            waiting += self._world.children(entity)
+
+    def _node_named(self, instance: ModelInstance, name: str) -> int:
         """Exporters often give a mesh the name of its joint, so a skin's joint wins."""
-        if self.instance is None:
-            return 0
-        model, entities = self.instance.model, self.instance.nodes
+        model, entities = instance.model, instance.nodes
         nodes = [node for node in model._named.get(name, ()) if self._world.exists(entities[node])]
         if len(nodes) > 1:
             skinned = {joint for node in model.nodes if node.skin for joint in node.skin.joints}
@@ -71,35 +91,22 @@ class Skeleton:
                 return joint
             raise NotFoundError(f"{self.what} names entity {joint}, which is not below it.")
         if joint not in found:
+            names = dict.fromkeys(filter(None, map(world.name, self._top_down())))
             raise NotFoundError(
                 f"{self.what} names {joint!r}, but nothing below it has that name. "
-                f"{suggest(joint, self._names(), 60)}"
+                f"{suggest(joint, names, 60)}"
             )
         return found[joint]
 
-    def _names(self) -> list[str]:
-        below = [self._owner]
-        for entity in below:  # The list grows meanwhile.
-            below += self._world.children(entity)
-        nodes = self.instance.model.nodes if self.instance else ()
-        names = [*(node.name for node in nodes), *map(self._world.name, below[1:])]
-        return list(dict.fromkeys(filter(None, names)))
-
-    def rests_down_to(self, joint: int) -> tuple[Rest, ...]:
-        """The rest poses from just below `root` down to a joint."""
-        path = ancestors(self._world, joint)
-        top = self.root if self.root in path else self._owner
-        return tuple(map(self._rest, reversed(path[: path.index(top)]))) if top in path else ()
-
-    def _rest(self, entity: int) -> Rest:
+    def _rest(self, entity: int, instance: ModelInstance | None, animator: Animator | None) -> Rest:
         """As its model has it, or as it was before a clip moved it, or else as it is."""
-        if self.instance is not None and entity in self.instance.nodes:
-            node = library_of(self.instance.model).outline.nodes[self.instance.nodes.index(entity)]
+        if instance is not None and entity in instance.nodes:
+            node = library_of(instance.model).outline.nodes[instance.nodes.index(entity)]
             return tuple(node.position), tuple(node.rotation), tuple(node.scale)
         poses, row = self._world.storage.columns(Transform), self._world.storage.row(entity)
         now = (poses[name][row].tolist() for name in ("position", "rotation", "scale"))
         rest = dict(zip((POSITION, ROTATION, SCALE), now, strict=True))
-        if (animator := self._world.components(self.root).get(Animator)) is not None:
+        if animator is not None:
             targets, rests = animator._targets[1::2].tolist(), animator._rests
             properties = animator._repertoire.library.baked.keys.properties
             for target, path, at, width in properties.tolist() if entity in targets else ():

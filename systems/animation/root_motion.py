@@ -33,7 +33,7 @@ class RootMover:
 
 
 def _find_joint(world: World, entity: int) -> None:
-    motion, skeleton = world.get(entity, RootMotion), Skeleton(world, entity, "RootMotion")
+    motion, skeleton = world.get(entity, RootMotion), Skeleton.of(world, entity, RootMotion)
     (joint,) = skeleton.find([motion.joint])
     if joint == entity:
         raise BadValueError(f"{skeleton.what} names that entity itself. Name a joint below it.")

@@ -9,7 +9,6 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
-from stepframe.components.animator import Animator
 from stepframe.components.posing import Feet, LookAt, Reach
 from stepframe.engine.errors import BadValueError
 from stepframe.engine.posing import sizes
@@ -25,10 +24,10 @@ _CLEAR_BEND = 0.01
 
 
 def bind_look(world: World, entity: int) -> None:
-    look, skeleton = world.get(entity, LookAt), Skeleton(world, entity, "LookAt")
+    look, skeleton = world.get(entity, LookAt), Skeleton.of(world, entity, LookAt)
     chain = skeleton.find(look.joints)
     _check_descending(world, skeleton, chain, "List the joints from the body to the head.")
-    front = _front(skeleton, look.front.tolist())
+    front = _front(skeleton, chain[0], look.front.tolist())
     base = skeleton.rests_down_to(chain[0])[:-1]
     look._axes[sizes.HEAD_FRONT] = _way_in(skeleton.rests_down_to(chain[-1]), front)
     look._axes[sizes.BASE_FRONT] = _way_in(base, front)
@@ -37,7 +36,7 @@ def bind_look(world: World, entity: int) -> None:
 
 
 def bind_reach(world: World, entity: int) -> None:
-    reach, above = world.get(entity, Reach), ancestors(world, entity)
+    reach = world.get(entity, Reach)
     what = f"The Reach on {world.label(entity)}"
     for joint in filter(None, (reach.upper, reach.lower)):
         if not world.exists(joint):
@@ -49,17 +48,15 @@ def bind_reach(world: World, entity: int) -> None:
             f"{what} needs two joints above it to bend. Put it on a hand or a foot, or give "
             "`upper` and `lower`."
         )
-    root = next((each for each in above[1:] if world.has(each, Animator)), above[-1])
-    skeleton = Skeleton(world, root, "Reach")
-    skeleton.what = what
+    skeleton = Skeleton(world, ancestors(world, entity)[-1], what)
     _check_descending(world, skeleton, [upper, lower], "Swap `upper` and `lower`.")
     limb = tuple(map(skeleton.rests_down_to, (upper, lower, entity)))
-    reach._bend = _natural_bend(*limb, _front(skeleton, [0.0, 0.0, 0.0]))
+    reach._bend = _natural_bend(*limb, _front(skeleton, upper, [0.0, 0.0, 0.0]))
     reach._found[0] = upper
 
 
 def bind_feet(world: World, entity: int) -> None:
-    feet, skeleton = world.get(entity, Feet), Skeleton(world, entity, "Feet")
+    feet, skeleton = world.get(entity, Feet), Skeleton.of(world, entity, Feet)
     legs = [_leg(world, entity, skeleton, leg) for leg in feet.legs]
     shared = ancestors(world, legs[0][sizes.THIGH])[1:]
     for thigh, _, _ in legs[1:]:
@@ -76,7 +73,7 @@ def bind_feet(world: World, entity: int) -> None:
             f"{skeleton.what} has no joint above all its legs but the entity itself. Put the legs "
             "below a joint for the hips."
         )
-    front = _front(skeleton, feet.front.tolist())
+    front = _front(skeleton, hips, feet.front.tolist())
     for axes, leg in zip(feet._axes, legs, strict=False):
         paths = tuple(map(skeleton.rests_down_to, leg))
         axes[sizes.KNEE_FRONT] = _natural_bend(*paths, front)
@@ -107,11 +104,11 @@ def _check_descending(world: World, skeleton: Skeleton, joints: list[int], remed
             )
 
 
-def _front(skeleton: Skeleton, given: list[float]) -> Vector:
+def _front(skeleton: Skeleton, joint: int, given: list[float]) -> Vector:
     """A glTF model faces +Z, and anything else -Z."""
     if given[0] or given[2]:
         return _unit((given[0], 0.0, given[2]))
-    return 0.0, 0.0, 1.0 if skeleton.instance else -1.0
+    return 0.0, 0.0, 1.0 if skeleton.is_of_a_model(joint) else -1.0
 
 
 @lru_cache(maxsize=256)

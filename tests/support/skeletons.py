@@ -1,5 +1,7 @@
 """Rigs for the tests of posing, and readings of them that do not use the engine's own sums."""
 
+import io
+
 import numpy as np
 from scipy.spatial.transform import Rotation
 
@@ -87,3 +89,14 @@ def stairs(world, rise=0.15, tread=0.35, count=8, start=1.0):
 
 def real_model(name):
     return sf.load_model(next((models_folder() / name).glob("*.glb")))
+
+
+def run_and_resumed(game, before, after):
+    """A world, and one loaded from the save that it wrote on the way, at the same tick."""
+    world, file = game.start(), io.BytesIO()
+    world.step(before)
+    world.save(file)
+    loaded = game.load(io.BytesIO(file.getvalue()))
+    for each in (world, loaded):
+        each.step(after)
+    return world, loaded

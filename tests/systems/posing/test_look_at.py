@@ -159,3 +159,25 @@ def test_a_real_rig_looks_at_its_target_as_it_walks(world, name):
 
     matrix = world.world_matrix(head)
     assert unit(matrix[:3, :3] @ front) == pytest.approx(unit(goal - matrix[:3, 3]), abs=0.02)
+
+
+def test_a_model_that_the_character_holds_is_not_taken_for_its_rig(world):
+    rig = Rig(world, sf.LookAt("head", point=HEAD + toward(0.5), ease=0), seed=5)
+    sf.spawn_model(world, sf.make_model([sf.Node("sword")]), parent=rig["hand"])
+
+    world.step()
+
+    assert rig.way("head") == pytest.approx(toward(0.5), abs=1e-5)
+
+
+def test_a_joint_is_found_in_any_model_below_the_character_and_that_model_faces_plus_z(world):
+    hero = world.spawn(sf.Transform(), sf.LookAt("head", point=(1, 0, -1), ease=0))
+    turned = sf.Quat.from_euler(y=math.pi)
+    for name in ("sword", "head"):
+        model = sf.make_model([sf.Node(name)])
+        root = sf.spawn_model(world, model, sf.Transform(rotation=turned), parent=hero)
+
+    world.step()
+
+    head = world.world_matrix(world.get(root, sf.ModelInstance).find("head"))
+    assert head[:3, 2] == pytest.approx(unit((1, 0, -1)), abs=1e-5)

@@ -1,4 +1,3 @@
-import io
 import math
 
 import numpy as np
@@ -7,6 +6,7 @@ import pytest
 import stepframe as sf
 from stepframe import testing
 from support.physical import block, floor
+from support.skeletons import run_and_resumed
 
 EYES = 0, 1.5, 0
 
@@ -174,15 +174,9 @@ def test_easing_repeats_and_goes_on_from_a_save():
         world.spawn(sf.Camera(), sf.Orbit(world.spawn(sf.Transform()), ease=0.5), name="camera")
         block(world, (0, 0, 3), (1, 9, 1))
 
-    game, file = sf.Game(setup, fixed=[run]), io.BytesIO()
+    game = sf.Game(setup, fixed=[run])
     testing.assert_deterministic(game, steps=20)
-    world = game.start()
-    world.step(12)
-    world.save(file)
-    loaded = game.load(io.BytesIO(file.getvalue()))
-
-    for each in (world, loaded):
-        each.step(5)
+    world, loaded = run_and_resumed(game, 12, 5)
 
     assert (loaded.checksum(), *eye(loaded)) == (world.checksum(), *eye(world))
 

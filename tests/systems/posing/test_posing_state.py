@@ -1,5 +1,4 @@
 import copy
-import io
 
 import numpy as np
 import pytest
@@ -8,7 +7,7 @@ import stepframe as sf
 from stepframe import testing
 from stepframe.systems.posing.notes import Adjustments
 from support.physical import floor
-from support.skeletons import FEET, Rig, real_model, stairs
+from support.skeletons import FEET, Rig, real_model, run_and_resumed, stairs
 
 SWING = sf.Quat.from_euler(x=np.array([0.4, -0.4, 0.4]))
 WALK = sf.Clip("walk", [sf.Channel("left_thigh", "rotation", [0, 0.4, 0.8], SWING)])
@@ -42,13 +41,7 @@ def test_it_repeats_at_any_frame_rate_and_through_a_rollback():
 
 
 def test_a_save_in_the_middle_goes_on_to_the_bit():
-    world, file = game.start(), io.BytesIO()
-    world.step(35)
-    world.save(file)
-    loaded = game.load(io.BytesIO(file.getvalue()))
-
-    for each in (world, loaded):
-        each.step(30)
+    world, loaded = run_and_resumed(game, 35, 30)
 
     assert loaded.checksum() == world.checksum()
 

@@ -1,4 +1,3 @@
-import io
 import math
 
 import numpy as np
@@ -8,7 +7,7 @@ from scipy.spatial.transform import Rotation
 import stepframe as sf
 from stepframe import testing
 from support.physical import block, floor, where
-from support.skeletons import Rig, real_model
+from support.skeletons import Rig, real_model, run_and_resumed
 
 RADIUS = 2
 ASKEW = Rotation.from_euler("xyz", [0.4, 1, -0.7])
@@ -193,15 +192,9 @@ def test_it_repeats_and_goes_on_from_a_save():
         floor(world)
         walker(world, sf.Character())[1].play(LEFT, time=0.8)
 
-    game, file = sf.Game(setup), io.BytesIO()
+    game = sf.Game(setup)
     testing.assert_deterministic(game, steps=20)
-    world = game.start()
-    world.step(5)
-    world.save(file)
-    loaded = game.load(io.BytesIO(file.getvalue()))
-
-    for each in (world, loaded):
-        each.step(20)
+    world, loaded = run_and_resumed(game, 5, 20)
 
     assert loaded.checksum() == world.checksum()
 
