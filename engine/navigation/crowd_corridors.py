@@ -10,8 +10,8 @@ from stepframe.engine.navigation import crowd_parts as parts
 from stepframe.engine.navigation import parts as mesh_parts
 from stepframe.engine.navigation.crowd_bodies import level_distance
 from stepframe.engine.navigation.crowd_parts import Record
-from stepframe.engine.navigation.crowd_route import CORRIDOR
-from stepframe.engine.navigation.surface import is_open, locate, slide
+from stepframe.engine.navigation.crowd_route import CORRIDOR, TRUST
+from stepframe.engine.navigation.surface import clamp_into, is_open, locate, slide
 
 FARTHEST_SLIDE = 2.0
 """Metres. What has moved farther in a step is looked for afresh."""
@@ -40,6 +40,16 @@ def make_room(route: Record, dropped: int, added: int) -> None:
     route.length = length - (length > added and route.corridor[length - 1] < 0)
 
 
+@helper
+def step_to(mesh: int, route: Record, point: Vector) -> tuple[Vector, int]:
+    """Where a `slide` from its place would end, and how many polygons that lists."""
+    polygon = np.int64(route.corridor[0])
+    ground = clamp_into(mesh, polygon, point)
+    if ground[0] == point[0] and ground[2] == point[2]:
+        return ground, 0
+    return slide(mesh, polygon, get(route.place), point)[1:]
+
+
 @subroutine
 def go_through(mesh: int, route: Record, count: int) -> None:
     """Make the corridor start where a `slide` through `count` polygons has ended."""
@@ -51,7 +61,7 @@ def go_through(mesh: int, route: Record, count: int) -> None:
             make_room(route, at, 0)
         else:
             make_room(route, 0, 1)
-            route.corridor[0], route.is_deflected = polygon, True
+            route.corridor[0], route.is_deflected, route.trust = polygon, True, 0
 
 
 @subroutine
@@ -76,7 +86,7 @@ def drag_target(mesh: int, route: Record, polygon: int, target: Vector) -> None:
 def cut_at_shut_gate(mesh: int, route: Record) -> None:
     for at in range(route.length):
         if not is_open(mesh, route.corridor[at]):
-            route.length = min(at, 1)
+            route.length, route.trust = min(at, 1), 0
             return
 
 
@@ -84,22 +94,24 @@ def cut_at_shut_gate(mesh: int, route: Record) -> None:
 def find_place(crowd: int, mover: Record) -> None:
     """Follow the feet from where they were. After a teleport, the corridor starts anew."""
     state, route = parts.state(crowd), parts.routes(crowd)[mover.row]
-    feet, place, polygon, count = get(mover.feet), get(route.place), -1, 0
+    feet, place = get(mover.feet), get(route.place)
+    off, is_lost, count = norm(sub(feet, place)), True, 0
     if route.length:
-        off = norm(sub(feet, place))
         if off <= 2e-7 * (norm(place) + 50):  # No more than a float32 and a parent can lose.
             put(mover.feet, place)
             return
         if not mover.is_character:  # The game has moved it, so it has nothing to go back to.
             route.is_away = False
+        if level_distance(feet, place) > 1e-3:
+            route.trust = max(route.trust - TRUST // 4, 0)
         if off < FARTHEST_SLIDE + mover.speed * state.dt:
-            polygon, place, count = slide(state.mesh, np.int64(route.corridor[0]), place, feet)
+            (place, count), is_lost = step_to(state.mesh, route, feet), False
     is_beside = level_distance(feet, place) > 0.5 * mover.radius
-    if polygon < 0 or is_beside or abs(feet[1] - place[1]) > state.step_height + 0.2:
-        found, ground = locate(state.mesh, feet, state.reach)
-        if polygon < 0 or (found >= 0 and norm(sub(ground, place)) > 0.5 * mover.radius):
-            route.length, route.corridor[0] = found >= 0, max(found, 0)
-            route.is_stale, route.is_away = True, False
+    if is_lost or is_beside or abs(feet[1] - place[1]) > state.step_height + 0.2:
+        polygon, ground = locate(state.mesh, feet, state.reach)
+        if is_lost or (polygon >= 0 and norm(sub(ground, place)) > 0.5 * mover.radius):
+            route.length, route.corridor[0] = polygon >= 0, max(polygon, 0)
+            route.is_stale, route.is_away, route.trust = True, False, 0
             place, count = ground, 0
     put(route.place, place)
     go_through(state.mesh, route, count)

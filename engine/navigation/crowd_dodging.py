@@ -20,6 +20,8 @@ _HORIZON = 1.0
 """Seconds for which a velocity should be free of collisions."""
 _PATIENCE = 0.5
 """Seconds of being held up after which it no longer looks ahead."""
+_SLIGHT = 0.2
+"""Of its speed. For a smaller swerve, it is not worth looking for walls."""
 _KEEP_RIGHT = 0.05
 """Radians. Two that meet this nearly head on both go right."""
 
@@ -33,10 +35,11 @@ def impatience(crowd: int, mover: Record) -> Any:
 @helper
 def covers_target(crowd: int, mover: Record, other: Record) -> Any:
     """Whether `other` stays where `mover` wants to stand."""
+    if other.role == WALKER or other.role == parts.LEAPER:
+        return False
     target = get(parts.routes(crowd)[mover.row].target)
     is_level = abs(other.feet[1] - target[1]) < mover.height
-    is_over = level_distance(get(other.feet), target) < mover.radius + other.radius
-    return is_over and is_level and other.role != WALKER and other.role != parts.LEAPER
+    return is_level and level_distance(get(other.feet), target) < mover.radius + other.radius
 
 
 @helper
@@ -103,7 +106,7 @@ def _others_planes(crowd: int, mover: Record, count: int) -> tuple[int, bool]:
     for number in range(mover.neighbour_count):
         index = mover.neighbours[number]
         other = parts.movers(crowd)[index]
-        if level_distance(get(mover.feet), get(other.feet)) < 1e-6:
+        if abs(mover.feet[0] - other.feet[0]) + abs(mover.feet[2] - other.feet[2]) < 1e-6:
             continue
         if covers_target(crowd, mover, other) or has_arrived_at_same_goal(crowd, mover, index):
             continue  # It means to walk right up to those.
@@ -125,8 +128,11 @@ def dodge(crowd: int, mover: Record) -> None:
     for number in range(parts.WALLS):  # Room for the walls, which are looked for only if need be.
         add_plane(crowd, number, 1.0, 0.0, -math.inf)
     count, is_barred = _others_planes(crowd, mover, parts.WALLS)
-    if is_barred:
+    if not is_barred:
+        return
+    safe_x, safe_z = nearest_allowed(crowd, count, mover.speed, x, z)
+    if (safe_x - x) ** 2 + (safe_z - z) ** 2 > (_SLIGHT * mover.speed) ** 2:
         list_walls_beside(crowd, mover)
-        wall_planes(crowd, mover, WALL_SECONDS)
-        safe_x, safe_z = nearest_allowed(crowd, count, mover.speed, x, z)
-        mover.wish[0], mover.wish[1] = x + (safe_x - x) * heed, z + (safe_z - z) * heed
+        if wall_planes(crowd, mover, WALL_SECONDS):
+            safe_x, safe_z = nearest_allowed(crowd, count, mover.speed, x, z)
+    mover.wish[0], mover.wish[1] = x + (safe_x - x) * heed, z + (safe_z - z) * heed

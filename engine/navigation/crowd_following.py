@@ -21,19 +21,20 @@ from stepframe.engine.kernels.jit import helper, subroutine
 from stepframe.engine.navigation import crowd_parts as parts
 from stepframe.engine.navigation import parts as mesh_parts
 from stepframe.engine.navigation.crowd_bodies import carry, level_distance
-from stepframe.engine.navigation.crowd_corridors import end_of, go_through, is_cut_short
+from stepframe.engine.navigation.crowd_corridors import end_of, go_through, is_cut_short, step_to
 from stepframe.engine.navigation.crowd_dodging import covers_target, has_arrived_at_same_goal
 from stepframe.engine.navigation.crowd_leaping import leap, take_off
 from stepframe.engine.navigation.crowd_near import apart
 from stepframe.engine.navigation.crowd_parts import LEAPER, SKIN, Record
 from stepframe.engine.navigation.crowd_planning import announce
-from stepframe.engine.navigation.crowd_route import CORRIDOR
+from stepframe.engine.navigation.crowd_route import CORRIDOR, TRUST
 from stepframe.engine.navigation.statuses import ARRIVED, IDLE, WALKING
 from stepframe.engine.navigation.straightening import next_corners
-from stepframe.engine.navigation.surface import slide
 
 _LOOK_AHEAD = 8.0
 """Radii along its path, to the point that gives its heading."""
+_TAKE_OFF = 0.5
+"""Radii from the start of a link, within which it can jump."""
 _OVERSHOOT = 0.05
 """Metres by which it may pass a corner, so as not to slow down there."""
 _GIVES_UP = 2.0
@@ -59,48 +60,60 @@ def _gap_to(mover: Record, a: Vector, b: Vector) -> Any:
 
 
 @helper
-def _measure(crowd: int, mover: Record, count: int) -> None:
-    """Fill in `left` and `heading`, from the corners that are listed."""
-    route, corners = parts.routes(crowd)[mover.row], mesh_parts.corners(parts.state(crowd).mesh)
-    here = ahead = get(route.place)
-    walked, look = 0.0, _LOOK_AHEAD * mover.radius
-    for number in range(count):
-        corner = get(corners[number].point)
-        length = norm(sub(corner, here))
-        if walked < look and length > 0:
-            ahead = along(here, sub(corner, here), least((look - walked) / length, 1.0))
-        here, walked = corner, walked + length
-    mover.heading[0], _, mover.heading[1] = unit(level(sub(ahead, get(route.place))))
-    if here == get(route.target) and corners[count - 1].jump < 0 and not is_cut_short(route):
-        mover.left = walked + _gap_to(mover, get(mover.feet), get(route.place))
+def _find_corners(crowd: int, mover: Record, most_corners: int) -> Record:
+    """Fill in the route's `corner`, `beyond` and `rest`. Returns the record of that corner."""
+    mesh, route = parts.state(crowd).mesh, parts.routes(crowd)[mover.row]
+    place, corners = get(route.place), mesh_parts.corners(mesh)
+    corridor = route.corridor[: route.length]
+    count = next_corners(mesh, corridor, place, end_of(mesh, route), most_corners)
+    first = np.int64(count > 1 and level_distance(get(corners[0].point), place) < 2e-3)
+    put(route.corner, get(corners[first].point))
+    put(route.beyond, get(corners[min(first + 1, count - 1)].point))
+    last, rest = corners[count - 1], 0.0
+    for number in range(first + 1, count):
+        rest += norm(sub(get(corners[number].point), get(corners[number - 1].point)))
+    is_whole = get(last.point) == get(route.target) and last.jump < 0 and not is_cut_short(route)
+    route.rest, route.trust = rest if is_whole else math.inf, TRUST
+    return corners[first]
+
+
+@helper
+def _measure(mover: Record, route: Record) -> None:
+    """Fill in `to_corner`, `left` and `heading`."""
+    place, corner = get(route.place), get(route.corner)
+    mover.to_corner = level_distance(corner, place)
+    mover.left = _gap_to(mover, get(mover.feet), place) + norm(sub(corner, place)) + route.rest
+    more, onward = _LOOK_AHEAD * mover.radius - mover.to_corner, sub(get(route.beyond), corner)
+    if more > 0:
+        corner = along(corner, onward, more / most(norm(onward), more))
+    mover.heading[0], _, mover.heading[1] = unit(level(sub(corner, place)))
 
 
 @subroutine
 def aim(crowd: int, mover: Record) -> None:
     """Fill in a walker's preferred velocity, or have it take off."""
     state, route = parts.state(crowd), parts.routes(crowd)[mover.row]
-    place, corners = get(route.place), mesh_parts.corners(state.mesh)
     if route.length == 1 and is_cut_short(route):  # It waits for a search.
         mover.to_corner = math.inf
         return
-    tolerance, stride = _tolerance(crowd, mover), mover.speed * state.dt
-    wanted = CORRIDOR if level_distance(place, get(route.target)) < tolerance + stride else 2
-    corridor = route.corridor[: route.length]
-    count = next_corners(state.mesh, corridor, place, end_of(state.mesh, route), wanted)
-    _measure(crowd, mover, count)
-    corner = corners[np.int64(count > 1 and level_distance(get(corners[0].point), place) < 2e-3)]
-    way = level(sub(get(corner.point), place))
-    mover.to_corner = norm(way)
-    if corner.jump >= 0 and norm(way) < 0.5 * mover.radius:
-        if take_off(crowd, mover, corner.jump, corner.at):
-            leap(crowd, mover)
-            mover.role = LEAPER
-        return
-    is_turn = get(corner.point) != get(route.target) and corner.jump < 0
-    stride = least(stride, norm(way) + (_OVERSHOOT if is_turn else 0.0))
+    place, stride, is_turn = get(route.place), mover.speed * state.dt, True
+    is_nearly_there = level_distance(place, get(route.target)) < _tolerance(crowd, mover) + stride
+    is_at_corner = level_distance(place, get(route.corner)) < _TAKE_OFF * mover.radius + stride
+    route.trust = max(route.trust - 1, 0)
+    if is_nearly_there or is_at_corner or not route.trust:
+        corner = _find_corners(crowd, mover, CORRIDOR if is_nearly_there else 2)
+        is_turn = corner.jump < 0
+        if corner.jump >= 0 and level_distance(place, get(corner.point)) < _TAKE_OFF * mover.radius:
+            mover.to_corner = 0.0
+            if take_off(crowd, mover, corner.jump, corner.at):
+                leap(crowd, mover)
+                mover.role = LEAPER
+            return
+    _measure(mover, route)
+    stride = least(stride, mover.to_corner + (_OVERSHOOT if is_turn and route.rest else 0.0))
     if not route.is_away:
         stride = least(stride, most(mover.left - parts.stop_distance(crowd)[mover.row], 0.0))
-    x, _, z = unit(way)
+    x, _, z = unit(level(sub(get(route.corner), place)))
     mover.preferred[0] = mover.wish[0] = x * stride / state.dt
     mover.preferred[1] = mover.wish[1] = z * stride / state.dt
 
@@ -113,13 +126,12 @@ def walk(crowd: int, mover: Record, x: float, z: float) -> None:
     move = x * state.dt, 0.0, z * state.dt
     share, place, count = 1.0, start, 0
     for _ in range(3):  # A slope makes a step longer, so it is then taken again, shorter.
-        _, place, count = slide(
-            state.mesh, np.int64(route.corridor[0]), start, along(start, move, share)
-        )
+        place, count = step_to(state.mesh, route, along(start, move, share))
         if norm(sub(place, start)) <= stride * (1 + 1e-6):
             break
         share *= stride / norm(sub(place, start))
-    go_through(state.mesh, route, count)
+    if count > 1:
+        go_through(state.mesh, route, count)
     put(route.place, place)
     carry(crowd, mover, get(mover.feet), place)
     mover.velocity[0], _, mover.velocity[1] = get(parts.velocity(crowd)[mover.row])

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from stepframe.engine.collision.vectors import get, least, most
-from stepframe.engine.kernels.jit import helper, subroutine
+from stepframe.engine.kernels.jit import helper, kernel, subroutine
 from stepframe.engine.navigation import crowd_parts as parts
 from stepframe.engine.navigation.crowd_dodging import impatience, wall_planes
 from stepframe.engine.navigation.crowd_near import apart, list_walls_beside
@@ -63,7 +63,7 @@ def _follows(mover: Record, other: Record) -> Any:
     return is_in_lane & is_same_way & (0 < x * way_x + z * way_z < _LANE * mover.radius)
 
 
-@subroutine
+@kernel
 def find_streams(crowd: int) -> None:
     """Fill in `ranking`. The neighbours of walkers must be listed."""
     movers, ranking = parts.movers(crowd), parts.ranking(crowd)
@@ -94,6 +94,14 @@ def _easing(crowd: int) -> Any:
 
 
 @helper
+def is_close(crowd: int, mover: Record, other: Record) -> Any:
+    """Whether `mover` must mind the other. That is true of the first of its neighbours, if any."""
+    x, z = mover.feet[0] - other.feet[0], mover.feet[2] - other.feet[2]
+    reach = mover.radius + other.radius + 2 * SKIN + 2 * mover.speed * _easing(crowd)
+    return x * x + z * z < reach * reach
+
+
+@helper
 def shove(crowd: int, mover: Record, pusher: Record) -> Any:
     """How fast `mover` must back away from one that has moved. Below 0, it may come closer."""
     x, z, gap = apart(mover, pusher)
@@ -113,12 +121,13 @@ def _contact_planes(crowd: int, index: int, count: int) -> int:
     movers, dt = parts.movers(crowd), parts.state(crowd).dt
     mover = movers[index]
     may_push_standers = impatience(crowd, mover) > 0.5 or mover.is_pushed
+    close = 0
+    while close < mover.neighbour_count and is_close(crowd, mover, movers[mover.neighbours[close]]):
+        close += 1
     for need in range(3):
-        for number in range(mover.neighbour_count):
+        for number in range(close):
             other = movers[mover.neighbours[number]]
             x, z, gap = apart(mover, other)
-            if gap > SKIN + (mover.speed + other.speed) * _easing(crowd):
-                break
             if not (x or z):
                 x, z = _any_way(index)
             closing = x * other.velocity[0] + z * other.velocity[1]

@@ -59,7 +59,7 @@ def take_off(crowd: int, mover: Record, number: int, at: int) -> bool:
     put(route.take_off, get(mover.feet))
     put(route.place, get(jump.end))
     make_room(route, at + 2, 0)
-    route.corridor[0] = jump.target
+    route.corridor[0], route.trust = jump.target, 0
     return True
 
 

@@ -67,11 +67,14 @@ def is_safe(mesh: int, route: Record) -> bool:
     is_sound &= _is_within(get(route.place)) & _is_within(get(route.target))
     is_sound &= _is_within(get(route.goal)) & _is_within(get(route.sought))
     is_sound &= _is_within(get(route.take_off)) & (route.leap >= 0) & (route.held_up >= 0)
-    floor = 0  # A jump comes only between two polygons.
+    is_sound &= _is_within(get(route.corner)) & _is_within(get(route.beyond)) & (route.rest >= 0)
+    low = high = np.int32(0)
     for at in range(route.length if is_sound else 0):
-        entry = route.corridor[at]
-        is_sound &= (floor <= entry) & (entry < polygons)
-        floor = 0 if entry < 0 or at + 2 >= route.length else -jumps
+        low, high = min(low, route.corridor[at]), max(high, route.corridor[at])
+    is_sound &= (-jumps <= low) & (high < max(polygons, 1 - route.length))
+    for at in range(route.length if low < 0 else 0):  # A jump comes only between two polygons.
+        if route.corridor[at] < 0:
+            is_sound &= 0 < at < route.length - 1 and route.corridor[at + 1] >= 0
     return bool(is_sound)
 
 
@@ -79,13 +82,12 @@ def is_safe(mesh: int, route: Record) -> bool:
 def _forget(crowd: int, row: Any) -> None:
     """Leave an agent with nothing but its goal, as if it were new."""
     route = parts.routes(crowd)[row]
-    route.length, route.target_polygon, route.leap, route.held_up = 0, -1, 0, 0
+    route.length, route.target_polygon, route.leap, route.held_up, route.rest = 0, -1, 0, 0, 0
     route.was_walking, route.is_stale, route.is_away = False, True, False
+    for k in range(3):
+        route.place[k] = route.target[k] = route.corner[k] = route.beyond[k] = 0
+        route.sought[k] = route.take_off[k] = 0
     put(route.goal, get(parts.goal(crowd)[row]))
-    put(route.place, ZERO)
-    put(route.target, ZERO)
-    put(route.sought, ZERO)
-    put(route.take_off, ZERO)
     parts.link(crowd)[row] = 0
 
 

@@ -26,10 +26,9 @@ def _sight(crowd: int, mover: Record) -> Any:
 
 
 @helper
-def _cell(crowd: int, x: float, z: float, across: int, down: int) -> Any:
-    state = parts.state(crowd)
-    column = (np.int64(np.floor(x / state.cell)) + across) & (state.side - 1)
-    return ((np.int64(np.floor(z / state.cell)) + down) & (state.side - 1)) * state.side + column
+def _cell(crowd: int, column: Any, row: Any) -> Any:
+    side = parts.state(crowd).side
+    return (row & (side - 1)) * side + (column & (side - 1))
 
 
 @subroutine
@@ -39,20 +38,24 @@ def fill_grid(crowd: int) -> None:
     for index in range(state.total):
         widest = most(widest, movers[index].radius)
         farthest = most(farthest, _sight(crowd, movers[index]))
-    state.cell = farthest + 2 * widest
+    width = farthest + 2 * widest
     cells = state.side * state.side
     for cell in range(cells + 1):
         ends[cell] = 0
     for index in range(state.total):
-        ends[_cell(crowd, movers[index].feet[0], movers[index].feet[2], 0, 0)] += 1
+        mover = movers[index]
+        mover.cell[0] = np.int64(np.floor(mover.feet[0] / width))
+        mover.cell[1] = np.int64(np.floor(mover.feet[2] / width))
+        ends[_cell(crowd, mover.cell[0], mover.cell[1])] += 1
     for cell in range(cells):
         ends[cell + 1] += ends[cell]
     for index in range(state.total):
         mover = movers[index]
-        cell = _cell(crowd, mover.feet[0], mover.feet[2], 0, 0)
+        cell = _cell(crowd, mover.cell[0], mover.cell[1])
         ends[cell] -= 1
         spot = parts.spots(crowd)[ends[cell]]
-        spot.x, spot.z, spot.radius, spot.mover = mover.feet[0], mover.feet[2], mover.radius, index
+        spot.x, spot.y, spot.z = get(mover.feet)
+        spot.radius, spot.height, spot.mover = mover.radius, mover.height, index
 
 
 @subroutine
@@ -63,14 +66,14 @@ def list_neighbours(crowd: int, index: int) -> None:
     x, y, z = get(mover.feet)
     count, farthest = 0, _sight(crowd, mover) + mover.radius
     for around in range(4, 13):  # Its own cell first, since that narrows the search most.
-        cell = _cell(crowd, x, z, around % 3 - 1, around % 9 // 3 - 1)
+        across, down = around % 3 - 1, around % 9 // 3 - 1
+        cell = _cell(crowd, mover.cell[0] + across, mover.cell[1] + down)
         for at in range(parts.cell_ends(crowd)[cell], parts.cell_ends(crowd)[cell + 1]):
             spot = spots[np.uint32(at)]
             square = (spot.x - x) * (spot.x - x) + (spot.z - z) * (spot.z - z)
-            if square >= (farthest + spot.radius) * (farthest + spot.radius) or spot.mover == index:
-                continue
-            other = movers[spot.mover]
-            if not -other.height < other.feet[1] - y < mover.height:
+            is_near = square < (farthest + spot.radius) * (farthest + spot.radius)
+            is_level = (-spot.height < spot.y - y) & (spot.y - y < mover.height)
+            if not (is_near & is_level & (spot.mover != index)):
                 continue
             gap, count = math.sqrt(square) - spot.radius, min(count + 1, NEIGHBOURS)
             place = count - 1

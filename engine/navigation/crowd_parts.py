@@ -39,6 +39,7 @@ MOVER = np.dtype(
         ("row", "i8"),
         ("role", "i8"),
         ("feet", "f8", 3),  # In world space.
+        ("cell", "i8", 2),  # Of the grid, along x and z.
         ("radius", "f8"),
         ("height", "f8"),
         ("speed", "f8"),
@@ -68,7 +69,7 @@ MOVER = np.dtype(
 )
 """For this step: an agent, or a Character that is none. Agents come first, by entity."""
 
-SPOT = np.dtype([("x", "f8"), ("z", "f8"), ("radius", "f8"), ("mover", "i8")])
+SPOT = np.dtype([(name, "f8") for name in ("x", "y", "z", "radius", "height")] + [("mover", "i8")])
 
 
 class State(NamedTuple):
@@ -87,9 +88,8 @@ class State(NamedTuple):
     """Downward."""
     side: int
     """The grid has this many cells each way, a power of two, and wraps round."""
-    cell: float = 0.0
-    """Their width, in metres. The kernels fill in this and the rest."""
     gates: int = 0
+    """A hash of which doors and links are open. `muster` fills in this and the rest."""
     total: int = 0
     """Of movers."""
 

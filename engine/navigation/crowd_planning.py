@@ -1,11 +1,12 @@
 """Taking orders, and searching for ways within a budget of work for each step."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from stepframe.engine.collision.vectors import Vector, get, most, norm, put, sub
-from stepframe.engine.kernels.jit import helper, subroutine
+from stepframe.engine.kernels.jit import helper, kernel, subroutine
 from stepframe.engine.navigation import crowd_parts as parts
 from stepframe.engine.navigation import parts as mesh_parts
 from stepframe.engine.navigation.crowd_corridors import (
@@ -58,6 +59,8 @@ def _aim_at_goal(crowd: int, mover: Record, has_jumped: bool) -> None:
             drag_target(state.mesh, route, polygon, target)
         far = norm(sub(target, get(route.place)))
         route.is_stale |= has_jumped or norm(sub(goal, get(route.sought))) > most(1.0, 0.2 * far)
+    if has_jumped or route.rest < math.inf:
+        route.trust = 0
     route.target_polygon = polygon
     put(route.target, target)
 
@@ -96,7 +99,7 @@ def _search(mesh: int, route: Record, polygon: int, to: Vector, replaced: int) -
     make_room(route, replaced, count)
     for at in range(count):
         route.corridor[at] = found[at]
-    route.is_deflected = False
+    route.is_deflected, route.trust = False, 0
     return True, mesh_parts.state(mesh).work + _WORK_TO_BEGIN
 
 
@@ -136,7 +139,7 @@ def _mend(mesh: int, route: Record) -> Any:
     return _search(mesh, route, np.int64(corridor[corner.at]), get(corner.point), corner.at + 1)[1]
 
 
-@subroutine
+@kernel
 def search_ways(crowd: int) -> None:
     """Those who have no way come first. Each step starts at another agent, so none waits long."""
     state, agents = parts.state(crowd), len(parts.agent_rows(crowd))

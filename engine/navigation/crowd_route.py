@@ -4,6 +4,8 @@ import numpy as np
 
 CORRIDOR = 64
 """The most polygons that an agent keeps. On a longer way it searches again as they run out."""
+TRUST = 32
+"""The steps for which it heads for a corner without looking again, if nothing puts it off."""
 WIDEST = 500.0
 """The greatest radius, in metres."""
 
@@ -14,6 +16,9 @@ ROUTE = np.dtype(
         ("since", "<i8"),  # The tick at which it set off. The earlier has the right of way.
         ("place", "<f8", 3),  # On the mesh: under its feet or, on a link, where it will land.
         ("target", "<f8", 3),  # On the mesh: by its goal or, if `is_away`, where it stood.
+        ("corner", "<f8", 3),  # The next of its path.
+        ("beyond", "<f4", 3),  # The one after that, or the same if it is the last.
+        ("rest", "<f4"),  # Metres from `corner` to `target`. Infinite if that is not known.
         ("goal", "<f4", 3),  # As of the latest step.
         ("sought", "<f4", 3),  # The goal as of the latest whole search.
         ("take_off", "<f4", 3),  # Where it began the link that it is on.
@@ -28,7 +33,8 @@ ROUTE = np.dtype(
         ("is_deflected", "?"),  # Whether the corridor's start may no longer be the shortest way.
         ("is_away", "?"),  # Whether it was standing, has given way, and is to go back.
         ("was_walking", "?"),  # Whether `target` and the corridor are for `goal`.
-        ("spare", "u1", 2),
+        ("trust", "i1"),  # It counts down. At 0, `corner` is worked out again.
+        ("spare", "u1"),
         # Polygons and jumps, as a search gives them. The first holds `place`. If the last is not
         # `target_polygon`, the rest of the way is yet to be found.
         ("corridor", "<i4", CORRIDOR),

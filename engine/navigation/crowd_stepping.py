@@ -1,4 +1,4 @@
-"""A step of every agent, after `muster`: `plan`, then a sort by `ranking`, then `move`."""
+"""Passes over every agent, which systems/navigation/steering.py makes in each step."""
 
 from typing import Any
 
@@ -19,7 +19,7 @@ from stepframe.engine.navigation.crowd_following import (
     note_progress,
     walk,
 )
-from stepframe.engine.navigation.crowd_jostling import find_streams, jostle, shove
+from stepframe.engine.navigation.crowd_jostling import is_close, jostle, shove
 from stepframe.engine.navigation.crowd_leaping import leap
 from stepframe.engine.navigation.crowd_near import fill_grid, list_neighbours
 from stepframe.engine.navigation.crowd_parts import (
@@ -30,7 +30,8 @@ from stepframe.engine.navigation.crowd_parts import (
     WALKER,
     Record,
 )
-from stepframe.engine.navigation.crowd_planning import announce, search_ways, take_order
+from stepframe.engine.navigation.crowd_planning import announce, take_order
+from stepframe.engine.navigation.crowd_route import TRUST
 from stepframe.engine.navigation.statuses import ARRIVED, UNREACHABLE, WALKING
 
 _LEAST_SHOVE = 0.02
@@ -81,14 +82,21 @@ def _is_going(mover: Record) -> Any:
 
 
 @kernel
-def plan(crowd: int) -> None:
-    """Work out what each agent wishes to do."""
+def catch_up(crowd: int) -> None:
+    for index in range(len(parts.agent_rows(crowd))):
+        _catch_up(crowd, parts.movers(crowd)[index])
+
+
+@kernel
+def take_roles(crowd: int) -> None:
+    for index in range(len(parts.agent_rows(crowd))):
+        _take_role(crowd, parts.movers(crowd)[index])
+
+
+@kernel
+def look_ahead(crowd: int) -> None:
+    """Have each walker see who is near, and then arrive or work out its wish."""
     movers, agents = parts.movers(crowd), len(parts.agent_rows(crowd))
-    for index in range(agents):
-        _catch_up(crowd, movers[index])
-    search_ways(crowd)
-    for index in range(agents):
-        _take_role(crowd, movers[index])
     fill_grid(crowd)
     for index in range(agents):
         mover = movers[index]
@@ -101,7 +109,6 @@ def plan(crowd: int) -> None:
                 mover.wish[0] = mover.wish[1] = mover.preferred[0] = mover.preferred[1] = 0.0
             elif mover.role == WALKER:
                 dodge(crowd, mover)
-    find_streams(crowd)
 
 
 @helper
@@ -122,8 +129,10 @@ def _walk_on(crowd: int, index: int) -> None:
     note_progress(
         crowd, mover, had_x if mover.is_character else x, had_z if mover.is_character else z
     )
-    if (x, z) == (mover.preferred[0], mover.preferred[1]) and not mover.is_character:
-        mover.left -= norm(sub(get(route.place), before)) if before == feet else 0.0
+    if (x, z) != (mover.preferred[0], mover.preferred[1]):
+        route.trust = max(route.trust - TRUST // 4, 0)
+    elif before == feet and not mover.is_character:
+        mover.left -= norm(sub(get(route.place), before))
     is_chasing = mover.role == WALKER and mover.has_new_goal
     if is_there(crowd, mover) or (is_chasing and is_as_near_as_can_be(crowd, mover)):
         arrive(crowd, mover)
@@ -139,7 +148,7 @@ def _give_way(crowd: int, index: int, pusher: Record) -> None:
     is_with_pusher = not parts.routes(crowd)[pusher.row].is_away
     if not (is_with_pusher and has_arrived_at_same_goal(crowd, pusher, index)):
         put(route.target, get(route.place))
-        route.target_polygon, route.length = route.corridor[0], 1
+        route.target_polygon, route.length, route.trust = route.corridor[0], 1, 0
         route.is_away, route.is_deflected, route.since = True, False, parts.state(crowd).tick
         route.is_stale &= parts.status(crowd)[mover.row] == UNREACHABLE
 
@@ -160,6 +169,8 @@ def _take_turn(crowd: int, index: int, queued: int) -> int:
     mover.has_moved = mover.pushes = True
     for number in range(mover.neighbour_count):
         other = movers[mover.neighbours[number]]
+        if not is_close(crowd, mover, other):
+            break
         if other.is_queued or not (other.role == WALKER or other.role == STANDER):
             continue
         if shove(crowd, other, mover) > (_LEAST_SHOVE if other.role == STANDER else 0.0):

@@ -8,8 +8,10 @@ from stepframe.components.character import Character
 from stepframe.components.nav_agent import Arrived, NavAgent, Unreachable
 from stepframe.engine.collision.limits import LARGEST
 from stepframe.engine.errors import BadValueError, StateError, describe
-from stepframe.engine.navigation import crowd_stepping
+from stepframe.engine.navigation.crowd_jostling import find_streams
 from stepframe.engine.navigation.crowd_mustering import SOUND, muster
+from stepframe.engine.navigation.crowd_planning import search_ways
+from stepframe.engine.navigation.crowd_stepping import catch_up, look_ahead, move, take_roles
 from stepframe.engine.navigation.statuses import ARRIVED, WALKING
 from stepframe.engine.world.world import World
 from stepframe.systems.navigation.crowd import Crowd
@@ -26,10 +28,11 @@ def step(world: World) -> None:
     crowd = world.cached(Crowd).refresh(world, world.resource(NavMesh))
     if (row := muster(crowd.address)) != SOUND:
         _refuse(world, row)
-    crowd_stepping.plan(crowd.address)
+    for each in (catch_up, search_ways, take_roles, look_ahead, find_streams):
+        each(crowd.address)
     rows = crowd["agent_rows"]
     order = np.lexsort(crowd["ranking"][: len(rows)].T).astype(np.int64, copy=False)
-    if crowd_stepping.move(crowd.address, order):
+    if move(crowd.address, order):
         events = crowd["movers"]["event"][: len(rows)]
         (which,) = events.nonzero()
         entities = world.storage.entities[rows[which]].tolist()
