@@ -12,7 +12,7 @@ from stepframe.engine.kernels.jit import helper, subroutine
 from stepframe.engine.navigation import crowd_parts as parts
 from stepframe.engine.navigation.crowd_bodies import level_distance
 from stepframe.engine.navigation.crowd_near import WALL_SECONDS, list_walls_beside
-from stepframe.engine.navigation.crowd_parts import SKIN, WALKER, Record
+from stepframe.engine.navigation.crowd_parts import OBSTACLE, SKIN, STANDER, WALKER, Record
 from stepframe.engine.navigation.crowd_planes import add_plane, nearest_allowed
 from stepframe.engine.navigation.statuses import ARRIVED
 
@@ -34,12 +34,14 @@ def impatience(crowd: int, mover: Record) -> Any:
 
 @helper
 def covers_target(crowd: int, mover: Record, other: Record) -> Any:
-    """Whether `other` stays where `mover` wants to stand."""
-    if other.role == WALKER or other.role == parts.LEAPER:
-        return False
-    target = get(parts.routes(crowd)[mover.row].target)
-    is_level = abs(other.feet[1] - target[1]) < mover.height
-    return is_level and level_distance(get(other.feet), target) < mover.radius + other.radius
+    """Whether `other` stands where `mover` wants to, or is the very one that it chases."""
+    route, reach = parts.routes(crowd)[mover.row], mover.radius + other.radius
+    if not (other.role == STANDER or (other.role == OBSTACLE and other.is_still)):
+        if not (mover.has_new_goal and route.was_ordered):
+            return False
+        reach = 0.5 * other.radius + other.speed * parts.state(crowd).dt
+    is_level = abs(other.feet[1] - route.target[1]) < mover.height
+    return is_level and level_distance(get(other.feet), get(route.target)) < reach
 
 
 @helper

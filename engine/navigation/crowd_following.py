@@ -48,9 +48,9 @@ _PACKING = 0.6
 @helper
 def _tolerance(crowd: int, mover: Record) -> Any:
     """How far from its target it has arrived. Physics keeps a Character from being exact."""
-    if parts.routes(crowd)[mover.row].is_away:
-        return 0.01 if mover.is_character else 1e-4
-    return parts.stop_distance(crowd)[mover.row] + (0.01 if mover.is_character else 1e-4)
+    slack = 2e-3 if mover.is_character else 1e-4
+    is_away = parts.routes(crowd)[mover.row].is_away
+    return slack if is_away else slack + parts.stop_distance(crowd)[mover.row]
 
 
 @helper

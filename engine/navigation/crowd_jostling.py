@@ -17,7 +17,7 @@ import numpy as np
 from stepframe.engine.collision.vectors import get, least, most
 from stepframe.engine.kernels.jit import helper, kernel, subroutine
 from stepframe.engine.navigation import crowd_parts as parts
-from stepframe.engine.navigation.crowd_dodging import impatience, wall_planes
+from stepframe.engine.navigation.crowd_dodging import covers_target, impatience, wall_planes
 from stepframe.engine.navigation.crowd_near import apart, list_walls_beside
 from stepframe.engine.navigation.crowd_parts import GOLDEN, SKIN, STANDER, WALKER, Record
 from stepframe.engine.navigation.crowd_planes import add_plane, nearest_allowed
@@ -139,6 +139,7 @@ def _contact_planes(crowd: int, index: int, count: int) -> int:
                 at_least = closing + (SKIN - gap) / _easing(crowd)
             elif need == 2 and not is_pushing:
                 is_spared = other.role == STANDER and not may_push_standers
+                is_spared |= mover.role == WALKER and covers_target(crowd, mover, other)
                 if other.has_moved or other.rank < mover.rank or is_spared:
                     at_least = least(least(closing, 0.0) + (SKIN - gap) / _easing(crowd), 0.0)
             if at_least > -mover.speed:

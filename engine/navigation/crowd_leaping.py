@@ -28,6 +28,8 @@ from stepframe.engine.navigation.crowd_parts import Record
 
 _CLEARANCE = 0.3
 """Metres by which a jump goes higher than where it lands."""
+_HIGHEST = 0.5
+"""Of the distance across. It goes no more than this above the higher end."""
 _OFF_COURSE = 0.5
 """Metres. One that is this far from where it should be has been moved by the game."""
 _SPARE_SECONDS = 3.0
@@ -64,12 +66,18 @@ def take_off(crowd: int, mover: Record, number: int, at: int) -> bool:
 
 
 @helper
-def _jump_height(mover: Record, start: Vector, end: Vector) -> Any:
-    """Enough to stay in the air until its speed has taken it across. 0 for a mere drop."""
-    seconds, rise = 1.1 * level_distance(start, end) / mover.speed, end[1] - start[1]
+def _jump_of(mover: Record, start: Vector, end: Vector) -> tuple[Any, Any]:
+    """The height and the gravity that keep it in the air until its speed has taken it across.
+
+    The height is 0 for a mere drop. One so slow that it would have to soar floats instead.
+    """
+    across, rise = level_distance(start, end), end[1] - start[1]
+    seconds = 1.1 * across / mover.speed + 1e-3
     fall = mover.gravity * seconds * seconds / 2
     height = (rise + fall) * (rise + fall) / (4 * fall) if fall > abs(rise) else 0.0
-    return most(height, rise + _CLEARANCE)
+    height = most(least(height, most(rise, 0.0) + _HIGHEST * across), rise + _CLEARANCE)
+    roots = math.sqrt(height) + math.sqrt(height - rise)
+    return height, least(mover.gravity, 2 * roots * roots / (seconds * seconds))
 
 
 @helper
@@ -79,8 +87,9 @@ def _fall(crowd: int, mover: Record, feet: Vector) -> Any:
     route, is_grounded = parts.routes(crowd)[row], parts.body_grounded(crowd)[row]
     start, end = get(route.take_off), get(route.place)
     across, above = level_distance(feet, end), feet[1] - end[1]
+    height, gravity = _jump_of(mover, start, end)
     if not route.leap:
-        parts.body_jump(crowd)[row] = most(_jump_height(mover, start, end), 0.0)
+        parts.body_jump(crowd)[row] = height * gravity / mover.gravity
     else:
         has_landed = abs(above) <= state.step_height + 0.05 and across < 0.5 * mover.radius
         has_missed = above < -state.step_height - 0.05
@@ -89,9 +98,11 @@ def _fall(crowd: int, mover: Record, feet: Vector) -> Any:
         if is_moved or is_late or (is_grounded and (has_landed or has_missed)):
             return False
     pace, upward = mover.speed, np.float64(parts.body_velocity(crowd)[row, 1])
-    square = upward * upward + 2 * mover.gravity * above
-    if not is_grounded and square > 0 and upward + math.sqrt(square) > 0:
-        pace = across * mover.gravity / (upward + math.sqrt(square))  # To be there as it lands.
+    square = upward * upward + 2 * gravity * above
+    if not is_grounded:
+        parts.body_velocity(crowd)[row, 1] += (mover.gravity - gravity) * state.dt
+        if square > 0 and upward + math.sqrt(square) > 0:
+            pace = across * gravity / (upward + math.sqrt(square))  # To be there as it lands.
     route.leap += state.dt
     carry(
         crowd, mover, feet, along(feet, unit(level(sub(end, feet))), least(pace * state.dt, across))
@@ -101,7 +112,7 @@ def _fall(crowd: int, mover: Record, feet: Vector) -> Any:
 
 @helper
 def _on_arc(start: Vector, end: Vector, share: Any) -> Vector:
-    bulge = 0.15 * level_distance(start, end) + 0.4 * abs(end[1] - start[1])
+    bulge = 0.15 * level_distance(start, end) + 0.5 * abs(end[1] - start[1])
     return along(along(start, sub(end, start), share), UP, 4 * bulge * share * (1 - share))
 
 

@@ -48,6 +48,7 @@ def _enlist(crowd: int, mover: Record, index: int, row: int) -> bool:
         velocity = ZERO
     mover.velocity[0], _, mover.velocity[1] = velocity
     mover.speed = norm(velocity)
+    mover.is_still = mover.speed < mover.radius
     return bool(_is_within(get(mover.feet)) and 0 <= mover.radius <= WIDEST)
 
 

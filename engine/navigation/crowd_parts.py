@@ -59,6 +59,7 @@ MOVER = np.dtype(
         ("event", "u1"),  # ARRIVED, UNREACHABLE or 0.
         ("is_character", "?"),
         ("is_driven", "?"),  # Whether the game has asked its Character to move.
+        ("is_still", "?"),  # Whether it hardly moved in the latest step.
         ("has_new_goal", "?"),
         ("is_queued", "?"),
         ("has_moved", "?"),

@@ -81,6 +81,13 @@ def _is_going(mover: Record) -> Any:
     return mover.role == WALKER or mover.role == BULLDOZER
 
 
+@helper
+def _has_arrived(crowd: int, mover: Record, minds_others: Any) -> Any:
+    if is_there(crowd, mover):
+        return True
+    return minds_others and mover.role == WALKER and is_as_near_as_can_be(crowd, mover)
+
+
 @kernel
 def catch_up(crowd: int) -> None:
     for index in range(len(parts.agent_rows(crowd))):
@@ -102,8 +109,8 @@ def look_ahead(crowd: int) -> None:
         mover = movers[index]
         if _is_going(mover):
             list_neighbours(crowd, index)
-            is_blocked = mover.role == WALKER and not mover.has_new_goal
-            if is_there(crowd, mover) or (is_blocked and is_as_near_as_can_be(crowd, mover)):
+            # One who chases keeps pace first, and sees afterwards whether it has arrived.
+            if not mover.has_new_goal and _has_arrived(crowd, mover, True):
                 arrive(crowd, mover)
                 mover.role = STANDER if mover.role == WALKER else OBSTACLE
                 mover.wish[0] = mover.wish[1] = mover.preferred[0] = mover.preferred[1] = 0.0
@@ -120,7 +127,7 @@ def _walk_on(crowd: int, index: int) -> None:
         x, z = jostle(crowd, index)
     if mover.role == STANDER and not (x or z):
         return
-    before, feet = get(route.place), get(mover.feet)
+    before = get(route.place)
     had_x, had_z = mover.velocity[0], mover.velocity[1]
     walk(crowd, mover, x, z)
     if mover.role == STANDER:
@@ -131,10 +138,9 @@ def _walk_on(crowd: int, index: int) -> None:
     )
     if (x, z) != (mover.preferred[0], mover.preferred[1]):
         route.trust = max(route.trust - TRUST // 4, 0)
-    elif before == feet and not mover.is_character:
+    else:
         mover.left -= norm(sub(get(route.place), before))
-    is_chasing = mover.role == WALKER and mover.has_new_goal
-    if is_there(crowd, mover) or (is_chasing and is_as_near_as_can_be(crowd, mover)):
+    if _has_arrived(crowd, mover, mover.has_new_goal):
         arrive(crowd, mover)
     else:
         note_leaving(crowd, mover)

@@ -61,9 +61,9 @@ def scattered(rng, count, low, high, apart=0.8):
     return np.insert(points, 1, 0, axis=1)
 
 
-def through_the_door(seed, count, door, both_ways, character):
+def through_the_door(seed, count, door, both_ways, character, **options):
     """A world whose agents are to change rooms, with those agents and their goals."""
-    rng, world = np.random.default_rng(seed), world_of(*rooms(door))
+    rng, world = np.random.default_rng(seed), world_of(*rooms(door), **options)
     starts = scattered(rng, count, (-11, -5.5), (-1.5, 5.5))
     goals = scattered(rng, count, (2.5, -5.5), (11.5, 5.5))
     if both_ways:
