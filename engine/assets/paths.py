@@ -49,13 +49,18 @@ def locate(path: PathLike) -> Path:
 
 def _game_folders() -> list[Path]:
     frame = inspect.currentframe()
-    while frame and str(frame.f_globals.get("__name__")).partition(".")[0] == "stepframe":
+    while frame and _is_engine(str(frame.f_globals.get("__name__"))):
         frame = frame.f_back
     scripts = [
         getattr(sys.modules.get("__main__"), "__file__", None),
         frame.f_globals.get("__file__") if frame else None,
     ]
     return [*(Path(script).absolute().parent for script in scripts if script), Path.cwd()]
+
+
+def _is_engine(module: str) -> bool:
+    """A demo is a game like any other, and finds its files beside it."""
+    return module.partition(".")[0] == "stepframe" and not module.startswith("stepframe.demos.")
 
 
 def refuse_scheme(reference: str, place: str) -> None:
