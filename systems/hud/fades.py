@@ -59,7 +59,11 @@ def fade_to(
         raise StateError("In an online game only a step may fade, so that every machine does.")
     fade = Fade(state, push, tint, steps)
     if world.has_resource(Fade):
-        fade.counted = min(round(_level(world.resource(Fade), 1) * steps), steps - 1)
+        earlier = world.resource(Fade)
+        is_changing = world.in_step and earlier.counted == earlier.steps
+        if is_changing and (earlier.state, earlier.push) == (state, push):
+            return  # That change comes as this step ends, and must not come twice.
+        fade.counted = min(round(_level(earlier, 1) * steps), steps - 1)
     world.set_resource(fade)
 
 

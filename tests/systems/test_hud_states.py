@@ -120,6 +120,17 @@ def test_a_fade_takes_no_click_on_its_way_out_and_can_be_asked_for_in_every_step
     assert (screen.world.state, screen.fixed) == ("a", [("all", "click")])
 
 
+@pytest.mark.parametrize("push", [False, True])
+def test_a_system_that_asks_for_a_fade_in_every_step_enters_the_state_once(push):
+    entered = []
+    leaving = sf.State("a", fixed=[lambda world: sf.fade_to(world, "b", 0.2, push=push)])
+    arriving = sf.State("b", enter=lambda world: entered.append(world.time.tick))
+
+    sf.Game(states=[leaving, arriving]).start().step(30)
+
+    assert entered == [7]
+
+
 def test_a_fade_goes_on_after_a_load_and_leaves_nothing_behind():
     screen, file, plain = two_states(), io.BytesIO(), two_states().world
     sf.fade_to(screen.world, "b")
