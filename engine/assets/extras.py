@@ -1,8 +1,7 @@
 """`Extras`: the custom properties that a file gives a node, a mesh, a material or a scene."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
-from typing import Any, ClassVar
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, NoReturn
 
 import numpy as np
 
@@ -13,49 +12,54 @@ _DEEPEST = 32
 """Levels of nesting. Saves and checksums recurse, several calls to a level."""
 
 
-class ExtrasList(tuple[Any, ...]):
-    """A list among extras. It is a tuple that also equals the list that the file has."""
-
-    __slots__ = ()
-    __hash__ = tuple.__hash__
-
-    def __eq__(self, other: object) -> bool:
-        return tuple(self) == (tuple(other) if isinstance(other, (list, tuple)) else other)
-
-    def __ne__(self, other: object) -> bool:
-        return not self == other
+def _refuse_change(extras: object, *_: object, **__: object) -> NoReturn:
+    raise BadTypeError(
+        "Extras are read-only, since all instances of a model share them. Change a copy, such as "
+        "dict(extras) or list(extras[name])."
+    )
 
 
-class Extras(Value, Mapping[str, Any]):
-    """A mapping that is immutable at every depth. It equals a dict with the same content."""
+class ExtrasList(Value, list[Any]):
+    """A list among extras. It is immutable, and so can be hashed and shared."""
+
+    items: tuple[Any, ...]
+
+    def __init__(self, items: Iterable[Any] = ()) -> None:
+        """The items are frozen already: `as_extras` does that."""
+        self._freeze(items=tuple(items))
+        list.__init__(self, self.items)
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return self._hash
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ExtrasList, (self.items,)
+
+    __eq__, __repr__ = list.__eq__, list.__repr__
+    __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse_change
+    append = clear = extend = insert = pop = remove = reverse = sort = _refuse_change
+
+
+class Extras(Value, dict[str, Any]):
+    """A dict that is immutable at every depth. Being a true dict, it can be given to `json`."""
 
     pairs: tuple[tuple[str, Any], ...]
 
     def __init__(self, pairs: Iterable[tuple[str, Any]] = ()) -> None:
         """The values are frozen already: `as_extras` does that."""
-        self._freeze(pairs=tuple(pairs))
+        dict.__init__(self, pairs)
+        self._freeze(pairs=tuple(self.items()))
+        self.__dict__["_hash"] = hash(frozenset(self.pairs))  # Equal dicts may differ in order.
 
-    @cached_property
-    def _values(self) -> dict[str, Any]:
-        return dict(self.pairs)
+    def __hash__(self) -> int:  # type: ignore[override]
+        return self._hash
 
-    def __getitem__(self, name: str) -> Any:
-        return self._values[name]
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Extras, (self.pairs,)
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._values)
-
-    def __len__(self) -> int:
-        return len(self.pairs)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Mapping) and self._values == dict(other)
-
-    def __hash__(self) -> int:
-        return hash(frozenset(self.pairs))
-
-    def __repr__(self) -> str:
-        return repr(self._values)
+    __eq__, __repr__ = dict.__eq__, dict.__repr__
+    __setitem__ = __delitem__ = __ior__ = _refuse_change
+    clear = pop = popitem = setdefault = update = _refuse_change
 
 
 NO_EXTRAS = Extras()

@@ -120,7 +120,7 @@ class Converter:
             return self._group(value, origin, inner, what)
         if isinstance(value, Mapping):
             return self._group(value, dict, (), what)
-        return self._items(value, list, (), what) if isinstance(value, tuple) else value
+        return self._items(value, list, (), what) if isinstance(value, list) else value
 
     def _entity(self, name: str, what: str) -> int:
         try:
@@ -145,7 +145,7 @@ class Converter:
 
     def _items(self, value: Any, kind: Any, inner: tuple[Any, ...], what: str) -> Any:
         is_fixed = kind is tuple and bool(inner) and inner[-1] is not ...
-        if not isinstance(value, tuple) or (is_fixed and len(value) != len(inner)):
+        if not isinstance(value, list) or (is_fixed and len(value) != len(inner)):
             raise _wrong(what, f"a list of {len(inner)}" if is_fixed else "a list", value)
         hints = inner if is_fixed else (inner[:1] or (Any,)) * len(value)
         items = [self.convert(each, hints[n], f"{what}[{n}]") for n, each in enumerate(value)]

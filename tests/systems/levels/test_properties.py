@@ -3,7 +3,9 @@
 import enum
 import json
 import pickle
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Literal
 
 import numpy as np
@@ -85,6 +87,28 @@ def test_extras_are_an_immutable_copy_that_equals_the_original():
             target[key] = 0
     given["a"].clear()
     assert len(node.extras["a"]) == 2
+
+
+def test_extras_serve_wherever_what_json_loads_would():
+    text = '{"b": [1, [2.5], {"c": null}], "a": true}'
+    extras = sf.Node(extras=json.loads(text)).extras
+
+    assert json.dumps(extras) == text
+    assert isinstance(extras, dict)
+    assert isinstance(extras["b"], list)
+    assert (extras | {"a": 0})["a"] == 0
+    assert extras["b"][1] + [3] == [2.5, 3]
+
+
+@pytest.mark.parametrize("given", [{"a": 1}, [2, 1]])
+def test_no_method_of_a_dict_or_a_list_changes_extras(given):
+    held = sf.Node(extras={"it": given}).extras["it"]
+    methods = set(vars(type(given))) - set(vars(object))
+
+    for name, arguments in product(methods, [(), (0,), ("a",), (0, 0), ([("b", 0)],), (2,)]):
+        with suppress(TypeError, LookupError, ValueError):
+            getattr(held, name)(*arguments)
+        assert held == given, name
 
 
 @pytest.mark.parametrize("extras", [[1], {"a": object()}, {1: 2}, {"a": {"b": b""}}])
