@@ -193,7 +193,7 @@ class Vec3(_Vector):
         start, end = _pair("move_toward", self, target)
         step = _one_each("move_toward's distance", distance, start, end)
         left = directions.length(end - start)[..., None]
-        moved = start + (end - start) * (step / np.where(left > 0, left, 1))
+        moved = start + (end - start) * (np.minimum(step, left) / np.where(left > 0, left, 1))
         return _vec3(np.where(step >= left, end, moved))
 
     # numpy would hand these products to BLAS, whose last bits depend on the processor.

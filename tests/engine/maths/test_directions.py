@@ -61,6 +61,7 @@ def test_lerp_and_move_toward_end_exactly_on_the_target():
     assert np.array_equal(a.lerp(b, 1), b)
     assert np.array_equal(a.move_toward(b, 100), b)
     assert np.array_equal(a.move_toward(a, 0), a)
+    assert np.array_equal(a.move_toward(a, np.inf), a)
     assert sf.Vec3(1, 0, 0).move_toward((1, 0, 5), 2).tolist() == [1, 0, 2]
 
 
