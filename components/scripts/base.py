@@ -9,6 +9,7 @@ from stepframe.engine.snapshot.copies import ExactValue
 
 LONGEST = 1e9
 """In seconds or in steps."""
+_OWN_STEP = "For a step of your own, write a function that returns steps, such as an sf.Call."
 
 
 class ScriptEntity(enum.Enum):
@@ -27,7 +28,10 @@ Target = SupportsIndex | ScriptEntity
 
 
 class Step(ExactValue):
-    """One thing that a `Script` does. It is immutable, so any number of scripts can share it."""
+    """One thing that a `Script` does. It is immutable, so any number of scripts can share it.
+
+    It is only for annotations. For a step of your own, write a function that returns other steps.
+    """
 
     _lanes = 0
     """How many sequences of steps are inside it."""
@@ -35,7 +39,21 @@ class Step(ExactValue):
     """How many steps it is written with, with itself."""
     _work = 1
     """The most steps that it runs in one go."""
+    _depth = 0
+    """How many levels of steps are inside it."""
     _is_instant = False
+
+    def __init__(self) -> None:
+        raise BadTypeError(f"sf.Step is only the type of all steps. {_OWN_STEP}")
+
+    def __init_subclass__(cls) -> None:
+        if cls.__module__.rpartition(".")[0] != __package__:
+            raise BadTypeError(f"A script could not run a {cls.__name__}. {_OWN_STEP}")
+
+    def _check_needs(self, others: dict[type, Any]) -> None:
+        """A world calls this when it is given one as a component, where it would never run."""
+        name = type(self).__name__
+        raise BadTypeError(f"A {name} is a step, not a component. Write sf.Script(sf.{name}(...)).")
 
 
 Steps = Step | tuple["Steps", ...] | list[Any]

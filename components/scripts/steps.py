@@ -23,6 +23,8 @@ from stepframe.engine.snapshot.patches import Renames
 
 _MOST = 100_000
 """Steps in one script, and steps that one may run with no time passing."""
+_DEEPEST = 32
+"""Levels of nesting. Saves recurse, a dozen calls to a level."""
 
 
 @final
@@ -44,36 +46,47 @@ class Wait(Step):
 class _Calling(Step):
     function: Callable[..., Any]
     arguments: tuple[Any, ...]
+    keywords: tuple[tuple[str, Any], ...]
 
-    def __init__(self, function: Callable[..., object], *arguments: Any) -> None:
+    def __init__(
+        self, function: Callable[..., object], /, *arguments: Any, **keywords: Any
+    ) -> None:
         name = type(self).__name__
         checked = check_nameable(function, f"{name}'s function")
-        _check_call(name, checked, len(arguments), checked.__code__)
-        self._freeze(function=function, arguments=sealed(arguments, f"An argument of {name}"))
+        _check_call(name, checked, len(arguments), tuple(keywords), checked.__code__)
+        self._freeze(
+            function=function,
+            arguments=sealed(arguments, f"An argument of {name}"),
+            keywords=sealed(tuple(keywords.items()), f"An argument of {name}"),
+        )
 
     @classmethod
     def _from_saved(cls, arguments: dict[str, Any]) -> Self:
-        return cls(arguments["function"], *arguments["arguments"])
+        keywords = dict(arguments.get("keywords", ()))
+        return cls(arguments["function"], *arguments["arguments"], **keywords)
 
 
 @lru_cache(maxsize=256)
-def _check_call(step: str, function: FunctionType, count: int, _: CodeType) -> None:
+def _check_call(
+    step: str, function: FunctionType, count: int, keywords: tuple[str, ...], _: CodeType
+) -> None:
     """The code is part of the cache's key, since `--watch` changes a function in place."""
     name = function.__qualname__
     if inspect.isgeneratorfunction(function) or inspect.iscoroutinefunction(function):
         raise BadTypeError(f"{step} got {name}, which would never run. Drop its yield or async.")
     try:
-        signature_of(function).bind(*[None] * (1 + count))
+        signature_of(function).bind(*[None] * (1 + count), **dict.fromkeys(keywords))
     except TypeError as error:
+        more = count + len(keywords)
         raise BadTypeError(
-            f"{step} would give {name} the world and {count} more arguments, which it does not "
+            f"{step} would give {name} the world and {more} more arguments, which it does not "
             f"take ({error})."
         ) from None
 
 
 @final
 class Call(_Calling):
-    """Calls `function(world, *arguments)`, with new copies of the arguments each time.
+    """Calls `function(world, *arguments, **keywords)`, with new copies of those each time.
 
     For saves, list the function in the game's `types`.
     """
@@ -83,7 +96,7 @@ class Call(_Calling):
 
 @final
 class WaitUntil(_Calling):
-    """Waits until `function(world, *arguments)` is true. It asks once a step, from the next.
+    """Waits until `function(world, ...)` is true. It asks as `Call` does, from the next step on.
 
     For saves, list the function in the game's `types`.
     """
@@ -213,8 +226,14 @@ class Holder(Step):
             _lanes=len(sequences) + sum([step._lanes for step in inside]),
             _size=1 + sum([step._size for step in inside]),
             _work=1 + rounds * sum([step._work for step in inside]),
+            _depth=1 + max([step._depth for step in inside], default=0),
             _is_instant=is_instant,
         )
+        if self._depth > _DEEPEST:
+            raise BadValueError(
+                f"Steps can be nested {_DEEPEST} deep. One Together takes any number of branches, "
+                "as in Together(*tweens)."
+            )
         if max(self._size, self._work) > _MOST:
             raise BadValueError(
                 f"A script can have {_MOST:,} steps, and run that many with no time passing. Use "

@@ -12,7 +12,6 @@ from stepframe.engine.kernels import scripts as k
 from stepframe.engine.kernels.eases import EASES
 from stepframe.engine.maths.color import linear_rgba
 from stepframe.engine.snapshot.patches import Renames
-from stepframe.engine.world.attach import check_kind
 
 
 @final
@@ -44,7 +43,7 @@ class Tween(Step):
         *,
         relative: bool = False,
     ) -> None:
-        check_kind(kind)
+        checks.instance(kind, type, "Tween's kind, a class such as sf.Transform,")
         what = tweened(kind, checks.instance(field, str, "Tween's field"))
         if checks.instance(ease, str, "Tween's ease") not in EASES:
             raise BadValueError(f"There is no ease {ease!r}. {suggest(ease, EASES, len(EASES))}")

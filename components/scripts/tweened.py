@@ -52,6 +52,8 @@ def tweened(kind: type, text: str) -> Tweened:
     """Refuses what it can tell is wrong from the class alone."""
     path = tuple(text.split("."))
     names = _declared_names(kind)
+    if any(name.startswith("_") for name in path[1:]):  # A save must not reach `x.__class__`.
+        raise BadTypeError(f"{kind.__name__}.{text} is private. Tween only public fields.")
     if path[0].startswith("_") or (names and path[0] not in names and not hasattr(kind, path[0])):
         raise no_field(kind, path[0], names)
     axis = axis_of(path[-1]) if len(path) > 1 else None
@@ -93,6 +95,8 @@ def _declared_names(kind: Any) -> list[str]:
 
 def _way_to_write(field: fields.Field) -> int:
     """A kernel writes a field whose only rule is a range."""
+    if type(field).assign is not fields.Field.assign:
+        return k.ELSEWHERE
     if isinstance(field, fields.IntField):
         return k.LONGS
     if isinstance(field, fields.FloatField):
@@ -113,26 +117,30 @@ def limits_of(field: fields.Field) -> list[tuple[float, float]]:
 
 
 def read(holder: Any, path: Sequence[str]) -> Any:
-    """The value at a path of attributes and axes."""
+    """The value at a path of attributes, keys and axes."""
     for name in path:
-        axis = _place_in(holder, name)
-        if axis is None and not hasattr(holder, name):
-            names = _declared_names(type(holder)) or list(getattr(holder, "__dict__", ()))
+        place = _place_in(holder, name)
+        if place is None and not hasattr(holder, name):
+            known = holder if isinstance(holder, dict) else getattr(holder, "__dict__", ())
+            names = _declared_names(type(holder)) or list(map(str, known))
             raise no_field(type(holder), name, names)
-        holder = getattr(holder, name) if axis is None else holder[axis]
+        holder = getattr(holder, name) if place is None else holder[place]
     return holder
 
 
 def written(holder: Any, path: Sequence[str], value: Any) -> Any:
     """`holder` with `value` at a path. That is a new object only if `holder` cannot change."""
-    name, axis = path[0], _place_in(holder, path[0])
+    name, place = path[0], _place_in(holder, path[0])
     if len(path) > 1:
-        inner = getattr(holder, name) if axis is None else holder[axis]
+        inner = read(holder, path[:1])
         if (value := written(inner, path[1:], value)) is inner:
             return holder
-    if axis is not None:
+    if isinstance(place, str):
+        holder[place] = value
+        return holder
+    if place is not None:
         parts = list(holder)
-        parts[axis] = value
+        parts[place] = value
         return shaped_like(holder, parts)
     if isinstance(holder, Immutable):
         if not isinstance(holder, Value):
@@ -146,8 +154,10 @@ def written(holder: Any, path: Sequence[str], value: Any) -> Any:
     return holder
 
 
-def _place_in(holder: Any, name: str) -> int | None:
-    """The index that a name means in a sequence, or None if it means an attribute."""
+def _place_in(holder: Any, name: str) -> int | str | None:
+    """The index or the key that a name means, or None if it means an attribute."""
+    if isinstance(holder, dict) and name in holder:
+        return name
     if not isinstance(holder, (tuple, list, np.ndarray)):
         return None
     axis, names = axis_of(name), getattr(holder, "_fields", ())

@@ -23,7 +23,7 @@ NEW, CANCELLING, SKIPPING_NEW, SKIPPING, RUNNING, FINISHED, CANCELLED, FAILED = 
 AT = 0
 """The number of the op that it is at, from 1, or 0 while it is idle."""
 COUNTED = 1
-"""Steps since that op began. For a `Repeat`, its rounds."""
+"""Steps since that op began. For a `Repeat`, its rounds; for a `Together`, its ended branches."""
 AXES = 2
 """A bit for each axis of the field that a tween still writes."""
 START = 3

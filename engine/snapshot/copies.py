@@ -6,12 +6,14 @@ A script's step is shared, and snapshots never look inside it. So it keeps an ev
 
 import enum
 from collections.abc import Mapping
+from decimal import Decimal
 from pathlib import Path
 from types import FunctionType
 from typing import Any, Self
 
 import numpy as np
 
+from stepframe.engine.assets.extras import Extras, ExtrasList
 from stepframe.engine.assets.model import Model
 from stepframe.engine.errors import BadTypeError, describe
 from stepframe.engine.snapshot import shapes
@@ -24,6 +26,7 @@ from stepframe.engine.storage.views import Opaque
 from stepframe.engine.value import Immutable, Value
 
 _KEPT = Immutable, Model, enum.Enum, type, np.number, np.bool_, Path, *shapes.TEXTS
+_LOOSELY_EQUAL = float, np.floating, complex, Decimal, Extras, ExtrasList
 _DEEPEST = 16
 
 
@@ -47,6 +50,10 @@ class ExactValue(Value):
         """A new one with some arguments changed."""
         return self._from_saved(self._fields | changes)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For pickle, which cannot hold all that is worked out from the arguments."""
+        return self._from_saved, (self._fields,)
+
     def __eq__(self, other: object) -> bool:
         return self is other or (type(other) is type(self) and self._key == other._key)
 
@@ -58,7 +65,7 @@ def _exactly(value: Any) -> Any:
     kind = type(value)
     if isinstance(value, tuple):
         return kind, *map(_exactly, value)
-    return (kind, repr(value)) if isinstance(value, (float, np.floating)) else (kind, value)
+    return kind, repr(value) if isinstance(value, _LOOSELY_EQUAL) else value
 
 
 class SealedCopy(ExactValue):

@@ -142,14 +142,10 @@ class Runner:
         return bool(step._is_instant)
 
     def _begin_branches(self, op: Op) -> bool:
-        are_all_over = True
         for lane, first in op.inside:
-            is_over = self._run(lane, first)
-            if is_over and op.step.race:
-                self._stop(op)
+            if self._run(lane, first) and self._is_holder_over(op):
                 return True
-            are_all_over &= is_over
-        return are_all_over
+        return not op.inside
 
     def _run_rounds(self, op: Op) -> bool:
         times = op.step.times
@@ -161,14 +157,15 @@ class Runner:
 
     def _is_holder_over(self, op: Op) -> bool:
         """One of its lanes has just run out."""
+        if isinstance(op.step, Repeat) and op.step.times is None:
+            return self.stage != k.SKIPPING and self._run_rounds(op)
+        self.lanes[op.lane, k.COUNTED] += 1
         if isinstance(op.step, Repeat):
-            if op.step.times is None:
-                return self.stage != k.SKIPPING and self._run_rounds(op)
-            self.lanes[op.lane, k.COUNTED] += 1
             return self._run_rounds(op)
-        if op.step.race:
+        is_over = op.step.race or self.lanes.item(op.lane, k.COUNTED) >= len(op.inside)
+        if is_over:
             self._stop(op)
-        return not any(self.lanes[lane, k.AT] for lane, _ in op.inside)
+        return bool(is_over)
 
     def _stop(self, holder: Op) -> None:
         """Make all the lanes inside it idle."""
@@ -184,7 +181,8 @@ class Runner:
         world = self._world
         spawn_for(world, self._scripts.owner.item(self.row))
         arguments = step.arguments and unsealed(step.arguments, {SELF: self.entity})
-        result = step.function(world, *arguments)
+        keywords = step.keywords and unsealed(step.keywords, {SELF: self.entity})
+        result = step.function(world, *arguments, **dict(keywords))
         if not self.is_attached:
             raise InterruptedScript
         self._find_lanes()

@@ -1,5 +1,6 @@
 """The steps that wait for something else: a condition, an event, a walk or a clip."""
 
+from collections.abc import Collection
 from typing import Any, TypeVar
 
 import numpy as np
@@ -26,36 +27,45 @@ _CLIP, _LAYER = k.START, k.START + 1
 
 
 class News:
-    """The events of one turn. Those that name an entity are found by it, so that ten thousand
+    """The events of one turn. They are found by the values of their fields, so that ten thousand
     scripts can each get their own.
     """
 
     def __init__(self, world: World) -> None:
         self._world = world
-        self._by_kind: dict[type, dict[int, list[Any]]] = {}
+        self._rows: dict[tuple[type, tuple[str, ...]], Collection[tuple[Any, ...]]] = {}
 
-    def _by_entity(self, kind: type) -> dict[int, list[Any]]:
-        """All of them are also under 0."""
-        if kind not in self._by_kind:
+    def _values_of(self, kind: type, names: tuple[str, ...]) -> Collection[tuple[Any, ...]]:
+        """Those fields of each event: a set, unless one cannot be hashed."""
+        if (kind, names) not in self._rows:
             events: list[Any] = self._world.events(kind)
-            found = self._by_kind[kind] = {0: events} if events else {}
-            for event in events:
-                if entity := as_entity(getattr(event, "entity", None)):
-                    found.setdefault(entity, []).append(event)
-        return self._by_kind[kind]
+            rows = [tuple(getattr(event, name) for name in names) for event in events]
+            self._rows[kind, names] = set(rows) if _is_hashable(tuple(rows)) else rows
+        return self._rows[kind, names]
 
     def may_concern(self, kind: type, entities: Longs) -> Bools:
         """For each of many waits: whether to ask `has`. An entity of 0 stands for any."""
-        named = self._by_entity(kind)
-        return np.isin(entities, list(named)) if named else np.zeros(len(entities), np.bool_)
+        events: list[Any] = self._world.events(kind)
+        if not events:
+            return np.zeros(len(entities), np.bool_)
+        named = [as_entity(getattr(event, "entity", None)) for event in events]
+        return np.isin(entities, [0, *named])
 
     def has(self, step: WaitFor, own: int) -> bool:
         """Whether an event that the step waits for is among them."""
-        wanted = dict(unsealed(step.fields, {SELF: own}))
-        return any(
-            all(_is_equal(getattr(event, name), value) for name, value in wanted.items())
-            for event in self._by_entity(step.kind).get(as_entity(wanted.get("entity")), ())
-        )
+        fields = dict(unsealed(step.fields, {SELF: own}))
+        rows, wanted = self._values_of(step.kind, tuple(fields)), tuple(fields.values())
+        if isinstance(rows, set) and _is_hashable(wanted):
+            return wanted in rows
+        return any(all(map(_is_equal, row, wanted)) for row in rows)
+
+
+def _is_hashable(values: tuple[Any, ...]) -> bool:
+    try:
+        hash(values)
+    except TypeError:
+        return False
+    return True
 
 
 def as_entity(value: Any) -> int:

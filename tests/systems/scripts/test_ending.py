@@ -192,6 +192,11 @@ def looped():
         (lambda: sf.Script(sf.Wait), r"Write Wait\(\.\.\.\)"),
         (lambda: sf.Repeat(3, sf.Wait(1)), "Repeat takes steps"),
         (lambda: sf.WalkTo(1, (1, 2)), r"\(x, y, z\)"),
+        (lambda: sf.Call(note, wat=1), "does not take"),
+        (sf.Step, "write a function that returns steps"),
+        (lambda: type("Say", (sf.Step,), {}), "write a function that returns steps"),
+        (lambda: type("Say", (sf.Call,), {}), "write a function that returns steps"),
+        (lambda: functools.reduce(sf.Together, [sf.Wait(1)] * 40), "nested 32 deep"),
     ],
 )
 def test_a_bad_step_is_refused_as_it_is_made(make, message):
@@ -279,3 +284,22 @@ def test_what_a_call_spawns_goes_with_the_state_that_owns_its_script():
     assert world.exists_many(spawned).tolist() == [True, True, False]
     world.set_state("end")
     assert world.exists_many(spawned).tolist() == [True, False, False]
+
+
+def test_a_step_is_refused_as_a_component_since_it_would_never_run(world):
+    entity, step = world.spawn(sf.Transform()), slide(1, 5)
+
+    for attempt in (world.spawn, functools.partial(world.add, entity)):
+        with pytest.raises(sf.Error, match=r"Write sf\.Script\(sf\.Tween"):
+            attempt(step)
+
+    assert (world.count(sf.Tween), world.count(sf.Transform)) == (0, 1)
+
+
+def test_extras_that_python_calls_equal_reach_their_own_calls(world):
+    for given in ({"a": 1}, {"a": True}):
+        world.spawn(sf.Script(noting(sf.Node(extras=given).extras)))
+
+    world.step()
+
+    assert [repr(what) for _, what in notes(world)] == ["{'a': 1}", "{'a': True}"]

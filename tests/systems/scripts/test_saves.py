@@ -2,6 +2,7 @@
 
 import enum
 import io
+import pickle
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -231,3 +232,39 @@ def test_a_saved_script_follows_renamed_functions_classes_and_fields():
     world.step(5)
 
     assert (world.get(1, Wallet), notes(world)) == (Wallet(8, 4), [(7, Wallet(5, 4))])
+
+
+def greet(world, name, *, to, function=None):
+    note(world, (name, to, function))
+    return True
+
+
+@pytest.mark.parametrize("kind", [sf.Call, sf.WaitUntil])
+def test_keyword_arguments_are_passed_on_and_saved(kind):
+    game = sf.Game(types=[greet])
+    world = game.start()
+    entity = world.spawn(sf.Script(kind(greet, "Ada", to=sf.SELF, function=[1])))
+
+    world = game.load(io.BytesIO(saved(world).getvalue()))
+    world.step()
+
+    assert notes(world) == [(1, ("Ada", entity, [1]))]
+
+
+def test_steps_can_be_pickled_for_a_worker_process():
+    world = scene_game().start()
+    *_, repeat = world.get(world.find("scene"), sf.Script).steps
+    steps = repeat, slide(1, 2), sf.Emit(Poked()), sf.Together(sf.WaitFor(Poked, how="hard"))
+
+    assert pickle.loads(pickle.dumps(steps)) == steps
+
+
+def test_a_script_of_the_deepest_nesting_can_be_saved():
+    step = sf.Wait(1)
+    for _ in range(31):
+        step = sf.Together(step)
+    world = sf.Game().start()
+    world.spawn(sf.Script(step))
+    world.step()
+
+    assert sf.Game().load(io.BytesIO(saved(world).getvalue())).checksum() == world.checksum()

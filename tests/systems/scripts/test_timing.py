@@ -84,6 +84,35 @@ def test_each_script_hears_only_the_event_with_its_own_fields(world):
     assert notes(world) == [(1, second), (1, third), (1, "gone")]
 
 
+def test_a_wait_compares_no_event_that_is_for_another_script(world):
+    compared = []
+
+    class Key(int):
+        __hash__ = int.__hash__
+
+        def __eq__(self, other):
+            compared.append(other)
+            return int(self) == other
+
+    entities = world.spawn_many(50, sf.Script(sf.WaitFor(Poked, how=sf.SELF), noting(sf.SELF)))
+    for entity in entities[::2].tolist():
+        world.emit(Poked(how=Key(entity)))
+    world.step()
+
+    assert [what for _, what in notes(world)] == compared == entities[::2].tolist()
+
+
+@pytest.mark.parametrize("wanted", [(1, 2, 3), [1, 2, 3], sf.Vec3(1, 2, 3)])
+def test_a_wait_matches_a_field_that_is_an_array(world, wanted):
+    world.spawn(sf.Script(sf.WaitFor(Poked, how=wanted), noting("heard")))
+
+    for z in (4, 3):
+        world.emit(Poked(how=sf.Vec3(1, 2, z)))
+        world.step()
+
+    assert notes(world) == [(2, "heard")]
+
+
 def random_steps(chance, depth):
     """Plain data, from which `made` gives steps and `slowly` gives what they should do."""
     steps = []

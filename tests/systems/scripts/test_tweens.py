@@ -310,7 +310,8 @@ def test_a_target_that_lacks_the_component_from_the_start_gets_a_warning(world, 
         ((1, sf.Hud, "opacity", 2, 1), "at most 1"),
         ((1, sf.Text, "color", "reed", 1), "no colour"),
         ((1, sf.Morph, "weights", [1] * 5, 1), "one at a time"),
-        ((1, Stats(), "speed", 1, 1), "the class itself"),
+        ((1, Stats(), "speed", 1, 1), "a class such as"),
+        ((1, Hero, "reach.__class__.far", 1, 1), "private"),
         ((None, Stats, "speed", 1, 1), "sf.SELF"),
         (("door", Stats, "speed", 1, 1), "world.find"),
     ],
@@ -341,3 +342,13 @@ def test_what_only_the_component_can_show_fails_the_script_as_it_begins(
     world.step()
 
     assert (status(world, entity), x_of(world, entity)) == ("failed", 0)
+
+
+def test_a_number_in_a_dict_is_tweened_in_place(world):
+    stats = {"speed": 2.0, "keys": 1.0, "aim": (0.0, 0.0)}
+    steps = [sf.Tween(sf.SELF, Hero, f"reach.{it}", 4, 1, "linear") for it in ("keys", "aim.y")]
+    world.spawn(Hero(reach=stats), sf.Script(sf.Together(*steps)))
+
+    world.step(30)
+
+    assert stats == {"speed": 2, "keys": 2.5, "aim": (0, 2)}
