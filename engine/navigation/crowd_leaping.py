@@ -88,8 +88,10 @@ def _fall(crowd: int, mover: Record, feet: Vector) -> Any:
     start, end = get(route.take_off), get(route.place)
     across, above = level_distance(feet, end), feet[1] - end[1]
     height, gravity = _jump_of(mover, start, end)
+    lift = (mover.gravity - gravity) * state.dt  # What makes it float, in each step.
     if not route.leap:
-        parts.body_jump(crowd)[row] = height * gravity / mover.gravity
+        launch = math.sqrt(2 * gravity * height) + lift if height else 0.0
+        parts.body_jump(crowd)[row] = launch * launch / (2 * mover.gravity)
     else:
         has_landed = abs(above) <= state.step_height + 0.05 and across < 0.5 * mover.radius
         has_missed = above < -state.step_height - 0.05
@@ -100,7 +102,7 @@ def _fall(crowd: int, mover: Record, feet: Vector) -> Any:
     pace, upward = mover.speed, np.float64(parts.body_velocity(crowd)[row, 1])
     square = upward * upward + 2 * gravity * above
     if not is_grounded:
-        parts.body_velocity(crowd)[row, 1] += (mover.gravity - gravity) * state.dt
+        parts.body_velocity(crowd)[row, 1] += lift
         if square > 0 and upward + math.sqrt(square) > 0:
             pace = across * gravity / (upward + math.sqrt(square))  # To be there as it lands.
     route.leap += state.dt

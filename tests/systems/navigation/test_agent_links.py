@@ -55,6 +55,18 @@ def test_a_character_drops_without_jumping_first():
     assert Walk(world, [entity], 5).tracks[..., 1].max() < 0.01
 
 
+@pytest.mark.parametrize("speed", [0.5, 1.5])
+def test_a_slow_character_floats_across_and_does_not_soar(speed):
+    world, _ = two_ledges(2, 0)
+    entity = send(world, (-0.6, 0, 0), (2.6, 0, 0), character=True, speed=speed)
+
+    walk = Walk(world, [entity], 9)
+
+    assert walk.arrivals == {entity: 1}
+    assert walk.tracks[..., 1].max() == pytest.approx(1.5, abs=0.1)
+    assert abs(walk.velocities[..., 0]).max() < speed + 1e-3
+
+
 def test_a_character_without_gravity_flies_across():
     world, _ = two_ledges(2, 1)
     entity = send(world, (-2, 0, 0), (4, 1, 0), character=True)
