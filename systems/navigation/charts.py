@@ -35,10 +35,11 @@ def chart_corners(mesh: Bundle, owners: Array) -> None:
     seers, hands = corners[glances["look"] >> 1], glances["look"] & 1
     firsts = seers[glances["before"] == NONE]
     vertices["gates"][np.bincount(firsts, minlength=len(vertices)) == 2] = 0
-    _note_gates(mesh, owners, glances, seers)
+    _note_gates(mesh, glances, seers)
     _note_watchers(mesh, glances, seers)
     mesh["trails"] = glances[["polygon", "before"]].astype(parts.TRAIL)
     _note_sights(mesh, glances, 2 * seers + hands, walls)
+    # Of a blunt corner the walls' normals point inwards, and of a sharp one the walls themselves.
     across = walls[:, 1] - walls[:, 0]
     vertices["inward"] = walls.sum(axis=1)[:, ::2] + across[:, ::-2] * (1, -1)
 
@@ -58,16 +59,13 @@ def _walls(sides: Array, vertices: int) -> tuple[Array, Array]:
     return starts, ways
 
 
-def _note_gates(mesh: Bundle, owners: Array, glances: Array, seers: Array) -> None:
-    """A chart does not hold if its view enters a shut door, sees a corner of one, or has a jump."""
-    polygons, numbers = mesh["polygons"], mesh["sides"]["vertex"]
+def _note_gates(mesh: Bundle, glances: Array, seers: Array) -> None:
+    """A chart does not hold if its view enters a shut door, or a polygon where a jump starts."""
+    polygons = mesh["polygons"]
     gates = polygons["gate"].astype(np.int64)
     bits = np.where(gates == FREE, 0, 1 << gates % GATE_BITS)
-    at_vertices = np.zeros(len(mesh["vertices"]), np.int64)
-    np.bitwise_or.at(at_vertices, numbers, bits[owners])
     bits[polygons["first_jump"] < polygons["end_jump"]] |= UNCHARTED
-    at_sides = np.append(at_vertices[numbers], 0)
-    met = bits[glances["polygon"]] | at_sides[glances["side"]]
+    met = bits[glances["polygon"]]
     np.bitwise_or.at(mesh["vertices"]["gates"], seers[met != 0], met[met != 0])
 
 
@@ -93,9 +91,9 @@ def _note_sights(mesh: Bundle, glances: Array, turnings: Array, walls: Array) ->
     sights["way"][:, 0], sights["way"][:, 1] = x, z
     first, last = (z * wall[:, 0][seen] - x * wall[:, 2][seen] for wall in walls.swapaxes(0, 1))
     is_head_on = (np.minimum(first, last) < -OVERLAP) & (np.maximum(first, last) > OVERLAP)
-    # A corner that is one only while a door is shut is looked for then.
-    along = (walls[:, 0] * walls[:, 1]).sum(axis=1) > 0
-    may_turn = vertices["bends"] & (turns(walls[:, 0], walls[:, 1]) - along * OVERLAP < 0)
+    # A vertex that is a corner only while a door is shut needs no sight: it is looked for then.
+    is_sharp = (walls[:, 0] * walls[:, 1]).sum(axis=1) > 0  # As the end of a wall of no thickness.
+    may_turn = vertices["bends"] & (is_sharp | (turns(walls[:, 0], walls[:, 1]) < 0))
     sights["trail"] = np.where(may_turn[seen] & ~is_head_on, trails, NONE)
     first, end = runs(turnings, 2 * len(vertices))
     vertices["sights"] = np.stack([first[::2], first[1::2], end[1::2]], axis=1)

@@ -102,6 +102,21 @@ def test_polygons_that_share_two_sides_have_one_wide_way_between_them():
     assert [len(mesh.path((0.5, 0, z), (1.5, 0, z))) for z in (0.5, 2, 3.5)] == [2, 2, 2]
 
 
+def test_a_path_turns_round_the_end_of_a_wall_of_no_thickness():
+    cells = np.full((6, 8), ".")
+    cells[2:, 1] = cells[2:, 6] = "#"
+    whole = mesh_of(cells)
+    x, _, z = whole.vertices[whole.polygons[:, :4]].T
+    is_parted = (x == 4) & (z < 4) & (x.max(axis=0) == 5)
+    polygons = whole.polygons[:, :4] + is_parted.T * len(whole.vertices)
+    mesh = sf.NavMesh(np.tile(whole.vertices, (2, 1)), polygons)
+
+    path = mesh.path((0.5, 0, 5), (7.5, 0, 5))
+
+    assert path[1:-1, ::2].tolist() == [[1, 2], [2, 2], [4, 4], [6, 2], [7, 2]]
+    assert work_of(mesh) == mesh._bundle["state"]["used"]  # The first search found it.
+
+
 def test_a_path_may_have_hundreds_of_corners():
     cells = np.full((4, 301), ".")
     cells[:3, 1::4] = cells[1:, 3::4] = "#"

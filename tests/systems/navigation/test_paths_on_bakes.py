@@ -68,9 +68,8 @@ def test_a_path_to_the_floor_overhead_is_level_until_the_stairs_and_after_them(y
     mesh = sf.NavMesh.bake(yard)
     x, y, _ = mesh.path((7, 0, 0), (-6, 2.5, 0)).T
 
-    assert np.interp([-6, -0.5, 4.8, 7], x[::-1], y[::-1]) == pytest.approx(
-        [2.5, 2.5, 0, 0], abs=0.05
-    )
+    heights = np.interp([-6, -0.5, 4.8, 7], x[::-1], y[::-1])
+    assert heights == pytest.approx([2.5, 2.5, 0, 0], abs=0.05)
     assert np.interp(2, x[::-1], y[::-1]) == pytest.approx(1.375, abs=0.3)
     assert mesh.path((-6, 0.9, 0), (-6, 2.5, 0))[:, 0].max() > 3
 
