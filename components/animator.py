@@ -13,7 +13,7 @@ from stepframe.engine.animation.library import Library, library_of
 from stepframe.engine.animation.outline import NO_MODEL
 from stepframe.engine.animation.rebinding import rebinding_of
 from stepframe.engine.animation.repertoire import Repertoire
-from stepframe.engine.animation.tracks import are_valid, cross_fade, main_track
+from stepframe.engine.animation.tracks import are_valid, cross_fade, fade_out_at_end, main_track
 from stepframe.engine.arrays import Doubles
 from stepframe.engine.assets.clip import Clip, Clips
 from stepframe.engine.assets.model import Model
@@ -39,7 +39,7 @@ class ClipEvent:
 
 @dataclass(frozen=True)
 class ClipEnded:
-    """A clip that does not loop has reached its end. It holds its last pose."""
+    """A clip that does not loop has reached its end."""
 
     entity: int
     clip: str
@@ -101,13 +101,15 @@ class Animator(ColumnComponent):
         mask: NodeLike | Iterable[NodeLike] | None = None,
         weight: float = 1,
         root_motion: bool | NodeLike = False,
+        fade_out: float | None = None,
     ) -> None:
         """Start a clip at `time`, fading over `fade` seconds from what its layer played.
 
         With a negative `speed` it runs backwards, and a `time` of 0 means its end. A higher
         `layer` covers lower ones, by `weight`, on the nodes in `mask` and their descendants.
         `root_motion` takes the level travel out of a node, or with True out of the top one that
-        travels, and gives it to the entity.
+        travels, and gives it to the entity. A clip that does not loop holds its last pose, or with
+        `fade_out` fades from that pose in so many seconds.
         """
         repertoire, group = self._group({0: clip}, speed, layer, mask, weight, root_motion)
         duration = repertoire.library.clip(int(group[0, t.CLIP])).duration
@@ -116,6 +118,10 @@ class Animator(ColumnComponent):
             start = start % duration if duration else 0
         elif start == 0 and speed < 0:
             start = duration
+        if fade_out is not None:
+            if loop:
+                raise BadValueError("A clip that loops has no end for fade_out. Pass loop=False.")
+            fade_out_at_end(group[0], checks.number(fade_out, "fade_out", 0))
         group[0, t.LOOP] = loop
         group[0, t.TIME] = min(max(start, 0), duration)
         self._fade_to(repertoire, layer, fade, group)

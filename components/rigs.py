@@ -57,9 +57,25 @@ class Follow(Rig):
     """
 
 
+def _action(value: Any, what: str) -> str | None:
+    return None if value is None else checks.instance(value, str, f"{what}, an action's name,")
+
+
+class _Steered:
+    """The fields that `Look` has gained since 0.1.0.
+
+    An instance stores one only once it is set, so that older games keep their checksums.
+    """
+
+    action: str | None = None
+    """An action with a direction, such as a stick, that turns the rig as the mouse does."""
+    turn_speed: float = 2.5
+    """Radians of yaw in a second, with `action` at its furthest. Pitch changes half as fast."""
+
+
 @dataclass(init=False, eq=False)
-class Look(Rig):
-    """A rig that the mouse turns, as each step begins."""
+class Look(Rig, _Steered):
+    """A rig that the mouse and an action turn, as each step begins."""
 
     yaw: float
     """Radians to the left of -Z."""
@@ -85,6 +101,8 @@ class Look(Rig):
         "sensitivity": lambda value, what: checks.number(value, what, 0, 1),
         "invert_y": checks.flag,
         "drag": lambda value, _: None if value is None else key_name(value),
+        "action": _action,
+        "turn_speed": lambda value, what: checks.number(value, what, 0, 1e3),
         "_change": lambda value, _: tuple(value),
         "_began": lambda value, _: tuple(value),
     }
@@ -93,6 +111,8 @@ class Look(Rig):
         super().__init__(target, offset)
         for name, value in {**fields, "_change": (), "_began": ()}.items():
             self._assign(name, value)
+            if hasattr(type(self), name) and getattr(self, name) == getattr(type(self), name):
+                del self.__dict__[name]  # A newer field, left at its default.
         if self.min_pitch > self.max_pitch:
             raise BadValueError(f"{type(self).__name__}.min_pitch is above max_pitch. Swap them.")
 
@@ -130,6 +150,8 @@ class FirstPerson(Look):
         sensitivity: float = 0.003,
         invert_y: bool = False,
         drag: str | None = None,
+        action: str | None = None,
+        turn_speed: float = 2.5,
     ) -> None:
         super().__init__(
             target,
@@ -141,6 +163,8 @@ class FirstPerson(Look):
             sensitivity=sensitivity,
             invert_y=invert_y,
             drag=drag,
+            action=action,
+            turn_speed=turn_speed,
         )
 
 
@@ -158,10 +182,7 @@ def _easing(value: Any, what: str) -> tuple[Any, ...]:
 
 
 class _Softened:
-    """The fields that `Orbit` has gained since 0.1.0.
-
-    An instance stores one only once it is set, so that older games keep their checksums.
-    """
+    """The fields that `Orbit` has gained since 0.1.0. They are stored as those of `_Steered`."""
 
     ease: float = 0.0
     """Seconds in which the pivot catches up with its target."""
@@ -209,6 +230,8 @@ class Orbit(Look, _Softened):
         sensitivity: float = 0.003,
         invert_y: bool = False,
         drag: str | None = None,
+        action: str | None = None,
+        turn_speed: float = 2.5,
         walls: SupportsIndex = checks.ALL_LAYERS,
         clearance: float = 0.2,
         ease: float = 0,
@@ -225,13 +248,15 @@ class Orbit(Look, _Softened):
             sensitivity=sensitivity,
             invert_y=invert_y,
             drag=drag,
+            action=action,
+            turn_speed=turn_speed,
             distance=distance,
             walls=walls,
             clearance=clearance,
+            ease=ease,
+            wall_ease=wall_ease,
+            keep_out=keep_out,
         )
-        for name, value in (("ease", ease), ("wall_ease", wall_ease), ("keep_out", keep_out)):
-            if self._checks[name](value, f"Orbit.{name}") != getattr(_Softened, name):
-                self._assign(name, value)
 
     def _pose(self) -> tuple[float, float, float]:
         return self.yaw, self.pitch, self.distance

@@ -14,6 +14,9 @@ from stepframe.engine.kernels.keyframes import PATH, POSITION, PROPERTY, Keys
 _FAINT = 1e-3
 _MOST_LAPS = 1000
 _SHORTEST_FADE = 1e-12  # Seconds. Dividing by less could give a rate of infinity.
+# A clip that plays once is in no blend, so its `AT` is free. It holds 1 over the seconds in which
+# the clip fades out when it ends, or 0 if the clip holds its last pose.
+_RELEASE = t.AT
 
 
 def cross_fade(tracks: Doubles, layer: int | None, fade: float, group: Doubles) -> Doubles:
@@ -37,6 +40,18 @@ def cross_fade(tracks: Doubles, layer: int | None, fade: float, group: Doubles) 
         gone |= leaving
     joined = np.concatenate([tracks[~gone], group])
     return joined[np.argsort(joined[:, t.LAYER], kind="stable")]
+
+
+def fade_out_at_end(track: Doubles, seconds: float) -> None:
+    """Mark a track that does not loop, for `release`."""
+    track[_RELEASE] = 1 / max(seconds, _SHORTEST_FADE)
+
+
+def release(track: Doubles) -> None:
+    """For a track that has just ended: begin its fade, if it was given one."""
+    if track[_RELEASE] > 0:
+        track[t.GOAL] = 0
+        track[t.RATE] = track[t.WEIGHT] * track[_RELEASE]
 
 
 def are_valid(tracks: Doubles, keys: Keys, masks: int) -> bool:

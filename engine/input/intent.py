@@ -31,10 +31,12 @@ class Intent(NamedTuple):
     turns_rigs: bool = False
     """Whether `motion` turns the player's camera rigs."""
     click: Click | None = None
+    stick_scale: Pair = (1.0, 1.0)
+    """The player's `sensitivity` and `invert_y`, for a direction that turns a camera rig."""
 
     def continued(self) -> "Intent":
         """The next step's, if the player does nothing new."""
-        return Intent(self.held, self.amounts, self.directions)
+        return Intent(self.held, self.amounts, self.directions, stick_scale=self.stick_scale)
 
 
 AT_REST = Intent()

@@ -142,6 +142,7 @@ class Link:
             if isinstance(mouse, MouseAim) and directions[name] == STILL:
                 directions[name] = senses.pointer(levels.position, levels.size)
         turns_rigs = edges.mouse != STILL and senses.turns_rigs()
+        is_steering = any(direction != STILL for direction in directions.values())
         return Intent(
             held=self._actions_in(levels.held),
             amounts={name: bindings.value(levels, name, ANY) for name in bindings.actions},
@@ -150,6 +151,7 @@ class Link:
             released=self._actions_in(edges.released),
             motion=self._whole_motion(edges.mouse) if turns_rigs or self._has_look else STILL,
             turns_rigs=turns_rigs,
+            stick_scale=senses.stick_scale() if is_steering else AT_REST.stick_scale,
         )
 
     def _actions_in(self, slots: frozenset[Slot]) -> frozenset[str]:

@@ -2,11 +2,12 @@
 
 Bits are packed from the lowest up, and zero bytes at the end are left off, so rest is `b""`.
 
-    intent    = action* motion? click?                  one action for each of the game's
+    intent    = action* motion? click? scale?           one action for each of the game's
     action    = 0 | 1 held pressed released [x y] (0 | 1 amount)    x and y if it has a direction
     motion    = 0 | 1 turns_rigs dx dy                  whole numbers of eighths of a point
     click     = 0 | 1 name_hash entity value
     value     = 00 | 1 0 double | 0 1 length byte*      the last is text, in UTF-8
+    scale     = 0 | 1 x y                               for a stick that turns a rig
 """
 
 import hashlib
@@ -15,7 +16,7 @@ import struct
 
 from stepframe.engine.errors import BadValueError
 from stepframe.engine.input.bindings import STILL, Bindings
-from stepframe.engine.input.intent import MOST_TEXT_BYTES, Click, Intent
+from stepframe.engine.input.intent import AT_REST, MOST_TEXT_BYTES, Click, Intent
 from stepframe.engine.input.levels import Pair
 
 STEPS_IN_A_POINT = 8
@@ -135,6 +136,7 @@ class Packing:
         actions = sum(5 + number * (3 if name in bindings.ways else 1) for name in self._names)
         rest = 3 + 2 * (2 + _WHOLE_BITS[-1]) + _ENTITY_BITS + _HASH_BITS
         rest += 2 + 8 + 8 * MOST_TEXT_BYTES
+        rest += 1 + 2 * number
         self.max_bytes = (actions + rest + 7) // 8
         self._unpacked: dict[bytes, Intent] = {}
         """Recent ones. A rollback unpacks the same bytes many times."""
@@ -153,6 +155,10 @@ class Packing:
             out.put(intent.click.name_hash, _HASH_BITS)
             out.put(intent.click.entity, _ENTITY_BITS)
             out.value(intent.click.value)
+        scale = tuple(map(_rounded, intent.stick_scale))
+        if out.flag(scale != AT_REST.stick_scale):
+            for part in scale:
+                out.number(part)
         return out.bytes()
 
     def unpack(self, data: bytes) -> Intent:
@@ -205,8 +211,11 @@ class Packing:
         if bits.take(1):
             name_hash = bits.take(_HASH_BITS)
             click = Click(bits.take(_ENTITY_BITS), name_hash, bits.value())
+        scale = (bits.number(), bits.number()) if bits.take(1) else AT_REST.stick_scale
         edges = frozenset(pressed), frozenset(released)
-        return Intent(frozenset(held), amounts, directions, *edges, motion, turns_rigs, click)
+        return Intent(
+            frozenset(held), amounts, directions, *edges, motion, turns_rigs, click, scale
+        )
 
     def _is_in_range(self, intent: Intent) -> bool:
         """Or a peer could run faster than any stick allows."""

@@ -32,6 +32,10 @@ class Senses:
         """Whether the mouse now turns a rig of the local player."""
         return False
 
+    def stick_scale(self) -> Pair:
+        """`Intent.stick_scale`, for the local player."""
+        return 1.0, 1.0
+
     def take_click(self, tick: int) -> Click | None:
         """The local player's oldest unsent use of a shared widget, for the step `tick`."""
         return None

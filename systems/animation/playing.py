@@ -10,7 +10,7 @@ from stepframe.components.animator import Animator, ClipEnded, ClipEvent, RootMo
 from stepframe.components.renderable import Morph
 from stepframe.components.transform import Transform
 from stepframe.engine.animation.repertoire import Repertoire
-from stepframe.engine.animation.tracks import passed
+from stepframe.engine.animation.tracks import passed, release
 from stepframe.engine.arrays import Array, Bytes, Doubles, Ints, grown
 from stepframe.engine.kernels import playback
 from stepframe.engine.kernels.playback import SPAN_LENGTH, Animators, batch_animators
@@ -112,6 +112,8 @@ class _Player:
         for row, track, fresh, ended in notices[:count].tolist() if count else ():
             entity = storage.entities.item(row)
             events += _events(entity, repertoire, self._animators.tracks[track], fresh, ended)
+            if ended:
+                release(self._animators.tracks[track])
         return events
 
 

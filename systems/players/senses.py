@@ -12,7 +12,7 @@ from stepframe.engine.world.world import World
 from stepframe.systems.hud.running import drags_widget, is_typing, uses_key
 from stepframe.systems.hud.sharing import Outbox
 from stepframe.systems.rigs.owners import WHOLE, owner_of, player_with_mouse, shown_cameras
-from stepframe.systems.rigs.turning import has_this_mouse, is_dragged, looks
+from stepframe.systems.rigs.turning import can_turn, has_this_mouse, is_dragged, looks, stick_scale
 
 
 def give_senses(world: World) -> None:
@@ -42,10 +42,15 @@ class _WorldSenses(Senses):
 
     def turns_rigs(self) -> bool:
         world = self._world
-        return not world.frozen and any(
+        return can_turn(world) and any(
             rig.sensitivity and is_dragged(world, rig) and has_this_mouse(world, entity)
             for entity, rig in looks(world)
         )
+
+    def stick_scale(self) -> Pair:
+        world = self._world
+        is_used = any(rig.action and has_this_mouse(world, entity) for entity, rig in looks(world))
+        return stick_scale(world) if is_used else super().stick_scale()
 
     def take_click(self, tick: int) -> Click | None:
         return self._world.cached(Outbox).take(tick)

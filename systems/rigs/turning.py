@@ -1,4 +1,4 @@
-"""Turning rigs by the mouse, in steps, and the part of a turn that only a frame shows.
+"""Turning rigs by the mouse and actions, and the part of a turn that only a frame shows.
 
 Yaw and pitch are simulation state. The mouse's part in them is never interpolated: a frame adds
 the mouse movement that no step has taken yet, so the view follows the mouse with no delay.
@@ -10,11 +10,14 @@ from collections.abc import Iterator
 from operator import sub
 
 from stepframe.components.rigs import FirstPerson, Look, Orbit
+from stepframe.engine.errors import BadValueError
 from stepframe.engine.input.bindings import STILL
+from stepframe.engine.input.keys import MouseAim, MouseLook
 from stepframe.engine.input.levels import Pair
-from stepframe.engine.input.state import link_of, seats_of
+from stepframe.engine.input.state import defaults_of, link_of, seats_of, setting_of
 from stepframe.engine.kernels import layout
 from stepframe.engine.world.pose_buffer import glides_of
+from stepframe.engine.world.states import states_of
 from stepframe.engine.world.world import World
 from stepframe.systems.rigs.easing import begin_easing, finish_easing
 from stepframe.systems.rigs.owners import owner_of, player_with_mouse
@@ -22,15 +25,20 @@ from stepframe.systems.rigs.owners import owner_of, player_with_mouse
 Turn = tuple[float, float, float]
 """Yaw, pitch and distance."""
 
+_PITCH_SHARE = 0.5
+"""Of a rig's `turn_speed`."""
+
 
 def turn_rigs(world: World) -> None:
-    """Apply the mouse. It runs before the game's systems, so that they steer by the new yaw."""
+    """It runs before the game's systems, so that they steer by the new yaw."""
     for entity, rig in looks(world):
         mouse = _stepped_mouse(world, entity, rig)
         yaw, rig.pitch = _turned(world, rig, rig.yaw, rig.pitch, mouse)
         rig.yaw = math.remainder(yaw, math.tau)
         rig._began = rig._pose()
         rig._change = ()
+        if rig.action is not None:  # After `_began`, so that frames interpolate this turn.
+            _turn_by_action(world, entity, rig, rig.action)
         if isinstance(rig, Orbit):
             begin_easing(world, rig)
 
@@ -75,6 +83,17 @@ def has_this_mouse(world: World, entity: int) -> bool:
     return (owner_of(world, entity) or 0) == player_with_mouse(world)
 
 
+def can_turn(world: World) -> bool:
+    """While play is frozen or a dialog is open, the mouse and the sticks are for its widgets."""
+    return not (world.frozen or states_of(world).modal_depth)
+
+
+def stick_scale(world: World) -> Pair:
+    """What this machine's settings multiply a stick by, when it turns a rig."""
+    scale = float(setting_of(world.input, "sensitivity"))
+    return scale, -scale if setting_of(world.input, "invert_y") else scale
+
+
 def is_dragged(world: World, rig: Look) -> bool:
     if rig.drag is None:
         return True
@@ -88,6 +107,27 @@ def _stepped_mouse(world: World, entity: int, rig: Look) -> Pair:
         return world.input.mouse_delta if is_turned else STILL
     intent = link.stepped.get(owner_of(world, entity) or 0)
     return intent.motion if intent is not None and intent.turns_rigs else STILL
+
+
+def _turn_by_action(world: World, entity: int, rig: Look, action: str) -> None:
+    bindings = defaults_of(world.input).get(action, ())
+    if all(isinstance(each, str) for each in bindings) or any(
+        isinstance(each, (MouseLook, MouseAim)) for each in bindings
+    ):
+        raise BadValueError(
+            f"The {type(rig).__name__} of {world.label(entity)} has the action {action!r}, "
+            "so Game's actions must bind that to sf.RIGHT_STICK or another sf.Axis2. Leave the "
+            "mouse out of it, since that turns a rig by itself."
+        )
+    player, link = owner_of(world, entity) or 0, link_of(world.input)
+    if not can_turn(world) or player not in world.players:
+        return
+    right, up = world.input.player(player).axis2(action)
+    across, upward = stick_scale(world) if link is None else link.stepped[player].stick_scale
+    turn = rig.turn_speed * world.time.dt
+    rig.yaw -= right * across * turn
+    rise = up * upward * turn * _PITCH_SHARE
+    rig.pitch = _limited(rig, rig.pitch + (-rise if rig.invert_y else rise))
 
 
 def _mouse_ahead(world: World, entity: int, rig: Look) -> Pair:
@@ -106,7 +146,7 @@ def _limited(rig: Look, pitch: float) -> float:
 
 
 def _turned(world: World, rig: Look, yaw: float, pitch: float, mouse: Pair) -> Pair:
-    rate = 0.0 if world.frozen else rig.sensitivity
+    rate = rig.sensitivity if can_turn(world) else 0.0
     rise = mouse[1] if rig.invert_y else -mouse[1]
     return yaw - mouse[0] * rate, _limited(rig, pitch + rise * rate)
 
