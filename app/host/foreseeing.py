@@ -11,8 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from stepframe.defaults import BUILT_IN
+from stepframe.engine.features.feature import full_name
 from stepframe.engine.jit import cache, supply
-from stepframe.engine.world.blueprint import NEWER
 
 
 def packs_foreseen() -> list[str]:
@@ -20,8 +20,9 @@ def packs_foreseen() -> list[str]:
     wanted = [cache.CORE]
     others = [pack for pack in cache.PACKS if pack != cache.CORE and supply.needs_compiling(pack)]
     source = b"\n".join(_sources_of_the_game()) if others else b""
+    features = {each.name: each for each in BUILT_IN}
     for pack in others:
-        (feature,) = (each for each in BUILT_IN if each.name == NEWER + pack)
+        feature = features[full_name(pack, features)]
         names = "|".join(kind.__name__ for kind in feature.types)
         if re.search(rf"\b({names})\b".encode(), source):
             wanted.append(pack)

@@ -30,12 +30,16 @@ EVENTS = (
     *(sf.ContactBegan(1, 2, (0.0, 0.0, 0.0), (0.0, 1.0, 0.0), 3.0), sf.ContactEnded(1, 2)),
     *(sf.TimerFired(1), sf.TriggerEntered(1, 2), sf.TriggerExited(1, 2)),
     *(sf.SaveFailed("a.save", "The disk is full."), sf.PlayerJoined(1), sf.PlayerLeft(1)),
+    *(sf.Arrived(1), sf.Unreachable(1), sf.ScriptEnded(1, "cancelled")),
 )
 
 
 @dataclass
 class Shelf:
     things: list
+
+
+TYPES = [Shelf, sf.World.despawn, sf.World.has]
 
 
 def write_files(folder):
@@ -50,9 +54,9 @@ def write_files(folder):
 
 def game_in(folder):
     """`write_files` must have filled the folder."""
-    parts = scenery, cameras, bodies, effects, sounds, hud, shelf
+    parts = scenery, cameras, bodies, effects, sounds, hud, walkers, scripts, shelf
     return sf.Game(
-        lambda world: [part(world, Path(folder)) for part in parts], late=[stir], types=[Shelf]
+        lambda world: [part(world, Path(folder)) for part in parts], late=[stir], types=TYPES
     )
 
 
@@ -141,6 +145,37 @@ def hud(world, folder):
         world.spawn(widget, parent=box)
     spans = [sf.Span("c", "gold", weight="bold"), sf.Span(icon=tiles)]
     world.spawn(sf.ItemSlot("d", accepts=["d"]), sf.Text(spans=spans), sf.Tooltip("e"), sf.Pin())
+
+
+def walkers(world, folder):
+    """On the floor that `bodies` lays."""
+    part = sf.Primitive(sf.Mesh.cube(), sf.Material())
+    wall = sf.Node("wall-col", primitives=(part, part), extras={"_notes": [1, {"a": "b"}]})
+    sf.spawn_level(world, sf.make_model([wall]), sf.Transform((-9, 0.5, -9)))
+    world.spawn(sf.Transform((-12, 0.5, -9)), sf.Collider.box(), sf.NavDoor(open=False))
+    world.spawn(sf.Transform((-15, 0, -15)), sf.NavLink((-15, 0, -12)))
+    world.set_resource(sf.NavMesh.bake(world))
+    walker = world.spawn(
+        sf.Transform((-9, 0, -6)), sf.NavAgent(), sf.Animator(), sf.RootMotion("pelvis")
+    )
+    world.get(walker, sf.NavAgent).go_to((-9, 0, -15))
+    offset = sf.JointOffset((0, 0.1, 0))
+    joint = pelvis = world.spawn(sf.Transform((0, 1, 0)), offset, parent=walker, name="pelvis")
+    for name in ("thigh", "shin", "ankle"):
+        joint = world.spawn(sf.Transform((0, -0.3, 0)), parent=joint, name=name)
+    world.add(joint, sf.Reach(point=(0, 0.4, -0.2)))
+    world.add(walker, sf.Feet(["ankle"]))
+    world.add(walker, sf.LookAt(pelvis, point=(1, 1, -1)))
+
+
+def scripts(world, folder):
+    actor = world.spawn(sf.Transform())
+    rise = sf.Tween(actor, sf.Transform, "position.y", 1, 0.2, relative=True)
+    echo = sf.Emit(sf.ScriptEnded(actor, "finished")), sf.WaitFor(sf.ScriptEnded)
+    never = sf.WaitUntil(sf.World.has, actor, sf.Hidden)
+    loops = sf.Together(sf.Repeat(rise, sf.Wait(0.1)), sf.Repeat(echo), never)
+    later = sf.WalkTo(actor, (1, 0, 1)), sf.PlayClip(actor, "walk")
+    world.spawn(sf.Script(loops, later, sf.Call(sf.World.despawn, sf.SELF)))
 
 
 def shelf(world, folder):

@@ -30,7 +30,7 @@ class Spot(NamedTuple):
     y: int
 
 
-TYPES = [Health, Kit, Note, Spot, Tag, Velocity]
+TYPES = [Health, Kit, Note, Spot, Tag, Velocity, sf.World.has]
 TEXTURE, SOUND = sf.Texture(np.full((4, 4, 4), 200, np.uint8)), tone()
 MESHES = [
     sf.Mesh.cube(),
@@ -62,6 +62,7 @@ MAKERS = {
     sf.DirectionalLight: lambda c: sf.DirectionalLight(shadows=c.coin()),
     sf.DrawDistance: lambda c: sf.DrawDistance(1 + c.below(9)),
     sf.Emitter: lambda c: sf.Emitter(rate=99, burst=3, size=[1] * (1 + c.below(3)), limit=200),
+    sf.Feet: lambda c: sf.Feet([(c.entity(), c.entity(), c.entity())]),
     sf.FirstPerson: lambda c: sf.FirstPerson(c.entity()),
     sf.FixedJoint: lambda c: sf.FixedJoint(c.entity_or_none()),
     sf.Fog: lambda c: sf.Fog(),
@@ -71,6 +72,7 @@ MAKERS = {
     sf.Hud: lambda c: sf.Hud("center"),
     sf.HudImage: lambda c: sf.HudImage(TEXTURE),
     sf.ItemSlot: lambda c: sf.ItemSlot("a", focused=c.coin()),
+    sf.JointOffset: lambda c: sf.JointOffset(c.point(), space=c.entity_or_none()),
     sf.Layers: lambda c: sf.Layers(c.below(4)),
     sf.LevelsOfDetail: lambda c: sf.LevelsOfDetail(c.pick([None, [(3, sf.Mesh.cube())]])),
     sf.Listener: lambda c: sf.Listener(),
@@ -78,14 +80,21 @@ MAKERS = {
     sf.ForSetting: lambda c: sf.ForSetting(c.pick(["volume", "fullscreen"])),
     sf.ForPlayer: lambda c: sf.ForPlayer(c.pick([0, 1])),
     sf.LocalMenu: lambda c: sf.LocalMenu(),
+    sf.LookAt: lambda c: sf.LookAt(c.entity(), c.entity_or_none()),
     sf.Morph: lambda c: sf.Morph([0.5] * (1 + c.below(2))),
-    sf.Orbit: lambda c: sf.Orbit(c.entity()),
+    sf.NavAgent: lambda c: sf.NavAgent(),
+    sf.NavDoor: lambda c: sf.NavDoor(open=c.coin()),
+    sf.NavLink: lambda c: sf.NavLink(c.point()),
+    sf.Orbit: lambda c: sf.Orbit(c.entity(), ease=c.pick(TAME)),
     sf.Outlined: lambda c: sf.Outlined(through_walls=c.coin()),
     sf.Panel: lambda c: sf.Panel(),
     sf.Pin: lambda c: sf.Pin(c.entity_or_none()),
     sf.PointLight: lambda c: sf.PointLight(range=3),
+    sf.Reach: lambda c: sf.Reach(point=c.point()),
     sf.Renderable: lambda c: sf.Renderable(c.pick(MESHES), sf.Material("gold")),
     sf.RigidBody: lambda c: sf.RigidBody(c.pick(["dynamic", "dynamic", "kinematic", "fixed"])),
+    sf.RootMotion: lambda c: sf.RootMotion("a"),
+    sf.Script: lambda c: sf.Script(_steps(c), despawn=c.coin(0.2)),
     sf.Scroll: lambda c: sf.Scroll(),
     sf.Skin: lambda c: sf.Skin([c.entity()] * (n := 1 + c.below(2)), [np.eye(4)] * n),
     sf.Sky: lambda c: sf.Sky(),
@@ -113,11 +122,27 @@ BODIES = [
     (sf.Transform, sf.RigidBody, sf.Collider, sf.HingeJoint),
     (sf.Transform, sf.RigidBody, sf.BallJoint, sf.FixedJoint),
     (sf.Transform, sf.Character),
+    (sf.Transform, sf.Character, sf.NavAgent),
+    (sf.Transform, sf.NavAgent, sf.Script),
     (sf.Transform, sf.Animator),
     (sf.Transform, sf.Renderable, sf.Tint),
     (),
     (),
 ]
+
+
+def _steps(c):
+    steps = [
+        sf.Wait(steps=1 + c.below(3)),
+        sf.Tween(c.entity(), sf.Transform, "position", c.point(), 0.1, "back_out"),
+        sf.Tween(sf.SELF, sf.Tint, "alpha", 0, 0.05),
+        sf.WaitFor(Tag),
+        sf.WaitUntil(sf.World.has, sf.SELF, Tag),
+        sf.WalkTo(sf.SELF, c.point()),
+        sf.Emit(Spot(1, 2)),
+    ]
+    first, second, third = (c.pick(steps) for _ in range(3))
+    return sf.Repeat(first, sf.Together(second, third, race=c.coin()), times=c.pick([None, 2]))
 
 
 def fields_of(kind):
@@ -308,6 +333,8 @@ def _ask(c):
     return c.pick([
         *(partial(call, entity) for call in (world.parent, world.children, world.world_matrix)),
         *(partial(call, entity) for call in (world.exists, world.name, world.label)),
+        *(partial(call, entity) for call in (world.world_position, world.world_rotation)),
+        partial(world.extras, entity),
         partial(world.components, entity),
         partial(world.has_resource, wrong(Note)),
         partial(world.native, wrong(Tag)),
@@ -340,6 +367,12 @@ CALLS = {
     "pass on": _pass_on,
     "set_parent": lambda c: partial(
         c.world.set_parent, c.entity(), c.entity_or_none(), keep_world=c.coin()
+    ),
+    "set a world pose": lambda c: c.pick(
+        [
+            partial(c.world.set_world_position, c.entity(), c.or_wrong(c.point())),
+            partial(c.world.set_world_rotation, c.entity(), c.or_wrong(sf.Quat.from_euler(1))),
+        ]
     ),
     "disown": lambda c: partial(c.world.disown, c.entity()),
     "assign": _assign,
@@ -379,6 +412,8 @@ CALLS = {
         ],
     ),
     "walk": _method(sf.Character, lambda c: [("move", [c.point()], {}), ("jump", [1], {})]),
+    "go": _method(sf.NavAgent, lambda c: [("go_to", [c.point()], {})] * 3 + [("stop", [], {})]),
+    "cut": _method(sf.Script, lambda c: [("skip", [], {}), ("cancel", [], {})]),
     "turn": _method(
         sf.Transform, lambda c: [("rotate", [c.point(), 1], {}), ("look_at", [c.point()], {})]
     ),

@@ -41,6 +41,7 @@ def game(model):
 
     def setup(world):
         world.spawn(sf.Transform((0, -3, 0)), sf.Collider.box((40, 1, 40)))
+        world.set_resource(sf.NavMesh.bake(world, cell_size=0.5))
 
     states = [sf.State("play", late=[meddle]), sf.State("pause", frozen=True)]
     return sf.Game(setup, fixed=[meddle], states=states, types=TYPES)
@@ -154,4 +155,5 @@ def test_the_random_calls_reach_every_component_and_every_method_of_a_world():
 
     assert {name for name in public if f"world.{name}" not in source} == set()
     made_otherwise |= {sf.DesignSize, sf.NineSlice, sf.Span}  # A resource, and parts of fields.
+    made_otherwise |= {kind for kind in ours if issubclass(kind, sf.Step)}  # Parts of a Script.
     assert ours - events - made_otherwise - set(KINDS) == set()

@@ -20,6 +20,7 @@ NOT_STATE = {
     "ColumnComponent", "FramePlanner", "Game", "Mixer", "PaletteStatus", "PoseBuffer", "RenderList",
     "RenderOp", "Renderer", "SceneLights", "SkinPalette", "Snapshot", "SoundPlanner", "State",
     "Transient", "World", "Feature", "Scheduled", "Native", "Watcher", "Drawing", "Settings",
+    "Step",
 }  # fmt: skip
 
 
@@ -82,8 +83,8 @@ def test_it_comes_back_and_runs_on_the_same(game, saved, way):
 def test_a_fresh_process_that_never_ran_setup_loads_it_and_runs_on_the_same(saved):
     world, path = saved
     code = (
-        "import sys, stepframe as sf; from support.everything import Shelf, stir\n"
-        "world = sf.Game(late=[stir], types=[Shelf]).load(sys.argv[1])\n"
+        "import sys, stepframe as sf; from support.everything import TYPES, stir\n"
+        "world = sf.Game(late=[stir], types=TYPES).load(sys.argv[1])\n"
         "print(world.checksum()); world.step(30); print(world.checksum())"
     )
     env = os.environ | {"PYTHONHASHSEED": "7", "PYTHONPATH": str(Path(__file__).parents[2])}
