@@ -125,6 +125,7 @@ ON_NODE = 2
 points = BAKE.array("points", np.float64, 3)
 leaving = BAKE.array("leaving", np.int32)  # One of the edges that start there, or NONE.
 stirred = BAKE.array("stirred", np.int32)  # The latest round in which its triangles changed.
+drifts = BAKE.array("drifts", np.float32)  # How far its border edge has moved since it was checked.
 ring = BAKE.array("ring", np.int32)  # Scratch for all the edges that start at one vertex.
 
 # By edge. Triangle t has the three from 3 * t, counter-clockwise seen from above.

@@ -4,11 +4,12 @@ Each change leaves every triangle with an area and true to the ground. So the me
 every moment, however many storeys overlap, and what was connected stays connected.
 """
 
+import math
 from typing import Any
 
 import numpy as np
 
-from stepframe.engine.collision.vectors import Vector, along, get, put, sub
+from stepframe.engine.collision.vectors import Vector, along, get, most, put, sub
 from stepframe.engine.kernels.jit import helper, kernel, subroutine
 from stepframe.engine.navigation import bake_parts as parts
 from stepframe.engine.navigation.bake_fitting import (
@@ -56,7 +57,7 @@ def _gather(bake: int, vertex: int) -> int:
 
 
 @subroutine
-def _touch(bake: int, triangle: int) -> None:
+def _touch(bake: int, triangle: Any) -> None:
     """Note that a triangle has changed."""
     plan = parts.plan(bake)
     for edge in range(3 * triangle, 3 * triangle + 3):
@@ -132,7 +133,7 @@ def _is_in_circle(a: Vector, b: Vector, c: Vector, d: Vector) -> Any:
 
 
 @subroutine
-def _flip(bake: int, edge: int, is_forced: bool) -> bool:
+def _flip(bake: int, edge: Any, is_forced: bool) -> bool:
     """Swap an edge for the other diagonal of its two triangles, if they are then less thin.
 
     When it is forced, they may be thinner, but must be in one plane.
@@ -184,15 +185,19 @@ def _take(bake: int, count: int) -> bool:
 
 
 @helper
-def _can_cut(bake: int, count: int, band: Band) -> Any:
-    """Whether the border can do without the ring's vertex."""
-    ring = parts.ring(bake)
+def _cut(bake: int, count: int, band: Band, stage: int) -> Any:
+    """The drift of the border's edge if it lost the ring's vertex, or infinity if it cannot."""
+    tails, ring, drifts = parts.tails(bake), parts.ring(bake), parts.drifts(bake)
     if count == 1 and parts.twins(bake)[after(ring[0])] == NONE:
-        return False  # It is all that is left of an island.
-    a, b = tail_point(bake, before(ring[count - 1])), tail_point(bake, after(ring[0]))
-    lost, leeway = area(a, tail_point(bake, ring[0]), b), 2 * (band[1] - band[0])
-    is_slight = lost * lost < leeway * leeway * _square(sub(b, a))
-    return lost == 0 or (is_slight and border_fits(bake, a, b, band))
+        return np.inf  # It is all that is left of an island.
+    behind = before(ring[count - 1])
+    a, b = tail_point(bake, behind), tail_point(bake, after(ring[0]))
+    depth = abs(area(a, tail_point(bake, ring[0]), b)) / math.sqrt(_square(sub(b, a)))
+    drift = depth + most(drifts[tails[behind]], drifts[tails[ring[0]]])
+    # Measuring is slow, and the border starts with this much to spare.
+    if depth == 0 or (stage == STRAIGHTEN and drift < parts.plan(bake).cell / 16):
+        return drift
+    return 0.0 if depth < 2 * (band[1] - band[0]) and border_fits(bake, a, b, band) else np.inf
 
 
 @helper
@@ -252,6 +257,25 @@ def _flip_waiting(bake: int) -> None:
                 break
 
 
+@helper
+def _try_vertex(bake: int, vertex: int, band: Band, stage: int) -> bool:
+    """Take a vertex out, in whatever way the stage allows."""
+    ring, count = parts.ring(bake), _gather(bake, vertex)
+    is_outer = parts.twins(bake)[ring[0]] == NONE
+    behind = parts.tails(bake)[before(ring[count - 1])]
+    drift = np.inf if stage == MITRE else _cut(bake, count, band, stage) if is_outer else 0.0
+    while drift < np.inf:
+        if _take(bake, count):
+            if is_outer:
+                parts.drifts(bake)[behind] = drift
+            return True
+        # With many edges, a vertex may have no neighbour that can see all the others.
+        if stage != FINISH or not _loosen(bake, count):
+            break
+        count = _gather(bake, vertex)
+    return is_outer and stage != STRAIGHTEN and _mitre(bake, vertex, count, band)
+
+
 @kernel
 def thin(bake: int, band: Band, stage: int) -> None:
     """Take out vertices until none can go.
@@ -269,17 +293,7 @@ def thin(bake: int, band: Band, stage: int) -> None:
         for vertex in range(len(stirred)):
             if stirred[vertex] != plan.round - 1 or parts.leaving(bake)[vertex] == NONE:
                 continue
-            count = _gather(bake, vertex)
-            is_outer, is_gone = parts.twins(bake)[parts.ring(bake)[0]] == NONE, False
-            if stage != MITRE and (not is_outer or _can_cut(bake, count, band)):
-                is_gone = _take(bake, count)
-                # With many edges, a vertex may have no neighbour that can see all the others.
-                while not is_gone and stage == FINISH and _loosen(bake, count):
-                    count = _gather(bake, vertex)
-                    is_gone = _take(bake, count)
-            if is_outer and not is_gone and stage != STRAIGHTEN:
-                is_gone = _mitre(bake, vertex, count, band)
-            has_changed |= is_gone
+            has_changed |= _try_vertex(bake, vertex, band, stage)
         if plan.round % 4 == 0 or not has_changed:  # Most edges would be gone by the next.
             has_changed |= plan.queued > 0 and stage == STRAIGHTEN
             _flip_waiting(bake)

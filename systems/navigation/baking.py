@@ -168,7 +168,7 @@ def _tile(bake: Bundle) -> bool:
 
 def _thin(bake: Bundle, grid: Grid) -> None:
     plan, vertices, triangles = grid.plan[0], len(bake["points"]), len(bake["zones"])
-    bake["stirred"] = np.zeros(vertices, np.int32)
+    bake["stirred"], bake["drifts"] = np.zeros(vertices, np.int32), np.zeros(vertices, np.float32)
     bake["ring"] = np.zeros(triangles + 2 * CORNERS, np.int32)
     bake["queue"], bake["waiting"] = np.zeros(triangles, np.int32), np.zeros(triangles, np.bool_)
     keep, clearance, cell = plan[["keep", "clearance", "cell"]].tolist()
