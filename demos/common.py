@@ -17,3 +17,9 @@ def quit_on_escape(world: sf.World) -> None:
 def pause_on_space(world: sf.World) -> None:
     if world.input.pressed("space"):
         world.time.paused = not world.time.paused
+
+
+def backs_out(world: sf.World) -> bool:
+    """Whether the player asks to leave a menu, with a key that the menu itself has not used."""
+    keys = world.input
+    return any(keys.pressed(name) and not keys.taken(name) for name in ("pause", "escape", "pad_b"))

@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 import stepframe as sf
 
@@ -57,36 +58,43 @@ def body() -> sf.Renderable:
     return sf.Renderable(mesh, sf.Material(roughness=0.7))
 
 
+def turns(joint: str, times: ArrayLike, x: ArrayLike, y: ArrayLike = 0) -> sf.Channel:
+    return sf.Channel(joint, "rotation", times, sf.Quat.from_euler(x, y))
+
+
 def gait(name: str, seconds: float, swing: float, lean: float) -> sf.Clip:
     """Two strides. `swing` is the thighs' reach and `lean` the spine's, in radians."""
     times = np.linspace(0, seconds, 17)
     phase = 2 * np.pi * times / seconds
-    pitches = {"spine": 0.02 * np.sin(2 * phase) - lean}
+    pitches = {"spine": 0.02 * sf.maths.sin(2 * phase) - lean}
     for side, offset in (("left", 0.0), ("right", np.pi)):
-        ahead, rising = np.sin(phase + offset), np.cos(phase + offset)
+        ahead, rising = sf.maths.sin(phase + offset), sf.maths.cos(phase + offset)
         pitches[f"{side}_thigh"] = swing * (ahead + 0.25)
         pitches[f"{side}_shin"] = -swing * (0.25 + 1.6 * np.maximum(rising, 0))
         pitches[f"{side}_arm"] = -swing * ahead
         pitches[f"{side}_forearm"] = 0.15 + 4 * lean + 0.3 * swing * (1 - ahead)
-    channels = [
-        sf.Channel(joint, "rotation", times, sf.Quat.from_euler(x=pitch))
-        for joint, pitch in pitches.items()
-    ]
-    bob = sf.Vec3(0, 0.95 + 0.04 * swing * (np.cos(2 * phase) - 1), 0)
+    channels = [turns(joint, times, pitch) for joint, pitch in pitches.items()]
+    bob = sf.Vec3(0, 0.95 + 0.04 * swing * (sf.maths.cos(2 * phase) - 1), 0)
     return sf.Clip(name, [*channels, sf.Channel("hips", "position", times, bob)])
 
 
 CLIPS = (gait("idle", 2.4, 0.02, 0), gait("walk", 1.05, 0.42, 0.04), gait("run", 0.65, 0.8, 0.25))
 
 
-def spawn_figure(world: sf.World, *components: object, name: str | None = None) -> int:
-    """Returns the root, which has `components` and an `Animator`."""
-    root = world.spawn(sf.Animator(CLIPS), *components, name=name)
+def spawn_joints(world: sf.World, root: int) -> dict[str, int]:
+    """Returns each joint's entity, by name."""
     joints: dict[str, int] = {}
     for bone, (parent, start, *_) in BONES.items():
         offset = sf.Vec3(start) - (BONES[parent][1] if parent else (0, 0, 0))
         above = joints[parent] if parent else root
         joints[bone] = world.spawn(sf.Transform(offset), parent=above, name=bone)
+    return joints
+
+
+def spawn_figure(world: sf.World, *components: object, name: str | None = None) -> int:
+    """Returns the root, which has `components` and an `Animator`."""
+    root = world.spawn(sf.Animator(CLIPS), *components, name=name)
+    joints = spawn_joints(world, root)
     inverse_bind = np.tile(np.eye(4), (len(BONES), 1, 1))
     inverse_bind[:, :3, 3] -= [start for _, start, *_ in BONES.values()]
     world.spawn(body(), sf.Skin(joints.values(), inverse_bind), parent=root)

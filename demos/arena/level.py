@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import stepframe as sf
+from stepframe.demos import knight, synth
 from stepframe.demos.arena import art, sounds
 
 
@@ -30,13 +31,13 @@ def build(world: sf.World) -> None:
     for angle in (np.arange(6) + 0.5) * math.tau / 6:
         shaft = sf.Collider.box((1.1, 2.7, 1.1), offset=(0, 1.35, 0))
         pillar = world.spawn(around(angle, art.RADIUS - 1), art.PILLAR, shaft)
-        crackle = sf.SoundSource(sounds.FIRE, loop=True, volume=0.25, radius=3, range=14)
+        crackle = sf.SoundSource(synth.FIRE, loop=True, volume=0.25, radius=3, range=14)
         world.spawn(sf.Transform((0, 2.9, 0)), art.flame(), crackle, parent=pillar)
     world.spawn(sf.Transform((0, -0.2, 0)), art.MEADOW)
     scatter(world, art.PINE, 110, (24, 70), (0.8, 1.6))
     scatter(world, art.MOUNTAIN, 36, (170, 260), ((90, 18, 90), (170, 55, 170)))
     # The menu shows the rest. These come only in a fight, which must not stop to compile them.
-    sf.warm(world, art.GEM, art.HEART, art.flame(), art.trail(), barrier)
+    sf.warm(world, art.GEM, art.HEART, art.flame(), knight.trail(), barrier)
 
 
 def scatter(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import stepframe as sf
-from stepframe.demos import figure
+from stepframe.demos import knight, shapes, synth
 from stepframe.demos.arena import art, level, sounds
 
 HEALTH, SPEED = 100, 6.0
@@ -43,13 +43,7 @@ class Pickup(sf.ColumnComponent):
 
 def spawn_hero(world: sf.World, pose: sf.Transform) -> int:
     body = sf.Character(radius=0.35, gravity_scale=2.2)
-    hero = figure.spawn_figure(world, pose, body, sf.Tint(), name="hero")
-    for joint, gear in art.GEAR.items():
-        world.spawn(sf.Transform(), gear, parent=world.find(joint))
-    arm = world.find("right_forearm")
-    grip = sf.Transform((0, -0.28, 0), sf.Quat.from_euler(x=0.45), 1.2)
-    sword = world.spawn(grip, art.SWORD, parent=arm, name="sword")
-    world.spawn(sf.Transform((0, 0, -1)), art.trail(), parent=sword, name="trail")
+    hero = knight.spawn_knight(world, pose, body, sf.Tint())
     world.get(hero, sf.Animator).blend({0: "idle", 2: "walk", SPEED: "run"})
     return hero
 
@@ -78,7 +72,7 @@ def level_direction(start: sf.Vec3, end: sf.Vec3) -> sf.Vec3:
 
 
 def facing(direction: sf.Vec3) -> sf.Quat:
-    return sf.Quat.from_euler(y=math.atan2(-direction.x, -direction.z))
+    return sf.Quat.from_euler(y=sf.maths.atan2(-direction.x, -direction.z))
 
 
 def steer(world: sf.World) -> None:
@@ -98,7 +92,7 @@ def steer(world: sf.World) -> None:
     if keys.pressed("jump"):
         body.jump(1.4)
     if animator.playing(layer=1) is None and (keys.held("attack") or keys.pressed("attack")):
-        animator.play(art.SLASH, loop=False, fade=0.05, layer=1, mask="spine")
+        animator.play(knight.SLASH, loop=False, fade=0.05, layer=1, mask="spine")
 
 
 def strike(world: sf.World) -> None:
@@ -107,9 +101,7 @@ def strike(world: sf.World) -> None:
     for event in world.events(sf.ClipEvent):
         if event.name == "swish":
             world.get(world.find("trail"), sf.Emitter).duration = 0.12
-            sf.play_sound(
-                world, sounds.SWISH, at=hero, radius=10, pitch=world.rng.uniform(0.9, 1.2)
-            )
+            sf.play_sound(world, synth.SWISH, at=hero, radius=10, pitch=world.rng.uniform(0.9, 1.2))
         elif event.name == "strike":
             pose = world.get(hero, sf.Transform)
             for target in sf.overlapping(
@@ -123,9 +115,9 @@ def strike(world: sf.World) -> None:
 
 def hit(world: sf.World, target: int, away: sf.Vec3) -> None:
     body, centre = world.get(target, sf.RigidBody), position_of(world, target) + UP * 0.5
-    body.velocity = (away * 8 + UP * 4) * min((6 / body.mass) ** 0.3, 1.2)
-    sf.play_sound(world, sounds.HIT, at=centre, radius=10, pitch=world.rng.uniform(0.85, 1.15))
-    world.spawn(sf.Transform(centre), art.sparks((1.5, 1.1, 0.3), 14, 7))
+    body.velocity = (away * 8 + UP * 4) * min(sf.maths.pow(6 / body.mass, 0.3), 1.2)
+    sf.play_sound(world, synth.HIT, at=centre, radius=10, pitch=world.rng.uniform(0.85, 1.15))
+    world.spawn(sf.Transform(centre), shapes.sparks((1.5, 1.1, 0.3), 14, 7))
     if world.has(target, Slime):
         world.get(target, sf.Tint).color = 9, 5, 9
         world.get(target, Slime).lives -= 1
@@ -138,7 +130,7 @@ def burst(world: sf.World, slime: int, centre: sf.Vec3) -> None:
     world.despawn(slime)
     world.resource(Round).score += 100 * (rank + 1)
     sf.play_sound(world, sounds.POP, at=centre, radius=10, pitch=1 / (1 + rank / 2))
-    world.spawn(sf.Transform(centre), art.sparks(art.SLIME_COLORS[rank], 60 * (rank + 1), 9))
+    world.spawn(sf.Transform(centre), shapes.sparks(art.SLIME_COLORS[rank], 60 * (rank + 1), 9))
     for third in range(3 if rank else 0):
         outwards = level.around(third * math.tau / 3, 1, 1).position
         spawn_slime(world, rank - 1, centre + outwards * RADII[rank] * 0.6, outwards * 4)
@@ -170,7 +162,7 @@ def bite(world: sf.World) -> None:
             away = level_direction(position_of(world, hero), position_of(world, other))
             world.get(other, sf.RigidBody).velocity = away * 4 + UP * 3
             world.get(hero, sf.Tint).color = 5, 0.1, 0.1
-            sf.play_sound(world, sounds.HURT)
+            sf.play_sound(world, synth.HURT)
 
 
 def fade_flashes(world: sf.World) -> None:
@@ -196,8 +188,8 @@ def collect(world: sf.World) -> None:
             heals = world.get(event.trigger, Pickup).heals
             state.health = min(state.health + 20 * heals, HEALTH)
             state.score += 50
-            sf.play_sound(world, sounds.CHIME, pitch=0.75 if heals else 1)
-            glitter = art.sparks(art.RED if heals else art.GOLD, 16, 4)
+            sf.play_sound(world, synth.CHIME, pitch=0.75 if heals else 1)
+            glitter = shapes.sparks(shapes.RED if heals else shapes.GOLD, 16, 4)
             world.spawn(sf.Transform(position_of(world, event.trigger)), glitter)
             world.despawn(event.trigger)
 

@@ -1,7 +1,9 @@
 """What each state shows. A state owns what it spawns, so nothing here cleans up."""
 
 import stepframe as sf
-from stepframe.demos.arena import art, level, options, rules, sounds
+from stepframe.demos import knight, synth
+from stepframe.demos.arena import level, options, rules
+from stepframe.demos.common import backs_out
 
 GOLD, INK = "#ffd45e", "#141a2b"
 
@@ -63,7 +65,7 @@ def show_settings(world: sf.World) -> None:
 
 
 def celebrate(world: sf.World) -> None:
-    end_round(world, art.CHEER, sounds.FANFARE)
+    end_round(world, knight.CHEER, synth.FANFARE)
     confetti = sf.Emitter(
         rate=90, lifetime=2.5, speed=(5, 9), spread=0.7, gravity=(0, -6, 0), drag=0.8,
         size=(0.2, 0.15, 0), color=("gold", "hotpink", "deepskyblue"),
@@ -72,13 +74,13 @@ def celebrate(world: sf.World) -> None:
 
 
 def collapse(world: sf.World) -> None:
-    end_round(world, art.FALL, sounds.LAMENT)
+    end_round(world, knight.FALL, synth.LAMENT)
 
 
 def end_round(world: sf.World, clip: sf.Clip, sound: sf.Sound) -> None:
     animator = world.get(world.find("hero"), sf.Animator)
     animator.stop(fade=0.2)
-    animator.play(clip, fade=0.2, loop=clip is art.CHEER)
+    animator.play(clip, fade=0.2, loop=clip is knight.CHEER)
     sf.play_sound(world, sound)
     world.get(world.find("camera"), sf.Orbit).sensitivity = 0
     update_hud(world)
@@ -112,7 +114,7 @@ def menu(world: sf.World, title: str, remark: str, *choices: str) -> int:
 def use_menus(world: sf.World) -> None:
     chosen = {click.name for click in world.events(sf.Clicked)}
     if chosen:
-        sf.play_sound(world, sounds.CHIME, pitch=0.5)
+        sf.play_sound(world, synth.CHIME, pitch=0.5)
     if chosen & {"Play", "Play again", "Restart"}:
         world.set_state("playing")
     elif "Main menu" in chosen:
@@ -127,12 +129,6 @@ def use_menus(world: sf.World) -> None:
         chosen & {"Resume", "Back"} or backs_out(world)
     ):
         world.pop_state()
-
-
-def backs_out(world: sf.World) -> bool:
-    """Unless the player has bound the pause to a key that the menu uses."""
-    keys = world.input
-    return any(keys.pressed(name) and not keys.taken(name) for name in ("pause", "escape", "pad_b"))
 
 
 def announce(world: sf.World) -> None:

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 import stepframe as sf
-from stepframe.demos import arena
+from stepframe.demos import arena, shapes
 from stepframe.demos.arena import art
 from stepframe.engine.assets import simplifying
 from stepframe.overlay import Overlay
@@ -198,7 +198,7 @@ def test_the_arena_compiles_and_uploads_no_image_after_its_first_frame(fresh, ma
 
     world.set_state("playing")
     world.input.press("f")
-    for thing in (art.GEM, art.HEART, art.sparks(art.RED, 9, 1)):
+    for thing in (art.GEM, art.HEART, shapes.sparks(shapes.RED, 9, 1)):
         world.spawn(sf.Transform((2, 1, -9)), thing)
     for state in (None, None, "paused", "won"):
         if state:
