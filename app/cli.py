@@ -18,6 +18,7 @@ from stepframe.viewer import KEYS_HELP, viewer
 
 DEMOS = (
     "arena",
+    "dungeon",
     "swarm",
     "crowd",
     "judder",

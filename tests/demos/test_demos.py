@@ -16,6 +16,7 @@ import stepframe as sf
 from stepframe import cli, demos
 
 EVERY = pytest.mark.parametrize("name", cli.DEMOS)
+WITH_MENUS = "arena", "dungeon"
 
 
 def game_of(name):
@@ -77,7 +78,7 @@ def test_each_has_the_same_checksum_in_fresh_processes_with_other_hash_seeds():
         assert list(pool.map(elsewhere, "12")) == [here, here]
 
 
-@pytest.mark.parametrize("name", [name for name in cli.DEMOS if name != "arena"])  # It has menus.
+@pytest.mark.parametrize("name", [name for name in cli.DEMOS if name not in WITH_MENUS])
 def test_it_says_that_escape_quits_and_it_does(name):
     world = game_of(name).start()
     world.input.press("escape")

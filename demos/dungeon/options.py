@@ -1,0 +1,26 @@
+"""The player's settings. The engine makes the screen, rebinds the keys, and keeps them all."""
+
+import stepframe as sf
+from stepframe.demos.dungeon import style
+
+
+class Options(sf.Settings):
+    music: float = sf.setting(1.0, 0, 1, step=0.05)
+    # These two cost a GPU little, but make a software renderer several times slower.
+    shadows: bool = False
+    ambient_occlusion: bool = False
+
+
+def show(world: sf.World) -> None:
+    panel = style.panel(world, "Settings")
+    sf.spawn_settings(world, panel)
+    style.buttons(world, panel, "Back", "Defaults", stack="row", focus=False)
+
+
+def apply(world: sf.World) -> None:
+    """A camera's fields are simulation state, so this runs in steps."""
+    options: Options = world.settings
+    sf.set_volume(world, "music", options.music)
+    for _, camera in world.query(sf.Camera):
+        camera.shadows = options.shadows
+        camera.ambient_occlusion = float(options.ambient_occlusion)
