@@ -47,7 +47,7 @@ class Step(ExactValue):
         raise BadTypeError(f"sf.Step is only the type of all steps. {_OWN_STEP}")
 
     def __init_subclass__(cls) -> None:
-        if cls.__module__.rpartition(".")[0] != __package__:
+        if not cls.__module__.startswith("stepframe."):
             raise BadTypeError(f"A script could not run a {cls.__name__}. {_OWN_STEP}")
 
     def _check_needs(self, others: dict[type, Any]) -> None:

@@ -118,8 +118,8 @@ def _is_whole(step: Tween, holder: Any, present: Any, numbers: list[Any]) -> boo
     if isinstance(present, (np.ndarray, np.number)):
         return bool(present.dtype.kind in "iu")
     path = step._tweened.path
-    if len(path) > 1 and type(read(holder, path[:-1])) in (tuple, list):
-        path = path[:-1]  # The annotation is of the whole sequence.
+    if len(path) > 1 and type(read(holder, path[:-1])) in (tuple, list, dict):
+        path = path[:-1]  # The annotation is of the whole container.
     owner: type = type(read(holder, path[:-1]))
     declared = declared_whole(owner, path[-1])
     return all(type(number) is int for number in numbers) if declared is None else declared

@@ -1,6 +1,6 @@
 """The steps that wait for something else: a condition, an event, a walk or a clip."""
 
-from collections.abc import Collection
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
@@ -33,15 +33,17 @@ class News:
 
     def __init__(self, world: World) -> None:
         self._world = world
-        self._rows: dict[tuple[type, tuple[str, ...]], Collection[tuple[Any, ...]]] = {}
+        self._indexes: dict[tuple[type, tuple[str, ...]], dict[Any, list[Any]]] = {}
 
-    def _values_of(self, kind: type, names: tuple[str, ...]) -> Collection[tuple[Any, ...]]:
-        """Those fields of each event: a set, unless one cannot be hashed."""
-        if (kind, names) not in self._rows:
+    def _index(self, kind: type, names: tuple[str, ...]) -> dict[Any, list[Any]]:
+        """The events by the values of those fields, or under None if one cannot be hashed."""
+        if (kind, names) not in self._indexes:
+            index = self._indexes[kind, names] = {}
             events: list[Any] = self._world.events(kind)
-            rows = [tuple(getattr(event, name) for name in names) for event in events]
-            self._rows[kind, names] = set(rows) if _is_hashable(tuple(rows)) else rows
-        return self._rows[kind, names]
+            for event in events:
+                values = tuple(getattr(event, name, None) for name in names)
+                index.setdefault(values if _is_hashable(values) else None, []).append(event)
+        return self._indexes[kind, names]
 
     def may_concern(self, kind: type, entities: Longs) -> Bools:
         """For each of many waits: whether to ask `has`. An entity of 0 stands for any."""
@@ -53,16 +55,18 @@ class News:
 
     def has(self, step: WaitFor, own: int) -> bool:
         """Whether an event that the step waits for is among them."""
-        fields = dict(unsealed(step.fields, {SELF: own}))
-        rows, wanted = self._values_of(step.kind, tuple(fields)), tuple(fields.values())
-        if isinstance(rows, set) and _is_hashable(wanted):
-            return wanted in rows
-        return any(all(map(_is_equal, row, wanted)) for row in rows)
+        wanted = dict(unsealed(step.fields, {SELF: own}))
+        keys = {name: value for name, value in wanted.items() if _is_hashable(value)}
+        index = self._index(step.kind, tuple(keys))
+        return any(
+            all(_is_equal(getattr(event, name), value) for name, value in wanted.items())
+            for event in chain(index.get(tuple(keys.values()), ()), index.get(None, ()))
+        )
 
 
-def _is_hashable(values: tuple[Any, ...]) -> bool:
+def _is_hashable(value: object) -> bool:
     try:
-        hash(values)
+        hash(value)
     except TypeError:
         return False
     return True

@@ -268,3 +268,27 @@ def test_a_script_of_the_deepest_nesting_can_be_saved():
     world.step()
 
     assert sf.Game().load(io.BytesIO(saved(world).getvalue())).checksum() == world.checksum()
+
+
+PLAIN_GAME = """
+import sys
+import stepframe as sf
+
+world = sf.Game().load(sys.argv[1])
+world.step(45)
+print(world.get(1, sf.Transform).position.x, world.get(2, sf.Hud).opacity)
+"""
+
+
+def test_waits_and_tweens_of_the_engines_components_load_in_a_game_that_lists_nothing(tmp_path):
+    world = sf.Game().start()
+    door, caption = world.spawn(sf.Transform()), world.spawn(sf.Hud())
+    fade = sf.Tween(caption, sf.Hud, "opacity", 0, 1, "linear")
+    world.spawn(sf.Script(sf.Wait(0.5), slide(4, 60, door), fade))
+    world.step(60)
+    world.save(tmp_path / "game.save")
+
+    command = [sys.executable, "-c", PLAIN_GAME, tmp_path / "game.save"]
+    done = subprocess.run(command, capture_output=True, text=True)
+
+    assert done.stdout.split() == ["4.0", "0.75"], done.stderr

@@ -85,13 +85,13 @@ def test_each_script_hears_only_the_event_with_its_own_fields(world):
 
 
 def test_a_wait_compares_no_event_that_is_for_another_script(world):
-    compared = []
+    compared = set()
 
     class Key(int):
         __hash__ = int.__hash__
 
         def __eq__(self, other):
-            compared.append(other)
+            compared.add((int(self), other))
             return int(self) == other
 
     entities = world.spawn_many(50, sf.Script(sf.WaitFor(Poked, how=sf.SELF), noting(sf.SELF)))
@@ -99,7 +99,8 @@ def test_a_wait_compares_no_event_that_is_for_another_script(world):
         world.emit(Poked(how=Key(entity)))
     world.step()
 
-    assert [what for _, what in notes(world)] == compared == entities[::2].tolist()
+    assert [what for _, what in notes(world)] == entities[::2].tolist()
+    assert compared == {(what, what) for _, what in notes(world)}
 
 
 @pytest.mark.parametrize("wanted", [(1, 2, 3), [1, 2, 3], sf.Vec3(1, 2, 3)])

@@ -34,6 +34,7 @@ class Hero:
     reach: Reach = field(default_factory=Reach)
     paint: str = "black"
     target: float | None = None
+    skills: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -345,9 +346,9 @@ def test_what_only_the_component_can_show_fails_the_script_as_it_begins(
 
 
 def test_a_number_in_a_dict_is_tweened_in_place(world):
-    stats = {"speed": 2.0, "keys": 1.0, "aim": (0.0, 0.0)}
-    steps = [sf.Tween(sf.SELF, Hero, f"reach.{it}", 4, 1, "linear") for it in ("keys", "aim.y")]
-    world.spawn(Hero(reach=stats), sf.Script(sf.Together(*steps)))
+    stats = {"speed": 2.0, "keys": 1, "aim": (0.0, 0.0)}
+    steps = [sf.Tween(sf.SELF, Hero, f"skills.{it}", 4, 1, "linear") for it in ("keys", "aim.y")]
+    world.spawn(Hero(skills=stats), sf.Script(sf.Together(*steps)))
 
     world.step(30)
 
