@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, SupportsIndex, get_args
 from stepframe.components.bodies import RigidBody
 from stepframe.components.colliders import Collider
 from stepframe.components.fitted_collider import FittedCollider
+from stepframe.components.lights import DirectionalLight, PointLight, SpotLight
 from stepframe.engine import checks
 from stepframe.engine.animation.library import library_of
 from stepframe.engine.assets.model import Model, Node
@@ -21,7 +22,7 @@ from stepframe.systems.models.node_colliders import (
     shape_that_suits,
 )
 from stepframe.systems.models.properties import Properties, PropertyReader, blamed_on, makers_of
-from stepframe.systems.models.spawning import plan_for, spawn_planned
+from stepframe.systems.models.spawning import light_of, plan_for, spawn_planned
 
 _SUFFIXES: dict[str, dict[str, Any]] = {
     "col": {"collider": "mesh"},
@@ -52,9 +53,9 @@ def spawn_level(
     """As `spawn_model`, and its nodes' custom properties become components.
 
     `properties` lists classes or functions, each for the property of its name, or is a dict of them
-    by name. `collider`, `trigger`, `visible` and `RigidBody` are built in. Any other property is an
-    error, unless it matches a pattern in `ignore`. `colliders` is the shape for each mesh that has
-    no `collider` of its own. If it raises, nothing is spawned.
+    by name. `collider`, `trigger`, `visible`, `shadows` and `RigidBody` are built in. Any other
+    property is an error, unless it matches a pattern in `ignore`. `colliders` is the shape for each
+    mesh that has no `collider` of its own. If it raises, nothing is spawned.
     """
     options = scene, lights, cameras, variant
     plan = plan_for(world, model, components, *options)
@@ -63,7 +64,7 @@ def spawn_level(
     root = world.storage.next_entity
     entities = plan.instance(model, root + 1).nodes
     reader = PropertyReader(model, entities, _BUILT_IN | own, _patterns(ignore))
-    level = _Level(model, reader, usual)
+    level = _Level(model, reader, usual, lights)
     for node in plan.order:
         level.read(node)
     if world.storage.next_entity != root:
@@ -103,6 +104,10 @@ class _Visible(NamedTuple):
     is_visible: bool
 
 
+class _Shadows(NamedTuple):
+    are_cast: bool
+
+
 def _marker(**fixed: Any) -> Any:
     def mark(
         shape: Literal[Kind, "none", True, False] = True,
@@ -124,12 +129,19 @@ def _visible(value: bool) -> _Visible:
     return _Visible(value)
 
 
+def _shadows(value: bool) -> _Shadows:
+    return _Shadows(value)
+
+
 _BUILT_IN = {
     "collider": _marker(),
     "trigger": _marker(trigger=True),
     "visible": _visible,
+    "shadows": _shadows,
     "RigidBody": RigidBody,
 }
+_NO_COMPONENTS = _Mark, _Visible, _Shadows
+_LIGHTS = DirectionalLight, PointLight, SpotLight
 
 
 class _Above(NamedTuple):
@@ -142,8 +154,10 @@ class _Above(NamedTuple):
 class _Level:
     """What each node is to get. Parents are read before their children."""
 
-    def __init__(self, model: Model, reader: PropertyReader, usual: str | None) -> None:
-        self._model, self._reader = model, reader
+    def __init__(
+        self, model: Model, reader: PropertyReader, usual: str | None, lights: bool
+    ) -> None:
+        self._model, self._reader, self._has_lights = model, reader, lights
         self._parents = library_of(model).outline.parents
         self._above: dict[int | None, _Above] = {None: _Above(_Mark(usual or "none", {}))}
         self._colliders: dict[object, list[Any]] = {}
@@ -155,7 +169,11 @@ class _Level:
         node = self._model.nodes[index]
         sources = _implied_by_name(node), node.data_extras, node.extras
         made = list(self._reader.read(index, *sources)) if any(sources) else []
-        parts = [(name, each) for name, each in made if not isinstance(each, (_Mark, _Visible))]
+        parts = [(name, each) for name, each in made if not isinstance(each, _NO_COMPONENTS)]
+        for name, each in made:
+            if isinstance(each, _Shadows):
+                with blamed_on(self._model, index, name):
+                    self._set_shadows(node, parts, each.are_cast)
         source, own = self._own_mark(index, made)
         mark, is_visible = self._above[self._parents.get(index)]
         if any(isinstance(each, RigidBody) and each.kind == "dynamic" for _, each in parts):
@@ -173,6 +191,17 @@ class _Level:
             is_visible = is_visible if said is None else said
         self._above[index] = _Above(mark, is_visible)
         self._keep(index, [(source, each) for each in colliders] + parts)
+
+    def _set_shadows(self, node: Node, parts: list[tuple[str, object]], are_cast: bool) -> None:
+        """Of the lights among `parts`, to which the file's is added if there are none."""
+        lights: list[Any] = [each for _, each in parts if isinstance(each, _LIGHTS)]
+        if not lights and not node.light:
+            raise BadValueError("It is no light. Remove the property, or export Punctual Lights.")
+        if not lights and node.light and self._has_lights:
+            lights.append(light_of(node.light))
+            parts.append(("shadows", lights[0]))
+        for light in lights:
+            light.shadows = are_cast
 
     def _shared(self, node: Node, own: _Mark | None, handed_down: _Mark) -> list[Any]:
         """As `_colliders`, but worked out once for all linked duplicates."""

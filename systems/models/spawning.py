@@ -204,14 +204,15 @@ def _drawn_parts(
 def _extra_parts(node: Node, lights: bool, cameras: bool) -> list[object]:
     parts: list[object] = [Morph(node.weights)] if node.weights else []
     if lights and node.light:
-        parts.append(_light(node.light))
+        parts.append(light_of(node.light))
     if cameras and (lens := node.camera):
         height = lens.orthographic_height
         parts.append(Camera(lens.fov_y, near=lens.near, far=lens.far, orthographic_height=height))
     return parts
 
 
-def _light(light: NodeLight) -> object:
+def light_of(light: NodeLight) -> object:
+    """The component for a file's light."""
     if light.kind == "directional":
         return DirectionalLight(light.color, light.intensity)
     if light.kind == "point":

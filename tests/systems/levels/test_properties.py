@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import stepframe as sf
+from stepframe.engine.assets.model import NodeLight
 from support.gltf_builder import GltfBuilder
 
 CUBE = (sf.Primitive(sf.Mesh.cube((1, 4, 2)), sf.Material()),)
@@ -183,6 +184,25 @@ def test_markers_enums_columns_functions_and_the_engines_components_are_made():
     assert made({"HingeJoint": "Tower", "RigidBody.ccd": 1}, sf.HingeJoint).other == 3
 
 
+@pytest.mark.parametrize(
+    ("kind", "component"),
+    [("point", sf.PointLight), ("spot", sf.SpotLight), ("directional", sf.DirectionalLight)],
+)
+def test_a_light_casts_shadows_if_it_is_marked_and_keeps_the_files_values(kind, component):
+    light = NodeLight(kind, (1, 0, 0), 7, 0, 0, 0.5)
+    nodes = [sf.Node(light=light, data_extras={"shadows": 1}), sf.Node(light=light)]
+
+    lit, unlit = level(*nodes), level(*nodes, lights=False)
+
+    found = {entity: (each.shadows, each.intensity) for entity, each in lit.query(component)}
+    assert found == {2: (True, 7), 3: (False, 7)}
+    assert unlit.count(component) == 0
+
+
+def test_shadows_are_for_a_light_that_a_property_makes_too():
+    assert made({"shadows": 1, "PointLight.range": 4}, sf.PointLight).shadows
+
+
 def test_each_spawn_gets_lists_of_its_own():
     model = sf.make_model([sf.Node(extras={"Guard.notes": [1]})])
     world = sf.Game().start()
@@ -200,6 +220,7 @@ def test_each_spawn_gets_lists_of_its_own():
     [
         ({"Gaurd": 1}, "Gaurd", "Did you mean 'Guard'"),
         ({"colider.size": 1}, "colider.size", "Did you mean 'collider'"),
+        ({"shadows": 1}, "shadows", "It is no light"),
         ({"Guard.sped": 1}, "Guard", "no field 'sped'. Did you mean 'speed'"),
         ({"Guard": "fast"}, "Guard", "Guard.speed must be a finite number, not 'fast'"),
         ({"Guard": float("nan")}, "Guard", "finite number"),
