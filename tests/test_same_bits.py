@@ -36,6 +36,7 @@ HARMLESS = {
     ("systems/physics/joints.py", "argsort"): "Ids are distinct.",
     ("engine/maths/vectors.py", ".dot"): "numpy's own, for a game that gives it a plain array.",
     ("engine/assets/extras.py", "hash"): "For looking up only.",
+    ("systems/scripts/waiting.py", "hash"): "For looking up only.",
     ("engine/value.py", "hash"): "For looking up only.",
     ("engine/animation/shelf.py", "hash"): "For looking up only.",
 }

@@ -22,18 +22,18 @@ def _refuse_change(extras: object, *_: object, **__: object) -> NoReturn:
 class ExtrasList(Value, list[Any]):
     """A list among extras. It is immutable, and so can be hashed and shared."""
 
-    items: tuple[Any, ...]
+    members: tuple[Any, ...]
 
-    def __init__(self, items: Iterable[Any] = ()) -> None:
-        """The items are frozen already: `as_extras` does that."""
-        self._freeze(items=tuple(items))
-        list.__init__(self, self.items)
+    def __init__(self, members: Iterable[Any] = ()) -> None:
+        """The members are frozen already: `as_extras` does that."""
+        self._freeze(members=tuple(members))
+        list.__init__(self, self.members)
 
     def __hash__(self) -> int:  # type: ignore[override]
         return self._hash
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return ExtrasList, (self.items,)
+        return ExtrasList, (self.members,)
 
     __eq__, __repr__ = list.__eq__, list.__repr__
     __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse_change
