@@ -20,6 +20,7 @@ _HORIZON = 1.0
 """Seconds for which a velocity should be free of collisions."""
 _PATIENCE = 0.5
 """Seconds of being held up after which it no longer looks ahead."""
+_RETURN_SECONDS = 2.5
 _SLIGHT = 0.2
 """Of its speed. For a smaller swerve, it is not worth looking for walls."""
 _KEEP_RIGHT = 0.05
@@ -30,6 +31,16 @@ _KEEP_RIGHT = 0.05
 def impatience(crowd: int, mover: Record) -> Any:
     """From 0 to 1."""
     return least(parts.routes(crowd)[mover.row].held_up / _PATIENCE, 1.0)
+
+
+@helper
+def is_late(crowd: int, mover: Record) -> Any:
+    """Whether it has no goal, and it is a while since one who has disturbed it.
+
+    It then soon gives up going back, as do those it pushes. Or a tight group would never rest.
+    """
+    state, route = parts.state(crowd), parts.routes(crowd)[mover.row]
+    return (state.tick - route.disturbed) * state.dt > _RETURN_SECONDS
 
 
 @helper
@@ -112,6 +123,8 @@ def _others_planes(crowd: int, mover: Record, count: int) -> tuple[int, bool]:
             continue
         if covers_target(crowd, mover, other) or has_arrived_at_same_goal(crowd, mover, index):
             continue  # It means to walk right up to those.
+        if other.role == WALKER and covers_target(crowd, other, mover):
+            continue  # Its chaser will stop short.
         x, z, change = _escape(mover, other, horizon)
         share = 0.5 if other.role == WALKER else 1.0
         at_least = x * mover.velocity[0] + z * mover.velocity[1] + share * change

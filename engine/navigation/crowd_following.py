@@ -22,7 +22,11 @@ from stepframe.engine.navigation import crowd_parts as parts
 from stepframe.engine.navigation import parts as mesh_parts
 from stepframe.engine.navigation.crowd_bodies import carry, level_distance
 from stepframe.engine.navigation.crowd_corridors import end_of, go_through, is_cut_short, step_to
-from stepframe.engine.navigation.crowd_dodging import covers_target, has_arrived_at_same_goal
+from stepframe.engine.navigation.crowd_dodging import (
+    covers_target,
+    has_arrived_at_same_goal,
+    is_late,
+)
 from stepframe.engine.navigation.crowd_leaping import leap, take_off
 from stepframe.engine.navigation.crowd_near import apart
 from stepframe.engine.navigation.crowd_parts import LEAPER, SKIN, Record
@@ -37,7 +41,9 @@ _TAKE_OFF = 0.5
 """Radii from the start of a link, within which it can jump."""
 _OVERSHOOT = 0.05
 """Metres by which it may pass a corner, so as not to slow down there."""
-_GIVES_UP = 2.0
+_MOST_HASTE = 1.0
+"""Seconds. Being held up on the way counts for no more."""
+_GIVES_UP = 4.0
 """Seconds of being held up, after which one that is nearly there is content."""
 _LEAVES = 0.5
 """Metres. After falling this far behind what it chases, it can arrive anew."""
@@ -165,6 +171,8 @@ def is_as_near_as_can_be(crowd: int, mover: Record) -> bool:
     target = get(route.target)
     far = norm(sub(target, get(route.place)))
     is_weary = route.held_up >= _GIVES_UP
+    if route.held_up > _MOST_HASTE / 2 and is_late(crowd, mover):
+        return True
     was_content = route.told == ARRIVED and not route.is_away
     is_behind_another, is_alone = False, True
     for number in range(mover.neighbour_count):
@@ -180,9 +188,10 @@ def is_as_near_as_can_be(crowd: int, mover: Record) -> bool:
     if is_alone:  # A Character may be kept from its target by a collider that the mesh lacks.
         return bool(is_weary and mover.left < _tolerance(crowd, mover) + 2 * mover.radius)
     if not is_behind_another or route.is_away:
-        route.held_up = least(route.held_up, _GIVES_UP / 2)  # A crush is no reason to give up.
+        route.held_up = least(route.held_up, _MOST_HASTE)
         return False
-    return bool(was_content or far < _crowd_radius(crowd, mover) * (4 if is_weary else 1))
+    is_in_sight = route.rest == 0
+    return bool(was_content or is_weary or (is_in_sight and far < _crowd_radius(crowd, mover)))
 
 
 @helper

@@ -17,7 +17,12 @@ import numpy as np
 from stepframe.engine.collision.vectors import get, least, most
 from stepframe.engine.kernels.jit import helper, kernel, subroutine
 from stepframe.engine.navigation import crowd_parts as parts
-from stepframe.engine.navigation.crowd_dodging import covers_target, impatience, wall_planes
+from stepframe.engine.navigation.crowd_dodging import (
+    covers_target,
+    impatience,
+    is_late,
+    wall_planes,
+)
 from stepframe.engine.navigation.crowd_near import apart, list_walls_beside
 from stepframe.engine.navigation.crowd_parts import GOLDEN, SKIN, STANDER, WALKER, Record
 from stepframe.engine.navigation.crowd_planes import add_plane, nearest_allowed
@@ -120,7 +125,8 @@ def _contact_planes(crowd: int, index: int, count: int) -> int:
     """First not to overlap anyone, then to yield to those who push, then to push no superior."""
     movers, dt = parts.movers(crowd), parts.state(crowd).dt
     mover = movers[index]
-    may_push_standers = impatience(crowd, mover) > 0.5 or mover.is_pushed
+    is_pushy = impatience(crowd, mover) > 0.5 and not is_late(crowd, mover)
+    may_push_standers = is_pushy or mover.is_pushed
     close = 0
     while close < mover.neighbour_count and is_close(crowd, mover, movers[mover.neighbours[close]]):
         close += 1

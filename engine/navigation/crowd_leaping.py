@@ -90,7 +90,7 @@ def _fall(crowd: int, mover: Record, feet: Vector) -> Any:
     height, gravity = _jump_of(mover, start, end)
     lift = (mover.gravity - gravity) * state.dt  # What makes it float, in each step.
     if not route.leap:
-        launch = math.sqrt(2 * gravity * height) + lift if height else 0.0
+        launch = math.sqrt(2 * gravity * height) + lift / 2 if height else 0.0
         parts.body_jump(crowd)[row] = launch * launch / (2 * mover.gravity)
     else:
         has_landed = abs(above) <= state.step_height + 0.05 and across < 0.5 * mover.radius
@@ -100,6 +100,7 @@ def _fall(crowd: int, mover: Record, feet: Vector) -> Any:
         if is_moved or is_late or (is_grounded and (has_landed or has_missed)):
             return False
     pace, upward = mover.speed, np.float64(parts.body_velocity(crowd)[row, 1])
+    upward += lift / 2
     square = upward * upward + 2 * gravity * above
     if not is_grounded:
         parts.body_velocity(crowd)[row, 1] += lift

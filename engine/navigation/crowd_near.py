@@ -12,6 +12,7 @@ from stepframe.engine.navigation import parts as mesh_parts
 from stepframe.engine.navigation.crowd_parts import NEIGHBOURS, SKIN, WALLS, Record
 from stepframe.engine.navigation.surface import list_walls
 
+_NOBODY = 2**62
 _SIGHT_SECONDS = 0.8
 _FARTHEST_SIGHT = 4.0
 WALL_SECONDS = 0.15
@@ -58,32 +59,44 @@ def fill_grid(crowd: int) -> None:
         spot.radius, spot.height, spot.mover = mover.radius, mover.height, index
 
 
+@helper
+def _list_candidates(crowd: int, mover: Record, index: int) -> Any:
+    """List in `seen` the spots of those in its sight, on its own floor. Returns how many."""
+    spots, ends, seen = parts.spots(crowd), parts.cell_ends(crowd), parts.seen(crowd)
+    x, y, z = get(mover.feet)
+    count, farthest, height = np.uint32(0), _sight(crowd, mover) + mover.radius, mover.height
+    side = parts.state(crowd).side
+    run = 3 if (mover.cell[0] - 1) & (side - 1) <= side - 3 else 1  # Cells that lie end to end.
+    for down in range(-1, 2):
+        for across in range(-1, 2, run):
+            cell = _cell(crowd, mover.cell[0] + across, mover.cell[1] + down)
+            for at in range(ends[cell], ends[cell + run]):
+                spot = spots[np.uint32(at)]
+                square = (spot.x - x) * (spot.x - x) + (spot.z - z) * (spot.z - z)
+                is_near = square < (farthest + spot.radius) * (farthest + spot.radius)
+                is_level = (-spot.height < spot.y - y) & (spot.y - y < height)
+                seen[count] = at  # With no branch, which would often be guessed wrong.
+                count = np.uint32(count + (is_near & is_level & (spot.mover != index)))
+    return count
+
+
 @subroutine
 def list_neighbours(crowd: int, index: int) -> None:
-    """Fill in a mover's nearest others, on its own floor."""
-    movers, spots, gaps = parts.movers(crowd), parts.spots(crowd), parts.gaps(crowd)
-    mover = movers[index]
-    x, y, z = get(mover.feet)
-    count, farthest = 0, _sight(crowd, mover) + mover.radius
-    for around in range(4, 13):  # Its own cell first, since that narrows the search most.
-        across, down = around % 3 - 1, around % 9 // 3 - 1
-        cell = _cell(crowd, mover.cell[0] + across, mover.cell[1] + down)
-        for at in range(parts.cell_ends(crowd)[cell], parts.cell_ends(crowd)[cell + 1]):
-            spot = spots[np.uint32(at)]
-            square = (spot.x - x) * (spot.x - x) + (spot.z - z) * (spot.z - z)
-            is_near = square < (farthest + spot.radius) * (farthest + spot.radius)
-            is_level = (-spot.height < spot.y - y) & (spot.y - y < mover.height)
-            if not (is_near & is_level & (spot.mover != index)):
-                continue
-            gap, count = math.sqrt(square) - spot.radius, min(count + 1, NEIGHBOURS)
-            place = count - 1
-            while place and gaps[place - 1] > gap:
-                gaps[place], mover.neighbours[place] = gaps[place - 1], mover.neighbours[place - 1]
-                place -= 1
-            gaps[place], mover.neighbours[place] = gap, spot.mover
-            if count == NEIGHBOURS:
-                farthest = gaps[count - 1]
-    mover.neighbour_count = count
+    """Fill in a mover's nearest others."""
+    mover, gaps = parts.movers(crowd)[index], parts.gaps(crowd)
+    count = np.int64(_list_candidates(crowd, mover, index))
+    mover.neighbour_count = min(count, NEIGHBOURS)
+    # A key is a gap in tenths of a millimetre, and then a mover. Minima and maxima sort those.
+    for place in range(NEIGHBOURS):
+        gaps[place] = _NOBODY
+    for number in range(count):
+        spot = parts.spots(crowd)[parts.seen(crowd)[number]]
+        x, z = spot.x - mover.feet[0], spot.z - mover.feet[2]
+        key = np.int64((math.sqrt(x * x + z * z) - spot.radius) * 1e4) << 32 | spot.mover
+        for place in range(NEIGHBOURS):
+            gaps[place], key = min(gaps[place], key), max(gaps[place], key)
+    for place in range(NEIGHBOURS):
+        mover.neighbours[place] = np.int32(gaps[place] & 0x7FFFFFFF)
 
 
 @subroutine

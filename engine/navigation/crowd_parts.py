@@ -112,7 +112,8 @@ spots = CROWD.array("spots", SPOT)
 """The movers, by cell."""
 cell_ends = CROWD.array("cell_ends", np.int32)
 """A cell's spots run from its own entry to the next."""
-gaps = CROWD.array("gaps", np.float64)
+seen = CROWD.array("seen", np.uint32)
+gaps = CROWD.array("gaps", np.int64)
 planes = CROWD.array("planes", np.float64, 3)
 ranking = CROWD.array("ranking", np.float64, 2)
 """By agent: what its rank is sorted by. The last column counts most."""

@@ -14,6 +14,7 @@ ROUTE = np.dtype(
         ("mesh", "<i8"),  # The key of the mesh that the indices below belong to.
         ("gates", "<i8"),  # A hash of which doors and links were open at the latest step.
         ("since", "<i8"),  # The tick at which it set off. The earlier has the right of way.
+        ("disturbed", "<i8"),  # The latest tick at which it, or a pusher of it, had a goal.
         ("place", "<f8", 3),  # On the mesh: under its feet or, on a link, where it will land.
         ("target", "<f8", 3),  # On the mesh: by its goal or, if `is_away`, where it stood.
         ("corner", "<f8", 3),  # The next of its path.

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from stepframe.engine.arrays import Longs
-from stepframe.engine.collision.vectors import ZERO, get, norm, put, sub
+from stepframe.engine.collision.vectors import ZERO, get, level, norm, put, sub, times, unit
 from stepframe.engine.kernels.jit import helper, kernel, subroutine
 from stepframe.engine.navigation import crowd_parts as parts
 from stepframe.engine.navigation.crowd_corridors import cut_at_shut_gate, find_place
-from stepframe.engine.navigation.crowd_dodging import dodge, has_arrived_at_same_goal
+from stepframe.engine.navigation.crowd_dodging import dodge, has_arrived_at_same_goal, is_late
 from stepframe.engine.navigation.crowd_following import (
     aim,
     arrive,
@@ -34,6 +34,8 @@ from stepframe.engine.navigation.crowd_planning import announce, take_order
 from stepframe.engine.navigation.crowd_route import TRUST
 from stepframe.engine.navigation.statuses import ARRIVED, UNREACHABLE, WALKING
 
+_LEANING = 0.2
+"""Of its speed."""
 _LEAST_SHOVE = 0.02
 """Metres a second. Less than this moves nobody who stands."""
 
@@ -61,6 +63,8 @@ def _take_role(crowd: int, mover: Record) -> None:
     row = mover.row
     route, is_walking = parts.routes(crowd)[row], parts.status(crowd)[row] == WALKING
     is_falling = mover.gravity > 0 and not parts.body_grounded(crowd)[row]
+    if is_walking or mover.role == LEAPER:
+        route.disturbed = parts.state(crowd).tick
     if mover.role == LEAPER:
         pass
     elif not route.length:
@@ -152,7 +156,11 @@ def _give_way(crowd: int, index: int, pusher: Record) -> None:
     mover = parts.movers(crowd)[index]
     route = parts.routes(crowd)[mover.row]
     is_with_pusher = not parts.routes(crowd)[pusher.row].is_away
-    if not (is_with_pusher and has_arrived_at_same_goal(crowd, pusher, index)):
+    if is_with_pusher and has_arrived_at_same_goal(crowd, pusher, index):
+        # It leans towards the goal, or a row of them would be pushed out like a pole.
+        inward = unit(level(sub(get(route.goal), get(mover.feet))))
+        mover.wish[0], _, mover.wish[1] = times(inward, _LEANING * mover.speed)
+    elif not is_late(crowd, pusher):
         put(route.target, get(route.place))
         route.target_polygon, route.length, route.trust = route.corridor[0], 1, 0
         route.is_away, route.is_deflected, route.since = True, False, parts.state(crowd).tick
@@ -180,6 +188,8 @@ def _take_turn(crowd: int, index: int, queued: int) -> int:
         if other.is_queued or not (other.role == WALKER or other.role == STANDER):
             continue
         if shove(crowd, other, mover) > (_LEAST_SHOVE if other.role == STANDER else 0.0):
+            route = parts.routes(crowd)[other.row]
+            route.disturbed = max(route.disturbed, parts.routes(crowd)[mover.row].disturbed)
             if other.role == STANDER:
                 _give_way(crowd, np.int64(mover.neighbours[number]), mover)
             other.is_queued = other.is_pushed = True

@@ -24,7 +24,7 @@ class Crowd:
         self.arrays = Bundle(
             parts.CROWD,
             state=np.zeros(1, parts.STATE),
-            gaps=np.zeros(parts.NEIGHBOURS),
+            gaps=np.zeros(parts.NEIGHBOURS, np.int64),
             planes=np.zeros((parts.PLANES, 3)),
         )
         self._versions = -1, -1
@@ -63,7 +63,7 @@ class Crowd:
         while self._side**2 < 2 * count:
             self._side *= 2
         arrays.make_room("cell_ends", self._side**2 + 1)
-        for name in ("movers", "spots", "ranking", "queue"):
+        for name in ("movers", "spots", "seen", "ranking", "queue"):
             arrays.make_room(name, count)
 
     def _bind(self, storage: Storage, prefix: str, kind: type[ColumnComponent]) -> int:

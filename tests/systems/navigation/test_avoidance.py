@@ -131,7 +131,7 @@ def test_agents_that_start_on_one_spot_part():
 
     Walk(world, entities, 1)
 
-    walk = Walk(world, entities, 4)
+    walk = Walk(world, entities, 6)
     assert walk.closest() > APART
     assert walk.arrivals == dict.fromkeys(entities, 1)
 
@@ -154,6 +154,30 @@ def test_many_sent_to_one_point_all_arrive_around_it_and_then_stand_quite_still(
     assert np.linalg.norm(after.end - (4, 0, 0), axis=1).max() < 0.5 * np.sqrt(count) + 0.3
     assert not after.speeds.any()
     assert not after.arrivals
+
+
+@pytest.mark.parametrize("spacing", [0.3, 0.5, 0.65])
+def test_a_group_whose_goals_are_too_tight_comes_to_rest(spacing):
+    world = world_of(*field(), hz=30)
+    starts = scattered(np.random.default_rng(0), 36, (-9, -4), (-3, 4))
+    goals = [(spacing * (i % 6), 0, spacing * (i // 6)) for i in range(36)]
+    entities = [send(world, *each) for each in zip(starts, goals, strict=True)]
+
+    assert Walk(world, entities, 20).arrivals == dict.fromkeys(entities, 1)
+    world.step(6 * 30)
+
+    assert not Walk(world, entities, 0.3, until_done=False).speeds.any()
+
+
+def test_those_sent_to_a_point_just_beyond_a_doorway_go_through_it():
+    world = world_of(*rooms(), hz=30)
+    starts = scattered(np.random.default_rng(0), 25, (-8, -4), (-2, 4))
+    entities = [send(world, each, (2.5, 0, 0)) for each in starts]
+
+    walk = Walk(world, entities, 20)
+
+    assert walk.arrivals == dict.fromkeys(entities, 1)
+    assert walk.end[:, 0].min() > -0.5
 
 
 @either_body
@@ -198,6 +222,20 @@ def test_an_idle_agent_in_a_doorway_gives_way_and_goes_back(character):
     assert walk.closest() > APART
     assert walk.end == pytest.approx(np.array([(0, 0, 0), (4, 0, 0)]), abs=0.011)
     assert world.get(idler, sf.NavAgent).status == "idle"
+
+
+def test_one_who_chases_a_slower_agent_arrives_behind_it_and_does_not_push_it():
+    def chase(world):
+        world.get(chaser, sf.NavAgent).go_to(world.world_position(quarry))
+
+    world = world_of(*field(), fixed=[chase])
+    chaser, quarry = send(world, (-3, 0, 0), None), send(world, (0, 0, 0), (9, 0, 0), speed=1)
+
+    walk = Walk(world, [chaser, quarry], 4, until_done=False)
+
+    assert walk.arrivals == {chaser: 1}
+    assert walk.end[1] == pytest.approx((4, 0, 0), abs=0.3)
+    assert np.linalg.norm(walk.end[1] - walk.end[0]) < 0.75
 
 
 def test_a_walker_waits_for_a_hero_who_blocks_the_doorway():
