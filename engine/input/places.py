@@ -16,7 +16,7 @@ WAYS = "up", "down", "left", "right"
 
 class Place(NamedTuple):
     action: str
-    index: int
+    binding: int
     """Which of the action's bindings, from 0."""
     direction: str | None = None
     """Which key of an `Axis2`."""
@@ -33,7 +33,7 @@ def places_of(action: str, bindings: tuple[Binding, ...]) -> Iterator[Place]:
 def key_at(actions: Bound, place: Place) -> str | None:
     """None if the action has no such binding."""
     bindings = actions.get(place.action, ())
-    each = bindings[place.index] if place.index < len(bindings) else None
+    each = bindings[place.binding] if place.binding < len(bindings) else None
     if place.direction is None:
         return each if isinstance(each, str) else None
     return str(getattr(each, place.direction)) if isinstance(each, Axis2) else None
@@ -48,7 +48,7 @@ def check_place(place: Place, defaults: Bound) -> Place:
             f"{index} {direction!r}" for _, index, direction in places_of(place.action, given)
         )
         raise BadValueError(
-            f"The action {place.action!r} has no key with the index and direction {place.index} "
+            f"The action {place.action!r} has no key with the index and direction {place.binding} "
             f"{place.direction!r}. It has: {there or 'only the mouse'}."
         )
     return place
@@ -75,12 +75,12 @@ def _with_key(
     bindings: tuple[Binding, ...], place: Place, key: str | None, defaults: Bound
 ) -> tuple[Binding, ...]:
     """With no key, a single one is dropped. A direction needs all four, so it stays."""
-    before, after = bindings[: place.index], bindings[place.index + 1 :]
+    before, after = bindings[: place.binding], bindings[place.binding + 1 :]
     if place.direction is None:
         return (*before, *after) if key is None else (*before, key, *after)
     if key is None:
         return bindings
     is_there = key_at({place.action: bindings}, place) is not None
-    axis = (bindings if is_there else defaults[place.action])[place.index]
+    axis = (bindings if is_there else defaults[place.action])[place.binding]
     assert isinstance(axis, Axis2)
     return *before, replace(axis, **{place.direction: key}), *after

@@ -110,7 +110,7 @@ def _key_rows(actions: list[tuple[str, str | None]], bound: Bound) -> Iterator[R
 def _key_cell(place: Place, share: float, is_on_pad: bool) -> Cell:
     direction: Any = place.direction
     prompt = "Press a button…" if is_on_pad else "Press a key…"
-    tie = ForKey(place.action, place.index, direction, prompt=prompt)
+    tie = ForKey(place.action, place.binding, direction, prompt=prompt)
     name = " ".join(str(part) for part in place if part is not None)
     return name, share, (Button(), Text(size=_KEY_TEXT_SIZE, wrap=False), tie)
 
