@@ -362,3 +362,7 @@ from stepframe.systems.arriving import levels as _levels  # noqa
 from stepframe.systems.arriving.levels import *  # noqa
 
 __all__ += _levels.__all__
+from stepframe.systems.arriving import gaps as _gaps  # noqa
+from stepframe.systems.arriving.gaps import *  # noqa
+
+__all__ += _gaps.__all__

@@ -1,0 +1,3 @@
+"""Public names: saves."""
+
+__all__: list[str] = []
