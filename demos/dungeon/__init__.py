@@ -3,6 +3,8 @@
 This file lists the game's actions, states and systems. docs/dungeon.md has a map of the others.
 """
 
+from functools import partial
+
 import stepframe as sf
 from stepframe.demos.dungeon import (
     bag,
@@ -34,52 +36,37 @@ ACTIONS: sf.Actions = {
     "pause": ["escape", "pad_start"],
 }
 
-PLAYING = sf.State(
-    "playing",
-    enter=level.begin,
-    fixed=[
-        hero.turn_camera,
-        hero.steer,
-        hero.fight,
-        hero.glance,
-        foes.wake,
-        foes.hunt,
-        things.use,
-        bag.quaff,
-    ],
-    late=[combat.land_blows, things.touch],
-    frame=[hud.update],
-)
+dialog = partial(sf.State, modal=True, hides_below=True)
+frozen_dialog = partial(dialog, frozen=True)
 
 STATES = [
     sf.State("menu", enter=menus.show_title),
     sf.State("loading", enter=loading.begin, fixed=[loading.leave], frame=[loading.show_progress]),
-    PLAYING,
-    # The rest are pushed on top of the level, which stays as it is.
     sf.State(
-        "talking", enter=dialogue.begin, exit=dialogue.end, fixed=[dialogue.hear], hides_below=True
+        "playing",
+        enter=level.begin,
+        fixed=[hero.steer, hero.fight, hero.glance, foes.wake, foes.hunt, things.use, bag.quaff],
+        late=[combat.land_blows, things.touch],
+        frame=[hud.update],
     ),
-    sf.State(
+    # The rest are pushed on top of the level, which stays as it is.
+    dialog("talking", enter=dialogue.begin, exit=dialogue.end, fixed=[dialogue.hear]),
+    dialog(
         "scene",
         enter=cutscene.begin,
         exit=cutscene.end,
         fixed=[cutscene.skip],
         frame=[cutscene.name_key],
-        hides_below=True,
     ),
-    sf.State("lost", enter=menus.lose, hides_below=True),
-    sf.State("won", enter=menus.win, hides_below=True),
-    sf.State(
-        "bag", enter=bag.show, fixed=[bag.rearrange], frame=[hud.update], frozen=True, modal=True
+    dialog("lost", enter=menus.lose),
+    dialog("won", enter=menus.win),
+    frozen_dialog(
+        "bag", enter=bag.show, fixed=[bag.rearrange], frame=[hud.update], hides_below=False
     ),
-    sf.State("paused", enter=menus.show_pause, frozen=True, modal=True, hides_below=True),
-    sf.State("settings", enter=options.show, frozen=True, modal=True, hides_below=True),
-    sf.State(
-        "save", enter=slots.show, fixed=[slots.save], frozen=True, modal=True, hides_below=True
-    ),
-    sf.State(
-        "load", enter=slots.show, fixed=[slots.load], frozen=True, modal=True, hides_below=True
-    ),
+    frozen_dialog("paused", enter=menus.show_pause),
+    frozen_dialog("settings", enter=options.show),
+    frozen_dialog("save", enter=slots.show, fixed=[slots.save]),
+    frozen_dialog("load", enter=slots.show, fixed=[slots.load]),
 ]
 
 game = sf.Game(

@@ -34,10 +34,6 @@ EMBER = (6, 0.5, 0.1)
 GLOOM = sf.Panorama.gradient((0.07, 0.1, 0.19), (0.05, 0.06, 0.1), (0.04, 0.03, 0.02))
 
 
-def camera() -> sf.Camera:
-    return sf.Camera(0.95, tonemap="agx")
-
-
 def sky() -> sf.Sky:
     """It is never seen, but gives shape to what no flame lights."""
     return sf.Sky(GLOOM, visible=False)

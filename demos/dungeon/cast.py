@@ -92,9 +92,6 @@ def animate(world: sf.World) -> None:
     for body, animator in world.columns(sf.Character, sf.Animator):
         pace = (body.velocity * (1, 0, 1)).length()
         animator.blend_value += (pace - animator.blend_value) * min(12 * world.time.dt, 1)
-    for ended in world.events(sf.ClipEnded):
-        if world.exists(ended.entity) and ended.clip != knight.FALL.name:
-            world.get(ended.entity, sf.Animator).stop(layer=art.SWORD_LAYER, fade=0.15)
 
 
 def turn_to(world: sf.World, who: int, point: sf.Vec3) -> sf.Step:

@@ -20,7 +20,9 @@ CRUMBLE = (
 def swing(world: sf.World, who: int, clip: sf.Clip, speed: float) -> None:
     """The clip plays above the waist, while the legs walk on."""
     animator = world.get(who, sf.Animator)
-    animator.play(clip, loop=False, fade=0.06, speed=speed, layer=art.SWORD_LAYER, mask="spine")
+    animator.play(
+        clip, loop=False, fade=0.06, fade_out=0.15, speed=speed, layer=art.SWORD_LAYER, mask="spine"
+    )
 
 
 def is_swinging(world: sf.World, who: int) -> bool:

@@ -39,7 +39,6 @@ PAGES = {
 def begin(world: sf.World) -> None:
     player, hermit, camera = (world.find(name) for name in ("hero", "hermit", "camera"))
     here, there = world.world_position(player), world.world_position(hermit)
-    world.get(camera, sf.Orbit).sensitivity = 0  # The mouse is for the answers now.
     closer = sf.Tween(camera, sf.Orbit, "distance", 2.8, 0.6)
     turns = cast.turn_to(world, player, there), cast.turn_to(world, hermit, here)
     world.spawn(sf.Script(sf.Together(closer, *turns)))
@@ -48,8 +47,6 @@ def begin(world: sf.World) -> None:
 
 def end(world: sf.World) -> None:
     camera, usual = world.find("camera"), hero.orbit(world)
-    rig = world.get(camera, sf.Orbit)
-    rig.sensitivity = usual.sensitivity
     world.add(camera, sf.Script(sf.Tween(camera, sf.Orbit, "distance", usual.distance, 0.6)))
 
 

@@ -15,6 +15,7 @@ def orbit(world: sf.World) -> sf.Orbit:
         max_pitch=0.5,
         walls=art.STONE_LAYER,
         ease=0.3,
+        action="look",
     )
 
 
@@ -24,15 +25,6 @@ def nearest(world: sf.World, kind: type, within: float) -> int:
     for (pose,) in world.columns(sf.Transform, having=[kind], without=[Bag]):
         found += zip(pose.position.distance_to(here).tolist(), pose.entities.tolist(), strict=True)
     return min(found)[1]
-
-
-def turn_camera(world: sf.World) -> None:
-    """With keys or a stick. The rig follows the mouse by itself."""
-    rig, settings = world.get(world.find("camera"), sf.Orbit), world.settings
-    right, up = world.input.axis2("look")
-    rate = 2.6 * settings.sensitivity * world.time.dt
-    rig.yaw -= right * rate
-    rig.pitch += up * rate * (-0.5 if settings.invert_y else 0.5)
 
 
 def steer(world: sf.World) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import stepframe as sf
 from stepframe.demos import synth
-from stepframe.demos.dungeon import art, cast, hero, hud, things
+from stepframe.demos.dungeon import art, cast, hero, hud, options, things
 from stepframe.demos.dungeon.parts import LEVELS, Ambush, Exit, Hermit, Lock, Quest, Spawn
 
 FLICKER = sf.Repeat(
@@ -54,6 +54,6 @@ def begin(world: sf.World) -> None:
     cast.arm_hero(world)
     for _, _, look in world.query(Hermit, sf.LookAt):
         look.target = world.find("hero")
-    world.spawn(sf.Transform(), art.camera(), hero.orbit(world), name="camera")
+    world.spawn(sf.Transform(), options.camera(world), hero.orbit(world), name="camera")
     hud.spawn(world)
     hud.announce(world, LEVELS[quest.level])

@@ -2,7 +2,7 @@
 
 import stepframe as sf
 from stepframe.demos import knight, shapes
-from stepframe.demos.dungeon import art, style
+from stepframe.demos.dungeon import art, options, style
 from stepframe.demos.dungeon.parts import LEVELS, Quest
 
 TIPS = {
@@ -14,7 +14,13 @@ TIPS = {
 def begin(world: sf.World) -> None:
     quest = world.resource(Quest)
     sf.preload(world, quest.path, seconds=1)
-    surroundings = art.camera(), art.sky(), art.fog(), sf.PointLight(shadows=True), sf.Tint()
+    surroundings = (
+        options.camera(world),
+        art.sky(),
+        art.fog(),
+        sf.PointLight(shadows=True),
+        sf.Tint(),
+    )
     sparks = shapes.sparks(shapes.GOLD, 1, 1), knight.trail()
     sf.warm(world, *surroundings, *sparks, *art.SKELETON.values(), *art.ITEMS.values())
 

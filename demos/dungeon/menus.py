@@ -3,7 +3,7 @@
 import stepframe as sf
 from stepframe.demos import knight, synth
 from stepframe.demos.common import backs_out
-from stepframe.demos.dungeon import art, cast, level, sounds, style
+from stepframe.demos.dungeon import art, cast, level, options, sounds, style
 from stepframe.demos.dungeon.parts import Quest
 
 SCREENS = {"Save": "save", "Load": "load", "Settings": "settings"}
@@ -22,7 +22,7 @@ def show_title(world: sf.World) -> None:
     level.spawn_scenery(world, Quest().path)
     cast.spawn_hero(world, level.pose_of(world, world.find("Title pose")))
     cast.spawn_hermit(world, level.pose_of(world, world.find("Hermit's place")))
-    world.spawn(level.pose_of(world, world.find("Title shot")), art.camera())
+    world.spawn(level.pose_of(world, world.find("Title shot")), options.camera(world))
     panel = style.panel(world, "DUNGEON", "left")
     world.spawn(sf.Hud("top"), sf.Text("Take the dead king's crown.", 20, style.GREY), parent=panel)
     style.buttons(world, panel, "New game", "Load", "Settings", "Quit")
@@ -50,7 +50,6 @@ def finish(world: sf.World, clip: sf.Clip, sound: sf.Sound, title: str, *choices
     world.get(hero, sf.LookAt).target = 0
     world.get(hero, sf.Animator).stop(fade=0.2)
     world.get(hero, sf.Animator).play(clip, fade=0.2, loop=clip is knight.CHEER)
-    world.get(world.find("camera"), sf.Orbit).sensitivity = 0
     sf.play_sound(world, sound)
     world.spawn(sf.Script(sf.Wait(1.2), sf.Call(show_result, title, choices)))
 

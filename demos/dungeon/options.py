@@ -17,10 +17,18 @@ def show(world: sf.World) -> None:
     style.buttons(world, panel, "Back", "Defaults", stack="row", focus=False)
 
 
+def camera(world: sf.World) -> sf.Camera:
+    return tune(sf.Camera(0.95, tonemap="agx"), world.settings)
+
+
+def tune(camera: sf.Camera, options: Options) -> sf.Camera:
+    camera.shadows = options.shadows
+    camera.ambient_occlusion = float(options.ambient_occlusion)
+    return camera
+
+
 def apply(world: sf.World) -> None:
     """A camera's fields are simulation state, so this runs in steps."""
-    options: Options = world.settings
-    sf.set_volume(world, "music", options.music)
-    for _, camera in world.query(sf.Camera):
-        camera.shadows = options.shadows
-        camera.ambient_occlusion = float(options.ambient_occlusion)
+    sf.set_volume(world, "music", world.settings.music)
+    for _, each in world.query(sf.Camera):
+        tune(each, world.settings)
