@@ -20,13 +20,18 @@ from support import arena_bot as bot
 
 
 def frame(wave):
-    world, renderer = bot.mid_fight(wave), sf.Renderer.offscreen(common.SIZE)
+    world = bot.mid_fight(wave)
+    return frames_of(world, lambda: bot.play(world))
+
+
+def frames_of(world, feed):
+    """`feed` gives each frame its input. It is counted too, though a player costs nothing."""
+    renderer, sound = sf.Renderer.offscreen(common.SIZE), sf.SoundPlanner()
     world.input.window_size = 1600, 900  # So that the HUD shrinks with the picture.
-    sound = sf.SoundPlanner()
     world.advance(common.DT / 2)
 
     def run():
-        bot.play(world)  # Counted too, though a player costs nothing.
+        feed()
         world.advance(common.DT)
         sound.plan(world)
         renderer.draw(world)

@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 import common
-from PIL import Image
+from arena import frames_of
 
 import stepframe as sf
 from stepframe.demos.dungeon import game
@@ -23,12 +23,14 @@ ROUND = 60
 
 
 def fighting(world):
-    """Gives what feeds each step. It is counted too, though a player costs nothing."""
-    start, tick = world.snapshot(), world.time.tick
+    """Returns a function that feeds each step its input."""
+    starts, last = [], world.time.tick + ROUND
 
     def feed():
-        if world.time.tick >= tick + ROUND:
-            world.restore(start)
+        if not starts:  # Taken late, so that it has the window's size and the frame's timing.
+            starts.append(world.snapshot())
+        if world.time.tick >= last:
+            world.restore(starts[0])
         bot.play(world)
 
     return feed
@@ -46,27 +48,9 @@ def step(_):
 
 
 def frame(effects):
-    world, renderer = bot.mid_fight(), sf.Renderer.offscreen(common.SIZE)
+    world = bot.mid_fight()
     world.settings.shadows = world.settings.ambient_occlusion = bool(effects)
-    world.input.window_size = common.SIZE
-    world.advance(common.DT / 2)
-    feed, sound = fighting(world), sf.SoundPlanner()
-
-    def run():
-        feed()
-        world.advance(common.DT)
-        sound.plan(world)
-        renderer.draw(world)
-        renderer.ctx.finish()
-
-    def finish(picture):
-        assert world.state == "playing"
-        if picture:
-            Image.fromarray(renderer.read()).save(picture)
-        names = "draw_calls", "shadow_draw_calls", "instances", "uploaded_bytes"
-        return {name: getattr(renderer.stats, name) for name in names}
-
-    return run, finish
+    return frames_of(world, fighting(world))
 
 
 def level(_):

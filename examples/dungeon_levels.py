@@ -270,7 +270,7 @@ class Kit:
     def brazier(self, at, color=FIRE):
         put("Brazier", self.bowl, at, properties={"collider": "convex"})
         put("Fire", None, Vector(at) + UP, properties={"flame": {"size": 1, "color": color}})
-        light(Vector(at) + 1.7 * UP, color, 30, 10, {"flicker": 1, "_shadows": 1})
+        light(Vector(at) + 1.7 * UP, color, 30, 10, {"flicker": 1, "shadows": 1})
 
     def rail(self, start, end):
         start, along = Vector(start), Vector(end) - Vector(start)

@@ -35,8 +35,6 @@ PROPERTIES: dict[str, Callable[..., object]] = {
 
 def spawn_scenery(world: sf.World, path: str) -> None:
     sf.spawn_level(world, sf.load_model(path), properties=PROPERTIES)
-    for node, light in world.query(sf.PointLight):
-        light.shadows = "_shadows" in world.extras(node)
     world.spawn(art.sky(), art.fog())
 
 

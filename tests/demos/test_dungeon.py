@@ -1,5 +1,6 @@
 import io
 import itertools
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,8 +8,9 @@ import pytest
 import stepframe as sf
 from stepframe import testing
 from stepframe.demos.dungeon import bag, game, options, slots
-from stepframe.demos.dungeon.parts import Ambush, Fighter, Foe, Lock, Quest
+from stepframe.demos.dungeon.parts import LEVELS, Ambush, Fighter, Foe, Lock, Quest
 from support import dungeon_bot as bot
+from support.blender import needs_blender, run_blender
 
 
 def caption(world):
@@ -267,3 +269,18 @@ def test_every_screen_fits_a_window_of_640_by_360(at, state):
     for x, y, width, height in boxes:
         assert 0 <= x <= 640 - width
         assert 0 <= y <= 360 - height
+
+
+@needs_blender
+def test_the_levels_are_what_their_script_builds(tmp_path):
+    def objects(path):
+        return [
+            (node.name, node.extras, np.round(node.position, 3).tolist(), len(node.primitives))
+            for node in sf.load_model(path).nodes
+        ]
+
+    root = Path(__file__).parents[2]
+    run_blender(root / "examples/dungeon_levels.py", tmp_path)
+
+    for file in (f"{name}.glb" for name in LEVELS):
+        assert objects(tmp_path / file) == objects(root / "demos/dungeon/levels" / file)

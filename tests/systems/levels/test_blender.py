@@ -1,9 +1,7 @@
 """A level that Blender has exported. `blender_level.py` says what is in it."""
 
 import gc
-import os
 import shutil
-import subprocess
 import weakref
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +11,7 @@ import pytest
 
 import stepframe as sf
 from stepframe import testing
+from support.blender import needs_blender, run_blender
 
 SAMPLES = Path(__file__).parents[2] / "engine" / "assets" / "samples"
 LEVEL = SAMPLES / "level.glb"
@@ -205,14 +204,10 @@ def test_a_preloaded_level_is_spawned_by_a_state(offscreen):
         world.find("Door")
 
 
-@pytest.mark.skipif(not shutil.which("blender"), reason="needs Blender on the PATH")
+@needs_blender
 def test_a_fresh_export_gives_the_same_level_and_one_without_properties_a_warning(tmp_path):
     fresh, plain = tmp_path / "level.glb", tmp_path / "plain.glb"
-    # Debian's Blender takes its Python from the PATH, and must not find this one.
-    path = os.pathsep.join([str(Path(shutil.which("blender")).parent), os.defpath])
-    script = "--python-exit-code", "1", "-P", SAMPLES / "blender_level.py", "--", fresh, plain
-    command = [shutil.which("blender"), "-b", "--factory-startup", *script]
-    subprocess.run(command, check=True, env=os.environ | {"PATH": path}, capture_output=True)
+    run_blender(SAMPLES / "blender_level.py", fresh, plain)
     worlds = [sf.Game().start() for _ in range(3)]
 
     spawn(worlds[0])
