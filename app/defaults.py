@@ -1,7 +1,8 @@
 """The features that every game has. `python game.py --schedule` prints the order that they give:
 
-    step    rigs, forces, hud, timers | the game's fixed | animation, physics, sprites
-            | the game's late | rigs, particles
+    step    rigs, forces, hud, timers, sf-posing, sf-scripts | the game's fixed
+            | sf-navigation, animation, physics, sf-posing, sprites | the game's late
+            | rigs, particles
     frame   lines, hud | the game's frame | sf-settings
 
 Where no `before` or `after` decides, systems run in the order of this list.
