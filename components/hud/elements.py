@@ -173,14 +173,17 @@ class Pin(Part):
     That is the position of `target`, or else of its own entity, plus `offset` in the world's axes.
     The pivot defaults to the middle of its bottom edge. It is not drawn while the point is behind
     the camera or the target is gone. `camera` defaults to its player's, or else to the oldest.
+    Fixed and kinematic colliders on the layers `walls` hide it, but for the target's own.
     """
 
     target: int | None = None
     offset: tuple[float, float, float] = (0, 0, 0)
     _: KW_ONLY
     camera: int | None = None
+    walls: int = 0
 
     _checks: ClassVar[dict[str, Check]] = {
+        "walls": checks.layer_mask,
         **dict.fromkeys(("target", "camera"), optional(fields.entity)),
         "offset": lambda value, what: fields.parts(value, what, "x, y, z", fields.coordinate),
     }

@@ -54,8 +54,8 @@ class Tables:
         )
         self.ranks = np.zeros((1, 2))
         """By box: its `Hud.order`, and its entity or else 0."""
-        self.pins = np.zeros((1, 6))
-        """By box: its player or -1, and of its `Pin` the camera or 0, the target and the offset."""
+        self.pins = np.zeros((1, 7))
+        """By box: its player or -1, and its `Pin`'s camera or 0, target, walls and offset."""
 
     def make_room(self, box: int) -> None:
         if box >= len(self.ranks):
@@ -174,7 +174,7 @@ class Element:
         boxes.links[self.box, at.COLUMNS] = hud.columns or 1
         if pin := self.parts.get(Pin):
             target = self.entity if pin.target is None else pin.target
-            self._tables.pins[self.box, 1:] = pin.camera or 0, target, *pin.offset
+            self._tables.pins[self.box, 1:] = pin.camera or 0, target, pin.walls, *pin.offset
 
     def write_look(self) -> None:
         """Have it painted again, and put in its row the flags that its components decide."""

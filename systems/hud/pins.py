@@ -7,17 +7,21 @@ import numpy as np
 
 from stepframe.components.camera import Camera
 from stepframe.components.hud.fields import Pair
-from stepframe.engine.arrays import Doubles, Ints, Longs
+from stepframe.engine.arrays import Bools, Doubles, Ints, Longs
 from stepframe.engine.kernels.boxes import PIN, WANTS
 from stepframe.engine.maths import portable
 from stepframe.engine.render import lens
 from stepframe.engine.world.world import World
 from stepframe.systems.hud.tree import Tree
+from stepframe.systems.physics.arguments import Filter
+from stepframe.systems.physics.queries import search
 from stepframe.systems.rigs.owners import WHOLE, owner_of, shown_cameras
 from stepframe.systems.rigs.placing import camera_pose
 
 _FAR_OFF = 100
 """In widths and heights of the view."""
+_SURFACE = 0.01
+"""Metres. A wall does not hide a point on its own face."""
 _COLUMNS = slice(PIN, WANTS)
 """The point, and then the clip. All are 0 for one that does not show."""
 
@@ -30,6 +34,16 @@ class _Batch(NamedTuple):
     rows: Ints
     """Of their targets, which are alive."""
     offsets: Doubles
+    targets: Longs
+    walls: Longs
+    """Layer masks."""
+
+
+class _Sights(NamedTuple):
+    """From a camera's near plane to some points, in the world's space."""
+
+    starts: Doubles
+    ways: Doubles
 
 
 class Pins:
@@ -59,15 +73,14 @@ class Pins:
     def _list(self, world: World, tree: Tree) -> None:
         self._boxes = np.fromiter(tree.pinned, np.int32)
         table, storage = tree.tables.pins[self._boxes], world.storage
-        slots = np.fromiter(map(storage.slot_of.get, table[:, 2].tolist(), repeat(0)), np.int32)
-        players, cameras = table[:, 0], table[:, 1]
+        players, cameras, targets, walls = table[:, :4].astype(np.int64).T
+        slots = np.fromiter(map(storage.slot_of.get, targets.tolist(), repeat(0)), np.int32)
         self._batches = {}
         for player, camera in set(zip(players.tolist(), cameras.tolist(), strict=True)):
             (places,) = ((players == player) & (cameras == camera) & (slots != 0)).nonzero()
-            key = int(camera) or None, None if player < 0 else int(player)
-            self._batches[key] = _Batch(
-                places, storage.tree.row_of[slots[places]], table[places, 3:]
-            )
+            key = camera or None, None if player < 0 else player
+            rows, offsets = storage.tree.row_of[slots[places]], table[places, 4:]
+            self._batches[key] = _Batch(places, rows, offsets, targets[places], walls[places])
 
     def _project(
         self, world: World, entity: int, camera: Camera, batch: _Batch, size: Pair
@@ -87,10 +100,36 @@ class Pins:
             span = camera.orthographic_height or 2 * portable.tan(camera.fov_y / 2) * depths
             unit = seen[:, :2] / span * (height / width, -1) + 0.5
             is_in_depth = (camera.near <= depths) & (depths <= camera.far)
-            shows = (is_in_depth & (np.abs(unit) < _FAR_OFF)).all(axis=1)
+            shows = np.asarray((is_in_depth & (np.abs(unit) < _FAR_OFF)).all(axis=1))
+        for walls in set(batch.walls[shows].tolist()) - {0}:
+            (asked,) = (shows & (batch.walls == walls)).nonzero()
+            sights = _lines_of_sight(camera, view, points[asked], seen[asked])
+            shows[asked] = _are_clear(world, sights, walls, batch.targets[asked])
         found[shows, :2] = unit[shows] * (width, height) + (x, y)
         found[shows, 2:] = x, y, x + width, y + height
         return found
+
+
+def _lines_of_sight(camera: Camera, view: Doubles, points: Doubles, seen: Doubles) -> _Sights:
+    """`seen` has the same points in the camera's space."""
+    depths = -seen[:, 2:]
+    slopes = np.array([[0.0, 0.0, -1.0]]) if camera.orthographic_height else seen / depths
+    ways = sum(slopes[:, [axis]] * view[axis, :3] for axis in range(3)) * (depths - camera.near)
+    return _Sights(points - ways, ways)
+
+
+def _are_clear(world: World, sights: _Sights, walls: int, targets: Longs) -> Bools:
+    """Only scenery counts, as for an `Orbit`, so a camera may sit inside its player."""
+    lengths = np.sqrt((sights.ways * sights.ways).sum(axis=1)) - _SURFACE
+    are_clear = np.ones(len(lengths), bool)
+    (far,) = (lengths > 0).nonzero()
+    if len(far) and (scenery := search(world, Filter((), walls, False, viewed=-1))) is not None:
+        rays = scenery.rays((len(far),))
+        rays["origin"][...], rays["way"][...] = sights.starts[far], sights.ways[far]
+        rays["length"][...], rays["source"][...] = lengths[far], targets[far]
+        if scenery.cast_all(len(far)) is None:  # Otherwise a ray is too far out to cast.
+            are_clear[far] = rays["entity"] == 0
+    return are_clear
 
 
 def _camera_for(
