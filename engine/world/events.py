@@ -2,6 +2,7 @@
 those numbers: each system's turn has a cursor, which marks where its next range begins.
 """
 
+from bisect import bisect_left
 from collections import Counter, deque
 from collections.abc import Iterable
 from itertools import pairwise
@@ -10,7 +11,8 @@ from typing import NamedTuple
 
 from stepframe.engine import checks
 from stepframe.engine.snapshot.decoding import Decoder
-from stepframe.engine.snapshot.encoding import Encoder
+from stepframe.engine.snapshot.encoding import Encoder, Sharer
+from stepframe.engine.snapshot.events import Outcome
 from stepframe.engine.snapshot.snapshot import Capture, Document, Part
 from stepframe.engine.world.blueprint import NEWER
 from stepframe.engine.world.event_log import EventLog, Logs, number_of
@@ -86,9 +88,15 @@ class Events(EventLog, Part):
         first = min((cursor for _, cursor in state.step_cursors), default=state.total)
         logged = (entry for log in state.by_type.values() for entry in log)
         pending = sorted((entry for entry in logged if entry[0] >= first), key=number_of)
-        named = _less_those_implied(state.step_cursors) if pending else []
+        if not isinstance(encoder, Sharer):
+            pending = [entry for entry in pending if not isinstance(entry[1], Outcome)]
+        counts = [
+            (name, bisect_left(pending, cursor, key=number_of))
+            for name, cursor in (state.step_cursors if pending else ())
+        ]
+        named = _less_those_implied(counts)
         names = _distinct(name for name, _ in named)
-        had = [cursor - first for _, cursor in named]
+        had = [count for _, count in named]
         return {
             "events": [encoder.root(event) for _, event in pending],
             "events_had": dict(zip(names, had, strict=True)),

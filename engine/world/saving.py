@@ -23,7 +23,7 @@ from stepframe.engine.snapshot.capture import Objects
 from stepframe.engine.snapshot.checksum import Summer, total
 from stepframe.engine.snapshot.decoding import Decoder
 from stepframe.engine.snapshot.encoding import Encoder, Sharer, Writer
-from stepframe.engine.snapshot.events import SaveFailed
+from stepframe.engine.snapshot.events import Saved, SaveFailed
 from stepframe.engine.snapshot.looks import LookDigester, PlayDigester
 from stepframe.engine.snapshot.objects import FaultError, Transient
 from stepframe.engine.snapshot.parts import LoadedModels
@@ -115,7 +115,8 @@ class Saving:
             self._loop.deferred.append(partial(self._or_report, file, partial(self._hold, file)))
             return
         file.check_writable()
-        self._loop.deferred.append(partial(self._or_report, file, partial(self.write_now, file)))
+        write = partial(self._write_and_tell, file)
+        self._loop.deferred.append(partial(self._or_report, file, write))
 
     def load(self, given: PathOrFile | SaveFile) -> None:
         self._refuse_online("load")
@@ -235,10 +236,16 @@ class Saving:
             members = self._packed(file)
         file.write(members)
 
+    def _write_and_tell(self, file: SaveFile) -> None:
+        self.write_now(file)
+        self._parts.events.add(Saved(file.given))
+
     def _hold(self, file: SaveFile) -> None:
         """Online, a step's save is written once its tick is confirmed."""
         with _without_collecting():
-            self._loop.on_hold.append(partial(_write_or_warn, file, self._packed(file)))
+            members = self._packed(file)
+        tell = self._parts.events.add_for_frames
+        self._loop.on_hold.append(partial(_write_in_match, file, members, tell))
 
     def _refuse_online(self, name: str) -> None:
         if self._parts.clock._is_shared:
@@ -341,12 +348,17 @@ class Saving:
             raise
 
 
-def _write_or_warn(file: SaveFile, members: archive.Members) -> None:
-    """One machine's full disk is no event, which the other machines' worlds would lack."""
+def _write_in_match(
+    file: SaveFile, members: archive.Members, tell_frames: Callable[[object], None]
+) -> None:
+    """No step may hear of one machine's disk, since the other machines' steps would not."""
     try:
         file.write(members)
     except AssetError as error:
+        tell_frames(SaveFailed(file.given, str(error)))
         warn(str(error))
+    else:
+        tell_frames(Saved(file.given))
 
 
 @contextmanager

@@ -52,9 +52,18 @@ class States(Part):
         if name not in (stack := self._coming_stack()):
             self.requests.append((len(stack), name))
 
-    def ask_to_pop(self) -> None:
+    def ask_to_pop(self, name: str | None) -> None:
+        stack = self._coming_stack()
+        if name is not None:
+            self._check(name)
+            if name not in stack[1:]:
+                pushed = ", ".join(map(repr, stack[1:])) or "none"
+                raise StateError(
+                    f"The state {name!r} has not been pushed, so it cannot be popped. Those that "
+                    f"have: {pushed}. Name one of them, or use set_state."
+                )
         self.check_change(None, push=False)
-        self.requests.append((len(self._coming_stack()) - 1, None))
+        self.requests.append((len(stack) - 1 if name is None else stack.index(name), None))
 
     def capture(self, capture: Capture) -> Stack:
         return self.stack

@@ -396,9 +396,9 @@ class World(TypedQueries):
         self._parts.states.ask_to_push(name)
         self._change_state_unless_running()
 
-    def pop_state(self) -> None:
-        """Leave the current state, and go on with the one that it was pushed onto."""
-        self._parts.states.ask_to_pop()
+    def pop_state(self, name: str | None = None) -> None:
+        """Leave the current state, or the named one and all above it. The one below goes on."""
+        self._parts.states.ask_to_pop(name)
         self._change_state_unless_running()
 
     def disown(self, entity: SupportsIndex) -> None:
@@ -432,8 +432,8 @@ class World(TypedQueries):
     def save(self, path: PathOrFile) -> None:
         """Write all simulation state to a file, whole or not at all. In a step, at its end.
 
-        There it raises at once if the place cannot be written. If it fails only at the end, the
-        game gets a `SaveFailed` event. `path` may be a binary file object, which is left open.
+        There it raises at once if the place cannot be written. Otherwise the game then gets a
+        `Saved` or a `SaveFailed` event. `path` may be a binary file object, which is left open.
         """
         self._saving().save(path)
 

@@ -1,3 +1,5 @@
 """Public names: saves."""
 
-__all__: list[str] = []
+from stepframe.engine.snapshot.events import Saved
+
+__all__ = ["Saved"]

@@ -11,7 +11,7 @@ from stepframe.engine.input.keys import Axis2
 from stepframe.engine.input.state import Quit
 from stepframe.engine.maths.vectors import Quat, Vec3
 from stepframe.engine.profile.slots import SaveSlot
-from stepframe.engine.snapshot.events import SaveFailed
+from stepframe.engine.snapshot.events import Saved, SaveFailed
 from stepframe.engine.storage.component import ColumnComponent
 
 core = Feature(
@@ -20,6 +20,6 @@ core = Feature(
         *(ColumnComponent, Hidden, Layers, Transform),
         *(Axis2, Quat, Vec3),
         *(Image, Material, Mesh, Shader, Texture),
-        *(Quit, SaveFailed, SaveSlot),
+        *(Quit, Saved, SaveFailed, SaveSlot),
     ],
 )

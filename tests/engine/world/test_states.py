@@ -176,3 +176,29 @@ def test_a_system_that_raises_leaves_no_request_for_a_later_step(stage):
     world.step()
 
     assert (world.state, world.time.tick) == ("menu", 2)
+
+
+def test_popping_a_state_by_name_leaves_those_above_it_too():
+    log = []
+    world = logging_game(log).start()
+    world.push_state("play")
+    world.push_state("pause")
+    log.clear()
+
+    world.pop_state("play")
+
+    assert (world.state, log, owned(world)) == ("menu", ["exit pause", "exit play"], ["menu"])
+
+
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [("menu", "has not been pushed"), ("play", "Those that have: 'pause'"), ("paus", "'pause'")],
+)
+def test_only_a_state_that_was_pushed_can_be_popped_by_name(name, said):
+    world = logging_game([]).start()
+    world.push_state("pause")
+
+    with pytest.raises(sf.Error, match=said):
+        world.pop_state(name)
+
+    assert owned(world) == ["menu", "pause"]
