@@ -56,6 +56,22 @@ class Shader(Value):
         if sum(kind == "sampler2D" for kind, _ in self._declared.values()) > MAX_TEXTURES:
             raise BadValueError(f"The shader in {file} may have {MAX_TEXTURES} textures at most.")
 
+    def _saved_arguments(self) -> dict[str, Any]:
+        """Without the file's folder, which depends on where the game is installed."""
+        return self._fields | {"file": self.file.replace("\\", "/").rpartition("/")[2]}
+
+    def __eq__(self, other: object) -> bool:
+        """A shader in another player's save equals the one that this copy of the game makes."""
+        return self is other or (
+            isinstance(other, Shader) and self._saved_arguments() == other._saved_arguments()
+        )
+
+    __hash__ = Value.__hash__
+
+    def _freeze(self, **fields: Any) -> None:
+        super()._freeze(**fields)
+        self.__dict__["_hash"] = hash(tuple(self._saved_arguments().values()))
+
     @cached_property
     def _bare(self) -> str:
         """The code with its comments blanked out."""

@@ -6,11 +6,10 @@ and goes on drawing. Whatever runs the steps regardless, such as a replay, block
 """
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path, PurePath, PureWindowsPath
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from stepframe.engine import checks
 from stepframe.engine.assets import loading, paths
@@ -21,6 +20,7 @@ from stepframe.engine.assets.texture import Texture
 from stepframe.engine.errors import AssetError, BadValueError, StateError
 from stepframe.engine.features.assembly import readers_of
 from stepframe.engine.text.font import load_font
+from stepframe.engine.value import Value
 from stepframe.engine.world.world import World
 from stepframe.systems.loading.warming import warm
 from stepframe.systems.render.warming import Warming
@@ -45,13 +45,24 @@ _LOADERS: "dict[str, Loader]" = {
 }
 
 
-@dataclass(frozen=True)
-class Preload:
+class Preload(Value):
     """A resource: the latest load. This is all of it that is simulation state."""
 
     files: tuple[str, ...]
     due: int
     """The tick at which it is done."""
+
+    def __init__(self, files: Iterable[str], due: int) -> None:
+        names = tuple(checks.instance(each, str, "A preloaded file") for each in files)
+        self._freeze(files=names, due=checks.integer(due, "A preload's tick", 0))
+
+    def _for_checksum(self) -> dict[str, Any]:
+        """The files' paths may depend on where the game is installed."""
+        return {"due": self.due}
+
+    def _saved_arguments(self) -> dict[str, Any]:
+        """A load would not read the other files, and their paths are this machine's own."""
+        return {"files": tuple(filter(_stays_inside, self.files)), "due": self.due}
 
 
 class PreloadStatus(NamedTuple):
@@ -80,7 +91,7 @@ def preload(world: World, *files: PathLike, seconds: float = 0) -> None:
     running.named.update(names)
     if world.has_resource(Preload) and world.time.tick < world.resource(Preload).due:
         names[:0] = world.resource(Preload).files
-    load = Preload(tuple(dict.fromkeys(names)), world.time.tick + max(steps, _LEAD))
+    load = Preload(dict.fromkeys(names), world.time.tick + max(steps, _LEAD))
     running.follow(world, load)
     world.set_resource(load)
 
