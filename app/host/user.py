@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from stepframe.engine.arrays import Bytes
+from stepframe.engine.gl.context import is_software
 from stepframe.engine.profile.profile import FOLDER_VARIABLE, Profile, save_settings, usual_folder
 from stepframe.engine.snapshot.archive import as_path
 from stepframe.engine.world.world import World
@@ -68,6 +69,10 @@ class User:
             self._window.fullscreen_key = None if is_bound else self._fullscreen_key
 
     def _prepare(self, world: World) -> None:
+        fields = world.input._fields.values()
+        has_other_defaults = any(each.software_default != each.default for each in fields)
+        if has_other_defaults and self._is_present and is_software(self._window.ctx):
+            world.input._feed(("software", True))  # First, since the file overrides defaults.
         if (folder := self._folder()) is not None:
             has_settings = self._game._settings is not None
             world.cached(Profile).use_folder(world, folder, has_settings=has_settings)

@@ -28,6 +28,7 @@ class InputState(NamedTuple):
     for_step: Edges = NOTHING
     for_frame: Edges = NOTHING
     fed: tuple[Edges, ...] = ()
+    using_gamepad: bool = False
     preferences: Preferences | None = None
     """None leaves them as they are. No document has them, so no load brings old ones back."""
 
@@ -45,6 +46,7 @@ class InputState(NamedTuple):
             "for_step": self.for_step.plain(),
             "for_frame": self.for_frame.plain(),
             "fed": [edges.plain() for edges in self.fed],
+            **({"using_gamepad": True} if self.using_gamepad else {}),
         }
 
 
@@ -64,6 +66,7 @@ class Delivery:
         """Gets each event that changes something, bar those from systems, which a replay reruns."""
         self._now = self._stepped = Levels()
         self._step_edges = self._shown = self._for_step = self._for_frame = NOTHING
+        self._using_gamepad = False
         self._fed: list[Edges] = []
         """Not yet routed. They stay apart, so that sums do not depend on where frames fell."""
 
@@ -113,7 +116,10 @@ class Delivery:
                 f"A step cannot read the setting {name!r} in an online game, since each machine "
                 "has its own. Read it in a frame system, or keep a rule of the match in a resource."
             )
-        return self._preferences.settings.get(name, self._fields[name].default)
+        return self._preferences.settings.get(name, self._default(name))
+
+    def _default(self, name: str) -> Plain:
+        return self._preferences.default_of(self._fields[name])
 
     def _take(self, event: Event) -> None:
         if self._link is not None and self._phase.in_step:
@@ -122,6 +128,7 @@ class Delivery:
                 "Feed it from a frame system, or have the step act on the world itself."
             )
         now, edges = self._now.after(event, self._names, self._seats.count > 0)
+        self._note_device(now, edges)
         if self._preferences.awaited is not None and (went_down := now.down - self._now.down):
             key, _ = max(sorted(went_down), key=now.amounts.__getitem__)
             self._change(self._preferences.after_choosing(key, self._bindings.defaults), now)
@@ -133,6 +140,13 @@ class Delivery:
         else:
             return
         self._tell(event)
+
+    def _note_device(self, now: Levels, edges: Edges) -> None:
+        """A stick counts once it is down as a key, so one that drifts does not."""
+        if now.down is not self._now.down and (went_down := now.down - self._now.down):
+            self._using_gamepad = any(pad != ANY for _, pad in went_down)
+        elif self._using_gamepad and (any(edges.mouse) or any(edges.wheel) or not now.pads):
+            self._using_gamepad = False
 
     def _tell(self, event: Event) -> None:
         if self._tap is not None and not self._phase.system:
@@ -230,6 +244,7 @@ class Delivery:
             for_step=self._for_step,
             for_frame=self._for_frame,
             fed=tuple(self._fed),
+            using_gamepad=self._using_gamepad,
             preferences=self._preferences,
         )
 
@@ -242,6 +257,7 @@ class Delivery:
         self._now, self._shown = state.now, state.shown
         self._for_step, self._for_frame = state.for_step, state.for_frame
         self._fed = list(state.fed)
+        self._using_gamepad = state.using_gamepad
 
     def _resume_plain(self, data: Any) -> None:
         """Take up what `InputState.plain` gave. If that is damaged, nothing changes."""
@@ -256,4 +272,4 @@ class Delivery:
         except (KeyError, TypeError, ValueError, OverflowError) as error:
             raise BadValueError(f"The saved state of the input is damaged ({error!r}).") from None
         fields: dict[str, Any] = {**levels, **edges, "fed": fed}
-        self._resume(InputState(**fields))
+        self._resume(InputState(**fields, using_gamepad=bool(data.get("using_gamepad"))))

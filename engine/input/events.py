@@ -6,7 +6,7 @@
     ("size", width, height)         ("command", command, text)  ("disconnect", pad)
     ("set", action, x, y, player)
     ("bind", action, keys)          ("setting", name, value)    ("label", key, text)
-    ("bind_next", action, place)
+    ("bind_next", action, place)    ("software", is_software)
 
 `pad` is 0 for the keyboard and mouse. Sticks and triggers are past their dead zone, so a
 recording does not depend on the player's setting. An action without a direction is set to its
@@ -101,8 +101,9 @@ _ARGUMENTS: dict[str, tuple[Callable[[Any], Any], ...]] = {
     "bind_next": (_text("An action's name"), _place),
     "setting": (_text("A setting's name"), lambda value: value),  # Its field checks the value.
     "label": (key_name, _text("A key's label")),
+    "software": (partial(checks.flag, what="Whether the renderer is software"),),
 }
-PREFERENCES = frozenset({"bind", "bind_next", "setting", "label"})
+PREFERENCES = frozenset({"bind", "bind_next", "setting", "label", "software"})
 """The kinds of event that change what the player has chosen."""
 
 

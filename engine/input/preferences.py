@@ -25,13 +25,20 @@ class Preferences(NamedTuple):
     labels: Mapping[str, str] = {}
     awaited: Place | None = None
     """Where the next key that goes down is to be bound."""
+    is_software: bool = False
+    """Whether settings have their defaults for a software renderer."""
+
+    def default_of(self, field: Field) -> Plain:
+        return field.software_default if self.is_software else field.default
 
     def after(self, event: Event, fields: Mapping[str, Field], actions: Bound) -> "Preferences":
         """`event` has been checked for its form, and is now checked against the game."""
+        if event[0] == "software":
+            return self._replace(is_software=event[1])
         kind, name, value = event
         if kind == "setting":
             field = field_named(fields, name)
-            settings = _with(self.settings, name, field.checked(value), field.default)
+            settings = _with(self.settings, name, field.checked(value), self.default_of(field))
             return self._replace(settings=settings)
         if kind == "label":
             return self._replace(labels=_with(self.labels, name, value, label_of(name, {})))
@@ -51,9 +58,12 @@ class Preferences(NamedTuple):
     def since(self, earlier: "Preferences", fields: Mapping[str, Field]) -> list[Event]:
         """The events that lead here from `earlier`."""
         events: list[Event] = []
+        if self.is_software != earlier.is_software:
+            events.append(("software", self.is_software))
         for name, value in _changes(earlier.settings, self.settings):
             if name in fields:  # An edit under --watch may have removed it.
-                events.append(("setting", name, fields[name].default if value is None else value))
+                chosen = self.default_of(fields[name]) if value is None else value
+                events.append(("setting", name, chosen))
         for name, keys in _changes(earlier.keys, self.keys):
             events.append(("bind", name, None if keys is None else plain_keys(keys)))
         for name, label in _changes(earlier.labels, self.labels):

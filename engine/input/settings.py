@@ -38,6 +38,7 @@ class _Declared(NamedTuple):
     high: float = math.inf
     step: float | None = None
     label: str | None = None
+    software: Any = None
 
 
 def setting(
@@ -47,8 +48,12 @@ def setting(
     step: float | None = None,
     *,
     label: str | None = None,
+    software: T | None = None,
 ) -> T:
-    """A field of `Settings` that has a range, a `step` for its slider, or a `label` to show."""
+    """A field of `Settings` that has a range, a `step` for its slider, or a `label` to show.
+
+    `software` is the default in a window that is drawn without a GPU.
+    """
     low, high = (
         end if end == open_end else checks.number(end, f"A setting's {name}")
         for end, open_end, name in ((low, -math.inf, "low"), (high, math.inf, "high"))
@@ -59,7 +64,7 @@ def setting(
         step = checks.number(step, "A setting's step", 0, above=True)
     if label is not None:
         checks.instance(label, str, "A setting's label")
-    return typing.cast(T, _Declared(default, low, high, step, label))
+    return typing.cast(T, _Declared(default, low, high, step, label, software))
 
 
 class Source(Protocol):
@@ -67,6 +72,7 @@ class Source(Protocol):
 
     def _setting(self, name: str) -> Plain: ...
     def _prefer(self, event: tuple[Any, ...]) -> None: ...
+    def _default(self, name: str) -> Plain: ...
     def _unbind(self) -> None: ...
 
 
@@ -88,6 +94,9 @@ class Field:
         if declared[1:4] != _Declared(None)[1:4] and kind not in (int, float):
             raise BadTypeError(f"{what} is not a number, so it takes no low, high or step.")
         self.default = self.checked(declared.default, f"The default of {what}")
+        self.software_default = self.default
+        if declared.software is not None:
+            self.software_default = self.checked(declared.software, f"{what}'s software")
 
     def checked(self, value: Any, what: str | None = None) -> Plain:
         """The plain form of a value, which may be plain already."""
@@ -165,8 +174,8 @@ class Settings:
 
     def reset(self) -> None:
         """Give every setting its default, and every action the game's own keys."""
-        for name, field in self._fields.items():
-            self._source._prefer(("setting", name, field.default))
+        for name in self._fields:
+            self._source._prefer(("setting", name, self._source._default(name)))
         self._source._unbind()
 
     def __repr__(self) -> str:

@@ -176,6 +176,12 @@ class Input(Delivery):
         return self._levels().pads
 
     @property
+    def using_gamepad(self) -> bool:
+        """Whether a gamepad was used more recently than the keyboard and the mouse."""
+        self._refuse_in_step("using_gamepad")
+        return self._using_gamepad
+
+    @property
     def window_size(self) -> tuple[int, int]:
         """Width and height in points, which are pixels divided by the screen's scale.
 

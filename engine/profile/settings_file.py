@@ -120,7 +120,7 @@ class SettingsFile(Watcher):
     def _note(self, event: Event) -> None:
         kind, name, value = event
         table = self._table if kind == "setting" else self._table.setdefault(_KEYS, {})
-        if value is None or (kind == "setting" and value == self._input._fields[name].default):
+        if value is None or (kind == "setting" and value == self._input._default(name)):
             table.pop(name, None)
         else:
             table[name] = value if kind == "setting" else _written_keys(value)
@@ -129,7 +129,7 @@ class SettingsFile(Watcher):
         settings, actions = self._input._fields, self._input._bindings.defaults
         yield _HEAD
         for name, field in settings.items():
-            line = _line(name, self._table, field.default)
+            line = _line(name, self._table, self._input._default(name))
             yield f"{line}  # {one_line(field.allowed())}"
         for name in self._table:
             if name not in settings and name != _KEYS:

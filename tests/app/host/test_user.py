@@ -93,3 +93,41 @@ def test_a_headless_run_has_only_a_folder_that_it_is_given(
     game.run(["--window", "headless", "--size", "16x16", "--frames", "1", *flags])
 
     assert seen == [volume]
+
+
+COSTLY = """
+import json
+import stepframe as sf
+
+class Options(sf.Settings):
+    shadows: bool = sf.setting(True, software=False)
+    detail: int = sf.setting(3, 1, 3, software=1)
+
+def choose(world):
+    if world.time.tick == 1:
+        print(json.dumps(repr(world.settings)))
+        world.settings.reset()
+        world.settings.detail += 2 * (world.settings.detail == 1)
+        world.spawn(name=repr(world.settings))
+        world.emit(sf.Quit())
+
+sf.Game(fixed=[choose], settings=Options).run()
+"""
+
+
+def test_a_software_window_has_its_own_defaults_and_so_has_its_replay(launch, display, tmp_path):
+    def began_with(*flags, **options):
+        game = launch(*flags, script=("-c", COSTLY), **options)
+        assert game.wait() == 0, game.stderr
+        return game.stdout.partition("shadows=")[2].partition(")")[0]
+
+    kept = tmp_path / "user" / "settings.toml"
+    kept.parent.mkdir()
+    kept.write_text("shadows = true")
+    in_window = "--size", "64x64", "--user-folder", str(kept.parent), "--record", "run.rec"
+
+    assert began_with(*in_window, on=display) == "True, detail=1"
+    assert tomllib.loads(kept.read_text()) == {"detail": 3, "keys": {}}
+    assert "# shadows = false" in kept.read_text()
+    assert began_with("--window", "headless", "--replay", "run.rec") == "True, detail=1"
+    assert began_with("--window", "headless", "--size", "64x64") == "True, detail=3"

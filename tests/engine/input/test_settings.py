@@ -136,3 +136,10 @@ def test_a_resource_that_holds_the_settings_is_saved_without_their_values(game, 
 
     assert loaded.resource(Run).seen[0] is loaded.settings
     assert loaded.settings.speed == 1
+
+
+def test_a_default_for_software_is_checked_as_the_other_is():
+    with pytest.raises(sf.Error, match=r"Bad\.detail's software must be an integer"):
+
+        class Bad(sf.Settings):
+            detail: int = sf.setting(2, 1, 3, software=0)
