@@ -125,6 +125,9 @@ class Files:
         self._assets: dict[tuple[str, Path], Any] = {}
         self._described: dict[tuple[str, str], Any] = {}
         """So that a save is tried out with the assets that it was made from, not read again."""
+        self._spellings: dict[Path, dict[str, str]] = {}
+        self._places: dict[tuple[str | None, ...], Path] = {}
+        """By the paths in an entry."""
         self.parts: dict[Model, Parts] = {}
         """Of each model that `load` was asked for a part of."""
         self.rebuilt: list[object] = []
@@ -134,17 +137,27 @@ class Files:
         """None for something that is in no file, or whose file or model has gone."""
         own_path: Any = None if isinstance(part, Model) else getattr(part, "path", None)
         asset, path, entry = self._origins.get(id(part), (part, own_path, _WHOLE))
-        if not isinstance(path, Path) or not os.path.exists(path):
+        if not isinstance(path, Path) or not (paths := self._spellings_of(path)):
             return None
         kind = "streamed " * getattr(asset, "streamed", False) + type(asset).__name__
-        paths = {key: _relative(path, folder) for key, folder in self._folders.items()}
-        if (in_package := _name_in_package(path)) is not None:
-            paths["from_package"] = in_package
         self._described[kind, paths["from_game"]] = asset
         return {"file": kind, **paths, **entry}
 
+    def _spellings_of(self, path: Path) -> dict[str, str]:
+        """Empty if the file has gone. Each part of a model asks, and the disk is asked once."""
+        if path not in self._spellings:
+            paths = self._spellings[path] = {}
+            if os.path.exists(path):
+                paths |= {key: _relative(path, folder) for key, folder in self._folders.items()}
+                if (in_package := _name_in_package(path)) is not None:
+                    paths["from_package"] = in_package
+        return self._spellings[path]
+
     def load(self, entry: dict[str, Any]) -> Any:
-        key = kind, path = entry["file"], self._locate(entry)
+        spelt = tuple(map(entry.get, (*self._folders, "from_package")))
+        if spelt not in self._places:
+            self._places[spelt] = self._locate(entry)
+        key = kind, path = entry["file"], self._places[spelt]
         if "feature" in entry and path.suffix.lower() not in self._readers:
             raise needs_feature(entry["feature"], f"the model {path.name}")
         if (kind, entry["from_game"]) in self._described:

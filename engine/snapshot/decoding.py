@@ -147,7 +147,8 @@ class Decoder:
         saved = self.renames.fields(maker, entry["arguments"])
         arguments = {name: self.value(each) for name, each in saved.items()}
         made = maker._rebuild(arguments, entry["part"], files.rebuilt)
-        is_unlike = not self.is_older and digest_of_content(made) != entry["digest"]
+        is_compared = "digest" in entry and not self.is_older
+        is_unlike = is_compared and digest_of_content(made) != entry["digest"]
         if is_unlike and maker not in self._warned_of:
             self._warned_of.add(maker)
             warn(

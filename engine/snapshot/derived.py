@@ -1,7 +1,7 @@
-"""`derived`: meshes that a save holds as the call that made them.
+"""`derived`: meshes, images and sounds that a save holds as the call that made them.
 
-Such a mesh keeps a copy of the call's arguments, so it can be made again whatever has become of the
-game's state. Equal calls give the very same mesh for as long as that lives. So which meshes are
+Such an asset keeps a copy of the call's arguments, so it can be made again whatever has become of
+the game's state. Equal calls give the very same asset for as long as that lives. So which ones are
 shared, which a checksum sees, is the same before and after a load.
 """
 
@@ -17,6 +17,8 @@ import numpy as np
 from stepframe.engine.arrays import frozen
 from stepframe.engine.assets.mesh import Mesh
 from stepframe.engine.assets.model import Model
+from stepframe.engine.assets.sound import Sound
+from stepframe.engine.assets.texture import Image, Texture
 from stepframe.engine.errors import AssetError, BadTypeError, BadValueError, describe
 from stepframe.engine.introspection import signature_of
 from stepframe.engine.snapshot import shapes
@@ -32,15 +34,15 @@ R = TypeVar("R")
 
 _NAMED = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY
 _NOT_INHERITED = "_digest", "_play_digest", "_is_stock"
-"""What a mesh may have noted of itself that is not true of its derived copy."""
+"""What an asset may have noted of itself that is not true of its derived copy."""
 
 
 def derived(function: Callable[P, R]) -> Callable[P, R]:
-    """Marks a function that makes meshes from its arguments alone, which saves hold instead.
+    """Marks a function that makes assets from its arguments alone, which saves hold instead.
 
-    It returns a `Mesh`, a `Collider`, a `Renderable`, None, or a tuple of those. It takes numbers,
-    strings, enums, arrays, assets and tuples of those, and gets read-only copies. List it in the
-    game's or a feature's `types`, and a load calls it again.
+    It returns a `Mesh`, a `Collider`, a `Renderable`, a `Texture`, a `Sound`, None, or a tuple of
+    those. It takes numbers, strings, enums, arrays, assets and tuples of those, and gets read-only
+    copies. List it in the game's or a feature's `types`, and a load calls it again.
     """
     return Derived(function)
 
@@ -98,11 +100,11 @@ class Derived(Sealed, Generic[P, R]):
             try:
                 keep.append(self._run(arguments, key))
             except Exception as error:  # It is the game's own code.
-                raise AssetError(f"{name} failed to make a mesh again: {error!r}.") from error
+                raise AssetError(f"{name} failed to make an asset again: {error!r}.") from error
             if (made := self._living.get((key, part))) is None:
                 where = f"at {part} of its result" if part else "as its result"
                 raise AssetError(
-                    f"it needs a mesh that {name} gave {where}, and no longer does. Keep that "
+                    f"it needs an asset that {name} gave {where}, and no longer does. Keep that "
                     "function for older saves, and give the new one another name."
                 )
         keep.append(made)
@@ -125,7 +127,7 @@ class Derived(Sealed, Generic[P, R]):
             return value
         raise BadTypeError(
             f"{self.__qualname__} got {describe(value)} for {name}, which it cannot keep a copy "
-            "of. Pass what the mesh is made from: numbers, strings, enums, arrays, assets that "
+            "of. Pass what the asset is made from: numbers, strings, enums, arrays, assets that "
             "are not dynamic, or tuples of those."
         )
 
@@ -137,48 +139,49 @@ class Derived(Sealed, Generic[P, R]):
 
 
 class _Marker:
-    """Puts derived copies in place of the meshes in the result of one call."""
+    """Puts derived copies in place of the meshes, images and sounds in the result of one call."""
 
     def __init__(self, maker: Derived[Any, Any], arguments: dict[str, Any], key: Any) -> None:
         self._maker, self._arguments, self._key = maker, arguments, key
-        self._copies: dict[int, Mesh] = {}
+        self._copies: dict[int, Immutable] = {}
 
     def mark(self, value: Any, part: str) -> Any:
         if value is None:
             return None
-        if isinstance(value, Mesh):
+        if isinstance(value, (Mesh, Sound)):
             return self._copy_of(value, part)
         if isinstance(value, tuple):
             members = [self.mark(each, f"{part}[{place}]") for place, each in enumerate(value)]
             return tuple.__new__(type(value), members)
-        if isinstance(value, SharedComponent):
-            # It equals any other with the same fields, so it cannot bear a mark. Its mesh does.
+        if isinstance(value, (SharedComponent, Texture)):
+            # It equals any other with the same fields, so its mesh or image bears the mark.
             copies = {
                 name: self._copy_of(held, f"{part}.{name}")
                 for name, held in value._fields.items()
-                if isinstance(held, Mesh)
+                if isinstance(held, (Mesh, Image))
             }
             return value.replace(**copies) if copies else value
         raise BadTypeError(
             f"{self._maker.__qualname__} gave {describe(value)}. A derived function returns a "
-            "Mesh, a Collider, a Renderable, None, or a tuple of those."
+            "Mesh, a Collider, a Renderable, a Texture, a Sound, None, or a tuple of those."
         )
 
-    def _copy_of(self, mesh: Mesh, part: str) -> Mesh:
+    def _copy_of(self, asset: Immutable, part: str) -> Immutable:
         """It shares the arrays. The original is left alone, since it may be a constant."""
-        if mesh.dynamic:
+        if may_change(asset):
+            what = "mesh" if isinstance(asset, Mesh) else "texture"
             raise BadValueError(
-                f"{self._maker.__qualname__} gave a dynamic mesh, whose updates a load could not "
-                "repeat. Leave out dynamic=True, and call it again for a new shape."
+                f"{self._maker.__qualname__} gave a dynamic {what}, whose updates a load could not "
+                f"repeat. Leave out dynamic=True, and call it again for a new {what}."
             )
         living = self._maker._living
-        copy: Mesh | None = living.get((self._key, part)) or self._copies.get(id(mesh))
+        copy: Immutable | None = living.get((self._key, part)) or self._copies.get(id(asset))
         if copy is None:
-            copy = object.__new__(type(mesh))
-            copy.__dict__.update(mesh.__dict__, _recipe=Recipe(self._maker, self._arguments, part))
+            copy = object.__new__(type(asset))
+            copy.__dict__.update(asset.__dict__, _recipe=Recipe(self._maker, self._arguments, part))
             for name in _NOT_INHERITED:
                 copy.__dict__.pop(name, None)
-        living[self._key, part] = self._copies[id(mesh)] = copy
+        living[self._key, part] = self._copies[id(asset)] = copy
         return copy
 
 
@@ -205,6 +208,6 @@ def check_saved_type(given: Any, what: str) -> Any:
     if not takes_the_world(given):
         raise BadTypeError(
             f"{what} must be a type, not {describe(given)}. Mark a function with @sf.derived if "
-            "it makes meshes. If a script calls it, name its first parameter world."
+            "it makes assets. If a script calls it, name its first parameter world."
         )
     return check_nameable(given, what)

@@ -16,8 +16,11 @@ from typing import Any
 import numpy as np
 
 from stepframe.engine.arrays import Longs
+from stepframe.engine.assets.clip import Channel
 from stepframe.engine.assets.mesh import Mesh
 from stepframe.engine.assets.model import Model
+from stepframe.engine.assets.sound import Sound
+from stepframe.engine.assets.texture import Image
 from stepframe.engine.snapshot import assets, shapes
 from stepframe.engine.snapshot.capture import Objects
 from stepframe.engine.snapshot.functions import has_lasting_name
@@ -283,8 +286,8 @@ class Writer(Encoder):
     def __init__(self, objects: Objects, types: Registry, files: assets.Files) -> None:
         super().__init__(objects, types)
         self._types, self._files = types, files
-        self.meshes: dict[int, Mesh] = {}
-        """Those that are written by content, by their places in the table."""
+        self.bulky: dict[int, Immutable] = {}
+        """The assets of plain arrays that are written by content, by their places in the table."""
 
     def kind(self, kind: type, place: Place) -> Any:
         if kind not in self._types:
@@ -321,11 +324,13 @@ class Writer(Encoder):
         if id(target) in self._kept:
             return super()._entry(target, place)
         if recipe := assets.recipe_of(target):
-            return self._call(recipe, place) | {"digest": digest_of_content(target)}
+            # Samples and pixels decide nothing, and their last bits differ between machines.
+            checked = {"digest": digest_of_content(target)} if isinstance(target, Mesh) else {}
+            return self._call(recipe, place) | checked
         if (entry := self._files.describe(target)) is not None:
             return entry
-        if isinstance(target, Mesh):
-            self.meshes[self._numbers[id(target)]] = target
+        if isinstance(target, (Channel, Image, Mesh, Sound)):
+            self.bulky[self._numbers[id(target)]] = target
         arguments = self._fields(type(target), assets.saved_arguments(target), place)
         return {"type": self.kind(type(target), place), "arguments": arguments}
 
@@ -333,7 +338,7 @@ class Writer(Encoder):
         if recipe.maker not in self._types:
             name = recipe.maker.__qualname__
             fix = f"List it: Game(types=[{name}]), or in its Feature's types."
-            refuse(place, f"a mesh from {name}, which saves do not know", fix)
+            refuse(place, f"an asset from {name}, which saves do not know", fix)
         return {
             "derived": self.name_of(recipe.maker),
             "arguments": self._fields(recipe.maker, recipe.arguments, place),

@@ -268,9 +268,9 @@ class Saving:
         try:
             members = archive.pack(header | document)
             with warnings.catch_warnings(action="ignore"):
-                # A mesh was checked as it was made, so to make it again would find nothing.
+                # An asset was checked as it was made, so to make it again would find nothing.
                 read_back = archive.unpack(members)
-                self._spare()._decode_file(read_back, files, is_trial=True, made=writer.meshes)
+                self._spare()._decode_file(read_back, files, is_trial=True, made=writer.bulky)
         except _DAMAGE as error:
             raise AssetError(
                 f"{file.label} was not written, since it would not load: {_reason(error)} "

@@ -194,9 +194,12 @@ def test_a_function_and_its_parameter_can_be_renamed_and_move_into_a_feature():
     [
         ([], r"holds a ground, which this game does not know. Add that to Game\(types"),
         ([type("ground", (), {})], "calls ground, which is not marked"),
-        ([version(lambda heights: 1 / 0)], "ground failed to make a mesh again: ZeroDivisionError"),
+        (
+            [version(lambda heights: 1 / 0)],
+            "ground failed to make an asset again: ZeroDivision",
+        ),
         ([version(lambda heights, seed: None)], "calls ground with heights, which no longer fits"),
-        ([version(lambda heights: None)], "needs a mesh that ground gave as its result"),
+        ([version(lambda heights: None)], "needs an asset that ground gave as its result"),
     ],
 )
 def test_a_save_that_cannot_be_rebuilt_is_refused_at_the_call(types, words, in_step):
@@ -296,3 +299,50 @@ def test_a_load_gives_the_stock_shape_that_the_game_gets_whatever_else_is_alive(
 
     assert loaded.get(box, sf.Renderable).mesh is sf.Mesh.cube(size)
     assert (kept is sf.Mesh.cube(size)) == (older == "the same shape")
+
+
+def noises(seed):
+    calls.append(1)
+    chance = np.random.default_rng(seed)
+    picture = sf.Texture(chance.integers(0, 256, (128, 128, 3)), filter="nearest")
+    return sf.Sound(chance.uniform(-1, 1, 50_000), 8000), picture
+
+
+def noisy_world(make):
+    world = sf.Game(types=[make]).start()
+    sound, picture = make(3)
+    world.spawn(sf.SoundSource(sound), sf.Hud(), sf.HudImage(picture.replace(wrap="clamp")))
+    return world
+
+
+def test_a_sound_and_a_texture_are_saved_as_their_call():
+    world, file = noisy_world(version(noises, "noises")), io.BytesIO()
+    world.save(file)
+    (sound, picture), again = noises(3), version(noises, "noises")
+    calls.clear()
+
+    loaded = sf.Game(types=[again]).load(file)
+
+    assert len(file.getvalue()) < 3000
+    assert (loaded.checksum(), calls) == (world.checksum(), [1])
+    heard, seen = loaded.get(1, sf.SoundSource).sound, loaded.get(1, sf.HudImage).texture
+    assert np.array_equal(heard.samples, sound.samples)
+    assert np.array_equal(seen.image.pixels, picture.image.pixels)
+    assert (heard.rate, seen.filter, seen.wrap) == (8000, "nearest", ("clamp", "clamp"))
+
+
+def test_a_load_gives_back_the_sound_that_the_game_holds_without_a_call():
+    make = version(noises, "noises")
+    world, file = noisy_world(make), io.BytesIO()
+    sound = world.get(1, sf.SoundSource).sound
+    calls.clear()
+
+    world.save(file)
+
+    assert sf.Game(types=[make]).load(file).get(1, sf.SoundSource).sound is sound
+    assert calls == []
+
+
+def test_a_texture_that_can_be_updated_is_not_derived():
+    with pytest.raises(sf.Error, match="gave a dynamic texture"):
+        version(lambda: sf.Texture([[0]], dynamic=True))()
