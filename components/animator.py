@@ -254,7 +254,7 @@ class RootMotion(ColumnComponent):
     joint: Any = JointField()
     turns: Bool = True
     """With False, the joint keeps its yaw, and only its travel is taken."""
-    turn: Float = 0.0
+    yaw_delta: Float = 0.0
     """Radians to the left in the latest step. The travel is in `Animator.root_delta`."""
     _found: Any = ArrayField(np.int64, 1)
 

@@ -14,7 +14,7 @@ from stepframe.engine.arrays import Array
 from stepframe.engine.errors import BadTypeError, BadValueError, describe
 from stepframe.engine.maths.vectors import Vec3
 from stepframe.engine.posing.sizes import LONGEST_CHAIN, MOST_LEGS
-from stepframe.engine.storage.fields import REQUIRED, IntField, VectorField
+from stepframe.engine.storage.fields import REQUIRED, IntField, RotationField, VectorField
 from stepframe.engine.storage.pooled import SharedField
 from stepframe.engine.value import Value
 
@@ -55,6 +55,13 @@ class PointField(VectorField):
 
     def parse(self, value: Any) -> Array:
         return super().parse(np.full(3, np.inf) if value is None else value)
+
+
+class TurnField(RotationField):
+    """A rotation, or None, which is kept as zeros."""
+
+    def parse(self, value: Any) -> Array:
+        return super().parse((0, 0, 0, 0) if value is None else value)
 
 
 class DirectionField(FiniteField):

@@ -16,6 +16,7 @@ from stepframe.components.joint_fields import (
     JointsField,
     LegsField,
     PointField,
+    TurnField,
 )
 from stepframe.engine import checks
 from stepframe.engine.errors import BadValueError
@@ -145,8 +146,11 @@ class Reach(_Aimed):
 
     They start at the joint's grandparent and its parent, unless `upper` and `lower` are given. The
     middle joint points at the entity `pole`, or without one, bends the way that the clip has it.
+    The joint turns with its bone, unless it is given a `rotation`.
     """
 
+    rotation: Any = TurnField(None)
+    """The joint's, in the target's axes or else the world's. None, for none, reads as zeros."""
     pole: Int = EntityField(0)
     upper: Int = EntityField(0, rebinds=True)
     lower: Int = EntityField(0, rebinds=True)
@@ -160,6 +164,10 @@ class Reach(_Aimed):
     """That step's, in the space of the upper joint's parent."""
     _lag: Any = ArrayField(np.float32, 2, 3)
     """What is left of the way from an earlier target, and its rate."""
+    _grips: Any = ArrayField(np.float32, 2, 4)
+    """The joint's own rotation for `rotation`: in the latest step, and for the earlier target."""
+    _regrip: Float = 0.0
+    """How far it has turned from the earlier target's rotation to this one's."""
 
     def __init__(
         self,
@@ -167,6 +175,7 @@ class Reach(_Aimed):
         *,
         offset: ArrayLike = (0, 0, 0),
         point: ArrayLike | None = None,
+        rotation: ArrayLike | None = None,
         pole: SupportsIndex | None = None,
         weight: float = 1,
         ease: float = 0.3,
@@ -177,6 +186,7 @@ class Reach(_Aimed):
             target=target,
             offset=offset,
             point=point,
+            rotation=rotation,
             pole=pole,
             weight=weight,
             ease=ease,
@@ -196,9 +206,9 @@ class Feet(_Eased):
     legs: Any = LegsField()
     hips: Any = JointField(None)
     """The joint that lowers the body. None means the nearest one above all the legs."""
-    reach: Float = FloatField(0.0, 0, 1000)
-    """Metres above and below the character. 0 means a guess from its legs and its step height."""
-    toe: Float = FloatField(0.0, 0, 1000)
+    ground_range: Float = FloatField(0.0, 0, 1000)
+    """Metres above and below the character in which ground counts. 0 means a guess."""
+    foot_length: Float = FloatField(0.0, 0, 1000)
     """Metres from the ankle to the tip of the foot. 0 means 0.22 of a leg's length."""
     max_slope: Float = FloatField(0.9, 0, 1.5)
     """Radians. A foot does not stand on anything steeper."""
@@ -226,8 +236,8 @@ class Feet(_Eased):
         hips: JointLike | None = None,
         weight: float = 1,
         ease: float = 0.3,
-        reach: float = 0,
-        toe: float = 0,
+        ground_range: float = 0,
+        foot_length: float = 0,
         max_slope: float = 0.9,
         layer_mask: SupportsIndex = checks.ALL_LAYERS,
         front: ArrayLike | None = None,
@@ -237,8 +247,8 @@ class Feet(_Eased):
             hips=hips,
             weight=weight,
             ease=ease,
-            reach=reach,
-            toe=toe,
+            ground_range=ground_range,
+            foot_length=foot_length,
             max_slope=max_slope,
             layer_mask=layer_mask,
             front=front,

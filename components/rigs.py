@@ -200,7 +200,7 @@ class Orbit(Look, _Softened):
 
     The pivot is at a world-space `offset` from the target's render pose. The camera comes closer
     to keep `clearance` from the fixed and kinematic colliders on the layers `walls`. Where that
-    would put it inside the target, it rises over the target.
+    would put it inside the target, it rises over the target, or under a low ceiling steps ahead.
     """
 
     distance: float

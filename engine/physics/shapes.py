@@ -110,7 +110,7 @@ source."""
 def geometry_of(source: Mesh | Model) -> Geometry:
     """A mesh's triangles, or all those of a model's default scene as it stands at rest."""
     if source not in _geometries:
-        parts = [(source, source.positions)] if isinstance(source, Mesh) else _at_rest(source)
+        parts = [(source, source.positions)] if isinstance(source, Mesh) else meshes_at_rest(source)
         points = np.concatenate([np.zeros((0, 3)), *(each for _, each in parts)])
         start = 0
         lists = [np.zeros((0, 3), np.uint32)]
@@ -125,7 +125,8 @@ def geometry_of(source: Mesh | Model) -> Geometry:
     return _geometries[source]
 
 
-def _at_rest(model: Model) -> list[tuple[Mesh, Array]]:
+def meshes_at_rest(model: Model) -> list[tuple[Mesh, Array]]:
+    """Each mesh of its scene, with its vertices in the model's space."""
     matrices: dict[int, Doubles] = {}
     waiting = [(root, np.eye(4)) for root in model.scenes[model.scene]]
     while waiting:

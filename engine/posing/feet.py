@@ -63,6 +63,7 @@ from stepframe.engine.posing.spaces import (
     arc,
     frame_in,
     inverted,
+    is_joint_of,
     nested,
     parent_of,
     point_out,
@@ -72,11 +73,13 @@ from stepframe.engine.posing.spaces import (
 )
 
 _REACH, _TOE = 0.6, 0.22
-"""The defaults of `Feet.reach` and `Feet.toe`, as shares of a leg's length."""
+"""The defaults of `Feet.ground_range` and `Feet.foot_length`, as shares of a leg's length."""
 _TELEPORT = 3.0
 """A character that moves by this many times its reach in one step starts afresh."""
 _FOOT_TIME, _SUNK_TIME = 0.6, 0.3
 """The shares of `Feet.ease` that a foot takes to come down to the ground, and up out of it."""
+_HEEL = 0.3
+"""How far a foot goes on behind its ankle, as a share of how far it goes in front."""
 _LEVEL = 1e-5
 """Metres. A smaller rise is rounding, and leaves the clip's pose as it is."""
 _ALL_LAYERS = 0xFFFFFFFF
@@ -122,7 +125,7 @@ def _probe(bundle: int, scene: int, row: int, usual_reach: float) -> tuple[Probe
         mask = np.int64(parts.walker_mask(scene)[walker]) if mask == _ALL_LAYERS else mask
         is_grounded, minds_dynamic = ground != 0, is_dynamic(scene, ground)
         usual_reach = most(usual_reach, parts.walker_step(scene)[walker] + 0.02)
-    reach = np.float64(rig.feet_reach(bundle)[row]) or usual_reach
+    reach = np.float64(rig.feet_ground_range(bundle)[row]) or usual_reach
     return (own, mask, reach * is_grounded, walkable, minds_dynamic), reach
 
 
@@ -191,11 +194,21 @@ def _carry(bundle: int, row: int, floor_row: int, origin: Vector, is_grounded: b
 
 
 @helper
+def _lead(travel: Vector, toe: Vector, reach: Any) -> Vector:
+    """The part of a foot's coming `travel` that is back or sideways. `toe` is a unit vector.
+
+    A foot must know of a step that early to rise in time. Going forwards, its toes warn it.
+    """
+    lead = along(level(travel), toe, -most(dot(travel, toe), 0.0))
+    return times(lead, reach / most(norm(lead), reach))
+
+
+@helper
 def _follow_ground(
     bundle: int, scene: int, row: int, count: int, floor_row: int, length: float, dt: float
 ) -> None:
     """Move the heights and tilts on by a step."""
-    toe_length = np.float64(rig.feet_toe(bundle)[row]) or _TOE * length
+    toe_length = np.float64(rig.feet_foot_length(bundle)[row]) or _TOE * length
     ease, states = np.float64(rig.feet_ease(bundle)[row]), rig.feet_legs(bundle)[row]
     origin = frame_in(bundle, row, 0)[3]
     probe, reach = _probe(bundle, scene, row, _REACH * length + _overhang(bundle, count, origin))
@@ -205,18 +218,20 @@ def _follow_ground(
     floor, limits = 0, (reach, _FOOT_TIME * ease, _SUNK_TIME * ease)
     for number in range(count):
         leg, state = rig.legs(bundle)[number], states[number]
-        heel = leg.ankle[0], origin[1], leg.ankle[2]
-        height, normal, entity = foothold(scene, probe, heel, times(get(leg.toe), toe_length))
+        ankle = leg.ankle[0], origin[1], leg.ankle[2]
+        spot, toe = add(get(state[SPOT]), carry), get(leg.toe)
+        lead = ZERO if is_new else _lead(times(sub(ankle, spot), limits[2] / dt), toe, reach)
+        ends = times(toe, toe_length), along(lead, toe, -_HEEL * toe_length)
+        height, normal, entity = foothold(scene, probe, ankle, ends[0], ends[1])
         floor = floor or entity
-        spot = add(get(state[SPOT]), carry)
-        leg.expected = height if is_new else spot[1] + rise_on(get(state[NORMAL]), sub(heel, spot))
+        leg.expected = height if is_new else spot[1] + rise_on(get(state[NORMAL]), sub(ankle, spot))
         if is_new:
             put(state[HEIGHT], ZERO)
         _follow(state[HEIGHT], height - origin[1], height - leg.expected, limits, dt)
         gap = ZERO if is_new else sub(get(state[TILT]), normal)
         left = ease / (ease + 8 * dt) if norm(gap) > 1e-5 else 0.0
         put(state[TILT], along(normal, gap, left) if left > 0 else normal)
-        put(state[SPOT], (heel[0], height, heel[2]))
+        put(state[SPOT], (ankle[0], height, ankle[2]))
         put(state[NORMAL], normal)
     if is_new:
         put(rig.feet_hips(bundle)[row], ZERO)
@@ -272,8 +287,8 @@ def plant_feet(bundle: int, scene: int, rows: Ints, joints: Ints2, floors: Ints,
         count, is_whole = 0, True
         while count < MOST_LEGS and own[FIRST_LEG + 3 * count]:
             count += 1
-        for joint in range(FIRST_LEG + 3 * count):
-            is_whole &= own[joint] > 0
+        for joint in own[: FIRST_LEG + 3 * count]:
+            is_whole &= is_joint_of(bundle, as_row(joint), row)
         weight, ease = rig.feet_weight(bundle)[row], rig.feet_ease(bundle)[row]
         share = fade(rig.feet_blend(bundle), row, weight, ease, dt)
         if not (share and count and is_whole):

@@ -59,15 +59,16 @@ def _ground_at(scene: int, probe: Probe, point: Vector) -> Ground:
 
 
 @helper
-def foothold(scene: int, probe: Probe, heel: Vector, toe: Vector) -> Ground:
-    """What a foot stands on. `heel` is at the character's height, and `toe` leads on from it.
+def foothold(scene: int, probe: Probe, ankle: Vector, toe: Vector, heel: Vector) -> Ground:
+    """What a foot stands on. `ankle` is at the character's height, and the others are from there.
 
-    A foot whose toes are over a higher step stands on that, so as not to poke into its riser.
+    A foot whose toes or heel are over a higher step stands on that, so as not to poke into it.
     """
-    height, normal, entity = _ground_at(scene, probe, heel)
-    if toe[0] or toe[2]:
-        ahead, _, other = _ground_at(scene, probe, add(heel, toe))
-        needed = ahead - rise_on(normal, toe)
-        if other and (needed > height + 1e-5 or not entity):
-            return needed, normal, other
+    height, normal, entity = _ground_at(scene, probe, ankle)
+    for way in (toe, heel):
+        if way[0] or way[2]:
+            there, _, other = _ground_at(scene, probe, add(ankle, way))
+            needed = there - rise_on(normal, way)
+            if other and (needed > height + 1e-5 or (way == toe and not entity)):
+                height, entity = needed, other
     return height, normal, entity

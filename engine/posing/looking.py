@@ -40,6 +40,7 @@ from stepframe.engine.posing.spaces import (
     goal_of,
     inverted,
     is_finite,
+    is_joint_of,
     parent_of,
     point_out,
     turn_into,
@@ -148,9 +149,8 @@ def _look(bundle: int, row: int, target: int, chain: Ints, dt: float) -> None:
 def turn_heads(bundle: int, rows: Ints, targets: Ints, chains: Ints2, dt: float) -> None:
     """The rows of each one's target and chain are 0 for none, and -1 for an entity that is gone."""
     for number in range(len(rows)):
-        count = 0
-        while count < chains.shape[1] and chains[number, count] > 0:
+        row, chain, count = as_row(rows[number]), chains[number], 0
+        while count < len(chain) and is_joint_of(bundle, as_row(chain[count]), row):
             count += 1
-        if count and (count == chains.shape[1] or chains[number, count] == 0):
-            row, target = as_row(rows[number]), as_row(targets[number])
-            _look(bundle, row, target, chains[number, :count], dt)
+        if count and (count == len(chain) or chain[count] == 0):
+            _look(bundle, row, as_row(targets[number]), chain[:count], dt)

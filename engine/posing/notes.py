@@ -21,7 +21,7 @@ from stepframe.engine.kernels.jit import helper, kernel, subroutine
 from stepframe.engine.posing import rig
 from stepframe.engine.posing.rig import as_row
 from stepframe.engine.posing.sizes import AFTER, BEFORE
-from stepframe.engine.posing.spaces import is_finite, rotation_of
+from stepframe.engine.posing.spaces import is_finite, put_rotation, rotation_of
 
 
 @helper
@@ -33,8 +33,7 @@ def pose_of(bundle: int, row: int) -> Pose:
 @subroutine
 def store(bundle: int, row: int, pose: Pose) -> None:
     put(rig.position(bundle)[row], pose[0])
-    for part in range(4):
-        rig.rotation(bundle)[row, part] = pose[1][part]
+    put_rotation(rig.rotation(bundle)[row], pose[1])
     put(rig.scale(bundle)[row], pose[2])
     rig.touched(bundle)[row] = 1
 

@@ -274,6 +274,6 @@ def move_roots(
                 shift, angle = moved, turned
         own = frame_in(bundle, row, parent_of(bundle, row))
         put(animators.root_delta[row], add(way_out(own, shift), ZERO))  # No -0.0.
-        rig.root_turn(bundle)[row] = angle * handedness(own) + 0.0
+        rig.root_yaw_delta(bundle)[row] = angle * handedness(own) + 0.0
         if dt > 0 and animators.apply_root_motion[row] and (angle or shift != ZERO):
             _move(bundle, row, shift, angle, dt)

@@ -46,6 +46,12 @@ def is_below(bundle: int, row: Any, top: Any) -> Any:
     return row == top
 
 
+@subroutine
+def is_joint_of(bundle: int, joint: int, owner: int) -> bool:
+    """False for no joint, for one that is gone, and for one that has been taken off its owner."""
+    return joint > 0 and is_below(bundle, joint, owner)
+
+
 @helper
 def walker_of(bundle: int, row: int) -> Any:
     """The row of the `Character` that an entity has or is below, or 0."""
@@ -61,6 +67,11 @@ def walker_of(bundle: int, row: int) -> Any:
 def rotation_of(array: Any) -> Quaternion:
     x, y, z = get(array)
     return x, y, z, np.float64(array[3])
+
+
+@helper
+def put_rotation(array: Any, rotation: Quaternion) -> None:
+    array[0], array[1], array[2], array[3] = rotation
 
 
 @helper

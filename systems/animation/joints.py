@@ -16,33 +16,42 @@ Rest = tuple[tuple[float, ...], ...]
 """A position, a rotation and a scale."""
 
 
-def ancestors(world: World, entity: int) -> list[int]:
-    """The entity, and then all those above it."""
-    found = [entity]
-    while parent := world.parent(found[-1]):
-        found.append(parent)
-    return found
-
-
 class Skeleton:
-    """The joints below a character. `what` names the component that asks, for errors."""
+    """The joints below a character. `what` names the component that asks, for errors.
+
+    It remembers what it has found, so it is good only until the world next changes.
+    """
 
     def __init__(self, world: World, owner: int, what: str) -> None:
         self._world, self._owner, self.what = world, owner, what
+        self._lines: dict[int, list[int]] = {}
+        self._rigs: dict[int, tuple[int, tuple[Rest, ...]]] = {}
 
     @classmethod
     def of(cls, world: World, owner: int, kind: type) -> "Skeleton":
         return cls(world, owner, f"The {kind.__name__} on {world.label(owner)}")
+
+    def above(self, entity: int) -> list[int]:
+        """Its ancestors, the nearest first."""
+        if entity not in self._lines:
+            climbed = [entity]
+            while (parent := self._world.parent(climbed[-1])) and parent not in self._lines:
+                climbed.append(parent)
+            for each in reversed(climbed):
+                self._lines[each] = [parent, *self._lines[parent]] if parent else []
+                parent = each
+        return self._lines[entity]
 
     def find(self, joints: Iterable[str | int]) -> list[int]:
         """The entity of each. A model's own nodes come before other entities of their names."""
         joints = list(joints)
         names = {joint for joint in joints if isinstance(joint, str)}
         found: dict[str, int] = {}
-        for entity in self._top_down():
+        for entity in self._top_down() if self._world.storage.has(ModelInstance) else ():
             if len(found) == len(names):
                 break
-            if (instance := self._world.components(entity).get(ModelInstance)) is not None:
+            if self._world.has(entity, ModelInstance):
+                instance = self._world.get(entity, ModelInstance)
                 nodes = ((name, self._node_named(instance, name)) for name in names - found.keys())
                 found |= {name: node for name, node in nodes if node}
         if len(found) < len(names):
@@ -50,24 +59,31 @@ class Skeleton:
         return [self._checked(joint, found) for joint in joints]
 
     def is_of_a_model(self, joint: int) -> bool:
-        return self._world.has(self._path_to(joint)[0], ModelInstance)
+        return self._world.has(self._rig_of(joint)[0], ModelInstance)
 
     def rests_down_to(self, joint: int) -> tuple[Rest, ...]:
         """The rest poses from just below the root of a joint's rig down to that joint."""
-        root, *path = self._path_to(joint)
-        record = self._world.components(root)
-        return tuple(
-            self._rest(each, record.get(ModelInstance), record.get(Animator)) for each in path
-        )
+        return self._rig_of(joint)[1]
 
-    def _path_to(self, joint: int) -> list[int]:
-        """It starts at the nearest model or animator above the joint, or else at the owner."""
-        path = [joint]
-        while path[-1] != self._owner and (parent := self._world.parent(path[-1])):
-            path.append(parent)
-            if self._world.has(parent, ModelInstance) or self._world.has(parent, Animator):
+    def _rig_of(self, joint: int) -> tuple[int, tuple[Rest, ...]]:
+        """The root is the nearest model or animator above the joint, or else the owner."""
+        path: list[int] = []
+        rests: tuple[Rest, ...] = ()
+        for root in (joint, *self.above(joint)):
+            if root == self._owner or not self.above(root) or (path and self._is_root(root)):
                 break
-        return path[::-1]
+            if root in self._rigs:
+                root, rests = self._rigs[root]
+                break
+            path.append(root)
+        record = self._world.components(root) if path else {}
+        for entity in reversed(path):
+            rests += (self._rest(entity, record.get(ModelInstance), record.get(Animator)),)
+            self._rigs[entity] = root, rests
+        return root, rests
+
+    def _is_root(self, entity: int) -> bool:
+        return self._world.has(entity, ModelInstance) or self._world.has(entity, Animator)
 
     def _top_down(self) -> Iterator[int]:
         waiting = deque([self._owner])
@@ -87,7 +103,7 @@ class Skeleton:
     def _checked(self, joint: str | int, found: dict[str, int]) -> int:
         world = self._world
         if not isinstance(joint, str):
-            if world.exists(joint) and self._owner in ancestors(world, joint):
+            if world.exists(joint) and self._owner in (joint, *self.above(joint)):
                 return joint
             raise NotFoundError(f"{self.what} names entity {joint}, which is not below it.")
         if joint not in found:

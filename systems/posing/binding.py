@@ -13,7 +13,7 @@ from stepframe.components.posing import Feet, LookAt, Reach
 from stepframe.engine.errors import BadValueError
 from stepframe.engine.posing import sizes
 from stepframe.engine.world.world import World
-from stepframe.systems.animation.joints import Rest, Skeleton, ancestors
+from stepframe.systems.animation.joints import Rest, Skeleton
 
 Vector = tuple[float, ...]
 Path = tuple[Rest, ...]
@@ -48,7 +48,7 @@ def bind_reach(world: World, entity: int) -> None:
             f"{what} needs two joints above it to bend. Put it on a hand or a foot, or give "
             "`upper` and `lower`."
         )
-    skeleton = Skeleton(world, ancestors(world, entity)[-1], what)
+    skeleton = Skeleton(world, 0, what)  # With no owner, the rig may start at the top of the tree.
     _check_descending(world, skeleton, [upper, lower], "Swap `upper` and `lower`.")
     limb = tuple(map(skeleton.rests_down_to, (upper, lower, entity)))
     reach._bend = _natural_bend(*limb, _front(skeleton, upper, [0.0, 0.0, 0.0]))
@@ -58,10 +58,9 @@ def bind_reach(world: World, entity: int) -> None:
 def bind_feet(world: World, entity: int) -> None:
     feet, skeleton = world.get(entity, Feet), Skeleton.of(world, entity, Feet)
     legs = [_leg(world, entity, skeleton, leg) for leg in feet.legs]
-    shared = ancestors(world, legs[0][sizes.THIGH])[1:]
+    shared = skeleton.above(legs[0][sizes.THIGH])
     for thigh, _, _ in legs[1:]:
-        above = ancestors(world, thigh)[1:]
-        shared = [joint for joint in shared if joint in above]
+        shared = [joint for joint in shared if joint in skeleton.above(thigh)]
     hips = shared[0] if feet.hips is None else skeleton.find([feet.hips])[0]
     if hips not in shared:
         raise BadValueError(
@@ -85,8 +84,8 @@ def bind_feet(world: World, entity: int) -> None:
 def _leg(world: World, owner: int, skeleton: Skeleton, leg: tuple[Any, ...]) -> list[int]:
     joints = skeleton.find(joint for joint in leg if joint is not None)
     if len(joints) == 1:
-        joints = ancestors(world, joints[0])[2::-1]
-    if len(joints) < 3 or owner not in ancestors(world, joints[0])[1:]:
+        joints = [*skeleton.above(joints[0])[1::-1], joints[0]]
+    if len(joints) < 3 or owner not in skeleton.above(joints[0]):
         raise BadValueError(
             f"{skeleton.what} finds no thigh and shin above {leg[-1]!r}. Name the ankle joint, "
             "or give that leg as (thigh, shin, foot)."
@@ -97,7 +96,7 @@ def _leg(world: World, owner: int, skeleton: Skeleton, leg: tuple[Any, ...]) -> 
 
 def _check_descending(world: World, skeleton: Skeleton, joints: list[int], remedy: str) -> None:
     for upper, lower in pairwise(joints):
-        if upper not in ancestors(world, lower)[1:]:
+        if upper not in skeleton.above(lower):
             raise BadValueError(
                 f"{skeleton.what} needs {world.label(lower)} to be below {world.label(upper)}. "
                 f"{remedy}"
@@ -170,5 +169,6 @@ def _less(a: Vector, b: Vector) -> Vector:
 
 
 def _unit(v: Vector) -> Vector:
+    """It never has a -0.0. The caches above take that for 0.0, but a checksum does not."""
     length = math.sqrt(_dot(v, v)) or 1.0
-    return v[0] / length, v[1] / length, v[2] / length
+    return v[0] / length + 0.0, v[1] / length + 0.0, v[2] / length + 0.0

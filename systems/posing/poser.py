@@ -56,7 +56,7 @@ class Poser:
         if Reach in rows:
             names = "target", "pole", "upper", "lower"
             others = np.column_stack([_rows_in(world, Reach, name) for name in names])
-            self._make_room(3 * len(others))
+            self._make_room(4 * len(others))  # Three joints, and the last again to turn it.
             reaching.reach_goals(bundle, rows[Reach], others, dt)
         if count := arrays["note_count"][0]:
             entities, poses = arrays["noted_entities"][:count], arrays["noted_poses"][:count]
@@ -72,7 +72,7 @@ class Poser:
         plant_feet(bundle, scene, rows, joints, floors, dt)
 
     def _make_room(self, more_notes: int | np.integer) -> None:
-        """A kernel writes a joint once for each time that it is given it."""
+        """Each write of a joint takes a note."""
         needed = int(self._arrays["note_count"][0] + more_notes)
         self._arrays.make_room("noted_entities", needed)
         self._arrays.make_room("noted_poses", needed)

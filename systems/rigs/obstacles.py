@@ -3,7 +3,6 @@
 import math
 from functools import lru_cache
 
-from stepframe.components.character import Character
 from stepframe.components.colliders import Collider
 from stepframe.components.rigs import Orbit, Rig
 from stepframe.engine.collision.limits import LARGEST
@@ -12,7 +11,16 @@ from stepframe.engine.render.lens import Point
 from stepframe.engine.world.world import World
 from stepframe.systems.physics.arguments import Filter
 from stepframe.systems.physics.queries import search
+from stepframe.systems.rigs.bulk import Cylinder, bulk_of
 
+_UP = 0.0, 1.0, 0.0
+_SLANT = math.sqrt(0.5)
+_WAYS_OUT = [
+    (forward, right * side)
+    for forward, right in ((1, 0), (_SLANT, _SLANT), (0, 1), (-_SLANT, _SLANT), (-1, 0))
+    for side in ((1, -1) if right else (1,))
+]
+"""Eight level directions, as (forward, right), from straight ahead to straight back."""
 _RAMP = 0.6
 """A camera begins to rise over its target at this share of the target's radius away from it."""
 
@@ -55,33 +63,46 @@ def trailing(world: World, rig: Orbit, pivot: Point, lag: Point) -> Point:
     return moved(pivot, way, room(world, rig, pivot, way, length, 1.1))
 
 
-def rise_over_target(world: World, rig: Orbit, target: Point, eye: Point, free: Point) -> float:
-    """How far up to move a camera that a wall has pushed from `free` to `eye`."""
+def clear_of_target(
+    world: World, rig: Orbit, target: Point, eye: Point, free: Point, ahead: Point
+) -> Point:
+    """Where to put a camera that a wall has pushed from `free` to `eye`. `ahead` is level.
+
+    It rises over its target. Under a ceiling too low for that, it steps out in front or aside.
+    """
     if not rig.keep_out:
-        return 0.0
-    pivot = pivot_of(rig, target)
-    rise = _rise_over(pivot, pivot[1], rig.keep_out, eye, free)
-    if (body := world.components(rig.target).get(Character)) is not None:
-        radius = body.radius + rig.clearance
-        low = target[0], target[1] + body.radius, target[2]
-        rise = max(rise, _rise_over(low, target[1] + body.height - body.radius, radius, eye, free))
+        return eye
+    x, y, z = pivot_of(rig, target)
+    round_pivot = Cylinder(x, z, y, y, 0.0).grown(rig.keep_out)
+    bulk = [each.grown(rig.clearance) for each in bulk_of(world, rig.target, target)]
+    rise = max(_rise_over(each, eye, free) for each in (round_pivot, *bulk))
     # The ball is smaller than the camera's, which is touching the wall.
-    return room(world, rig, eye, (0.0, 1.0, 0.0), rise, 0.9)
+    eye = moved(eye, _UP, room(world, rig, eye, _UP, rise, 0.9))
+    # Half of the clearance is given up before the camera makes a jump.
+    bulk = [each.grown(-rig.clearance / 2) for each in bulk or [round_pivot]]
+    return _stepped_out(world, rig, [each for each in bulk if not each.holds(free)], eye, ahead)
 
 
-def _rise_over(low: Point, high: float, radius: float, eye: Point, free: Point) -> float:
-    """For an upright capsule, whose line runs from `low` to the height `high`."""
-    begins = min((1 + _RAMP) * radius, _level_distance(free, low))
-    if not begins > radius:  # The game itself has put the camera that near.
+def _rise_over(bulk: Cylinder, eye: Point, free: Point) -> float:
+    begins = min((1 + _RAMP) * bulk.radius, bulk.level_distance(free))
+    if not begins > bulk.radius:  # The game itself has put the camera that near.
         return 0.0
-    nearness = _smoothstep((begins - _level_distance(eye, low)) / (begins - radius))
-    is_beside = _smoothstep(1 - (low[1] - radius - eye[1]) / (_RAMP * radius))
-    return max(high + radius - eye[1], 0.0) * nearness * is_beside
+    nearness = _smoothstep((begins - bulk.level_distance(eye)) / (begins - bulk.radius))
+    is_beside = _smoothstep(1 - (bulk.bottom - eye[1]) / (_RAMP * bulk.radius))
+    return max(bulk.top - eye[1], 0.0) * nearness * is_beside
 
 
-def _level_distance(a: Point, b: Point) -> float:
-    x, z = a[0] - b[0], a[2] - b[2]
-    return math.sqrt(x * x + z * z)
+def _stepped_out(world: World, rig: Orbit, bulk: list[Cylinder], eye: Point, ahead: Point) -> Point:
+    """Ahead is tried first, since the view then hardly changes but for the target having gone."""
+    if any(each.holds(eye) for each in bulk):
+        x, _, z = ahead
+        for forward, right in _WAYS_OUT:
+            way = forward * x - right * z, 0.0, forward * z + right * x
+            needed = max(each.way_out(eye, way) for each in bulk)
+            allowed = room(world, rig, eye, way, needed + rig.clearance / 2, 0.5)
+            if allowed >= needed:
+                return moved(eye, way, allowed)
+    return eye
 
 
 def _smoothstep(x: float) -> float:

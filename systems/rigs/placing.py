@@ -9,7 +9,7 @@ from stepframe.engine.poses.composer import Composer
 from stepframe.engine.render.lens import Point, Pose
 from stepframe.engine.world.world import World
 from stepframe.systems.rigs.easing import shown_easing
-from stepframe.systems.rigs.obstacles import moved, pivot_of, rise_over_target, room, trailing
+from stepframe.systems.rigs.obstacles import clear_of_target, moved, pivot_of, room, trailing
 from stepframe.systems.rigs.turning import shown_turn
 
 
@@ -36,12 +36,12 @@ def camera_pose(world: World, composer: Composer, entity: int) -> tuple[Pose, in
     sp, cp = portable.sin(pitch), portable.cos(pitch)
     if isinstance(rig, Orbit):
         back = sy * cp, -sp, cy * cp
-        x, y, z = _orbiting(world, rig, target, back, distance, composer.alpha)
+        x, y, z = _orbiting(world, rig, target, yaw, back, distance, composer.alpha)
     return [cy, sy * sp, sy * cp, x, 0.0, cp, -sp, y, -sy, cy * sp, cy * cp, z], row
 
 
 def _orbiting(
-    world: World, rig: Orbit, target: Point, back: Point, distance: float, alpha: float
+    world: World, rig: Orbit, target: Point, yaw: float, back: Point, distance: float, alpha: float
 ) -> Point:
     """Where the camera stands. `back` leads from the pivot towards it."""
     pivot = pivot_of(rig, target)
@@ -49,7 +49,8 @@ def _orbiting(
     lag, regained = shown_easing(rig, max(distance, 0.0), alpha)
     pivot = trailing(world, rig, pivot, lag)
     allowed = room(world, rig, pivot, back, regained, 1)
-    x, y, z = eye = moved(pivot, back, allowed)
+    eye = moved(pivot, back, allowed)
     if allowed < distance or any(lag):
-        y += rise_over_target(world, rig, target, eye, free)
-    return x, y, z
+        ahead = -portable.sin(yaw), 0.0, -portable.cos(yaw)
+        return clear_of_target(world, rig, target, eye, free, ahead)
+    return eye

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import stepframe as sf
+from stepframe.demos.figure import spawn_figure
 from support.physical import block, floor, where
 from support.skeletons import FEET, REAL, Rig, real_model, stairs
 
@@ -61,8 +62,8 @@ def test_a_mirrored_and_scaled_rig_stands_on_its_steps(world):
     assert heights(rig) == pytest.approx([2 * ANKLE, 2 * ANKLE - 0.2, 1.7], abs=1e-5)
 
 
-@pytest.mark.parametrize(("options", "sunk"), [({"weight": 0.5}, 0.1), ({"reach": 0.15}, 0)])
-def test_weight_and_reach_limit_it(world, options, sunk):
+@pytest.mark.parametrize(("options", "sunk"), [({"weight": 0.5}, 0.1), ({"ground_range": 0.15}, 0)])
+def test_weight_and_ground_range_limit_it(world, options, sunk):
     rig = astride(world, **options)
 
     world.step(30)
@@ -226,3 +227,30 @@ def test_a_real_rigs_feet_are_as_high_above_a_slope_as_its_twins_above_level_gro
         )
         assert ours @ normal == pytest.approx(theirs[:, 1], abs=0.02)
         assert ours[:, ::2] == pytest.approx(theirs[:, ::2], abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("clip", "start", "yaw", "speed"),
+    [
+        ("walk", (0, 1.2, -4), math.pi, 1),
+        ("run", (0, 1.2, -4.5), math.pi, 3),
+        ("idle", (0, 0, 0), math.pi, -1.4),
+        ("idle", (0, 0, 0), math.pi / 2, -1.4),
+    ],
+    ids=["walking down", "running down", "backing up", "sidling up"],
+)
+def test_no_foot_dips_into_a_stair(world, clip, start, yaw, speed):
+    floor(world)
+    stairs(world)
+    pose = sf.Transform(start, sf.Quat.from_euler(y=yaw))
+    figure = spawn_figure(world, pose, sf.Character(), sf.Feet(FEET))
+    world.get(figure, sf.Animator).play(clip)
+    ankles = [world.find(name) for name in FEET]
+    world.step(30)
+
+    for _ in range(int(200 / abs(speed))):
+        world.get(figure, sf.Character).move((0, 0, speed))
+        world.step()
+        _, y, z = np.array(world.world_position(ankles)).T
+        soles, steps = y - 0.06, 0.15 * np.clip(np.floor((-z - 1) / 0.35) + 1, 0, 8)
+        assert (soles > steps - 0.02).all()

@@ -3,6 +3,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import stepframe as sf
+from stepframe.demos.figure import spawn_figure
 from support.physical import block
 from support.skeletons import FEET, Rig
 
@@ -159,3 +160,13 @@ def test_a_joint_scaled_to_nothing_comes_back(world):
 
     assert rig.at("hand") == pytest.approx((0.3, 1.3, 0), abs=1e-4)
     assert (rig.poses()[1] == plain[1]).all()
+
+
+def test_frames_between_steps_never_show_the_plain_pose(world):
+    figure = spawn_figure(world, sf.Transform(), sf.LookAt("head", point=(2, 2, -1), ease=0))
+    world.add(world.find("spine"), sf.JointOffset(rotation=sf.Quat.from_euler(x=0.5)))
+    world.step(3)
+
+    shown = [sf.deformed_vertices(world, figure, alpha) for alpha in (0, 0.5, 1)]
+
+    assert np.ptp(shown, axis=0).max() < 1e-5

@@ -5,6 +5,7 @@ import pytest
 
 import stepframe as sf
 from stepframe import testing
+from stepframe.systems.posing import binding
 from stepframe.systems.posing.notes import Adjustments
 from support.physical import floor
 from support.skeletons import FEET, Rig, real_model, run_and_resumed, stairs
@@ -21,7 +22,7 @@ def setup(world):
         parts = sf.Transform((x, 0, 0)), sf.Character(), sf.Animator([WALK])
         rig = Rig(world, *parts, sf.Feet(FEET), sf.LookAt(["spine", "head"], lamp), seed=x)
         world.get(rig.root, sf.Animator).play("walk")
-        world.add(rig["hand"], sf.Reach(lamp))
+        world.add(rig["hand"], sf.Reach(lamp, rotation=sf.Quat()))
         world.add(rig["neck"], sf.JointOffset(scale=1.2))
 
 
@@ -173,3 +174,31 @@ def test_joints_that_do_not_fit_are_named_and_the_game_can_go_on(world, joint, m
     world.remove(rig[joint], type(component))
     world.step()
     assert (rig.poses() == plain).all()
+
+
+@pytest.mark.parametrize("joint", ["head", "left_thigh"])
+def test_a_joint_that_is_taken_off_its_character_is_left_alone(world, joint):
+    floor(world)
+    rig = Rig(world, sf.Transform((0, 0.2, 0)), sf.Feet(FEET), sf.LookAt("head", point=(3, 2, -1)))
+    world.step(30)
+
+    world.set_parent(rig[joint], None)
+    world.step()
+
+    assert rig[joint] not in world.resource(Adjustments).entities
+
+
+def test_a_checksum_does_not_depend_on_rigs_that_were_seen_before():
+    def checksum(zero):
+        world = sf.Game().start()
+        Rig(world, sf.LookAt("hips", front=(zero, 0, -1)))
+        world.step()
+        return world.checksum()
+
+    checksums = set()
+    for earlier in (0.0, -0.0):
+        binding._way_in.cache_clear()
+        checksum(earlier)
+        checksums.add(checksum(0.0))
+
+    assert len(checksums) == 1

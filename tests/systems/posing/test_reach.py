@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 import stepframe as sf
 from support.skeletons import JOINTS, Rig, real_model, unit
@@ -144,3 +145,38 @@ def test_a_real_hand_stays_on_its_point_as_the_body_walks(world):
     for _ in range(60):
         world.step()
         assert world.world_matrix(wrist)[:3, 3] == pytest.approx((-0.3, 1, 0.3), abs=1e-4)
+
+
+@pytest.mark.parametrize("scale", [1, 0.5])
+@pytest.mark.parametrize("has_target", [True, False])
+def test_a_hand_takes_a_rotation_in_its_targets_axes_or_the_worlds(world, rng, scale, has_target):
+    held, grip = Rotation.from_quat(rng.normal(size=(2, 4)))
+    place = np.array([0.4, 1.3, -0.2]) * scale
+    target = world.spawn(sf.Transform(place, held.as_quat(), 3)) if has_target else None
+    pose = sf.Transform(rotation=sf.Quat.from_euler(y=0.3), scale=scale)
+    rig, _ = reaching(world, pose, target=target, point=place, rotation=grip.as_quat())
+
+    world.step(3)
+
+    wanted = (held * grip if has_target else grip).as_matrix() * scale
+    assert world.world_matrix(rig["hand"])[:3, :3] == pytest.approx(wanted, abs=1e-5)
+    assert rig.at("hand") == pytest.approx(place, abs=1e-5)
+
+
+def test_a_hand_turns_smoothly_to_a_target_to_the_next_and_back_to_its_clip(world):
+    first, second = (
+        world.spawn(sf.Transform((0.5, 1.3, -0.2), sf.Quat.from_euler(x=angle)))
+        for angle in (1, -1)
+    )
+    rig, reach = reaching(world, seed=None, ease=0.3, rotation=sf.Quat())
+    plain = rig.poses()
+
+    for target, angle in ((first, 1), (second, -1), (None, 0)):
+        reach.target = target
+        for _ in range(25):
+            before = world.world_rotation(rig["hand"])
+            world.step()
+            assert before.angle_to(world.world_rotation(rig["hand"])) < 0.3
+        assert world.world_rotation(rig["hand"]).angle_to(sf.Quat.from_euler(x=angle)) < 1e-3
+
+    assert (rig.poses() == plain).all()

@@ -64,7 +64,7 @@ def test_a_looping_curve_walks_its_entity_round_a_circle(world, speed, steps, le
     angle = speed * steps / 60
     assert where(world, rig.root) == pytest.approx(on_circle(angle), abs=2e-4)
     assert yaw_of(world, rig.root) == pytest.approx(angle, abs=1e-4)
-    assert world.get(rig.root, sf.RootMotion).turn == pytest.approx(speed / 60, abs=1e-5)
+    assert world.get(rig.root, sf.RootMotion).yaw_delta == pytest.approx(speed / 60, abs=1e-5)
     hips = world.get(rig["hips"], sf.Transform)
     assert hips.position == pytest.approx(
         (0, 1 + 0.1 * np.sin(np.pi * (angle % 1)), -lead), abs=1e-4
@@ -164,7 +164,7 @@ def test_it_can_be_only_reported(world):
 
     assert (world.world_matrix(rig.root) == np.eye(4)).all()
     assert animator.root_delta == pytest.approx(on_circle(1 / 60), abs=1e-5)
-    assert world.get(rig.root, sf.RootMotion).turn == pytest.approx(1 / 60, abs=1e-5)
+    assert world.get(rig.root, sf.RootMotion).yaw_delta == pytest.approx(1 / 60, abs=1e-5)
 
 
 @pytest.mark.parametrize("is_child", [False, True])
@@ -208,7 +208,7 @@ def test_a_real_spin_turns_the_knight_and_draws_the_same_body(world):
 
     for _ in range(150):
         world.step()
-        turned += world.get(roots[0], sf.RootMotion).turn
+        turned += world.get(roots[0], sf.RootMotion).yaw_delta
         ours, theirs = (world.get(root, sf.ModelInstance).find("head") for root in roots)
         assert world.world_matrix(ours) == pytest.approx(world.world_matrix(theirs), abs=1e-3)
 
