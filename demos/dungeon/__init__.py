@@ -21,6 +21,7 @@ from stepframe.demos.dungeon import (
     options,
     parts,
     slots,
+    sounds,
     things,
 )
 
@@ -71,13 +72,13 @@ STATES = [
 
 game = sf.Game(
     menus.setup,
-    fixed=[menus.use, slots.report_failures, options.apply],
+    fixed=[menus.use, slots.report, options.apply],
     late=[cast.animate],
     frame=[menus.capture_mouse],
     states=STATES,
     actions=ACTIONS,
-    # What a save may name: the game's classes, and the functions that its scripts call.
-    types=[*parts.TYPES, *cutscene.CALLS, menus.show_result],
+    # What a save may name: classes, the functions that scripts call, and the derived music.
+    types=[*parts.TYPES, *cutscene.CALLS, menus.show_result, sounds.music],
     settings=options.Options,
     title="Stepframe: dungeon",
 )

@@ -28,8 +28,8 @@ def spawn_dressed(world: sf.World, outfit: art.Outfit, *components: object, name
 
 
 def spawn_hero(world: sf.World, pose: sf.Transform) -> None:
-    # The agent is idle except in the cut-scene, but skeletons know to walk round it.
-    agent = sf.NavAgent(2.5, turn_speed=8)
+    # The agent is for the cut-scene. With no goal, it leaves the walking to the player.
+    agent = sf.NavAgent(2.5, turn_speed=8, avoids=False)
     hero = knight.spawn_knight(world, pose, agent, Fighter(health=100, full_health=100))
     bring_to_life(world, hero)
     world.spawn(sf.Transform((0, 2.4, 1)), art.glow(), parent=hero)
@@ -64,7 +64,10 @@ def spawn_foe(
     foe = spawn_dressed(world, outfit, pose, fighter, agent, name=name)
     bring_to_life(world, foe, 1.8 * size)
     knight.spawn_sword(world, foe, art.RUSTY_SWORD)
-    above = sf.Pin(offset=(0, 2.05 * size, 0)), sf.Hud(size=(54 * size * size, 7), opacity=0)
+    above = (
+        sf.Pin(offset=(0, 2.05 * size, 0), walls=art.STONE_LAYER),
+        sf.Hud(size=(54 * size * size, 7), opacity=0),
+    )
     bar = world.spawn(*above, sf.Bar(1, style.RED, back_color=style.INK, radius=3), parent=foe)
     world.add(foe, Foe(bar=bar))
 

@@ -7,8 +7,8 @@ from stepframe.demos.dungeon import style
 class Options(sf.Settings):
     music: float = sf.setting(1.0, 0, 1, step=0.05)
     # These two cost a GPU little, but make a software renderer several times slower.
-    shadows: bool = False
-    ambient_occlusion: bool = False
+    shadows: bool = sf.setting(True, software=False)
+    ambient_occlusion: bool = sf.setting(True, software=False)
 
 
 def show(world: sf.World) -> None:

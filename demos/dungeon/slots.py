@@ -33,12 +33,9 @@ def chosen(world: sf.World) -> list[str]:
 def save(world: sf.World) -> None:
     for name in chosen(world):
         label = f"{name}: {LEVELS[world.resource(Quest).level]}"
-        # Leave this screen and the pause menu, or the save would open with them.
-        world.pop_state()
-        world.pop_state()
+        world.pop_state("paused")  # With this screen, or the save would open with both.
         try:
             sf.save_slot(world, name, label)
-            hud.announce(world, label)
         except sf.AssetError:
             hud.announce(world, "The game could not be saved.")
 
@@ -51,7 +48,9 @@ def load(world: sf.World) -> None:
             hud.announce(world, "That save could not be loaded.")
 
 
-def report_failures(world: sf.World) -> None:
-    """Most of the work is done as the step ends, so a full disk is heard of a step later."""
+def report(world: sf.World) -> None:
+    """A save is written as its step ends, so the game hears how that went a step later."""
+    for saved in world.events(sf.Saved):
+        hud.announce(world, f"Saved in {saved.path}")
     for failure in world.events(sf.SaveFailed):
         hud.announce(world, failure.message)

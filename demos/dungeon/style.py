@@ -43,5 +43,5 @@ def buttons(
 
 
 def key_name(world: sf.World, action: str) -> str:
-    """As the player has bound it, and on the gamepad if one is plugged in."""
-    return f"[{world.input.label(action, gamepad=bool(world.input.pads))}]"
+    """As the player has bound it, on whichever device they last used."""
+    return f"[{world.input.label(action, gamepad=world.input.using_gamepad)}]"

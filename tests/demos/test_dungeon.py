@@ -197,6 +197,7 @@ def test_a_slot_saved_from_the_pause_menu_resumes_the_scene_in_the_next_run(at, 
     assert (second.state, caption(second)) == ("scene", "Guards! Find our visitor a tomb.")
     first.step(20)
     second.step(20)
+    assert ["Saved in Slot 2" in texts(world) for world in (first, second)] == [True, False]
     for name in ("camera", "king", "West gate"):
         here, there = (world.world_position(world.find(name)) for world in (first, second))
         assert here.tolist() == there.tolist()
@@ -236,16 +237,15 @@ def test_a_fight_is_deterministic(at):
 
 def test_a_key_is_rebound_in_the_settings_and_the_hud_names_it(at):
     world = at("start")
-    world.input.disconnect_pad(0)
     testing.press_keys(world, "escape")
     testing.click_button(world, "Settings")
-    testing.set_checkbox(world, "shadows", True)
+    testing.set_checkbox(world, "shadows", False)
     testing.click_button(world, "bag 0")
     testing.press_keys(world, "i", "escape", "escape", "i")
 
     assert world.state == "bag"
     assert "[I]  Bag" in world.get(world.find("hints"), sf.Text).text
-    assert world.get(world.find("camera"), sf.Camera).shadows
+    assert not world.get(world.find("camera"), sf.Camera).shadows
 
 
 def test_two_buttons_at_once_close_only_one_screen(at):
