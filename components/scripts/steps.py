@@ -182,6 +182,7 @@ class PlayClip(Step):
     mask: Any
     weight: float
     root_motion: Any
+    fade_out: float | None
 
     def __init__(
         self,
@@ -196,8 +197,13 @@ class PlayClip(Step):
         mask: Any = None,
         weight: float = 1,
         root_motion: bool | str | SupportsIndex = False,
+        fade_out: float | None = None,
     ) -> None:
         is_named = isinstance(clip, (Clip, str))
+        if fade_out is not None:
+            fade_out = checks.number(fade_out, "PlayClip's fade_out", 0)
+            if loop:
+                raise BadValueError("A PlayClip that loops has no end for fade_out. Leave one out.")
         self._freeze(
             entity=target(entity, "PlayClip's entity"),
             clip=clip if is_named else checks.integer(clip, "PlayClip's clip, if it is no name,"),
@@ -209,6 +215,7 @@ class PlayClip(Step):
             mask=sealed(tuple(mask) if isinstance(mask, list) else mask, "PlayClip's mask"),
             weight=checks.number(weight, "PlayClip's weight", 0, 1),
             root_motion=sealed(root_motion, "PlayClip's root_motion"),
+            fade_out=fade_out,
         )
         self.__dict__["_is_instant"] = self.loop or not self.wait
 

@@ -211,4 +211,5 @@ def _play(animator: Animator, step: PlayClip, fade: float, time: float) -> None:
         mask=step.mask,
         weight=step.weight,
         root_motion=step.root_motion,
+        fade_out=step.fade_out,
     )

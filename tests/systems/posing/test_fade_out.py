@@ -52,3 +52,12 @@ def test_a_looping_clip_refuses_it():
 
     with pytest.raises(sf.Error, match="loop=False"):
         animator.play("idle", fade_out=0.1)
+
+
+def test_a_script_can_play_a_clip_that_lets_go():
+    world, _ = slashing()
+    world.add(1, sf.Script(sf.PlayClip(1, "slash", layer=1, fade_out=0.1)))
+
+    places = path(world, 40)
+
+    assert (places[25], places[-1]) == (5, 1)
