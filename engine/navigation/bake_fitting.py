@@ -82,7 +82,7 @@ def _try_point(bake: int, point: Vector, zone: int) -> int:
         return int(_distance(bake, floor, point, DOORS, zone) <= plan.keep + 1.5 * plan.cell)
     if plan.has_doors and parts.nearest_to(bake, floor, DOORS).nearness:
         return int(_distance(bake, floor, point, DOORS, 0) >= plan.keep - plan.cell / 8)
-    return 2 if own.rolling else 1
+    return parts.SMOOTH_RUN if own.rolling else 1
 
 
 @helper
@@ -121,7 +121,7 @@ def inside_fits(bake: int, a: Vector, b: Vector, c: Vector, zone: int) -> bool:
                 low, high = least(low, x), most(high, x)
             a, b, c = b, c, a
         x = math.ceil(low / cell) * cell
-        rows = 2 if x <= high else 1
+        rows = parts.SMOOTH_RUN if x <= high else 1
         while x <= high:
             y = a[1] + rise_x * (x - a[0]) + rise_z * (z - a[2])
             stride = _try_point(bake, (x, y, z), zone)

@@ -13,6 +13,8 @@ SEAM = 1e-4
 """A node within this many metres of a face is on it, so that rounding opens no gap between two."""
 FLUSH = 2e-3
 """Heights within this many metres count as the same."""
+_SAME_SLOPE = 1e-4
+"""Above the rounding of a model's vertices, and below what neighbours in terrain differ by."""
 
 
 @subroutine
@@ -179,10 +181,10 @@ def _link(bake: int, index: int, way: int) -> None:
         if other.face == own.face:
             return
         bend = abs(slope[0] - face.slope[0]) + abs(slope[1] - face.slope[1])
-        if abs(here) < FLUSH and bend < FLUSH:
-            face.plain = faces[other.face].plain = True  # Terrain has no two faces in one plane.
-        else:
+        if abs(here) >= FLUSH or bend >= FLUSH:
             own.even = other.even = False
+        elif bend < _SAME_SLOPE:  # Terrain seldom has two faces in one plane.
+            face.plain = faces[other.face].plain = True
         return
 
 

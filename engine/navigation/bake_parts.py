@@ -36,6 +36,9 @@ ALONG_Z, ALONG_X, BACK_Z, BACK_X = range(4)
 STRIDE = 0.025
 """The metres by which a character that tries a step is sure to get past where it touched."""
 
+SMOOTH_RUN = 4
+"""The cells from one look at smooth terrain to the next. Whatever is rough is wider than that."""
+
 WALLS, DOORS = range(2)
 """What the distances are measured to."""
 

@@ -23,9 +23,6 @@ from stepframe.engine.navigation.bake_parts import (
     height_at,
 )
 
-_ROLLING_RUN = 4
-"""Cells from one vertex to the next along X, on gentle terrain."""
-
 
 @subroutine
 def _vertex(bake: int, floor: int, place: int) -> int:
@@ -124,7 +121,7 @@ def find_inner(bake: int) -> None:
     floors, has_doors = parts.floors(bake), parts.plan(bake).has_doors
     for index in range(len(floors)):
         own = floors[index]
-        if not own.open or (own.rolling and own.column % _ROLLING_RUN == 0):
+        if not own.open or (own.rolling and own.column % parts.SMOOTH_RUN == 0):
             continue
         own.inner = not (has_doors and parts.nearest_to(bake, index, DOORS).nearness)
         for way in range(4):

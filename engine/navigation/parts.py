@@ -45,6 +45,7 @@ POLYGON = _record(
     gate="i4",
     region="i4",
     is_bent="?",  # Whether its corners are not all in one plane.
+    is_level="?",  # Whether they are all at one height.
     stamp="i8",  # `state.stamp` when it was last visited.
 )
 

@@ -136,6 +136,9 @@ def _lay(mesh: int, corridor: Ints, start: Vector, end: Vector, points: Doubles2
     lowest, highest = -math.inf, math.inf
     for at in range(len(corridor)):
         polygon = parts.polygons(mesh)[corridor[at]]
+        is_last = at + 1 == len(corridor)
+        if polygon.is_level and not is_last and parts.polygons(mesh)[corridor[at + 1]].is_level:
+            continue
         hub, spokes = get(sides[polygon.first].point), polygon.end - polygon.first - 3
         for i in range(0 if polygon.is_bent else spokes, spokes + 1):
             if i < spokes:
@@ -143,7 +146,7 @@ def _lay(mesh: int, corridor: Ints, start: Vector, end: Vector, points: Doubles2
                 is_met, point = _crossing(
                     start, way, hub, get(sides[polygon.first + 2 + spoke].point)
                 )
-            elif at + 1 < len(corridor):
+            elif not is_last:
                 _, right, left = _portal(mesh, corridor[at] + 0, corridor[at + 1] + 0)
                 point = _crossing(start, way, right, left)[1]
                 is_met = flat_square(way) > 0

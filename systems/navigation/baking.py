@@ -30,6 +30,9 @@ from stepframe.systems.navigation.faces import entities_with, faces_of
 from stepframe.systems.navigation.grid import Body, Grid
 from stepframe.systems.navigation.layout import CORNERS, Layout, empty_layout
 
+_BLOCK = 8.0, 2.5, 8.0
+"""Metres: about a room."""
+
 
 def bake_layout(
     world: World,
@@ -225,8 +228,14 @@ def _without_specks(bake: Bundle, edges: Array) -> Array:
     return np.delete(edges, small, axis=0)
 
 
+def _by_place(bake: Bundle, edges: Array) -> Array:
+    """Searches are quicker if polygons that are near in the level are near in memory."""
+    x, y, z = np.floor(bake["points"][bake["tails"][edges[:, 0]]] / _BLOCK).T
+    return edges[np.lexsort((x, z, y))]
+
+
 def _with_polygons(bake: Bundle, grid: Grid, layout: Layout) -> Layout:
-    edges = _without_specks(bake, _polygon_edges(bake))
+    edges = _by_place(bake, _without_specks(bake, _polygon_edges(bake)))
     is_edge, polygons = edges != NONE, np.full(edges.shape, NONE, np.int32)
     used, polygons[is_edge] = np.unique(bake["tails"][edges[is_edge]], return_inverse=True)
     return layout._replace(

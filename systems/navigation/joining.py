@@ -66,6 +66,8 @@ def _polygons(layout: Layout, owners: Array, sides: Array) -> Array:
     np.add.at(normals, owners, np.cross(spokes, spokes[sides["next"]]))
     x, y, z = (spokes * normals[owners]).T
     polygons["is_bent"][owners[abs(x + y + z) > 1e-3 * normals[owners, 1]]] = True
+    heights = sides["point"][:, 1]
+    polygons["is_level"] = np.bincount(owners, heights != heights[sides["next"]], len(first)) == 0
     return polygons
 
 
