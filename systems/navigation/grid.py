@@ -16,6 +16,9 @@ _USUAL_CELL = 0.15
 """Metres: fine enough for stairs, whoever climbs them."""
 _LEEWAY = 9e-4
 """A Character climbs a millimetre more than its `step_height`."""
+_BUMPS = 0.02, 0.08
+"""Metres. Edges as low as the first are never in the way, and only those up to the second may be
+passed though they are above `step_height`."""
 _LEAST_QUANTA = 8
 """In a cell."""
 
@@ -67,7 +70,8 @@ def make_grid(body: Body, cell: float, low: Doubles, high: Doubles) -> Grid:
     plan["radius"], plan["height"] = body.radius, body.height
     # Whatever its step_height, a capsule rolls over an edge that it meets at a walkable angle.
     rolled = body.radius * (1 - portable.cos(body.max_slope))
-    plan["step"] = min(max(body.step_height, 0.9 * rolled, 0.02), 0.9 * body.height) + _LEEWAY
+    bump = np.clip(0.9 * rolled, *_BUMPS)
+    plan["step"] = min(max(body.step_height, bump), 0.9 * body.height) + _LEEWAY
     plan["rolled"] = rolled
     plan["cell"], plan["quantum"] = cell, quantum
     plan["across"], _, plan["deep"] = np.floor((high - origin) / cell) + 2
