@@ -16,6 +16,7 @@ from stepframe.engine.navigation.surface import (
     closest_on_segment,
     flat_square,
     locate,
+    locate_goal,
     turn,
     within_one,
 )
@@ -176,7 +177,7 @@ def find_path(mesh: int, start: Point, goal: Point, reach: float, points: Double
     If that is more than fits, call again with room for as many.
     """
     start_polygon, start = locate(mesh, start, reach)
-    goal_polygon, goal = locate(mesh, goal, reach)
+    goal_polygon, goal = locate_goal(mesh, goal, start, reach)
     if start_polygon == NONE or goal_polygon == NONE:
         return 0
     corridor = parts.corridor(mesh)[: search(mesh, start_polygon, start, goal_polygon, goal)]

@@ -27,6 +27,8 @@ from stepframe.engine.navigation.parts import NONE
 # What a metre above and a metre below the ground count for, beside a metre to the side. A point
 # at the height of the head belongs to the floor below it, though the next floor may be nearer.
 _ABOVE, _BELOW = 0.25, 2.0
+_LEAN = 0.04
+"""Metres: less than half a thin wall, so that a goal on its far face stays on that side."""
 
 
 @helper
@@ -176,6 +178,18 @@ def locate(mesh: int, point: Vector, reach: float) -> tuple[int, Vector]:
     That is at most `reach` to the side or above, and at most the agent's height below.
     """
     return _find(mesh, point, reach, True)
+
+
+@subroutine
+def locate_goal(mesh: int, goal: Vector, start: Vector, reach: float) -> tuple[int, Vector]:
+    """As `locate`, but a goal in the middle of a pillar or a wall goes to the side of `start`."""
+    polygon, ground = locate(mesh, goal, reach)
+    back = level(sub(start, goal))
+    if polygon != NONE and least(flat_square(sub(ground, goal)), flat_square(back)) > _LEAN * _LEAN:
+        other, near = locate(mesh, along(goal, back, _LEAN / math.sqrt(flat_square(back))), reach)
+        if other != NONE and flat_square(sub(near, ground)) > 4 * _LEAN * _LEAN:
+            return other, clamp_into(mesh, other, goal)
+    return polygon, ground
 
 
 @kernel
