@@ -1,1 +1,24 @@
-"""Kernels that bake a navigation mesh, search it, and steer agents over it."""
+"""Kernels that bake a navigation mesh, search it, and steer agents over it.
+
+Each of the three jobs has a bundle of arrays, which `systems.navigation` fills and owns.
+
+| Module | Does |
+|---|---|
+| **Baking** | On the arrays in `bake_parts` |
+| `bake_floors` | Finds the floors on a grid, and links each to those that are a step away |
+| `bake_clearance` | Measures from them to walls, ledges and doors |
+| `bake_triangulating` | Covers the clear floors with small triangles |
+| `bake_simplifying`, `bake_fitting` | Take out vertices while the mesh stays true to the floors |
+| `bake_merging` | Joins triangles into convex polygons |
+| **Paths** | On the arrays in `parts` |
+| `surface` | Finds the ground by a point, and slides along it |
+| `searching` | Finds the corridor of polygons between two places |
+| `visibility`, `frontier` | Its any-angle search, and that search's nodes and queue |
+| `precomputing` | The visibility graph and the landmarks, which keep searches short |
+| `straightening` | Pulls a corridor tight, into a path |
+| **Agents** | On the arrays in `crowd_parts`, and each agent's `crowd_route` |
+| `crowd_stepping` | The passes of a step. The other `crowd_` modules are its parts |
+
+They use no maths but + - * / and square roots, so their results are the same on every CPU. No
+search depends on those before it.
+"""

@@ -100,7 +100,7 @@ def _climbable(plan: Record, ground: Record, face: Record) -> Any:
 
 
 @subroutine
-def _meet(bake: int, floor: int, face: Record) -> None:
+def _measure_face(bake: int, floor: int, face: Record) -> None:
     """Offer a floor the nearest point of a face that is in the way of an agent there."""
     plan, own = parts.plan(bake), parts.floors(bake)[floor]
     if not (face.normal[1] or face.door):
@@ -153,7 +153,7 @@ def _find_walls(bake: int) -> None:
                 tilt = own.steepness * (reach + plan.radius)
                 is_above = face.highest > own.y + FLUSH - tilt and own.face != index
                 if is_above and lowest < own.y + plan.height + own.lift + tilt:
-                    _meet(bake, floor, face)
+                    _measure_face(bake, floor, face)
 
 
 @subroutine

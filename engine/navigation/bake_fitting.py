@@ -82,7 +82,7 @@ def _try_point(bake: int, point: Vector, zone: int) -> int:
         return int(_distance(bake, floor, point, DOORS, zone) <= plan.keep + 1.5 * plan.cell)
     if plan.has_doors and parts.nearest_to(bake, floor, DOORS).nearness:
         return int(_distance(bake, floor, point, DOORS, 0) >= plan.keep - plan.cell / 8)
-    return parts.SMOOTH_RUN if own.rolling else 1
+    return parts.SMOOTH_RUN if own.smooth else 1
 
 
 @helper

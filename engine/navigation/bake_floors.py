@@ -189,7 +189,7 @@ def _link(bake: int, index: int, way: int) -> None:
 
 
 @helper
-def _look_around(bake: int, index: int) -> None:
+def _rate_ground(bake: int, index: int) -> None:
     """Work out a floor's lift and tolerance from the floors under a capsule that stands there."""
     plan, floors = parts.plan(bake), parts.floors(bake)
     own = floors[index]
@@ -207,7 +207,7 @@ def _look_around(bake: int, index: int) -> None:
                 sag = plan.radius - math.sqrt(plan.radius * plan.radius - distance * distance)
                 lift = most(lift, other.y - own.y - sag)
             at, distance = other.links[way], distance + plan.cell
-    own.lift, own.rolling = lift, not face.plain and unevenness < plan.step / 3
+    own.lift, own.smooth = lift, not face.plain and unevenness < plan.step / 3
     if face.plain and unevenness < FLUSH:
         own.tolerance = 4 * FLUSH
     else:
@@ -221,4 +221,4 @@ def link_floors(bake: int) -> None:
         for way in range(parts.ALONG_Z, parts.ALONG_X + 1):
             _link(bake, index, way)
     for index in range(count):
-        _look_around(bake, index)
+        _rate_ground(bake, index)

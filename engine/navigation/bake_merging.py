@@ -10,7 +10,7 @@ from stepframe.engine.kernels.jit import helper, kernel
 from stepframe.engine.navigation import bake_parts as parts
 from stepframe.engine.navigation.bake_fitting import edge_fits, inside_fits, is_in_plane
 from stepframe.engine.navigation.bake_parts import NONE, area
-from stepframe.engine.navigation.bake_thinning import tail_point
+from stepframe.engine.navigation.bake_simplifying import origin_of
 
 
 @helper
@@ -22,7 +22,7 @@ def _list_without(bake: int, edge: Any) -> int:
         other = successors[gone]
         while other != gone:
             parts.ring(bake)[count] = other
-            put(parts.outline(bake)[count], tail_point(bake, other))
+            put(parts.outline(bake)[count], origin_of(bake, other))
             other, count = successors[other], count + 1
     return count
 

@@ -1,17 +1,9 @@
 """The records and arrays of a bake, which its kernels share as one bundle.
 
-A bake stands a vertical line at each node of a grid, and finds the floors on it. It measures from
-each floor to the nearest wall or ledge, which is not rounded to the grid. The floors that are far
-enough away are tiled with small triangles, and those are then joined.
-
-| Module | Does |
-|---|---|
-| `bake_floors` | Finds the floors, and links each to those that are a step away |
-| `bake_clearance` | Measures to walls, ledges and doors |
-| `bake_tiling` | Makes the small triangles |
-| `bake_fitting` | Says whether a larger triangle is still true to the floors |
-| `bake_thinning` | Takes out vertices for as long as it is |
-| `bake_merging` | Joins triangles into convex polygons |
+A bake stands a vertical line at each node of a grid, and finds the floors on it: what Recast calls
+spans. It measures from each floor to the nearest wall or ledge, which is not rounded to the grid.
+The floors that are far enough away are covered with small triangles, in a half-edge mesh. That is
+simplified, and its triangles are merged into polygons.
 
 Positions are in metres from the grid's origin. The X and Z of a vertex are whole multiples of a
 power of two, so the signs of areas are exact, and stay the same in the world's float32.
@@ -67,7 +59,7 @@ PLAN = _record(
     vertices="i8",  # How many have been made.
     triangles="i8",
     queued="i8",  # How many triangles wait to have their edges flipped.
-    round="i8",  # Of thinning.
+    round="i8",  # Of simplifying.
 )
 
 FACE = _record(
@@ -99,9 +91,9 @@ FLOOR = _record(
     lift="f4",  # How far a slope or a step nearby raises a capsule that stands here.
     tolerance="f4",  # How far above or below it the mesh may lie.
     even="?",  # Whether the floors that it is linked to are in its plane.
-    rolling="?",  # Whether it is terrain that bends too gently to need a look at every node.
+    smooth="?",  # Whether it is terrain that bends too gently to need a look at every node.
     open="?",  # Whether it is inside the mesh.
-    inner="?",  # Whether the tiling has no need of a vertex here.
+    inner="?",  # Whether the first triangles have no need of a vertex here.
     queued="?",
 )
 
@@ -127,12 +119,12 @@ ON_NODE = 2
 # By vertex.
 points = BAKE.array("points", np.float64, 3)
 leaving = BAKE.array("leaving", np.int32)  # One of the edges that start there, or NONE.
-stirred = BAKE.array("stirred", np.int32)  # The latest round in which its triangles changed.
+changed_in = BAKE.array("changed_in", np.int32)  # The latest round in which its triangles changed.
 drifts = BAKE.array("drifts", np.float32)  # How far its border edge has moved since it was checked.
 ring = BAKE.array("ring", np.int32)  # Scratch for all the edges that start at one vertex.
 
 # By edge. Triangle t has the three from 3 * t, counter-clockwise seen from above.
-tails = BAKE.array("tails", np.int32)  # The vertex where it starts, or NONE once it is gone.
+origins = BAKE.array("origins", np.int32)  # The vertex where it starts, or NONE once it is gone.
 twins = BAKE.array("twins", np.int32)  # The same edge of the next triangle, or NONE at a wall.
 successors = BAKE.array("successors", np.int32)  # The next edge of its polygon, or NONE.
 firsts = BAKE.array("firsts", np.bool_)  # Whether it starts at corner 0 of its polygon.

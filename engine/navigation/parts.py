@@ -1,6 +1,6 @@
 """The records and arrays of a navigation mesh. Kernels write `parts.sides(mesh)` to get one.
 
-`systems/navigation/joining.py` fills them. Left and right are as seen from above, so a polygon is
+`systems/navigation/tables.py` fills them. Left and right are as seen from above, so a polygon is
 on the left of each of its sides.
 """
 
@@ -15,19 +15,20 @@ Record = Any
 NONE = -1
 """In place of a polygon, a side, a jump or a node."""
 
-# Gates are indices of `shut`. These three come first, then one for each door and for each link.
+# A gate is whatever may block the way, and is an index of `shut`. These three come first, and then
+# one for each door and for each link. WRONG_WAY is the way back along a one-way link.
 FREE, WALL, WRONG_WAY, FIRST_DOOR = range(4)
 
 LANDMARKS = 32
 """On each island, the most places that have their distance to every vertex noted."""
-FARTHEST_MARK = 32_000
-"""Those distances are whole numbers of `state.mark_size`, up to this. So a vertex has them in one
-line of the cache, and they are compared all at once."""
+MOST_UNITS = 32_000
+"""Those distances are whole numbers of `state.landmark_unit`, up to this. So a vertex has them in
+one line of the cache, and they are compared all at once."""
 
 GATE_BITS = 62
 """In a set of gates, each has the bit of its number modulo this."""
-UNCHARTED = 1 << GATE_BITS
-"""A further bit, for a gate that is always shut."""
+NOT_IN_GRAPH = 1 << GATE_BITS
+"""A further bit, for a gate that is always shut. A corner that has it must always look."""
 
 
 def _record(**fields: str) -> np.dtype[Any]:
@@ -40,8 +41,8 @@ POLYGON = _record(
     end="i4",
     first_jump="i4",  # Likewise the jumps that start in it.
     end_jump="i4",
-    first_watcher="i4",  # And the charted corners that see into it.
-    end_watcher="i4",
+    first_viewer="i4",  # And the corners of the visibility graph that see into it.
+    end_viewer="i4",
     gate="i4",
     region="i4",
     is_bent="?",  # Whether its corners are not all in one plane.
@@ -63,7 +64,7 @@ SIDE = _record(
 
 VERTEX = _record(
     walked="f8",  # The shortest way to it that this search knows.
-    left_over="f8",  # The way on from it to the goal is at least this long.
+    heuristic="f8",  # The way on from it to the goal is at least this long.
     stamp="i8",  # Those two and `may_see_goal` hold only while this is `state.stamp`.
     gates="i8",  # Its sights hold while none of this set of gates is shut.
     place="2f4",  # x and z.
@@ -75,13 +76,14 @@ VERTEX = _record(
 """A corner that a fan of polygons shares. Fans that only touch at a point have one each."""
 
 SIGHT = _record(length="f8", way="2f4", vertex="i4", side="i4", polygon="i4", trail="i4")
-"""A line from a corner to a vertex that it sees, which is the start of a side of a polygon.
-`trail` is its end among the trails, or NONE if the line heads into that vertex's wall."""
+"""An edge of the visibility graph: a line from a corner to a vertex that it sees, which is the
+start of a side of a polygon. `trail` is the last of the polygons that it crosses, or NONE if it
+heads into that vertex's wall."""
 
 TRAIL = _record(polygon="i4", before="i4")
 """A polygon that a corner's view enters, and the trail that it enters from."""
 
-GLANCE = _record(walked="f8", polygon="i4", before="i4", side="i4", look="i4")
+FINDING = _record(walked="f8", polygon="i4", before="i4", side="i4", look="i4")
 """What one of many looks round a corner met: a TRAIL, or if it has a side, the start of that."""
 
 JUMP = _record(
@@ -133,10 +135,10 @@ STATE = _record(
     used="i8",  # Nodes.
     queued="i8",
     goal="2f8",  # x and z.
-    goal_polygon="i8",  # NONE in a survey, which goes everywhere.
-    is_charting="?",
+    goal_polygon="i8",  # NONE for a search that goes everywhere.
+    is_graphing="?",  # Whether the visibility graph is being built.
     shut_gates="i8",  # A set of them.
-    mark_size="f8",  # In metres.
+    landmark_unit="f8",  # In metres.
     nearest=f"{LANDMARKS}i2",  # The goal is at least this far from each landmark,
     farthest=f"{LANDMARKS}i2",  # and at most this far.
     height="f8",  # The agent's.
@@ -154,7 +156,7 @@ regions = MESH.array("regions", REGION)
 exits = MESH.array("exits", EXIT)
 sights = MESH.array("sights", SIGHT)
 trails = MESH.array("trails", TRAIL)
-watchers = MESH.array("watchers", np.int32)
+viewers = MESH.array("viewers", np.int32)
 boxes = MESH.array("boxes", BOX)
 landmarks = MESH.array("landmarks", np.int16, LANDMARKS)
 """For each vertex, the shortest way from each landmark, with every gate but WALL open."""

@@ -5,24 +5,24 @@ from stepframe.engine.kernels.jit import helper, subroutine
 from stepframe.engine.navigation import parts
 from stepframe.engine.navigation.frontier import begin, new_node, pop, push
 from stepframe.engine.navigation.parts import (
-    FARTHEST_MARK,
     FIRST_DOOR,
     GATE_BITS,
     LANDMARKS,
+    MOST_UNITS,
     NONE,
-    UNCHARTED,
+    NOT_IN_GRAPH,
     VIEW,
 )
-from stepframe.engine.navigation.sighting import (
+from stepframe.engine.navigation.surface import ends_of, is_open
+from stepframe.engine.navigation.visibility import (
     distance,
+    expand,
     get_flat,
     inside,
-    met_vertex,
     put_flat,
-    set_out,
-    sweep,
+    queue_start,
+    visit_vertex,
 )
-from stepframe.engine.navigation.surface import ends_of, is_open
 
 
 @subroutine
@@ -47,23 +47,23 @@ def can_reach(mesh: int, start_polygon: int, goal_polygon: int) -> bool:
 
 
 @helper
-def _aim(mesh: int, number: int, goal: Vector) -> None:
-    """Note the goal in a polygon, how far it is from each landmark, and which charts hold."""
+def _set_goal(mesh: int, number: int, goal: Vector) -> None:
+    """Note the goal in a polygon, how far it is from each landmark, and which sights hold."""
     state, polygon = parts.state(mesh), parts.polygons(mesh)[number]
     state.goal_polygon = number
     put_flat(state.goal, inside(mesh, number, goal))
     for k in range(LANDMARKS):
-        state.nearest[k], state.farthest[k] = 0, FARTHEST_MARK
+        state.nearest[k], state.farthest[k] = 0, MOST_UNITS
     for side in range(polygon.first, polygon.end):
         marks = parts.landmarks(mesh)[parts.sides(mesh)[side].vertex]
         metres = distance(get(parts.sides(mesh)[side].point), goal)
-        gap = int(least(metres / state.mark_size, FARTHEST_MARK)) + 2  # For the marks' rounding.
+        gap = int(least(metres / state.landmark_unit, MOST_UNITS)) + 2  # For the marks' rounding.
         for k in range(LANDMARKS):
             state.nearest[k] = most(state.nearest[k], marks[k] - gap)
             state.farthest[k] = least(state.farthest[k], marks[k] + gap)
-    for watcher in range(polygon.first_watcher, polygon.end_watcher):
-        met_vertex(mesh, parts.watchers(mesh)[watcher]).may_see_goal = True
-    state.shut_gates = UNCHARTED
+    for viewer in range(polygon.first_viewer, polygon.end_viewer):
+        visit_vertex(mesh, parts.viewers(mesh)[viewer]).may_see_goal = True
+    state.shut_gates = NOT_IN_GRAPH
     for gate in range(FIRST_DOOR, len(parts.shut(mesh))):
         if parts.shut(mesh)[gate]:
             state.shut_gates |= 1 << gate % GATE_BITS
@@ -140,9 +140,9 @@ def search(mesh: int, start_polygon: int, start: Vector, goal_polygon: int, goal
     if not can_reach(mesh, start_polygon, goal_polygon):
         return 0
     begin(mesh)
-    _aim(mesh, goal_polygon, goal)
-    set_out(mesh, start_polygon, start, NONE, 0.0)
-    count = _list_corridor(mesh, sweep(mesh, len(parts.nodes(mesh))))
+    _set_goal(mesh, goal_polygon, goal)
+    queue_start(mesh, start_polygon, start, NONE, 0.0)
+    count = _list_corridor(mesh, expand(mesh, len(parts.nodes(mesh))))
     state.work = state.used
     if not count:
         count = _list_corridor(mesh, _search_roughly(mesh, start_polygon, start))

@@ -10,7 +10,6 @@ from stepframe.engine.kernels.machine import prefetch
 from stepframe.engine.navigation import parts
 from stepframe.engine.navigation.parts import NONE
 from stepframe.engine.navigation.searching import search
-from stepframe.engine.navigation.sighting import distance
 from stepframe.engine.navigation.surface import (
     closest_from_above,
     closest_on_segment,
@@ -20,6 +19,7 @@ from stepframe.engine.navigation.surface import (
     turn,
     within_one,
 )
+from stepframe.engine.navigation.visibility import distance
 
 Point = tuple[float, float, float]
 
@@ -126,7 +126,7 @@ def _crossing(start: Vector, way: Vector, a: Vector, b: Vector) -> tuple[Any, Ve
 
 
 @subroutine
-def _lay(mesh: int, corridor: Ints, start: Vector, end: Vector, points: Doubles2) -> None:
+def _follow_ground(mesh: int, corridor: Ints, start: Vector, end: Vector, points: Doubles2) -> None:
     """Add the points of a straight stretch through some polygons, after its start.
 
     The ground can bend at each portal, and at each spoke of a polygon's fan. A point is added when
@@ -183,7 +183,8 @@ def find_path(mesh: int, start: Point, goal: Point, reach: float, points: Double
     corridor = parts.corridor(mesh)[: search(mesh, start_polygon, start, goal_polygon, goal)]
     if not len(corridor):
         return 0
-    for entry in corridor:  # A search by charts has not read these, so they are far off in memory.
+    # A search of the graph has not read these, so they are not in the cache.
+    for entry in corridor:
         polygon = parts.polygons(mesh)[most(entry, 0)]
         for side in range(polygon.first, polygon.end):
             prefetch(parts.sides(mesh), side)
@@ -193,7 +194,7 @@ def find_path(mesh: int, start: Point, goal: Point, reach: float, points: Double
     at, ending = 0, NONE
     while ending >= NONE:
         corner, reached, ending = _next_corner(mesh, corridor, at, start, goal)
-        _lay(mesh, corridor[at : reached + 1], start, corner, points)
+        _follow_ground(mesh, corridor[at : reached + 1], start, corner, points)
         start, at = corner, reached
         if ending > NONE:
             start, at = get(parts.jumps(mesh)[ending].end), at + 2

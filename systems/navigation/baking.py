@@ -20,8 +20,8 @@ from stepframe.engine.navigation import (
     bake_floors,
     bake_merging,
     bake_parts,
-    bake_thinning,
-    bake_tiling,
+    bake_simplifying,
+    bake_triangulating,
 )
 from stepframe.engine.navigation.bake_parts import NONE
 from stepframe.engine.world.world import World
@@ -79,9 +79,9 @@ def bake_layout(
     if samples > grids.MOST_SAMPLES:
         grids.refuse_size(cell, low, high, samples)
     _find_floors(bake, samples)
-    if not _tile(bake):
+    if not _triangulate(bake):
         return layout
-    _thin(bake, grid)
+    _simplify(bake, grid)
     _merge(bake)
     return _with_polygons(bake, grid, layout)
 
@@ -154,44 +154,45 @@ def _find_floors(bake: Bundle, samples: int) -> None:
     bake_clearance.measure(bake.address)
 
 
-def _tile(bake: Bundle) -> bool:
+def _triangulate(bake: Bundle) -> bool:
     """Returns whether there is any triangle."""
     bake["numbers"] = np.zeros((len(bake["floors"]), 3), np.int32)
-    bake_tiling.find_inner(bake.address)
-    bake_tiling.tile(bake.address)
+    bake_triangulating.find_inner(bake.address)
+    bake_triangulating.triangulate(bake.address)
     vertices, triangles = int(bake["plan"]["vertices"][0]), int(bake["plan"]["triangles"][0])
     bake["points"], bake["zones"] = np.zeros((vertices, 3)), np.zeros(triangles, np.int32)
     bake["leaving"] = np.full(vertices, NONE, np.int32)
-    for name in ("tails", "twins", "successors"):
+    for name in ("origins", "twins", "successors"):
         bake[name] = np.full(3 * triangles, NONE, np.int32)
-    bake_tiling.tile(bake.address)
-    bake_tiling.pair_edges(bake.address)
+    bake_triangulating.triangulate(bake.address)
+    bake_triangulating.pair_edges(bake.address)
     return triangles > 0
 
 
-def _thin(bake: Bundle, grid: Grid) -> None:
+def _simplify(bake: Bundle, grid: Grid) -> None:
     plan, vertices, triangles = grid.plan[0], len(bake["points"]), len(bake["zones"])
-    bake["stirred"], bake["drifts"] = np.zeros(vertices, np.int32), np.zeros(vertices, np.float32)
+    bake["changed_in"] = np.zeros(vertices, np.int32)
+    bake["drifts"] = np.zeros(vertices, np.float32)
     bake["ring"] = np.zeros(triangles + 2 * CORNERS, np.int32)
     bake["queue"], bake["waiting"] = np.zeros(triangles, np.int32), np.zeros(triangles, np.bool_)
     keep, clearance, cell = plan[["keep", "clearance", "cell"]].tolist()
     # The border may stray only once its walls are straight and its corners are sharp.
     for stage, nearest, farthest in (
-        (bake_thinning.STRAIGHTEN, clearance - cell / 16, clearance + cell / 8),
-        (bake_thinning.MITRE, keep - cell / 16, clearance + cell / 4),
-        (bake_thinning.FINISH, keep - cell / 16, clearance + cell / 2.5),
+        (bake_simplifying.STRAIGHTEN, clearance - cell / 16, clearance + cell / 8),
+        (bake_simplifying.MITRE, keep - cell / 16, clearance + cell / 4),
+        (bake_simplifying.FINISH, keep - cell / 16, clearance + cell / 2.5),
     ):
-        bake_thinning.thin(bake.address, (nearest, farthest), stage)
+        bake_simplifying.simplify(bake.address, (nearest, farthest), stage)
 
 
 def _merge(bake: Bundle) -> None:
-    tails, twins = bake["tails"], bake["twins"]
-    edges = np.flatnonzero(tails != NONE)
+    origins, twins = bake["origins"], bake["twins"]
+    edges = np.flatnonzero(origins != NONE)
     bake["successors"][edges] = np.roll(edges.reshape(-1, 3), -1, axis=1).ravel()
-    bake["firsts"] = np.zeros(len(tails), np.bool_)
+    bake["firsts"] = np.zeros(len(origins), np.bool_)
     bake["firsts"][edges[::3]] = True
     edges = edges[twins[edges] > edges]
-    x, _, z = (bake["points"][tails[edges]] - bake["points"][tails[twins[edges]]]).T
+    x, _, z = (bake["points"][origins[edges]] - bake["points"][origins[twins[edges]]]).T
     longest_first = edges[np.argsort(-(x * x + z * z), kind="stable")]
     bake_merging.merge(bake.address, longest_first, CORNERS)
 
@@ -210,14 +211,14 @@ def _polygon_edges(bake: Bundle) -> Array:
 
 def _neighbours(bake: Bundle, edges: Array) -> Ints:
     is_edge = edges != NONE
-    polygon_of = np.full(len(bake["tails"]) + 1, NONE, np.int32)  # The last is that of NONE.
+    polygon_of = np.full(len(bake["origins"]) + 1, NONE, np.int32)  # The last is that of NONE.
     polygon_of[edges[is_edge]] = np.nonzero(is_edge)[0]
     return polygon_of[np.where(is_edge, bake["twins"][edges], NONE)]
 
 
 def _without_specks(bake: Bundle, edges: Array) -> Array:
     """Leave out the islands that have no polygon as large as a cell, such as the top of a post."""
-    corners = bake["points"][bake["tails"][np.where(edges == NONE, edges[:, :1], edges)]]
+    corners = bake["points"][bake["origins"][np.where(edges == NONE, edges[:, :1], edges)]]
     x, _, z = (corners - corners[:, :1]).T
     areas = (z[:-1] * x[1:] - x[:-1] * z[1:]).sum(axis=0) / 2
     is_kept = np.append(areas >= np.square(bake["plan"]["cell"]), False)  # The last is for NONE.
@@ -230,14 +231,14 @@ def _without_specks(bake: Bundle, edges: Array) -> Array:
 
 def _by_place(bake: Bundle, edges: Array) -> Array:
     """Searches are quicker if polygons that are near in the level are near in memory."""
-    x, y, z = np.floor(bake["points"][bake["tails"][edges[:, 0]]] / _BLOCK).T
+    x, y, z = np.floor(bake["points"][bake["origins"][edges[:, 0]]] / _BLOCK).T
     return edges[np.lexsort((x, z, y))]
 
 
 def _with_polygons(bake: Bundle, grid: Grid, layout: Layout) -> Layout:
     edges = _by_place(bake, _without_specks(bake, _polygon_edges(bake)))
     is_edge, polygons = edges != NONE, np.full(edges.shape, NONE, np.int32)
-    used, polygons[is_edge] = np.unique(bake["tails"][edges[is_edge]], return_inverse=True)
+    used, polygons[is_edge] = np.unique(bake["origins"][edges[is_edge]], return_inverse=True)
     return layout._replace(
         vertices=(bake["points"][used] + grid.origin).astype(np.float32),
         polygons=polygons,

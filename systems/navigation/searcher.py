@@ -11,8 +11,8 @@ from stepframe.engine.navigation.straightening import Point, find_path
 from stepframe.engine.navigation.surface import find_ground
 from stepframe.engine.world.world import World
 from stepframe.systems.navigation.gates import Gates
-from stepframe.systems.navigation.joining import join
 from stepframe.systems.navigation.layout import Layout
+from stepframe.systems.navigation.tables import build_tables
 
 _USUAL_CORNERS = 128
 
@@ -21,7 +21,7 @@ class Searcher:
     """It is no state: all that it keeps follows from the layout, or is scratch."""
 
     def __init__(self, layout: Layout, height: float, reach: float) -> None:
-        self.bundle = join(layout, height, reach)
+        self.bundle = build_tables(layout, height, reach)
         self._gates = Gates(layout.door_entities, layout.link_entities)
         self._shut = self.bundle["shut"][FIRST_DOOR:]
 

@@ -8,58 +8,60 @@ from stepframe.engine.collision.vectors import get
 from stepframe.engine.kernels.jit import kernel
 from stepframe.engine.navigation import parts
 from stepframe.engine.navigation.frontier import begin, is_full, new_node
-from stepframe.engine.navigation.parts import CORNER, GLANCE, NONE, UNCHARTED
-from stepframe.engine.navigation.sighting import met_vertex, queue_corner, set_out, sweep
+from stepframe.engine.navigation.parts import CORNER, FINDING, NONE, NOT_IN_GRAPH
+from stepframe.engine.navigation.visibility import expand, queue_corner, queue_start, visit_vertex
 
 
 @kernel
-def chart(
+def look_round_corners(
     mesh: int,
     polygons: ReadOnly[Ints],
     sides: ReadOnly[Ints],
     headings: ReadOnly[Doubles2],
     most_nodes: int,
-    glances: Annotated[Array, GLANCE],
+    findings: Annotated[Array, FINDING],
 ) -> int:
     """Look round the start of each of some sides, of these polygons, as if come at on a heading.
 
     Lists what each look met, unless that is `most_nodes` or more. Returns how many it listed.
     """
     state, count = parts.state(mesh), 0
-    state.goal_polygon, state.shut_gates, state.is_charting = NONE, UNCHARTED, True
+    state.goal_polygon, state.shut_gates, state.is_graphing = NONE, NOT_IN_GRAPH, True
     for look in range(len(sides)):
         begin(mesh)
         number = parts.sides(mesh)[sides[look]].vertex
-        met_vertex(mesh, number).walked = 0.0
+        visit_vertex(mesh, number).walked = 0.0
         first = new_node(mesh, CORNER, polygons[look], NONE)
         queue_corner(mesh, first, number, sides[look], get(headings[look]))
-        sweep(mesh, most_nodes)
-        if state.used >= most_nodes or count + state.used > len(glances):
+        expand(mesh, most_nodes)
+        if state.used >= most_nodes or count + state.used > len(findings):
             continue
         for i in range(state.used):
-            node, glance = parts.nodes(mesh)[i], glances[count + i]
-            glance.walked, glance.polygon, glance.look = node.walked, node.entry, look
-            glance.before = count + node.parent if i else NONE
-            glance.side = node.side if i and node.kind == CORNER else NONE
+            node, finding = parts.nodes(mesh)[i], findings[count + i]
+            finding.walked, finding.polygon, finding.look = node.walked, node.entry, look
+            finding.before = count + node.parent if i else NONE
+            finding.side = node.side if i and node.kind == CORNER else NONE
         count += state.used
-    state.is_charting = False
+    state.is_graphing = False
     return count
 
 
 @kernel
-def survey(mesh: int, polygons: ReadOnly[Ints], sides: ReadOnly[Ints], distances: Doubles) -> bool:
+def measure_distances(
+    mesh: int, polygons: ReadOnly[Ints], sides: ReadOnly[Ints], distances: Doubles
+) -> bool:
     """Measure the way to every vertex from the nearest start of some sides, of these polygons.
 
     Returns False if the nodes ran out, or a vertex was not reached.
     """
     state = parts.state(mesh)
     begin(mesh)
-    state.goal_polygon, state.shut_gates = NONE, UNCHARTED
+    state.goal_polygon, state.shut_gates = NONE, NOT_IN_GRAPH
     for i in range(len(sides)):
-        set_out(mesh, polygons[i] + 0, get(parts.sides(mesh)[sides[i]].point), NONE, 0.0)
-    sweep(mesh, len(parts.nodes(mesh)))
+        queue_start(mesh, polygons[i] + 0, get(parts.sides(mesh)[sides[i]].point), NONE, 0.0)
+    expand(mesh, len(parts.nodes(mesh)))
     is_whole = not is_full(mesh)
     for i in range(len(distances)):
-        distances[i] = met_vertex(mesh, i).walked
+        distances[i] = visit_vertex(mesh, i).walked
         is_whole &= distances[i] < math.inf
     return bool(is_whole)

@@ -6,9 +6,10 @@ crosses. This is the idea of Polyanya (Cui, Harabor and Grastien, 2017). The sha
 then makes no difference to the path. Three things keep the search small:
 
 - A view is dropped if all of it is nearer by way of an end of its edge.
-- The distances from a few landmarks say how far the goal is at the least, walls included.
-- What a corner in a cramped place sees is charted beforehand. It has to look only if the goal, a
-  jump or a shut door may be in its view.
+- The distances from a few landmarks say how far the goal is at the least, walls included. This is
+  the ALT heuristic (Goldberg and Harrelson, 2005).
+- What a corner in a cramped place sees is kept in a visibility graph. It has to look only if the
+  goal, a jump or a shut door may be in its view.
 
 Lengths are as seen from above.
 """
@@ -37,10 +38,10 @@ from stepframe.engine.navigation.frontier import is_full, new_node, pop, push
 from stepframe.engine.navigation.parts import CORNER, GOAL, LANDMARKS, NONE, VIEW, Record
 from stepframe.engine.navigation.surface import flat_square, is_open, turn
 
-HASTE = 1.02
+HEURISTIC_WEIGHT = 1.02
 """What the way still to go is multiplied by. A path is at most this many times the shortest, and
 the search need not try each of many ways that are all but equal."""
-_HAIR = 1e-8
+_EPSILON = 1e-8
 """In metres: what rounding may put a point out of sight by, or make one of two equal ways gain."""
 OVERLAP = 1e-5
 """The radians by which the view round a corner is widened, to take in what is straight on."""
@@ -78,7 +79,7 @@ def _new_view(mesh: int, entry: Any, parent: Any, source: Record) -> Any:
 
 
 @subroutine
-def set_out(mesh: int, polygon: int, point: Vector, parent: int, walked: float) -> None:
+def queue_start(mesh: int, polygon: int, point: Vector, parent: int, walked: float) -> None:
     """Queue the view all round from a point in a polygon."""
     index = new_node(mesh, VIEW, polygon, parent)
     node = parts.nodes(mesh)[index]
@@ -90,31 +91,31 @@ def set_out(mesh: int, polygon: int, point: Vector, parent: int, walked: float) 
 
 
 @subroutine
-def _meet(mesh: int, number: int) -> None:
+def _reset_vertex(mesh: int, number: int) -> None:
     state, vertex = parts.state(mesh), parts.vertices(mesh)[number]
     vertex.stamp, vertex.walked, vertex.may_see_goal = state.stamp, math.inf, False
-    vertex.left_over = 0.0
+    vertex.heuristic = 0.0
     if state.goal_polygon != NONE:
         marks, gap = parts.landmarks(mesh)[number], np.int16(0)
         for k in range(LANDMARKS):
             nearer, farther = state.nearest[k] - marks[k], marks[k] - state.farthest[k]
             gap = most(gap, most(np.int16(nearer), np.int16(farther)))
         straight = distance(get_flat(vertex.place), get_flat(state.goal))
-        vertex.left_over = most(straight, gap * state.mark_size)
+        vertex.heuristic = most(straight, gap * state.landmark_unit)
 
 
 @helper
-def met_vertex(mesh: int, number: Any) -> Record:
+def visit_vertex(mesh: int, number: Any) -> Record:
     """A vertex, with its record begun if this search has not met it yet."""
     vertex = parts.vertices(mesh)[number]
     if vertex.stamp != parts.state(mesh).stamp:
-        _meet(mesh, number + 0)
+        _reset_vertex(mesh, number + 0)
     return vertex
 
 
 @helper
 def _vertex_of(mesh: int, side: Any) -> Record:
-    return met_vertex(mesh, parts.sides(mesh)[side].vertex)
+    return visit_vertex(mesh, parts.sides(mesh)[side].vertex)
 
 
 @helper
@@ -130,7 +131,7 @@ def queue_corner(mesh: int, index: Any, number: Any, side: Any, heading: Vector)
     put_flat(corner.root, get_flat(vertex.place))
     put_flat(corner.right, heading)
     corner.walked, corner.vertex, corner.side = vertex.walked, number, side
-    corner.bound = vertex.walked + HASTE * vertex.left_over
+    corner.bound = vertex.walked + HEURISTIC_WEIGHT * vertex.heuristic
     push(mesh, index, corner.bound)
     prefetch(parts.sights(mesh), vertex.sights[_hand(vertex, heading)])
 
@@ -138,8 +139,8 @@ def queue_corner(mesh: int, index: Any, number: Any, side: Any, heading: Vector)
 @helper
 def _is_in_view(node: Record, point: Vector) -> Any:
     offset = sub(point, get_flat(node.root))
-    is_within_right = turn(get_flat(node.right), offset) >= -_HAIR
-    return is_within_right & (turn(offset, get_flat(node.left)) >= -_HAIR)
+    is_within_right = turn(get_flat(node.right), offset) >= -_EPSILON
+    return is_within_right & (turn(offset, get_flat(node.left)) >= -_EPSILON)
 
 
 @helper
@@ -147,10 +148,10 @@ def _sight_vertex(mesh: int, index: int, side: Any) -> None:
     view, point = parts.nodes(mesh)[index], get(parts.sides(mesh)[side].point)
     vertex = _vertex_of(mesh, side)
     length = distance(point, get_flat(view.root))
-    if not view.walked + length < vertex.walked - _HAIR:
+    if not view.walked + length < vertex.walked - _EPSILON:
         return
     vertex.walked = view.walked + length
-    if vertex.bends or parts.state(mesh).is_charting:
+    if vertex.bends or parts.state(mesh).is_graphing:
         made = new_node(mesh, CORNER, view.entry, view.parent)
         heading = times(sub(point, get_flat(view.root)), 1 / length)
         queue_corner(mesh, made, parts.sides(mesh)[side].vertex, side, heading)
@@ -182,15 +183,15 @@ def _look_across(mesh: int, index: int, side: Any, low: Any, high: Any) -> None:
     by_start = view.walked + to_left - high * edge.length
     by_end = view.walked + to_right - (1 - low) * edge.length
     first, last = _vertex_of(mesh, side), _vertex_of(mesh, edge.next)
-    if first.walked < by_start - 100 * _HAIR or last.walked < by_end - 100 * _HAIR:
+    if first.walked < by_start - 100 * _EPSILON or last.walked < by_end - 100 * _EPSILON:
         return
     if state.goal_polygon == NONE:
         key = view.walked + least(to_right, to_left)
     else:
         length, is_bent = _least_through(root, right, left, get_flat(state.goal))
-        key = most(view.walked + length, most(by_start + first.left_over, by_end + last.left_over))
+        key = most(view.walked + length, most(by_start + first.heuristic, by_end + last.heuristic))
         if is_bent:  # So a goal that is in sight always wins.
-            key += (HASTE - 1) * most(key - view.walked - most(to_right, to_left), 0.0)
+            key += (HEURISTIC_WEIGHT - 1) * most(key - view.walked - most(to_right, to_left), 0.0)
     made = _new_view(mesh, edge.beyond, index, view)
     put_flat(parts.nodes(mesh)[made].right, times(sub(right, root), 1 / to_right))
     put_flat(parts.nodes(mesh)[made].left, times(sub(left, root), 1 / to_left))
@@ -205,13 +206,14 @@ def _sight_jumps(mesh: int, index: int) -> None:
         jump = parts.jumps(mesh)[number]
         start = inside(mesh, view.entry + 0, get(jump.start))
         walked = view.walked + distance(get_flat(view.root), start)
-        is_better = jump.stamp != stamp or walked < jump.walked - _HAIR
+        is_better = jump.stamp != stamp or walked < jump.walked - _EPSILON
         can_pass = is_open(mesh, -1 - number) and is_open(mesh, jump.target)
         if is_better and can_pass and _is_in_view(view, start):
             jump.stamp, jump.walked = stamp, walked
             leap = sub(get(jump.end), get(jump.start))
             over = new_node(mesh, VIEW, -1 - number, index)
-            set_out(mesh, jump.target + 0, get(jump.end), over, walked + math.sqrt(dot(leap, leap)))
+            walked += math.sqrt(dot(leap, leap))
+            queue_start(mesh, jump.target + 0, get(jump.end), over, walked)
 
 
 @subroutine
@@ -231,10 +233,10 @@ def _look(mesh: int, index: int) -> None:
     for following in range(polygon.first, polygon.end):
         b = sub(get(sides[following].point), root)
         b_right, b_left = turn(right, b), turn(b, left)
-        if least(b_right, b_left) >= -_HAIR:
+        if least(b_right, b_left) >= -_EPSILON:
             _sight_vertex(mesh, index, following)
         is_met = (most(a_right, b_right) >= 0) & (most(a_left, b_left) >= 0)
-        if is_met & (not parts.shut(mesh)[sides[side].gate]) & (turn(a, b) > _HAIR * _HAIR):
+        if is_met & (not parts.shut(mesh)[sides[side].gate]) & (turn(a, b) > _EPSILON * _EPSILON):
             low = a_right / (a_right - b_right) if a_right < 0 else 0.0
             high = a_left / (a_left - b_left) if b_left < 0 else 1.0
             # A view with one limit may be entered at its left, and left at its right.
@@ -242,7 +244,7 @@ def _look(mesh: int, index: int) -> None:
                 low = most(low, a_left / (a_left - b_left))
             if b_right < 0:
                 high = least(high, a_right / (a_right - b_right))
-            if (high - low) * sides[side].length > _HAIR:
+            if (high - low) * sides[side].length > _EPSILON:
                 _look_across(mesh, index, side, low, high)
         side, a, a_right, a_left = following, b, b_right, b_left
 
@@ -288,7 +290,7 @@ def _look_round(mesh: int, index: int) -> None:
 
 @helper
 def _follow_sights(mesh: int, index: Any) -> None:
-    """Do what `_look_round` would, from a corner's chart."""
+    """Do what `_look_round` would, from the visibility graph."""
     corner = parts.nodes(mesh)[index]
     vertex, heading = parts.vertices(mesh)[corner.vertex], get_flat(corner.right)
     hand = _hand(vertex, heading)
@@ -300,8 +302,8 @@ def _follow_sights(mesh: int, index: Any) -> None:
         sight = parts.sights(mesh)[number]
         if turn(heading, get_flat(sight.way)) * (1 - 2 * hand) < -OVERLAP:
             continue
-        target = met_vertex(mesh, sight.vertex)
-        if corner.walked + sight.length < target.walked - _HAIR:
+        target = visit_vertex(mesh, sight.vertex)
+        if corner.walked + sight.length < target.walked - _EPSILON:
             target.walked = corner.walked + sight.length
             if sight.trail != NONE:
                 made = new_node(mesh, CORNER, sight.polygon, index)
@@ -310,7 +312,7 @@ def _follow_sights(mesh: int, index: Any) -> None:
 
 
 @subroutine
-def sweep(mesh: int, enough: int) -> int:
+def expand(mesh: int, enough: int) -> int:
     """Work through the queue, until `enough` nodes are used. Returns the goal's node, or NONE."""
     state = parts.state(mesh)
     while state.queued and state.used < enough:
@@ -323,7 +325,7 @@ def sweep(mesh: int, enough: int) -> int:
         if node.kind == VIEW:
             _look(mesh, index)
             continue
-        if state.is_charting and index:
+        if state.is_graphing and index:
             continue
         vertex = parts.vertices(mesh)[node.vertex]
         if vertex.may_see_goal or vertex.gates & state.shut_gates:

@@ -51,10 +51,10 @@ def _vertex(bake: int, floor: int, place: int) -> int:
 
 @subroutine
 def _add(bake: int, a: int, b: int, c: int, zone: int) -> None:
-    plan, tails = parts.plan(bake), parts.tails(bake)
-    if len(tails):
+    plan, origins = parts.plan(bake), parts.origins(bake)
+    if len(origins):
         edge = 3 * plan.triangles
-        tails[edge], tails[edge + 1], tails[edge + 2] = a, b, c
+        origins[edge], origins[edge + 1], origins[edge + 2] = a, b, c
         parts.zones(bake)[plan.triangles] = zone
     plan.triangles += 1
 
@@ -74,7 +74,7 @@ def _zone(bake: int, corner: Any) -> Any:
 
 
 @helper
-def _tile_border(bake: int, corner: Any, zone: int) -> None:
+def _fill_border(bake: int, corner: Any, zone: int) -> None:
     """Fill the open part of a cell, which is convex, with a fan."""
     floors = parts.floors(bake)
     first = last = NONE
@@ -97,7 +97,7 @@ def _tile_border(bake: int, corner: Any, zone: int) -> None:
 
 
 @helper
-def _tile_run(bake: int, near: Any, far: Any, zone: int) -> None:
+def _fill_run(bake: int, near: Any, far: Any, zone: int) -> None:
     """Fill whole cells along X, from these two corners of the first, up to two more vertices."""
     floors = parts.floors(bake)
     last_near, last_far = _vertex(bake, near, ON_NODE), _vertex(bake, far, ON_NODE)
@@ -121,17 +121,17 @@ def find_inner(bake: int) -> None:
     floors, has_doors = parts.floors(bake), parts.plan(bake).has_doors
     for index in range(len(floors)):
         own = floors[index]
-        if not own.open or (own.rolling and own.column % parts.SMOOTH_RUN == 0):
+        if not own.open or (own.smooth and own.column % parts.SMOOTH_RUN == 0):
             continue
         own.inner = not (has_doors and parts.nearest_to(bake, index, DOORS).nearness)
         for way in range(4):
             beside = floors[own.links[way]]
             own.inner &= beside.open & floors[beside.links[(way + 1) % 4]].open
-            own.inner &= beside.rolling if own.rolling else beside.even and not beside.rolling
+            own.inner &= beside.smooth if own.smooth else beside.even and not beside.smooth
 
 
 @kernel
-def tile(bake: int) -> None:
+def triangulate(bake: int) -> None:
     """Make the triangles. While there are no arrays for them, it only counts."""
     floors = parts.floors(bake)
     parts.plan(bake).triangles = 0
@@ -145,20 +145,20 @@ def tile(bake: int) -> None:
             continue
         count = own.open + floors[far].open + floors[opposite].open + floors[beside].open
         if count == 4:
-            _tile_run(bake, index, far, _zone(bake, index))
+            _fill_run(bake, index, far, _zone(bake, index))
         elif count:
-            _tile_border(bake, index, _zone(bake, index))
+            _fill_border(bake, index, _zone(bake, index))
 
 
 @kernel
 def pair_edges(bake: int) -> None:
     """Fill `twins` and `leaving`, which hold NONE. `successors` is scratch."""
-    tails, twins, leaving = parts.tails(bake), parts.twins(bake), parts.leaving(bake)
+    origins, twins, leaving = parts.origins(bake), parts.twins(bake), parts.leaving(bake)
     earlier = parts.successors(bake)  # By edge: another that leaves the same vertex.
-    for edge in range(len(tails)):
-        other = leaving[tails[after(edge)]]
-        while other != NONE and tails[after(other)] != tails[edge]:
+    for edge in range(len(origins)):
+        other = leaving[origins[after(edge)]]
+        while other != NONE and origins[after(other)] != origins[edge]:
             other = earlier[other]
         if other != NONE:
             twins[edge], twins[other] = other, edge
-        earlier[edge], leaving[tails[edge]] = leaving[tails[edge]], edge
+        earlier[edge], leaving[origins[edge]] = leaving[origins[edge]], edge

@@ -1,4 +1,5 @@
-"""What corners see, and how far they are from landmarks: see engine/navigation/sighting.py.
+"""The visibility graph of a mesh's corners, and their distances from landmarks. Both make searches
+short: see engine/navigation/visibility.py.
 
 A mesh can do without either, so each is given up where it would cost too much: on wide, open and
 finely divided ground, where searches are short anyway.
@@ -9,17 +10,17 @@ import numpy as np
 from stepframe.engine.arrays import Array
 from stepframe.engine.kernels.bundles import Bundle
 from stepframe.engine.navigation import parts
-from stepframe.engine.navigation.charting import chart, survey
-from stepframe.engine.navigation.parts import FREE, GATE_BITS, NONE, UNCHARTED
-from stepframe.engine.navigation.sighting import OVERLAP
+from stepframe.engine.navigation.parts import FREE, GATE_BITS, NONE, NOT_IN_GRAPH
+from stepframe.engine.navigation.precomputing import look_round_corners, measure_distances
+from stepframe.engine.navigation.visibility import OVERLAP
 from stepframe.systems.navigation.topology import runs, turns
 
 _CACHE_LINE = 64
-_NODES_IN_A_CHART = 128
-_SURVEYED_NODES_FOR_EACH_SIDE = 32
+_NODES_IN_A_LOOK = 128
+_LANDMARK_NODES_FOR_EACH_SIDE = 32
 
 
-def chart_corners(mesh: Bundle, owners: Array) -> None:
+def build_graph(mesh: Bundle, owners: Array) -> None:
     """Note what is seen by one who comes along either wall of each corner, and turns round it.
 
     That takes in all that any other shortest path can turn to there. `owners` are the sides'
@@ -29,16 +30,16 @@ def chart_corners(mesh: Bundle, owners: Array) -> None:
     starts, walls = _walls(sides, len(vertices))
     corners = np.flatnonzero(turns(walls[:, 0], walls[:, 1]) < 0)
     looks = starts[corners].ravel()
-    glances = np.empty(len(looks) * _NODES_IN_A_CHART // 2, parts.GLANCE)
+    findings = np.empty(len(looks) * _NODES_IN_A_LOOK // 2, parts.FINDING)
     arguments = owners[looks].astype(np.int32), looks, -walls[corners].reshape(-1, 3)
-    glances = glances[: chart(mesh.address, *arguments, _NODES_IN_A_CHART, glances)]
-    seers, hands = corners[glances["look"] >> 1], glances["look"] & 1
-    firsts = seers[glances["before"] == NONE]
+    findings = findings[: look_round_corners(mesh.address, *arguments, _NODES_IN_A_LOOK, findings)]
+    sources, hands = corners[findings["look"] >> 1], findings["look"] & 1
+    firsts = sources[findings["before"] == NONE]
     vertices["gates"][np.bincount(firsts, minlength=len(vertices)) == 2] = 0
-    _note_gates(mesh, glances, seers)
-    _note_watchers(mesh, glances, seers)
-    mesh["trails"] = glances[["polygon", "before"]].astype(parts.TRAIL)
-    _note_sights(mesh, glances, 2 * seers + hands, walls)
+    _note_gates(mesh, findings, sources)
+    _note_viewers(mesh, findings, sources)
+    mesh["trails"] = findings[["polygon", "before"]].astype(parts.TRAIL)
+    _note_sights(mesh, findings, 2 * sources + hands, walls)
     # Of a blunt corner the walls' normals point inwards, and of a sharp one the walls themselves.
     across = walls[:, 1] - walls[:, 0]
     vertices["inward"] = walls.sum(axis=1)[:, ::2] + across[:, ::-2] * (1, -1)
@@ -59,32 +60,32 @@ def _walls(sides: Array, vertices: int) -> tuple[Array, Array]:
     return starts, ways
 
 
-def _note_gates(mesh: Bundle, glances: Array, seers: Array) -> None:
-    """A chart does not hold if its view enters a shut door, or a polygon where a jump starts."""
+def _note_gates(mesh: Bundle, findings: Array, sources: Array) -> None:
+    """A corner's sights do not hold if it sees a shut door, or a polygon where a jump starts."""
     polygons = mesh["polygons"]
     gates = polygons["gate"].astype(np.int64)
     bits = np.where(gates == FREE, 0, 1 << gates % GATE_BITS)
-    bits[polygons["first_jump"] < polygons["end_jump"]] |= UNCHARTED
-    met = bits[glances["polygon"]]
-    np.bitwise_or.at(mesh["vertices"]["gates"], seers[met != 0], met[met != 0])
+    bits[polygons["first_jump"] < polygons["end_jump"]] |= NOT_IN_GRAPH
+    met = bits[findings["polygon"]]
+    np.bitwise_or.at(mesh["vertices"]["gates"], sources[met != 0], met[met != 0])
 
 
-def _note_watchers(mesh: Bundle, glances: Array, seers: Array) -> None:
-    polygons, is_view = mesh["polygons"], glances["side"] == NONE
-    pairs = np.sort(glances["polygon"][is_view].astype(np.int64) << 32 | seers[is_view])
+def _note_viewers(mesh: Bundle, findings: Array, sources: Array) -> None:
+    polygons, is_view = mesh["polygons"], findings["side"] == NONE
+    pairs = np.sort(findings["polygon"][is_view].astype(np.int64) << 32 | sources[is_view])
     pairs = pairs[np.diff(pairs, prepend=-1) != 0]
-    mesh["watchers"] = (pairs & 0xFFFFFFFF).astype(np.int32)
-    polygons["first_watcher"], polygons["end_watcher"] = runs(pairs >> 32, len(polygons))
+    mesh["viewers"] = (pairs & 0xFFFFFFFF).astype(np.int32)
+    polygons["first_viewer"], polygons["end_viewer"] = runs(pairs >> 32, len(polygons))
 
 
-def _note_sights(mesh: Bundle, glances: Array, turnings: Array, walls: Array) -> None:
-    """`turnings` has twice the vertex that each glance is from, plus 1 for a turn to the right."""
+def _note_sights(mesh: Bundle, findings: Array, turnings: Array, walls: Array) -> None:
+    """`turnings` has twice the vertex that each finding is from, plus 1 for a turn to the right."""
     vertices = mesh["vertices"]
-    trails = np.flatnonzero(glances["side"] != NONE)
+    trails = np.flatnonzero(findings["side"] != NONE)
     turnings = turnings[trails]
     mesh["sights"] = sights = np.zeros(len(trails), parts.SIGHT)
     for name, source in ("length", "walked"), ("side", "side"), ("polygon", "polygon"):
-        sights[name] = glances[source][trails]
+        sights[name] = findings[source][trails]
     sights["vertex"] = seen = mesh["sides"]["vertex"][sights["side"]]
     x, z = vertices["place"].T.astype(np.float64)
     x, z = ((each[seen] - each[turnings >> 1]) / sights["length"] for each in (x, z))
@@ -100,7 +101,7 @@ def _note_sights(mesh: Bundle, glances: Array, turnings: Array, walls: Array) ->
 
 
 def drop_dead_ends(mesh: Bundle) -> None:
-    """Only the surveys need the sights that no path can go on from."""
+    """Only the landmarks need the sights that no path can go on from."""
     goes_on, vertices = mesh["sights"]["trail"] != NONE, mesh["vertices"]
     mesh["sights"] = mesh["sights"][np.flatnonzero(goes_on)]
     vertices["sights"] = np.append(0, np.cumsum(goes_on))[vertices["sights"]]
@@ -116,20 +117,20 @@ def place_landmarks(mesh: Bundle, owners: Array, islands: Array) -> None:
     first, end = runs(islands[polygons], islands.max(initial=-1) + 1)
     remoteness = mesh["vertices"]["place"][numbers].sum(axis=1)  # The first is in a corner.
     marks = np.zeros((parts.LANDMARKS, len(sides)))
-    budget = _SURVEYED_NODES_FOR_EACH_SIDE * len(owners)
+    budget = _LANDMARK_NODES_FOR_EACH_SIDE * len(owners)
     for k, distances in enumerate(marks):
         if budget <= 0:
             break
         most = np.repeat(np.maximum.reduceat(remoteness, first), end - first)
         chosen = np.flatnonzero(remoteness == most)
         chosen = chosen[np.searchsorted(chosen, first)]
-        if not survey(mesh.address, polygons[chosen], sides[chosen], distances):
+        if not measure_distances(mesh.address, polygons[chosen], sides[chosen], distances):
             distances[:] = 0
             break
         remoteness = np.minimum(remoteness, distances[numbers]) if k else distances[numbers]
         budget -= state["used"]
-    state["mark_size"] = max(marks.max(initial=0), 1) / parts.FARTHEST_MARK
-    mesh["landmarks"] = _on_cache_lines((marks.T / state["mark_size"]).astype(np.int16))
+    state["landmark_unit"] = max(marks.max(initial=0), 1) / parts.MOST_UNITS
+    mesh["landmarks"] = _on_cache_lines((marks.T / state["landmark_unit"]).astype(np.int16))
     mesh["vertices"] = _on_cache_lines(mesh["vertices"])
 
 

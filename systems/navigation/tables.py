@@ -8,15 +8,19 @@ from stepframe.engine.kernels.bundles import Bundle
 from stepframe.engine.navigation import parts
 from stepframe.engine.navigation.parts import FIRST_DOOR, FREE, NONE, WALL, WRONG_WAY
 from stepframe.engine.navigation.surface import find_ground
-from stepframe.systems.navigation.charts import chart_corners, drop_dead_ends, place_landmarks
 from stepframe.systems.navigation.layout import Layout
 from stepframe.systems.navigation.topology import corners_of, groups, runs, turns, twins_of
+from stepframe.systems.navigation.visibility_graph import (
+    build_graph,
+    drop_dead_ends,
+    place_landmarks,
+)
 
 _NODES_FOR_EACH_SIDE = 12
 _DEEPEST_TREE = 64
 
 
-def join(layout: Layout, height: float, reach: float) -> Bundle:
+def build_tables(layout: Layout, height: float, reach: float) -> Bundle:
     """The bundle of `parts.MESH` for a layout that has been checked, with every door open."""
     owners, sides = _sides(layout)
     polygons = _polygons(layout, owners, sides)
@@ -32,10 +36,10 @@ def join(layout: Layout, height: float, reach: float) -> Bundle:
     _join_links(mesh, layout, reach)
     _find_regions(mesh, owners)
     _give_scratch(mesh)
-    chart_corners(mesh, owners)
+    build_graph(mesh, owners)
     place_landmarks(mesh, owners, groups(len(polygons), *_crossings(mesh, owners)[:2]))
     drop_dead_ends(mesh)
-    _give_scratch(mesh)  # The surveys have filled pages of memory that few searches need.
+    _give_scratch(mesh)  # Placing the landmarks has filled pages of memory that few searches need.
     shut[WRONG_WAY] = True
     return mesh
 
@@ -74,7 +78,7 @@ def _polygons(layout: Layout, owners: Array, sides: Array) -> Array:
 def _vertices(polygons: Array, owners: Array, sides: Array) -> Array:
     numbers, points = sides["vertex"], sides["point"]
     vertices = np.zeros(numbers.max(initial=-1) + 1, parts.VERTEX)
-    vertices["place"][numbers], vertices["gates"] = points[:, ::2], parts.UNCHARTED
+    vertices["place"][numbers], vertices["gates"] = points[:, ::2], parts.NOT_IN_GRAPH
     # A corner juts if its floor reaches round to the right of the wall that starts there.
     is_wall = sides["twin"] == NONE
     walls = np.zeros((len(vertices), 3))

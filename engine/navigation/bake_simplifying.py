@@ -27,8 +27,8 @@ STRAIGHTEN, MITRE, FINISH = range(3)
 
 
 @helper
-def tail_point(bake: int, edge: Any) -> Vector:
-    return get(parts.points(bake)[parts.tails(bake)[edge]])
+def origin_of(bake: int, edge: Any) -> Vector:
+    return get(parts.points(bake)[parts.origins(bake)[edge]])
 
 
 @helper
@@ -37,7 +37,7 @@ def _square(v: Vector) -> Any:
 
 
 @subroutine
-def _gather(bake: int, vertex: int) -> int:
+def _list_ring(bake: int, vertex: int) -> int:
     """Put in `ring` the edges that leave a vertex, counter-clockwise. Returns how many.
 
     On the border, the first is the border's, and so is the edge before the last.
@@ -61,8 +61,8 @@ def _touch(bake: int, triangle: Any) -> None:
     """Note that a triangle has changed."""
     plan = parts.plan(bake)
     for edge in range(3 * triangle, 3 * triangle + 3):
-        parts.stirred(bake)[parts.tails(bake)[edge]] = plan.round
-        parts.leaving(bake)[parts.tails(bake)[edge]] = edge
+        parts.changed_in(bake)[parts.origins(bake)[edge]] = plan.round
+        parts.leaving(bake)[parts.origins(bake)[edge]] = edge
     if not parts.waiting(bake)[triangle]:
         parts.waiting(bake)[triangle], parts.queue(bake)[plan.queued] = True, triangle
         plan.queued += 1
@@ -79,13 +79,13 @@ def _pair(bake: int, one: Any, other: Any) -> None:
 @subroutine
 def _can_move(bake: int, count: int, partner: int, to: Vector) -> bool:
     """Whether the ring's vertex may go to a point, with the loss of its triangles on `partner`."""
-    tails, ring, zones = parts.tails(bake), parts.ring(bake), parts.zones(bake)
-    point, is_same = tail_point(bake, ring[0]), True
+    origins, ring, zones = parts.origins(bake), parts.ring(bake), parts.zones(bake)
+    point, is_same = origin_of(bake, ring[0]), True
     for is_measuring in range(2):
         for k in range(count):
             edge, zone = ring[k], zones[ring[k] // 3]
-            b, c = tail_point(bake, after(edge)), tail_point(bake, before(edge))
-            is_lost = partner == tails[after(edge)] or partner == tails[before(edge)]
+            b, c = origin_of(bake, after(edge)), origin_of(bake, before(edge))
+            is_lost = partner == origins[after(edge)] or partner == origins[before(edge)]
             if not is_measuring:
                 if not is_lost and area(to, b, c) <= 0:
                     return False
@@ -96,7 +96,7 @@ def _can_move(bake: int, count: int, partner: int, to: Vector) -> bool:
                 following = ring[k + 1] if k + 1 < count else ring[0]
                 is_next_alike = following == parts.twins(bake)[before(edge)]
                 is_next_alike &= zones[following // 3] == zone
-                is_next_alike &= tails[before(following)] != partner
+                is_next_alike &= origins[before(following)] != partner
                 if not (is_next_alike or edge_fits(bake, to, c, zone)):
                     return False
         if is_same:  # The surface stays where it is.
@@ -107,19 +107,19 @@ def _can_move(bake: int, count: int, partner: int, to: Vector) -> bool:
 @subroutine
 def _collapse(bake: int, count: int, partner: int) -> None:
     """Make the ring's vertex one with its neighbour."""
-    tails, twins, ring = parts.tails(bake), parts.twins(bake), parts.ring(bake)
-    parts.leaving(bake)[tails[ring[0]]] = NONE
+    origins, twins, ring = parts.origins(bake), parts.twins(bake), parts.ring(bake)
+    parts.leaving(bake)[origins[ring[0]]] = NONE
     for k in range(count):
-        tails[ring[k]] = partner
+        origins[ring[k]] = partner
     for k in range(count):
         edge = np.int64(ring[k])
-        if partner != tails[after(edge)] and partner != tails[before(edge)]:
+        if partner != origins[after(edge)] and partner != origins[before(edge)]:
             _touch(bake, edge // 3)
             continue
-        side = before(edge) if partner == tails[after(edge)] else edge
+        side = before(edge) if partner == origins[after(edge)] else edge
         one, other = twins[side], twins[after(edge)]
         _pair(bake, one, other)
-        tails[edge] = tails[after(edge)] = tails[before(edge)] = NONE
+        origins[edge] = origins[after(edge)] = origins[before(edge)] = NONE
         if other != NONE:
             _touch(bake, other // 3)
 
@@ -138,12 +138,12 @@ def _flip(bake: int, edge: Any, is_forced: bool) -> bool:
 
     When it is forced, they may be thinner, but must be in one plane.
     """
-    tails, twins, zone = parts.tails(bake), parts.twins(bake), parts.zones(bake)[edge // 3]
+    origins, twins, zone = parts.origins(bake), parts.twins(bake), parts.zones(bake)[edge // 3]
     twin = np.int64(twins[edge])
     if twin == NONE or parts.zones(bake)[twin // 3] != zone:
         return False
-    a, b = tail_point(bake, edge), tail_point(bake, twin)
-    c, d = tail_point(bake, before(edge)), tail_point(bake, before(twin))
+    a, b = origin_of(bake, edge), origin_of(bake, twin)
+    c, d = origin_of(bake, before(edge)), origin_of(bake, before(twin))
     if not (area(c, a, d) > 0 and area(d, b, c) > 0 and (is_forced or _is_in_circle(a, b, c, d))):
         return False
     if not is_in_plane(a, b, c, d) and not (
@@ -153,7 +153,7 @@ def _flip(bake: int, edge: Any, is_forced: bool) -> bool:
         and inside_fits(bake, d, b, c, zone)
     ):
         return False
-    tails[after(edge)], tails[after(twin)] = tails[before(twin)], tails[before(edge)]
+    origins[after(edge)], origins[after(twin)] = origins[before(twin)], origins[before(edge)]
     beyond, beyond_twin = twins[after(edge)], twins[after(twin)]
     _pair(bake, edge, beyond_twin)
     _pair(bake, twin, beyond)
@@ -164,36 +164,36 @@ def _flip(bake: int, edge: Any, is_forced: bool) -> bool:
 
 
 @subroutine
-def _take(bake: int, count: int) -> bool:
+def _remove_vertex(bake: int, count: int) -> bool:
     """Collapse the ring's vertex into a neighbour that will have it, from the nearest round.
 
     One on the border goes along the border.
     """
-    tails, ring = parts.tails(bake), parts.ring(bake)
+    origins, ring = parts.origins(bake), parts.ring(bake)
     is_outer = parts.twins(bake)[ring[0]] == NONE
-    point, first, record = tail_point(bake, ring[0]), 0, np.inf
+    point, first, record = origin_of(bake, ring[0]), 0, np.inf
     for k in range(0 if is_outer else count):
-        square = _square(sub(tail_point(bake, after(ring[k])), point))
+        square = _square(sub(origin_of(bake, after(ring[k])), point))
         if square < record:
             first, record = k, square
     for k in range(first, first + (2 if is_outer else count)):
         edge = before(ring[count - 1]) if is_outer and k else after(ring[k % count])
-        if _can_move(bake, count, tails[edge], tail_point(bake, edge)):
-            _collapse(bake, count, tails[edge])
+        if _can_move(bake, count, origins[edge], origin_of(bake, edge)):
+            _collapse(bake, count, origins[edge])
             return True
     return False
 
 
 @helper
-def _cut(bake: int, count: int, band: Band, stage: int) -> Any:
+def _drift_without(bake: int, count: int, band: Band, stage: int) -> Any:
     """The drift of the border's edge if it lost the ring's vertex, or infinity if it cannot."""
-    tails, ring, drifts = parts.tails(bake), parts.ring(bake), parts.drifts(bake)
+    origins, ring, drifts = parts.origins(bake), parts.ring(bake), parts.drifts(bake)
     if count == 1 and parts.twins(bake)[after(ring[0])] == NONE:
         return np.inf  # It is all that is left of an island.
     behind = before(ring[count - 1])
-    a, b = tail_point(bake, behind), tail_point(bake, after(ring[0]))
-    depth = abs(area(a, tail_point(bake, ring[0]), b)) / math.sqrt(_square(sub(b, a)))
-    drift = depth + most(drifts[tails[behind]], drifts[tails[ring[0]]])
+    a, b = origin_of(bake, behind), origin_of(bake, after(ring[0]))
+    depth = abs(area(a, origin_of(bake, ring[0]), b)) / math.sqrt(_square(sub(b, a)))
+    drift = depth + most(drifts[origins[behind]], drifts[origins[ring[0]]])
     # Measuring is slow, and the border starts with this much to spare.
     if depth == 0 or (stage == STRAIGHTEN and drift < parts.plan(bake).cell / 16):
         return drift
@@ -201,7 +201,7 @@ def _cut(bake: int, count: int, band: Band, stage: int) -> Any:
 
 
 @helper
-def _loosen(bake: int, count: int) -> bool:
+def _flip_any(bake: int, count: int) -> bool:
     """Flip away an edge of the ring's vertex, if one lies in flat ground."""
     k = 0
     while k < count and not _flip(bake, np.int64(parts.ring(bake)[k]), True):
@@ -215,11 +215,11 @@ def _mitre(bake: int, vertex: int, count: int, band: Band) -> bool:
 
     Marching squares cuts every corner, and this puts it back.
     """
-    plan, tails, ring = parts.plan(bake), parts.tails(bake), parts.ring(bake)
-    partner = tails[after(ring[0])]
-    a, b = tail_point(bake, before(ring[count - 1])), tail_point(bake, ring[0])
-    partner_count = _gather(bake, partner)
-    c, d = tail_point(bake, ring[0]), tail_point(bake, after(ring[0]))
+    plan, origins, ring = parts.plan(bake), parts.origins(bake), parts.ring(bake)
+    partner = origins[after(ring[0])]
+    a, b = origin_of(bake, before(ring[count - 1])), origin_of(bake, ring[0])
+    partner_count = _list_ring(bake, partner)
+    c, d = origin_of(bake, ring[0]), origin_of(bake, after(ring[0]))
     first_turn, turn = area(a, b, c), area(a, b, d) - area(a, b, c)
     if first_turn * area(b, c, d) <= 0 or first_turn * turn <= 0:
         return False
@@ -236,11 +236,11 @@ def _mitre(bake: int, vertex: int, count: int, band: Band) -> bool:
         return False
     if not _can_move(bake, partner_count, vertex, to):
         return False
-    if not _can_move(bake, _gather(bake, vertex), partner, to):
+    if not _can_move(bake, _list_ring(bake, vertex), partner, to):
         return False
     put(parts.points(bake)[partner], to)
     _collapse(bake, count, partner)
-    for k in range(_gather(bake, partner)):
+    for k in range(_list_ring(bake, partner)):
         _touch(bake, ring[k] // 3)
     return True
 
@@ -253,45 +253,47 @@ def _flip_waiting(bake: int) -> None:
         triangle = np.int64(parts.queue(bake)[plan.queued])
         parts.waiting(bake)[triangle] = False
         for edge in range(3 * triangle, 3 * triangle + 3):
-            if parts.tails(bake)[edge] == NONE or _flip(bake, edge, False):
+            if parts.origins(bake)[edge] == NONE or _flip(bake, edge, False):
                 break
 
 
 @helper
 def _try_vertex(bake: int, vertex: int, band: Band, stage: int) -> bool:
     """Take a vertex out, in whatever way the stage allows."""
-    ring, count = parts.ring(bake), _gather(bake, vertex)
+    ring, count = parts.ring(bake), _list_ring(bake, vertex)
     is_outer = parts.twins(bake)[ring[0]] == NONE
-    behind = parts.tails(bake)[before(ring[count - 1])]
-    drift = np.inf if stage == MITRE else _cut(bake, count, band, stage) if is_outer else 0.0
+    behind = parts.origins(bake)[before(ring[count - 1])]
+    drift = np.inf if stage == MITRE else 0.0
+    if is_outer and stage != MITRE:
+        drift = _drift_without(bake, count, band, stage)
     while drift < np.inf:
-        if _take(bake, count):
+        if _remove_vertex(bake, count):
             if is_outer:
                 parts.drifts(bake)[behind] = drift
             return True
         # With many edges, a vertex may have no neighbour that can see all the others.
-        if stage != FINISH or not _loosen(bake, count):
+        if stage != FINISH or not _flip_any(bake, count):
             break
-        count = _gather(bake, vertex)
+        count = _list_ring(bake, vertex)
     return is_outer and stage != STRAIGHTEN and _mitre(bake, vertex, count, band)
 
 
 @kernel
-def thin(bake: int, band: Band, stage: int) -> None:
+def simplify(bake: int, band: Band, stage: int) -> None:
     """Take out vertices until none can go.
 
     A round leaves alone the neighbours of what it has taken, so triangles grow evenly. The next
     looks only at the vertices whose triangles have changed.
     """
-    plan, stirred = parts.plan(bake), parts.stirred(bake)
-    for vertex in range(len(stirred)):
-        stirred[vertex] = plan.round
+    plan, changed_in = parts.plan(bake), parts.changed_in(bake)
+    for vertex in range(len(changed_in)):
+        changed_in[vertex] = plan.round
     has_changed = True
     while has_changed:
         has_changed = False
         plan.round += 1
-        for vertex in range(len(stirred)):
-            if stirred[vertex] != plan.round - 1 or parts.leaving(bake)[vertex] == NONE:
+        for vertex in range(len(changed_in)):
+            if changed_in[vertex] != plan.round - 1 or parts.leaving(bake)[vertex] == NONE:
                 continue
             has_changed |= _try_vertex(bake, vertex, band, stage)
         if plan.round % 4 == 0 or not has_changed:  # Most edges would be gone by the next.
