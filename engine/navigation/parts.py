@@ -161,7 +161,7 @@ boxes = MESH.array("boxes", BOX)
 landmarks = MESH.array("landmarks", np.int16, LANDMARKS)
 """For each vertex, the shortest way from each landmark, with every gate but WALL open."""
 shut = MESH.array("shut", np.bool_)
-"""For each gate, in the world that asked last."""
+"""For each gate. Each world has its own."""
 
 # Scratch, which each query overwrites.
 nodes = MESH.array("nodes", NODE)

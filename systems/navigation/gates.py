@@ -1,47 +1,42 @@
 """Which of a mesh's doors are shut in a world, and which of its links are gone."""
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 
 from stepframe.components.navigation import NavDoor, NavLink
-from stepframe.engine.arrays import Array, Bools
+from stepframe.engine.arrays import Array
+from stepframe.engine.kernels.bundles import Bundle
+from stepframe.engine.navigation.parts import FIRST_DOOR, MESH
 from stepframe.engine.world.world import World
 
 
 class Gates:
-    """The entities of one mesh's doors and links. It follows any number of worlds."""
+    """One mesh as one world has it. Only `shut` is its own, so a world on another thread cannot
+    change that between here and a kernel."""
 
-    def __init__(self, doors: Array, links: Array) -> None:
+    def __init__(self, shared: Bundle, doors: Array, links: Array) -> None:
+        self._bundle = Bundle(MESH, **{name: shared[name] for name in MESH.members})
+        self._bundle["shut"] = shared["shut"].copy()
+        self._shut = self._bundle["shut"][FIRST_DOOR:]
         self._doors, self._links = doors, links
+        self._version = -1, -1
 
-    def read(self, world: World, shut: Bools) -> None:
-        """Fill in a value for each door, and then for each link."""
-        storage, known = world.storage, world.cached(_places)
-        version = storage.version, storage.restores
-        place = known.get(self)
-        if place is None or place.version != version:
-            place = known[self] = _Place(world, self._doors, self._links, version)
-        shut[:] = place.shut_for_good
-        if len(place.doors):
-            shut[place.doors] = ~place.open[place.rows]
+    def read(self, world: World) -> Bundle:
+        """The mesh's tables, with the gates as they are now."""
+        version = world.storage.version, world.storage.restores
+        if version != self._version:
+            self._find_rows(world)
+            self._version = version
+        if len(self._rows):
+            self._shut[self._living] = ~self._open[self._rows]
+        return self._bundle
 
-
-class _Place:
-    """Where one world keeps the doors, until its entities change."""
-
-    def __init__(self, world: World, doors: Array, links: Array, version: object) -> None:
-        storage = world.storage
-        self.version = version
-        has_door, self.rows = _find(world, NavDoor, doors)
-        self.doors = np.flatnonzero(has_door)
-        self.open = storage.columns(NavDoor)["open"] if len(self.doors) else has_door
-        is_gone = ~_find(world, NavLink, links)[0]
-        self.shut_for_good = np.concatenate([np.zeros_like(has_door), is_gone])
-
-
-def _places(world: World) -> WeakKeyDictionary[Gates, _Place]:
-    return WeakKeyDictionary()
+    def _find_rows(self, world: World) -> None:
+        """They hold until the world's entities change."""
+        has_door, self._rows = _find(world, NavDoor, self._doors)
+        self._living = np.flatnonzero(has_door)
+        self._open = world.storage.columns(NavDoor)["open"] if len(self._rows) else has_door
+        self._shut[: len(has_door)] = False
+        self._shut[len(has_door) :] = ~_find(world, NavLink, self._links)[0]
 
 
 def _find(world: World, kind: type, entities: Array) -> tuple[Array, Array]:

@@ -159,15 +159,18 @@ class NavMesh(Immutable):
         """Made when it is first needed, since a load makes copies that are never searched."""
         from stepframe.systems.navigation.searcher import Searcher
 
-        return Searcher(self._layout, self.height, self._reach)
+        # If two threads make one, both must go on with the same: callers keep only its address.
+        made = Searcher(self._layout, self.height, self._reach)
+        kept: Searcher = self.__dict__.setdefault("_searcher", made)
+        return kept
 
     @property
     def _bundle(self) -> Bundle:
         return self._searcher.bundle
 
     def _address_in(self, world: World) -> int:
-        """That of the kernels' bundle, whose gates are the world's until the next call."""
-        return self._searcher.address_in(world)
+        """That of the kernels' bundle, with the gates that the world has now."""
+        return self._searcher.bundle_in(world).address
 
     @cached_property
     def _key(self) -> int:

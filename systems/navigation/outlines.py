@@ -31,9 +31,7 @@ class Outlines(NamedTuple):
 
 def outlines_of(world: World) -> Outlines:
     """Of the mesh that is its resource."""
-    mesh = world.resource(NavMesh)
-    mesh._address_in(world)
-    bundle = mesh._bundle
+    bundle = world.resource(NavMesh)._searcher.bundle_in(world)
     polygons, sides, shut = bundle["polygons"], bundle["sides"], bundle["shut"]
     points = sides["point"].astype(np.float32)
     lines = np.stack([points, points[sides["next"]]], axis=1)

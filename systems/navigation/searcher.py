@@ -1,12 +1,14 @@
 """A mesh's tables, and the calls of the kernels that search them."""
 
 import math
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from stepframe.engine.arrays import Doubles, Floats
 from stepframe.engine.errors import BadValueError, StateError
-from stepframe.engine.navigation.parts import FIRST_DOOR, NONE
+from stepframe.engine.kernels.bundles import Bundle
+from stepframe.engine.navigation.parts import NONE
 from stepframe.engine.navigation.straightening import Point, find_path
 from stepframe.engine.navigation.surface import find_ground
 from stepframe.engine.world.world import World
@@ -18,38 +20,46 @@ _USUAL_CORNERS = 128
 
 
 class Searcher:
-    """It is no state: all that it keeps follows from the layout, or is scratch."""
+    """It is no state: all that it keeps follows from the layout, or is scratch.
+
+    Kernels hold the GIL, and keep nothing in scratch between calls, so threads can share it.
+    """
 
     def __init__(self, layout: Layout, height: float, reach: float) -> None:
         self.bundle = build_tables(layout, height, reach)
-        self._gates = Gates(layout.door_entities, layout.link_entities)
-        self._shut = self.bundle["shut"][FIRST_DOOR:]
+        """With every gate open."""
+        self._entities = layout.door_entities, layout.link_entities
+        self._has_gates = any(map(len, self._entities))
 
-    def address_in(self, world: World | None) -> int:
-        """That of the bundle, whose gates are the world's until the next call."""
-        if len(self._shut):
-            if world is None:
-                raise BadValueError(
-                    "This NavMesh has doors or links, and only a world knows which are open. "
-                    "Write mesh.path(start, goal, world)."
-                )
-            self._gates.read(world, self._shut)
-        return self.bundle.address
+    def bundle_in(self, world: World | None) -> Bundle:
+        """With the gates that a world has now. Without a world, they are all open."""
+        if world is None or not self._has_gates:
+            return self.bundle
+        known = world.cached(_gates_by_mesh)
+        gates = known.get(self)
+        if gates is None:
+            gates = known[self] = Gates(self.bundle, *self._entities)
+        return gates.read(world)
 
     def path(self, start: Point, goal: Point, reach: float, world: World | None) -> Floats | None:
-        address, points = self.address_in(world), np.empty((_USUAL_CORNERS, 3))
+        if world is None and self._has_gates:
+            raise BadValueError(
+                "This NavMesh has doors or links, and only a world knows which are open. "
+                "Write mesh.path(start, goal, world)."
+            )
+        address, points = self.bundle_in(world).address, np.empty((_USUAL_CORNERS, 3))
         while (count := find_path(address, start, goal, reach, points)) > len(points):
             points = np.empty((count, 3))
         return points[:count].astype(np.float32) if count else None
 
     def nearest(self, points: Doubles, world: World | None) -> Floats:
-        """For (n, 3) points. Without a world, every door is open."""
-        if world is None:
-            self._shut[:] = False
-        else:
-            self._gates.read(world, self._shut)
+        """For (n, 3) points."""
         polygons, ground = np.empty(len(points), np.int32), np.empty_like(points)
-        find_ground(self.bundle.address, points, math.inf, False, polygons, ground)
+        find_ground(self.bundle_in(world).address, points, math.inf, False, polygons, ground)
         if NONE in polygons:
             raise StateError("This NavMesh has no open ground, so no point of it is the nearest.")
         return ground.astype(np.float32)
+
+
+def _gates_by_mesh(world: World) -> WeakKeyDictionary[Searcher, Gates]:
+    return WeakKeyDictionary()
