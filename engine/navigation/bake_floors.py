@@ -4,17 +4,17 @@ import math
 from typing import Any
 
 from stepframe.engine.collision.parts import Record
-from stepframe.engine.collision.vectors import least, most
+from stepframe.engine.collision.vectors import get, least, most
 from stepframe.engine.kernels.jit import helper, kernel, subroutine
 from stepframe.engine.navigation import bake_parts as parts
-from stepframe.engine.navigation.bake_parts import NONE, height_at
+from stepframe.engine.navigation.bake_parts import NONE, area, height_at
 
 SEAM = 1e-4
 """A node within this many metres of a face is on it, so that rounding opens no gap between two."""
 FLUSH = 2e-3
 """Heights within this many metres count as the same."""
-_SAME_SLOPE = 1e-4
-"""Above the rounding of a model's vertices, and below what neighbours in terrain differ by."""
+_LARGEST_FACET = 3.0
+"""Square metres. A larger face that shares its plane with another is built, whatever it meets."""
 
 
 @subroutine
@@ -181,11 +181,22 @@ def _link(bake: int, index: int, way: int) -> None:
         if other.face == own.face:
             return
         bend = abs(slope[0] - face.slope[0]) + abs(slope[1] - face.slope[1])
-        if abs(here) >= FLUSH or bend >= FLUSH:
-            own.even = other.even = False
-        elif bend < _SAME_SLOPE:  # Terrain seldom has two faces in one plane.
-            face.plain = faces[other.face].plain = True
+        beside = faces[other.face]
+        if abs(here) < FLUSH and bend < FLUSH:
+            face.coplanar = beside.coplanar = True
+            return
+        own.even = other.even = False
+        if here * there < FLUSH * FLUSH and not (face.built or beside.built):
+            face.creased = beside.creased = True
         return
+
+
+@helper
+def _is_built(face: Record) -> Any:
+    """Terrain is made of small faces that meet at slight angles, though a pair may be flat."""
+    a, b, c = get(face.corners[0]), get(face.corners[1]), get(face.corners[2])
+    is_facet = face.creased and abs(area(a, b, c)) < 2 * _LARGEST_FACET
+    return face.built or (face.coplanar and not is_facet)
 
 
 @helper
@@ -207,11 +218,11 @@ def _rate_ground(bake: int, index: int) -> None:
                 sag = plan.radius - math.sqrt(plan.radius * plan.radius - distance * distance)
                 lift = most(lift, other.y - own.y - sag)
             at, distance = other.links[way], distance + plan.cell
-    own.lift, own.smooth = lift, not face.plain and unevenness < plan.step / 3
-    if face.plain and unevenness < FLUSH:
+    own.lift, own.smooth = lift, not face.built and unevenness < plan.step / 3
+    if face.built and unevenness < FLUSH:
         own.tolerance = 4 * FLUSH
     else:
-        own.tolerance = plan.step if face.plain or unevenness > plan.step / 2 else plan.step / 2
+        own.tolerance = plan.step if face.built or unevenness > plan.step / 2 else plan.step / 2
 
 
 @kernel
@@ -220,5 +231,7 @@ def link_floors(bake: int) -> None:
     for index in range(count):
         for way in range(parts.ALONG_Z, parts.ALONG_X + 1):
             _link(bake, index, way)
+    for index in range(len(parts.faces(bake))):
+        parts.faces(bake)[index].built = _is_built(parts.faces(bake)[index])
     for index in range(count):
         _rate_ground(bake, index)

@@ -74,7 +74,9 @@ FACE = _record(
     walkable="?",
     bevel="?",  # Whether it is so narrow that a character passes over it in one move.
     curved="?",  # Whether it stands for part of a sphere or a capsule.
-    plain="?",  # Whether it is part of something built, such as a floor or a ramp, not of terrain.
+    built="?",  # Whether it is part of something like a floor or a ramp, and not of terrain.
+    coplanar="?",  # Whether the ground goes on from it to another face in its plane.
+    creased="?",  # Whether it goes on, with no step, to a sloping face in another plane.
 )
 """A triangle of a collider. Those of one collider are together, with the undersides first."""
 

@@ -68,7 +68,7 @@ def faces_of(world: World, layer_mask: int, doors: Longs, max_slope: float) -> A
     faces["corners"], faces["side"], faces["door"] = corners[order], sides[order], door_of[owners]
     faces["base"] = solids["low"][owners, 1]
     _set_planes(faces, normals[order] / np.copysign(lengths, y)[order, None], max_slope)
-    faces["plain"] |= solids["form"][owners] == parts.BOX
+    faces["built"] |= solids["form"][owners] == parts.BOX
     faces["curved"] = solids["form"][owners] == parts.ROUND
     return faces
 
@@ -83,7 +83,7 @@ def _set_planes(faces: Array, normals: Doubles, max_slope: float) -> None:
     faces["highest"] = np.maximum(a, np.maximum(b, c))
     is_gentle = up[:, 0] >= portable.cos(max_slope) - 1e-4  # The same as for a Character.
     faces["walkable"] = is_gentle & (faces["side"] != bake_parts.UNDERSIDE)
-    faces["plain"] = faces["lowest"] == faces["highest"]
+    faces["built"] = faces["lowest"] == faces["highest"]
     x, y, z = normals.T
     widest = 2 * bake_parts.STRIDE
     faces["bevel"] = (faces["highest"] - faces["lowest"]) * y <= widest * np.sqrt(x * x + z * z)

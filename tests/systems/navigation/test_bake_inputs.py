@@ -88,7 +88,7 @@ def test_the_bits_are_the_same_on_every_platform(world):
     world.spawn(sf.Transform((1, 0, -5)), spike)
     block(world, *LEAF, sf.NavDoor())
 
-    assert digest(bake_layout(world)) == "a24f972f2fcf0823"
+    assert digest(bake_layout(world)) == "e5a3509f572fc46f"
 
 
 @pytest.mark.parametrize("degrees", [0, 10, 45, 200])

@@ -1,9 +1,11 @@
 import math
+import weakref
 
 import numpy as np
 import pytest
 
 import stepframe as sf
+from stepframe.systems.navigation import searcher
 from support.nav_layouts import Sightlines, length_of, mesh_of, random_cells, random_point
 
 ROOMS = """
@@ -63,6 +65,31 @@ def test_worlds_that_share_a_mesh_each_have_their_own_doors():
     other.get(1, sf.NavDoor).open = False
 
     assert [way(mesh, world) for world in (one, other, one)] == [DIRECT, ROUND, DIRECT]
+
+
+def test_a_world_keeps_its_doors_though_another_asks_just_before_its_search(monkeypatch):
+    """As one on another thread may."""
+    one, other = (sf.Game(spawn_doors).start() for _ in range(2))
+    mesh, find_path = mesh_of(ROOMS, doors=[1, 2]), searcher.find_path
+    other.get(1, sf.NavDoor).open = False
+
+    def interrupted(*arguments):
+        mesh.nearest(START, other)
+        return find_path(*arguments)
+
+    monkeypatch.setattr(searcher, "find_path", interrupted)
+
+    assert way(mesh, one) == DIRECT
+
+
+def test_a_world_does_not_keep_the_tables_of_a_mesh_that_is_gone(world):
+    mesh = mesh_of(ROOMS, doors=spawn_doors(world))
+    assert way(mesh, world) == DIRECT
+    table = weakref.ref(mesh._bundle["sides"])
+
+    del mesh
+
+    assert table() is None
 
 
 def test_a_mesh_with_doors_asks_for_the_world(world):
