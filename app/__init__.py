@@ -4,7 +4,7 @@ What is exported here is public. Importing it loads no GL or window library.
 """
 
 from stepframe import maths as maths
-from stepframe.components.animator import Animator, ClipEnded, ClipEvent
+from stepframe.components.animator import Animator, ClipEnded, ClipEvent, RootMotion
 from stepframe.components.atmosphere import Fog, Sky
 from stepframe.components.bodies import Gravity, RigidBody
 from stepframe.components.camera import Camera, Viewport
@@ -43,11 +43,28 @@ from stepframe.components.hud import (
 from stepframe.components.joints import BallJoint, FixedJoint, HingeJoint
 from stepframe.components.lights import AmbientLight, DirectionalLight, PointLight, SpotLight
 from stepframe.components.model_instance import ModelInstance
+from stepframe.components.nav_agent import Arrived, NavAgent, Unreachable
+from stepframe.components.navigation import NavDoor, NavLink
 from stepframe.components.outlined import Outlined
 from stepframe.components.particles import Emitter
 from stepframe.components.players import ForPlayer, LocalMenu
+from stepframe.components.posing import Feet, JointOffset, LookAt, Reach
 from stepframe.components.renderable import Morph, Renderable, Skin, Tint
 from stepframe.components.rigs import FirstPerson, Follow, Orbit
+from stepframe.components.scripts.base import SELF, Step
+from stepframe.components.scripts.script import Script, ScriptEnded
+from stepframe.components.scripts.steps import (
+    Call,
+    Emit,
+    PlayClip,
+    Repeat,
+    Together,
+    Wait,
+    WaitFor,
+    WaitUntil,
+    WalkTo,
+)
+from stepframe.components.scripts.tween import Tween
 from stepframe.components.settings import ForKey, ForSetting
 from stepframe.components.sound import Listener, SoundSource
 from stepframe.components.sprite import Sprite, SpriteSheet
@@ -104,7 +121,7 @@ from stepframe.engine.render.passes import (
     StencilState,
 )
 from stepframe.engine.snapshot.derived import derived
-from stepframe.engine.snapshot.events import SaveFailed
+from stepframe.engine.snapshot.events import Saved, SaveFailed
 from stepframe.engine.snapshot.objects import Transient
 from stepframe.engine.snapshot.snapshot import Snapshot
 from stepframe.engine.storage.component import Bool, ColumnComponent, Float, Int
@@ -121,9 +138,11 @@ from stepframe.systems.hud.layout import hud_rect
 from stepframe.systems.lines.drawing import draw_lines
 from stepframe.systems.loading.preloading import PreloadStatus, preload, preload_status
 from stepframe.systems.loading.warming import warm
+from stepframe.systems.models.levels import spawn_level
 from stepframe.systems.models.loading import load_model
 from stepframe.systems.models.spawning import spawn_model, spawn_models
 from stepframe.systems.models.variants import set_variant
+from stepframe.systems.navigation.mesh import NavMesh
 from stepframe.systems.particles.stepping import read_particles
 from stepframe.systems.physics.queries import (
     Hit,
@@ -159,17 +178,20 @@ __all__ = [
     "LIGHT_UNIFORMS",
     "MAX_PUNCTUAL_LIGHTS",
     "RIGHT_STICK",
+    "SELF",
     "WASD",
     "Accumulation",
     "Actions",
     "AmbientLight",
     "Animator",
+    "Arrived",
     "AssetError",
     "Axis2",
     "BallJoint",
     "Bar",
     "Bool",
     "Button",
+    "Call",
     "Camera",
     "Changed",
     "Channel",
@@ -192,9 +214,11 @@ __all__ = [
     "Drawing",
     "Dropped",
     "Effect",
+    "Emit",
     "Emitter",
     "Error",
     "Feature",
+    "Feet",
     "FirstPerson",
     "FixedJoint",
     "Float",
@@ -215,10 +239,12 @@ __all__ = [
     "HudImage",
     "Int",
     "ItemSlot",
+    "JointOffset",
     "Layers",
     "LevelsOfDetail",
     "Listener",
     "LocalMenu",
+    "LookAt",
     "Material",
     "Mesh",
     "Mixer",
@@ -228,6 +254,10 @@ __all__ = [
     "MouseAim",
     "MouseLook",
     "Native",
+    "NavAgent",
+    "NavDoor",
+    "NavLink",
+    "NavMesh",
     "NineSlice",
     "Node",
     "NodeSkin",
@@ -238,6 +268,7 @@ __all__ = [
     "Panorama",
     "Pass",
     "Pin",
+    "PlayClip",
     "PlayerInput",
     "PlayerJoined",
     "PlayerLeft",
@@ -247,16 +278,22 @@ __all__ = [
     "Primitive",
     "Quat",
     "Quit",
+    "Reach",
     "Rect",
     "RenderList",
     "RenderOp",
     "Renderable",
     "Renderer",
+    "Repeat",
     "RigidBody",
+    "RootMotion",
     "SaveFailed",
     "SaveSlot",
+    "Saved",
     "SceneLights",
     "Scheduled",
+    "Script",
+    "ScriptEnded",
     "Scroll",
     "Settings",
     "Shader",
@@ -274,6 +311,7 @@ __all__ = [
     "SpriteSheet",
     "State",
     "StencilState",
+    "Step",
     "StepframeWarning",
     "Text",
     "TextField",
@@ -282,13 +320,20 @@ __all__ = [
     "Timer",
     "TimerFired",
     "Tint",
+    "Together",
     "Tooltip",
     "Transform",
     "Transient",
     "TriggerEntered",
     "TriggerExited",
+    "Tween",
+    "Unreachable",
     "Vec3",
     "Viewport",
+    "Wait",
+    "WaitFor",
+    "WaitUntil",
+    "WalkTo",
     "Watcher",
     "World",
     "aim_ray",
@@ -329,6 +374,7 @@ __all__ = [
     "set_variant",
     "set_volume",
     "setting",
+    "spawn_level",
     "spawn_model",
     "spawn_models",
     "spawn_settings",
@@ -338,31 +384,3 @@ __all__ = [
     "world_to_screen",
     "write_light_uniforms",
 ]
-from stepframe.systems.arriving import bake as _bake
-from stepframe.systems.arriving.bake import *  # noqa
-
-__all__ += _bake.__all__
-from stepframe.systems.arriving import paths as _paths  # noqa
-from stepframe.systems.arriving.paths import *  # noqa
-
-__all__ += _paths.__all__
-from stepframe.systems.arriving import agents as _agents  # noqa
-from stepframe.systems.arriving.agents import *  # noqa
-
-__all__ += _agents.__all__
-from stepframe.systems.arriving import scripts as _scripts  # noqa
-from stepframe.systems.arriving.scripts import *  # noqa
-
-__all__ += _scripts.__all__
-from stepframe.systems.arriving import posing as _posing  # noqa
-from stepframe.systems.arriving.posing import *  # noqa
-
-__all__ += _posing.__all__
-from stepframe.systems.arriving import levels as _levels  # noqa
-from stepframe.systems.arriving.levels import *  # noqa
-
-__all__ += _levels.__all__
-from stepframe.systems.arriving import gaps as _gaps  # noqa
-from stepframe.systems.arriving.gaps import *  # noqa
-
-__all__ += _gaps.__all__

@@ -189,6 +189,7 @@ def shelf(world, folder):
     world.spawn(Shelf([world.settings, sf.SaveSlot("quick", "Cave", saved, 1.5, None)]))
     status = sf.PreloadStatus(True, ("a.png is missing.",), 1, False)
     world.spawn(Shelf([world.input.player(0), status, sf.MouseAim(), sf.MouseLook(0.1)]))
+    world.spawn(Shelf([sf.Saved("quick"), sf.SaveFailed("a.save", "The disk is full.")]))
 
 
 def stir(world):

@@ -1,1 +1,0 @@
-"""Public names on their way into app/__init__.py."""
