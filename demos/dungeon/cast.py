@@ -97,6 +97,14 @@ def animate(world: sf.World) -> None:
         animator.blend_value += (pace - animator.blend_value) * min(12 * world.time.dt, 1)
 
 
+def nearest(world: sf.World, kind: type, within: float) -> int:
+    """The entity with that component that is nearest to the hero, other than himself, or 0."""
+    here, found = world.world_position(world.find("hero")), [(within, 0)]
+    for (pose,) in world.columns(sf.Transform, having=[kind], without=[Bag]):
+        found += zip(pose.position.distance_to(here).tolist(), pose.entities.tolist(), strict=True)
+    return min(found)[1]
+
+
 def turn_to(world: sf.World, who: int, point: sf.Vec3) -> sf.Step:
     ahead = (point - world.world_position(who)) * (1, 0, 1)
     return sf.Tween(who, sf.Transform, "rotation", sf.Quat.facing(ahead), 0.25)

@@ -3,7 +3,7 @@
 import stepframe as sf
 from stepframe.demos import knight
 from stepframe.demos.dungeon import art, cast, combat
-from stepframe.demos.dungeon.parts import Bag, Foe
+from stepframe.demos.dungeon.parts import Foe
 
 
 def orbit(world: sf.World) -> sf.Orbit:
@@ -19,14 +19,6 @@ def orbit(world: sf.World) -> sf.Orbit:
     )
 
 
-def nearest(world: sf.World, kind: type, within: float) -> int:
-    """The entity with that component that is nearest to the hero, other than himself, or 0."""
-    here, found = world.world_position(world.find("hero")), [(within, 0)]
-    for (pose,) in world.columns(sf.Transform, having=[kind], without=[Bag]):
-        found += zip(pose.position.distance_to(here).tolist(), pose.entities.tolist(), strict=True)
-    return min(found)[1]
-
-
 def steer(world: sf.World) -> None:
     hero = world.find("hero")
     body, pose = world.get(hero, sf.Character), world.get(hero, sf.Transform)
@@ -35,7 +27,7 @@ def steer(world: sf.World) -> None:
     body.move(heading * cast.RUN * (0.45 if is_busy else 1))
     if world.input.pressed("jump") and not world.input.taken("jump"):
         body.jump(1.15)
-    if is_busy and (foe := nearest(world, Foe, 3)):
+    if is_busy and (foe := cast.nearest(world, Foe, 3)):
         heading = (world.world_position(foe) - pose.position) * (1, 0, 1)
     if heading.any():
         pose.rotation = pose.rotation.rotate_toward(sf.Quat.facing(heading), 14 * world.time.dt)
@@ -55,4 +47,4 @@ def fight(world: sf.World) -> None:
 
 def glance(world: sf.World) -> None:
     """He looks at the nearest face."""
-    world.get(world.find("hero"), sf.LookAt).target = nearest(world, sf.LookAt, 7)
+    world.get(world.find("hero"), sf.LookAt).target = cast.nearest(world, sf.LookAt, 7)

@@ -1,7 +1,7 @@
 """What is drawn over the play. `update` is a frame system, and only shows the state."""
 
 import stepframe as sf
-from stepframe.demos.dungeon import hero, icons, style
+from stepframe.demos.dungeon import cast, icons, style
 from stepframe.demos.dungeon.parts import Bag, Fighter, Foe, Hermit, Lock
 
 FADE_AWAY = sf.Wait(2.5), sf.Tween(sf.SELF, sf.Hud, "opacity", 0, 0.6)
@@ -26,7 +26,7 @@ def announce(world: sf.World, words: str) -> None:
 
 def usable(world: sf.World) -> int:
     """What the "use" action would act on, or 0."""
-    return hero.nearest(world, Hermit, 2.5) or hero.nearest(world, Lock, 2.5)
+    return cast.nearest(world, Hermit, 2.5) or cast.nearest(world, Lock, 2.5)
 
 
 def update(world: sf.World) -> None:

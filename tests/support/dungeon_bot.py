@@ -4,7 +4,7 @@ import numpy as np
 
 import stepframe as sf
 from stepframe import testing
-from stepframe.demos.dungeon import art, bag, combat, game, hero, hud
+from stepframe.demos.dungeon import art, bag, cast, combat, game, hud
 from stepframe.demos.dungeon.parts import HAND, Ambush, Exit, Fighter, Foe, Hermit, Item, Lock
 
 
@@ -44,9 +44,9 @@ def explore(world):
     if is_threatened(world):
         world.input.press("pad_left_bumper")
         return
-    if foe := hero.nearest(world, Foe, 2.1):
+    if foe := cast.nearest(world, Foe, 2.1):
         tap(world, "pad_x")
-        if not hero.nearest(world, Foe, 1.5):
+        if not cast.nearest(world, Foe, 1.5):
             walk_towards(world, foe)
         return
     goal = choose_goal(world, items)
@@ -58,7 +58,7 @@ def explore(world):
 
 def is_threatened(world):
     """The nearest foe's sword is about to fall."""
-    foe = hero.nearest(world, Foe, 3)
+    foe = cast.nearest(world, Foe, 3)
     if not foe or not combat.is_swinging(world, foe):
         return False
     return 0.45 < world.get(foe, sf.Animator).playhead(art.SWORD_LAYER) < 0.6
@@ -71,7 +71,7 @@ def choose_goal(world, items):
     if "runeblade" not in items and all_of(Hermit):
         return all_of(Hermit)[0]
     if not world.count(Lock) and not world.count(Ambush) and world.count(Foe):
-        return hero.nearest(world, Foe, 100)
+        return cast.nearest(world, Foe, 100)
     loot = [entity for entity, item in world.query(Item) if item.kind != "potion"]
     return next(iter(loot + all_of(Lock) + all_of(Ambush) + all_of(Exit)), None)
 
