@@ -57,7 +57,7 @@ class JointOffset(ColumnComponent):
 
 class _Eased(ColumnComponent):
     weight: Float = FloatField(1.0, 0, 1)
-    ease: Float = FloatField(0.3, 0, _LONGEST_EASE)
+    ease_time: Float = FloatField(0.3, 0, _LONGEST_EASE)
     """The seconds that a change takes. With 0 it is at once."""
     _blend: Float = 0.0
     """How far it has faded in."""
@@ -118,7 +118,7 @@ class LookAt(_Aimed):
         offset: ArrayLike = (0, 0, 0),
         point: ArrayLike | None = None,
         weight: float = 1,
-        ease: float = 0.3,
+        ease_time: float = 0.3,
         max_yaw: float = 1.2,
         min_pitch: float = -0.7,
         max_pitch: float = 0.7,
@@ -130,7 +130,7 @@ class LookAt(_Aimed):
             offset=offset,
             point=point,
             weight=weight,
-            ease=ease,
+            ease_time=ease_time,
             max_yaw=max_yaw,
             min_pitch=min_pitch,
             max_pitch=max_pitch,
@@ -178,7 +178,7 @@ class Reach(_Aimed):
         rotation: ArrayLike | None = None,
         pole: SupportsIndex | None = None,
         weight: float = 1,
-        ease: float = 0.3,
+        ease_time: float = 0.3,
         upper: SupportsIndex | None = None,
         lower: SupportsIndex | None = None,
     ) -> None:
@@ -189,7 +189,7 @@ class Reach(_Aimed):
             rotation=rotation,
             pole=pole,
             weight=weight,
-            ease=ease,
+            ease_time=ease_time,
             upper=upper,
             lower=lower,
         )
@@ -235,7 +235,7 @@ class Feet(_Eased):
         *,
         hips: JointLike | None = None,
         weight: float = 1,
-        ease: float = 0.3,
+        ease_time: float = 0.3,
         ground_range: float = 0,
         foot_length: float = 0,
         max_slope: float = 0.9,
@@ -246,7 +246,7 @@ class Feet(_Eased):
             legs=legs,
             hips=hips,
             weight=weight,
-            ease=ease,
+            ease_time=ease_time,
             ground_range=ground_range,
             foot_length=foot_length,
             max_slope=max_slope,

@@ -184,10 +184,10 @@ def _easing(value: Any, what: str) -> tuple[Any, ...]:
 class _Softened:
     """The fields that `Orbit` has gained since 0.1.0. They are stored as those of `_Steered`."""
 
-    ease: float = 0.0
+    ease_time: float = 0.0
     """Seconds in which the pivot catches up with its target."""
-    wall_ease: float | None = None
-    """Seconds in which the camera moves back out from a wall. None means `ease`."""
+    wall_ease_time: float | None = None
+    """Seconds in which the camera moves back out from a wall. None means `ease_time`."""
     keep_out: float = 0.5
     """Metres round the pivot into which no wall pushes the camera. 0 lets it into the target."""
     _easing: tuple[Any, ...] = ()
@@ -211,8 +211,8 @@ class Orbit(Look, _Softened):
         "distance": lambda value, what: checks.number(value, what, 0, 1e9),
         "walls": checks.layer_mask,
         "clearance": lambda value, what: checks.number(value, what, 1e-3, 1e3),
-        "ease": _seconds,
-        "wall_ease": lambda value, what: None if value is None else _seconds(value, what),
+        "ease_time": _seconds,
+        "wall_ease_time": lambda value, what: None if value is None else _seconds(value, what),
         "keep_out": lambda value, what: checks.number(value, what, 0, 1e6),
         "_easing": _easing,
     }
@@ -230,12 +230,12 @@ class Orbit(Look, _Softened):
         sensitivity: float = 0.003,
         invert_y: bool = False,
         drag: str | None = None,
-        action: str | None = None,
-        turn_speed: float = 2.5,
         walls: SupportsIndex = checks.ALL_LAYERS,
         clearance: float = 0.2,
-        ease: float = 0,
-        wall_ease: float | None = None,
+        action: str | None = None,
+        turn_speed: float = 2.5,
+        ease_time: float = 0,
+        wall_ease_time: float | None = None,
         keep_out: float = 0.5,
     ) -> None:
         super().__init__(
@@ -253,8 +253,8 @@ class Orbit(Look, _Softened):
             distance=distance,
             walls=walls,
             clearance=clearance,
-            ease=ease,
-            wall_ease=wall_ease,
+            ease_time=ease_time,
+            wall_ease_time=wall_ease_time,
             keep_out=keep_out,
         )
 

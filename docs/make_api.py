@@ -36,7 +36,7 @@ PROMISED = {
 }
 # Classes whose constructor is the engine's business.
 NOT_MADE = {"Drawing", "Model", "ModelInstance", "Session", "Snapshot", "World"}
-NOT_MADE |= {"Peer", "Pictures", "PlayerInput", "PreloadStatus", "SaveSlot"}
+NOT_MADE |= {"Peer", "Pictures", "PlayerInput", "PreloadStatus", "SaveSlot", "Step"}
 # Members that many classes inherit, and that are described once.
 SHARED = {"many": "ColumnComponent", "entities": "ColumnComponent", "replace": "Material"}
 

@@ -14,7 +14,7 @@ def orbit(world: sf.World) -> sf.Orbit:
         pitch=-0.25,
         max_pitch=0.5,
         walls=art.STONE_LAYER,
-        ease=0.3,
+        ease_time=0.3,
         action="look",
     )
 

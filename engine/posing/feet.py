@@ -77,7 +77,7 @@ _REACH, _TOE = 0.6, 0.22
 _TELEPORT = 3.0
 """A character that moves by this many times its reach in one step starts afresh."""
 _FOOT_TIME, _SUNK_TIME = 0.6, 0.3
-"""The shares of `Feet.ease` that a foot takes to come down to the ground, and up out of it."""
+"""The shares of `Feet.ease_time` that a foot takes to come down to the ground, and up out of it."""
 _HEEL = 0.3
 """How far a foot goes on behind its ankle, as a share of how far it goes in front."""
 _LEVEL = 1e-5

@@ -36,7 +36,7 @@ class _Easing(NamedTuple):
 
 def begin_easing(world: World, rig: Orbit) -> None:
     """As a step begins. What moves the target between steps is no more eased than interpolated."""
-    if not (rig.ease or rig.wall_ease) or not world.exists(rig.target):
+    if not (rig.ease_time or rig.wall_ease_time) or not world.exists(rig.target):
         if rig._easing:
             rig._easing = ()
         return
@@ -51,10 +51,10 @@ def finish_easing(world: World, camera: int, rig: Orbit) -> None:
     if easing is None or not world.exists(rig.target):
         return
     place = _place(world, rig.target)
-    lag = _lag_after(easing, place, rig.ease, dt)
+    lag = _lag_after(easing, place, rig.ease_time, dt)
     if _is_cut(world, camera, rig.target) or not math.isfinite(sum(lag)):
         lag, easing = _STILL, easing._replace(lag_before=_STILL, limit_before=math.inf)
-    seconds = rig.ease if rig.wall_ease is None else rig.wall_ease
+    seconds = rig.ease_time if rig.wall_ease_time is None else rig.wall_ease_time
     limit = math.inf
     if seconds:
         held = max(rig.distance - easing.limit_before, 0.0) * portable.exp(-_RATE * dt / seconds)

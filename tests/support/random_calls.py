@@ -85,7 +85,7 @@ MAKERS = {
     sf.NavAgent: lambda c: sf.NavAgent(),
     sf.NavDoor: lambda c: sf.NavDoor(open=c.coin()),
     sf.NavLink: lambda c: sf.NavLink(c.point()),
-    sf.Orbit: lambda c: sf.Orbit(c.entity(), ease=c.pick(TAME)),
+    sf.Orbit: lambda c: sf.Orbit(c.entity(), ease_time=c.pick(TAME)),
     sf.Outlined: lambda c: sf.Outlined(through_walls=c.coin()),
     sf.Panel: lambda c: sf.Panel(),
     sf.Pin: lambda c: sf.Pin(c.entity_or_none()),

@@ -57,7 +57,7 @@ def test_a_weight_gives_that_share_of_the_turn_and_a_chain_splits_it_one_two_thr
 
 def test_an_offset_is_in_metres_along_the_targets_axes(world):
     target = world.spawn(sf.Transform((0, 0, -4), sf.Quat.from_euler(y=math.pi / 2), 0.01))
-    rig = Rig(world, sf.LookAt("head", target, offset=(0, 2, 1), ease=0))
+    rig = Rig(world, sf.LookAt("head", target, offset=(0, 2, 1), ease_time=0))
 
     world.step()
 
@@ -67,7 +67,7 @@ def test_an_offset_is_in_metres_along_the_targets_axes(world):
 @pytest.mark.parametrize("ending", ["weight", "target", "despawn"])
 def test_it_eases_in_and_out_by_a_smoothstep_and_ends_on_the_plain_pose(world, ending):
     target = world.spawn(sf.Transform(HEAD + toward(1)))
-    rig = Rig(world, sf.LookAt("head", target, ease=0.5), seed=3)
+    rig = Rig(world, sf.LookAt("head", target, ease_time=0.5), seed=3)
     plain, look, yaws = rig.poses(), world.get(rig.root, sf.LookAt), []
 
     for step in range(60):
@@ -135,7 +135,7 @@ def test_the_gaze_holds_while_a_clip_sways_the_body(world):
 
 
 def test_a_model_that_faces_another_way_says_so(world):
-    rig = Rig(world, sf.LookAt("head", point=(4, 1.6, 1), front=(1, 0, 0), ease=0), seed=4)
+    rig = Rig(world, sf.LookAt("head", point=(4, 1.6, 1), front=(1, 0, 0), ease_time=0), seed=4)
 
     world.step()
 
@@ -162,7 +162,7 @@ def test_a_real_rig_looks_at_its_target_as_it_walks(world, name):
 
 
 def test_a_model_that_the_character_holds_is_not_taken_for_its_rig(world):
-    rig = Rig(world, sf.LookAt("head", point=HEAD + toward(0.5), ease=0), seed=5)
+    rig = Rig(world, sf.LookAt("head", point=HEAD + toward(0.5), ease_time=0), seed=5)
     sf.spawn_model(world, sf.make_model([sf.Node("sword")]), parent=rig["hand"])
 
     world.step()
@@ -171,7 +171,7 @@ def test_a_model_that_the_character_holds_is_not_taken_for_its_rig(world):
 
 
 def test_a_joint_is_found_in_any_model_below_the_character_and_that_model_faces_plus_z(world):
-    hero = world.spawn(sf.Transform(), sf.LookAt("head", point=(1, 0, -1), ease=0))
+    hero = world.spawn(sf.Transform(), sf.LookAt("head", point=(1, 0, -1), ease_time=0))
     turned = sf.Quat.from_euler(y=math.pi)
     for name in ("sword", "head"):
         model = sf.make_model([sf.Node(name)])

@@ -163,7 +163,7 @@ def test_a_joint_scaled_to_nothing_comes_back(world):
 
 
 def test_frames_between_steps_never_show_the_plain_pose(world):
-    figure = spawn_figure(world, sf.Transform(), sf.LookAt("head", point=(2, 2, -1), ease=0))
+    figure = spawn_figure(world, sf.Transform(), sf.LookAt("head", point=(2, 2, -1), ease_time=0))
     world.add(world.find("spine"), sf.JointOffset(rotation=sf.Quat.from_euler(x=0.5)))
     world.step(3)
 

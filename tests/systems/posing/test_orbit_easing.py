@@ -34,7 +34,7 @@ def run(world):
 @pytest.mark.parametrize("hz", [30, 120])
 @pytest.mark.parametrize("fps", [20, 144])
 def test_it_trails_a_runner_by_the_same_formula_at_any_step_and_frame_rate(hz, fps):
-    world, _ = orbiting(run, hz=hz, ease=1)
+    world, _ = orbiting(run, hz=hz, ease_time=1)
 
     for frame in range(1, fps + 1):
         world.advance(1 / fps)
@@ -44,7 +44,7 @@ def test_it_trails_a_runner_by_the_same_formula_at_any_step_and_frame_rate(hz, f
 
 
 def test_the_mouse_is_not_eased():
-    world, _ = orbiting(ease=2, sensitivity=0.01)
+    world, _ = orbiting(ease_time=2, sensitivity=0.01)
 
     world.input.move_mouse(-50 * math.pi, 0)
     world.advance(0.001)
@@ -61,7 +61,7 @@ def test_a_snap_or_a_new_target_is_a_cut(cut):
             if cut == "target":
                 rig.target = world.spawn(sf.Transform((50, 0, 0)))
 
-    world, rig = orbiting(run, jump, ease=1)
+    world, rig = orbiting(run, jump, ease_time=1)
 
     world.step(19)
 
@@ -74,7 +74,7 @@ def test_in_a_frozen_state_it_stands_still_between_steps_too():
             run(world)
 
     states = [sf.State("play"), sf.State("menu", frozen=True)]
-    world, _ = orbiting(run_unless_frozen, states=states, ease=1)
+    world, _ = orbiting(run_unless_frozen, states=states, ease_time=1)
     world.step(10)
     world.set_state("menu")
     world.step(2)
@@ -82,7 +82,7 @@ def test_in_a_frozen_state_it_stands_still_between_steps_too():
     assert len({tuple(world.advance(0.007) * 0 + eye(world)) for _ in range(10)}) == 1
 
 
-@pytest.mark.parametrize("options", [{"ease": 1}, {"wall_ease": 1}])
+@pytest.mark.parametrize("options", [{"ease_time": 1}, {"wall_ease_time": 1}])
 def test_it_comes_in_at_once_for_a_wall_and_eases_back_out(options):
     world, _ = orbiting(**options)
     wall = block(world, (0, 0, 2.7), (9, 9, 1))
@@ -97,7 +97,7 @@ def test_it_comes_in_at_once_for_a_wall_and_eases_back_out(options):
 
 
 def test_a_zoom_while_a_wall_holds_it_is_kept():
-    world, rig = orbiting(wall_ease=1)
+    world, rig = orbiting(wall_ease_time=1)
     block(world, (0, 0, 2.7), (9, 9, 1))
     world.step(3)
 
@@ -111,7 +111,7 @@ def test_no_wall_ever_comes_between_it_and_a_target_that_runs_round_corners(rng)
         way = [(0, 0, -5), (5, 0, 0), (0, 0, 5), (-5, 0, 0)][world.time.tick // 40 % 4]
         world.get(1, sf.Character).move(way)
 
-    world, _ = orbiting(wander, body=[sf.Character()], ease=1.5, sensitivity=0.01)
+    world, _ = orbiting(wander, body=[sf.Character()], ease_time=1.5, sensitivity=0.01)
     floor(world)
     block(world, (1.66, 2, -1.66), (2.5, 4, 2.5))
     block(world, (-1.2, 2, 0), (1, 4, 20))
@@ -171,7 +171,9 @@ def test_it_does_not_rise_through_a_ceiling():
 
 def test_easing_repeats_and_goes_on_from_a_save():
     def setup(world):
-        world.spawn(sf.Camera(), sf.Orbit(world.spawn(sf.Transform()), ease=0.5), name="camera")
+        world.spawn(
+            sf.Camera(), sf.Orbit(world.spawn(sf.Transform()), ease_time=0.5), name="camera"
+        )
         block(world, (0, 0, 3), (1, 9, 1))
 
     game = sf.Game(setup, fixed=[run])
@@ -184,16 +186,16 @@ def test_easing_repeats_and_goes_on_from_a_save():
 def test_an_orbit_that_uses_none_of_this_has_the_state_that_it_had_in_0_1_0():
     world, rig = orbiting(run)
     before = world.snapshot()
-    rig.ease = 1
+    rig.ease_time = 1
     world.step(3)
 
     world.restore(before)
     world.step(3)
 
-    assert not {"ease", "wall_ease", "keep_out", "_easing"} & vars(rig).keys()
+    assert not {"ease_time", "wall_ease_time", "keep_out", "_easing"} & vars(rig).keys()
 
 
-@pytest.mark.parametrize("field", ["ease", "wall_ease", "keep_out"])
+@pytest.mark.parametrize("field", ["ease_time", "wall_ease_time", "keep_out"])
 def test_a_negative_setting_is_refused(field):
     with pytest.raises(sf.Error, match=f"Orbit.{field}"):
         sf.Orbit(1, **{field: -1})

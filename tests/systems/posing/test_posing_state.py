@@ -103,7 +103,7 @@ def test_a_character_that_loses_a_joint_leaves_the_others_alone(joint):
 
 
 def test_new_joints_or_a_copy_are_looked_for_again(world):
-    first = Rig(world, sf.LookAt("head", point=(1, 1.6, -1), ease=0))
+    first = Rig(world, sf.LookAt("head", point=(1, 1.6, -1), ease_time=0))
     world.step()
     second = Rig(world, copy.copy(world.get(first.root, sf.LookAt)))
 
@@ -116,7 +116,7 @@ def test_new_joints_or_a_copy_are_looked_for_again(world):
 
 def test_a_crowd_takes_one_component_for_all_and_a_target_each(world):
     targets = world.spawn_many(3, sf.Transform.many(position=[(-5, 1, 5), (0, 1, 5), (5, 1, 5)]))
-    looks = sf.LookAt.many(joints="head", target=targets, ease=0)
+    looks = sf.LookAt.many(joints="head", target=targets, ease_time=0)
     crowd = sf.spawn_models(world, real_model("KayKitKnight"), 3, looks, sf.Feet(["foot.l"]))
 
     world.step()
@@ -138,7 +138,7 @@ def test_a_crowd_takes_one_component_for_all_and_a_target_each(world):
         (lambda: sf.LookAt("head", max_yaw=70), "LookAt.max_yaw"),
         (lambda: sf.LookAt("head", min_pitch=1), "Swap them"),
         (lambda: sf.LookAt("head", front=(0, 1, 0)), "level direction"),
-        (lambda: sf.Reach(ease=-1), "Reach.ease"),
+        (lambda: sf.Reach(ease_time=-1), "Reach.ease_time"),
         (lambda: sf.Feet([("thigh", "foot")]), "thigh, shin and foot"),
         (lambda: sf.Feet(FEET, hips=["a", "b"]), "Feet.hips"),
         (lambda: sf.JointOffset(rotation=(0, 1, 0)), "JointOffset.rotation"),

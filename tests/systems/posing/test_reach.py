@@ -10,7 +10,7 @@ SHOULDER = np.array([0.2, 1.4, 0])
 
 def reaching(world, *components, seed=0, joint="hand", joints=JOINTS, **options):
     rig = Rig(world, *components, seed=seed, joints=joints)
-    world.add(rig[joint], sf.Reach(**{"ease": 0} | options))
+    world.add(rig[joint], sf.Reach(**{"ease_time": 0} | options))
     return rig, world.get(rig[joint], sf.Reach)
 
 
@@ -87,7 +87,7 @@ def test_with_no_pole_it_keeps_the_poses_bend(world):
 
 def test_a_straight_elbow_bends_backwards_and_a_straight_knee_forwards(world):
     rig, _ = reaching(world, point=(0.6, 1.4, 0))
-    world.add(rig["left_foot"], sf.Reach(point=(-0.15, 0.4, 0), ease=0))
+    world.add(rig["left_foot"], sf.Reach(point=(-0.15, 0.4, 0), ease_time=0))
 
     world.step()
 
@@ -105,7 +105,7 @@ def test_a_weight_takes_the_hand_that_share_of_the_way(world):
 
 def test_it_keeps_up_with_a_target_glides_to_the_next_and_lets_go_of_one_that_is_gone(world):
     first, second = (world.spawn(sf.Transform((0.4, y, -0.2))) for y in (1.2, 1.7))
-    rig, reach = reaching(world, target=first, ease=0.3)
+    rig, reach = reaching(world, target=first, ease_time=0.3)
     world.step(20)
     world.get(first, sf.Transform).position.z -= 0.1
     world.step()
@@ -140,7 +140,7 @@ def test_a_real_hand_stays_on_its_point_as_the_body_walks(world):
     knight = sf.spawn_model(world, real_model("KayKitKnight"))
     world.get(knight, sf.Animator).play("Walking_A")
     wrist = world.get(knight, sf.ModelInstance).find("wrist.r")
-    world.add(wrist, sf.Reach(point=(-0.3, 1, 0.3), ease=0))
+    world.add(wrist, sf.Reach(point=(-0.3, 1, 0.3), ease_time=0))
 
     for _ in range(60):
         world.step()
@@ -168,7 +168,7 @@ def test_a_hand_turns_smoothly_to_a_target_to_the_next_and_back_to_its_clip(worl
         world.spawn(sf.Transform((0.5, 1.3, -0.2), sf.Quat.from_euler(x=angle)))
         for angle in (1, -1)
     )
-    rig, reach = reaching(world, seed=None, ease=0.3, rotation=sf.Quat())
+    rig, reach = reaching(world, seed=None, ease_time=0.3, rotation=sf.Quat())
     plain = rig.poses()
 
     for target, angle in ((first, 1), (second, -1), (None, 0)):
