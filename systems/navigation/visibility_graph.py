@@ -108,7 +108,10 @@ def drop_dead_ends(mesh: Bundle) -> None:
 
 
 def place_landmarks(mesh: Bundle, owners: Array, islands: Array) -> None:
-    """On each island of polygons, put each landmark as far as can be from those before it."""
+    """On each island of polygons, put each landmark far from those before it.
+
+    A landmark helps the paths that lead straight to or from it, so the outskirts are preferred.
+    """
     numbers, state = mesh["sides"]["vertex"], mesh["state"][0]
     sides = np.zeros(len(mesh["vertices"]), np.int32)
     sides[numbers] = np.arange(len(numbers))
@@ -117,8 +120,9 @@ def place_landmarks(mesh: Bundle, owners: Array, islands: Array) -> None:
     first, end = runs(islands[polygons], islands.max(initial=-1) + 1)
     remoteness = mesh["vertices"]["place"][numbers].sum(axis=1)  # The first is in a corner.
     marks = np.zeros((parts.LANDMARKS, len(sides)))
+    nearest, farthest = np.full(len(sides), np.inf), np.zeros(len(sides))
     budget = _LANDMARK_NODES_FOR_EACH_SIDE * len(owners)
-    for k, distances in enumerate(marks):
+    for distances in marks:
         if budget <= 0:
             break
         most = np.repeat(np.maximum.reduceat(remoteness, first), end - first)
@@ -127,7 +131,9 @@ def place_landmarks(mesh: Bundle, owners: Array, islands: Array) -> None:
         if not measure_distances(mesh.address, polygons[chosen], sides[chosen], distances):
             distances[:] = 0
             break
-        remoteness = np.minimum(remoteness, distances[numbers]) if k else distances[numbers]
+        nearest = np.minimum(nearest, distances[numbers])
+        farthest = np.maximum(farthest, distances[numbers])
+        remoteness = nearest * np.square(np.square(farthest))
         budget -= state["used"]
     state["landmark_unit"] = max(marks.max(initial=0), 1) / parts.MOST_UNITS
     mesh["landmarks"] = _on_cache_lines((marks.T / state["landmark_unit"]).astype(np.int16))
