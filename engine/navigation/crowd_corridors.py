@@ -2,14 +2,12 @@
 
 from typing import Any
 
-import numpy as np
-
 from stepframe.engine.collision.vectors import Vector, get, norm, put, sub
 from stepframe.engine.kernels.jit import helper, subroutine
 from stepframe.engine.navigation import crowd_parts as parts
 from stepframe.engine.navigation import parts as mesh_parts
 from stepframe.engine.navigation.crowd_bodies import level_distance
-from stepframe.engine.navigation.crowd_parts import Record
+from stepframe.engine.navigation.crowd_parts import Record, wide
 from stepframe.engine.navigation.crowd_route import CORRIDOR, TRUST
 from stepframe.engine.navigation.surface import clamp_into, is_open, locate, slide
 
@@ -43,7 +41,7 @@ def make_room(route: Record, dropped: int, added: int) -> None:
 @helper
 def step_to(mesh: int, route: Record, point: Vector) -> tuple[Vector, int]:
     """Where a `slide` from its place would end, and how many polygons that lists."""
-    polygon = np.int64(route.corridor[0])
+    polygon = wide(route.corridor[0])
     ground = clamp_into(mesh, polygon, point)
     if ground[0] == point[0] and ground[2] == point[2]:
         return ground, 0
@@ -67,7 +65,7 @@ def go_through(mesh: int, route: Record, count: int) -> None:
 @subroutine
 def drag_target(mesh: int, route: Record, polygon: int, target: Vector) -> None:
     """Make a whole corridor follow its target to a place nearby. Failing that, it is cut short."""
-    end, _, count = slide(mesh, np.int64(route.target_polygon), get(route.target), target)
+    end, _, count = slide(mesh, wide(route.target_polygon), get(route.target), target)
     for number in range(1, count if end == polygon else 0):
         entry, at = mesh_parts.visited(mesh)[number], route.length - 1
         while at > 0 and route.corridor[at] >= 0 and route.corridor[at] != entry:

@@ -112,10 +112,28 @@ def _escape(mover: Record, other: Record, horizon: float) -> tuple[Any, Any, Any
 
 
 @helper
-def _others_planes(crowd: int, mover: Record, count: int) -> tuple[int, bool]:
-    """Returns the new count, and whether any of them bars the preferred velocity."""
+def _pace_beside(mover: Record, other: Record) -> Any:
+    """For one whose way is barred by another: below 1 if they walk abreast, and it is not ahead.
+
+    At equal speeds neither could cross over, so each would lead the other astray.
+    """
+    x, z = other.feet[0] - mover.feet[0], other.feet[2] - mover.feet[2]
+    way_x, way_z = mover.heading[0], mover.heading[1]
+    its_x, its_z = other.velocity[0], other.velocity[1]
+    ahead = x * (way_x + other.heading[0]) + z * (way_z + other.heading[1])
+    is_near = x * x + z * z < 2 * (mover.radius + other.radius) ** 2
+    if not (is_near and way_x * its_x + way_z * its_z > 0.7 * mover.speed):
+        return 1.0
+    if ahead + (1e-6 if x + z > 0 else -1e-6) < 0:
+        return 1.0
+    return least(0.7 + 0.15 * ahead / (mover.radius + other.radius), 1.0)
+
+
+@helper
+def _others_planes(crowd: int, mover: Record, count: int) -> tuple[int, bool, float]:
+    """Returns the new count, whether any bars its way, and the share of its speed to try."""
     horizon = most(least(_HORIZON, mover.left / mover.speed), parts.state(crowd).dt)
-    is_barred = False
+    is_barred, pace = False, 1.0
     for number in range(mover.neighbour_count):
         index = mover.neighbours[number]
         other = parts.movers(crowd)[index]
@@ -128,9 +146,10 @@ def _others_planes(crowd: int, mover: Record, count: int) -> tuple[int, bool]:
         x, z, change = _escape(mover, other, horizon)
         share = 0.5 if other.role == WALKER else 1.0
         at_least = x * mover.velocity[0] + z * mover.velocity[1] + share * change
-        is_barred |= x * mover.preferred[0] + z * mover.preferred[1] < at_least
+        if x * mover.preferred[0] + z * mover.preferred[1] < at_least - 1e-9:
+            is_barred, pace = True, least(pace, _pace_beside(mover, other))
         count = add_plane(crowd, count, x, z, at_least)
-    return count, is_barred
+    return count, is_barred, pace
 
 
 @subroutine
@@ -142,12 +161,12 @@ def dodge(crowd: int, mover: Record) -> None:
         return
     for number in range(parts.WALLS):  # Room for the walls, which are looked for only if need be.
         add_plane(crowd, number, 1.0, 0.0, -math.inf)
-    count, is_barred = _others_planes(crowd, mover, parts.WALLS)
+    count, is_barred, pace = _others_planes(crowd, mover, parts.WALLS)
     if not is_barred:
         return
-    safe_x, safe_z = nearest_allowed(crowd, count, mover.speed, x, z)
+    safe_x, safe_z = nearest_allowed(crowd, count, mover.speed, x * pace, z * pace)
     if (safe_x - x) ** 2 + (safe_z - z) ** 2 > (_SLIGHT * mover.speed) ** 2:
         list_walls_beside(crowd, mover)
         if wall_planes(crowd, mover, WALL_SECONDS):
-            safe_x, safe_z = nearest_allowed(crowd, count, mover.speed, x, z)
+            safe_x, safe_z = nearest_allowed(crowd, count, mover.speed, x * pace, z * pace)
     mover.wish[0], mover.wish[1] = x + (safe_x - x) * heed, z + (safe_z - z) * heed

@@ -3,8 +3,6 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from stepframe.engine.collision.vectors import (
     Vector,
     along,
@@ -72,7 +70,7 @@ def _find_corners(crowd: int, mover: Record, most_corners: int) -> Record:
     place, corners = get(route.place), mesh_parts.corners(mesh)
     corridor = route.corridor[: route.length]
     count = next_corners(mesh, corridor, place, end_of(mesh, route), most_corners)
-    first = np.int64(count > 1 and level_distance(get(corners[0].point), place) < 2e-3)
+    first = 1 if count > 1 and level_distance(get(corners[0].point), place) < 2e-3 else 0
     put(route.corner, get(corners[first].point))
     put(route.beyond, get(corners[min(first + 1, count - 1)].point))
     last, rest = corners[count - 1], 0.0
@@ -174,7 +172,7 @@ def is_as_near_as_can_be(crowd: int, mover: Record) -> bool:
     if route.held_up > _MOST_HASTE / 2 and is_late(crowd, mover):
         return True
     was_content = route.told == ARRIVED and not route.is_away
-    is_behind_another, is_alone = False, True
+    is_behind_fellow = is_behind_any = False
     for number in range(mover.neighbour_count):
         index = mover.neighbours[number]
         other = parts.movers(crowd)[index]
@@ -182,16 +180,17 @@ def is_as_near_as_can_be(crowd: int, mover: Record) -> bool:
             break
         if covers_target(crowd, mover, other):
             return True
-        is_alone = False
-        is_nearer = norm(sub(target, get(other.feet))) < far
-        is_behind_another |= is_nearer and has_arrived_at_same_goal(crowd, mover, index)
-    if is_alone:  # A Character may be kept from its target by a collider that the mesh lacks.
-        return bool(is_weary and mover.left < _tolerance(crowd, mover) + 2 * mover.radius)
-    if not is_behind_another or route.is_away:
-        route.held_up = least(route.held_up, _MOST_HASTE)
-        return False
+        if index < len(parts.agent_rows(crowd)) and norm(sub(target, get(other.feet))) < far:
+            is_behind_fellow |= has_arrived_at_same_goal(crowd, mover, index)
+            is_behind_any |= parts.status(crowd)[other.row] != WALKING
     is_in_sight = route.rest == 0
-    return bool(was_content or is_weary or (is_in_sight and far < _crowd_radius(crowd, mover)))
+    if is_behind_fellow and not route.is_away:
+        return bool(was_content or is_weary or (is_in_sight and far < _crowd_radius(crowd, mover)))
+    # It may have pushed others into a dead end, or have met a collider that the mesh lacks.
+    if (is_behind_any and is_in_sight) or mover.left < _tolerance(crowd, mover) + 2 * mover.radius:
+        return bool(is_weary)
+    route.held_up = least(route.held_up, _MOST_HASTE)
+    return False
 
 
 @helper

@@ -26,11 +26,14 @@ from stepframe.engine.navigation.crowd_dodging import (
 from stepframe.engine.navigation.crowd_near import apart, list_walls_beside
 from stepframe.engine.navigation.crowd_parts import GOLDEN, SKIN, STANDER, WALKER, Record
 from stepframe.engine.navigation.crowd_planes import add_plane, nearest_allowed
+from stepframe.engine.navigation.statuses import WALKING
 
 _EASING = 0.1
 """Seconds in which a gap is brought to `SKIN`."""
 _REACTION = 0.15
 """Seconds."""
+_WEDGED_SECONDS = 0.3
+"""One that has been wedged for so long goes before all others for as long again."""
 _SAME_WAY = 0.7
 """The least cosine between the headings of two neighbours in one stream."""
 _LANE = 5.0
@@ -68,6 +71,18 @@ def _follows(mover: Record, other: Record) -> Any:
     return is_in_lane & is_same_way & (0 < x * way_x + z * way_z < _LANE * mover.radius)
 
 
+@helper
+def _place_in_line(crowd: int, mover: Record) -> Any:
+    """The lower goes first: whoever came up to a corner first, and then whoever is nearest to one.
+
+    By nearness alone, two at a doorway would swap places each time that one passed a corner.
+    """
+    route = parts.routes(crowd)[mover.row]
+    is_at_corner = mover.to_corner < (4 if route.at_corner > 0 else 1) * mover.radius
+    route.at_corner = route.at_corner + parts.state(crowd).dt if is_at_corner else 0.0
+    return -np.float64(route.at_corner) if is_at_corner else mover.to_corner
+
+
 @kernel
 def find_streams(crowd: int) -> None:
     """Fill in `ranking`. The neighbours of walkers must be listed."""
@@ -87,8 +102,10 @@ def find_streams(crowd: int) -> None:
         ranking[index, 0] = _seniority(crowd, index)
         ranking[index, 1] = 1.0 if mover.role == STANDER else 0.0  # After every stream.
         if _is_in_stream(crowd, mover):
-            ranking[index, 0] = mover.to_corner
+            ranking[index, 0] = _place_in_line(crowd, mover)
             ranking[index, 1] = _seniority(crowd, _leader(crowd, np.int32(index)))
+            if parts.routes(crowd)[mover.row].wedged > _WEDGED_SECONDS:
+                ranking[index, 1] = -1e300
         elif mover.role != WALKER and mover.role != STANDER:
             ranking[index, 1] = -math.inf
 
@@ -160,6 +177,22 @@ def _gradually(crowd: int, mover: Record, x: Any, z: Any) -> tuple[Any, Any]:
     x, z = x + (mover.velocity[0] - x) * (1 - share), z + (mover.velocity[1] - z) * (1 - share)
     scale = mover.speed / most(math.sqrt(x * x + z * z), mover.speed + 1e-30)
     return x * scale, z * scale
+
+
+@helper
+def note_wedging(crowd: int, mover: Record, x: Any, z: Any) -> None:
+    """Given its new velocity. One who is pushed into a nook cannot yield, so its pusher must."""
+    route, is_wedged = parts.routes(crowd)[mover.row], False
+    if mover.is_pushed and mover.neighbour_count and x * x + z * z < (0.05 * mover.speed) ** 2:
+        is_wedged = apart(mover, parts.movers(crowd)[mover.neighbours[0]])[2] < SKIN / 5
+    if route.wedged > _WEDGED_SECONDS:
+        is_wedged = route.wedged < 2 * _WEDGED_SECONDS
+        if not is_wedged:  # Its stream becomes the oldest, so that it can get out of a dead end.
+            for row in parts.agent_rows(crowd):
+                if parts.status(crowd)[row] == WALKING:
+                    route.since = min(route.since, parts.routes(crowd)[row].since)
+            route.since -= 1
+    route.wedged = route.wedged + parts.state(crowd).dt if is_wedged else 0.0
 
 
 @subroutine

@@ -11,7 +11,7 @@ from stepframe.engine.kernels.jit import helper, kernel, subroutine
 from stepframe.engine.navigation import crowd_parts as parts
 from stepframe.engine.navigation import parts as mesh_parts
 from stepframe.engine.navigation.crowd_bodies import feet_of
-from stepframe.engine.navigation.crowd_parts import OBSTACLE, Record
+from stepframe.engine.navigation.crowd_parts import OBSTACLE, Record, wide
 from stepframe.engine.navigation.crowd_route import CORRIDOR, WIDEST
 from stepframe.engine.navigation.statuses import IDLE, UNREACHABLE
 
@@ -69,6 +69,7 @@ def is_safe(mesh: int, route: Record) -> bool:
     is_sound &= _is_within(get(route.goal)) & _is_within(get(route.sought))
     is_sound &= _is_within(get(route.take_off)) & (route.leap >= 0) & (route.held_up >= 0)
     is_sound &= _is_within(get(route.corner)) & _is_within(get(route.beyond)) & (route.rest >= 0)
+    is_sound &= (route.at_corner >= 0) & (route.wedged >= 0)
     low = high = np.int32(0)
     for at in range(route.length if is_sound else 0):
         low, high = min(low, route.corridor[at]), max(high, route.corridor[at])
@@ -83,7 +84,8 @@ def is_safe(mesh: int, route: Record) -> bool:
 def _forget(crowd: int, row: Any) -> None:
     """Leave an agent with nothing but its goal, as if it were new."""
     route = parts.routes(crowd)[row]
-    route.length, route.target_polygon, route.leap, route.held_up, route.rest = 0, -1, 0, 0, 0
+    route.length, route.target_polygon = 0, -1
+    route.leap = route.held_up = route.rest = route.at_corner = route.wedged = 0
     route.was_walking, route.is_stale, route.is_away = False, True, False
     for k in range(3):
         route.place[k] = route.target[k] = route.corner[k] = route.beyond[k] = 0
@@ -106,9 +108,9 @@ def muster(crowd: int) -> int:
     """Returns SOUND, or the row of an agent that cannot be steered. Then nothing has changed."""
     state, movers, rows = parts.state(crowd), parts.movers(crowd), parts.agent_rows(crowd)
     for index in range(len(rows)):
-        mover, row = movers[index], np.int64(rows[index])
+        mover, row = movers[index], wide(rows[index])
         if not (_enlist(crowd, mover, index, row) and _has_good_fields(crowd, row)):
-            return row
+            return int(row)
         mover.speed = parts.speed(crowd)[row]
         mover.radius = most(parts.radius(crowd)[row] or mover.radius, _THINNEST)
     state.total, state.gates = len(rows), _gates_hash(state.mesh)
@@ -123,5 +125,5 @@ def muster(crowd: int) -> int:
             parts.status(crowd)[row] = IDLE
     for row in parts.character_rows(crowd):
         if not parts.agent_tables(crowd)[parts.table(crowd)[row]]:
-            state.total += _enlist(crowd, movers[state.total], state.total, np.int64(row))
+            state.total += _enlist(crowd, movers[state.total], state.total, wide(row))
     return SOUND

@@ -9,7 +9,7 @@ from stepframe.engine.collision.vectors import get, least, most
 from stepframe.engine.kernels.jit import helper, subroutine
 from stepframe.engine.navigation import crowd_parts as parts
 from stepframe.engine.navigation import parts as mesh_parts
-from stepframe.engine.navigation.crowd_parts import NEIGHBOURS, SKIN, WALLS, Record
+from stepframe.engine.navigation.crowd_parts import NEIGHBOURS, SKIN, WALLS, Record, wide
 from stepframe.engine.navigation.surface import list_walls
 
 _NOBODY = 2**62
@@ -107,7 +107,7 @@ def list_walls_beside(crowd: int, mover: Record) -> None:
     state, route = parts.state(crowd), parts.routes(crowd)[mover.row]
     place, reach = get(route.place), mover.speed * most(WALL_SECONDS, state.dt)
     mover.wall_count = 0
-    for number in range(list_walls(state.mesh, np.int64(route.corridor[0]), place, reach)):
+    for number in range(list_walls(state.mesh, wide(route.corridor[0]), place, reach)):
         ends = mesh_parts.walls(state.mesh)[number]
         length = math.sqrt((ends[2] - ends[0]) ** 2 + (ends[3] - ends[1]) ** 2)
         way_x, way_z = (ends[2] - ends[0]) / length, (ends[3] - ends[1]) / length

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stepframe.engine.kernels.bundles import Layout
+from stepframe.engine.kernels.jit import helper
 from stepframe.engine.navigation.crowd_route import ROUTE
 
 Record = Any
@@ -71,6 +72,12 @@ MOVER = np.dtype(
 """For this step: an agent, or a Character that is none. Agents come first, by entity."""
 
 SPOT = np.dtype([(name, "f8") for name in ("x", "y", "z", "radius", "height")] + [("mover", "i8")])
+
+
+@helper
+def wide(index: Any) -> Any:
+    """As 64 bits, so that a subroutine is compiled for one type of integer only."""
+    return np.int64(index)
 
 
 class State(NamedTuple):

@@ -16,7 +16,7 @@ from stepframe.engine.navigation.crowd_corridors import (
     is_cut_short,
     make_room,
 )
-from stepframe.engine.navigation.crowd_parts import GOLDEN, Record
+from stepframe.engine.navigation.crowd_parts import GOLDEN, Record, wide
 from stepframe.engine.navigation.crowd_route import CORRIDOR
 from stepframe.engine.navigation.searching import search
 from stepframe.engine.navigation.statuses import IDLE, UNREACHABLE, WALKING
@@ -90,7 +90,7 @@ def take_order(crowd: int, mover: Record, has_level_changed: bool) -> None:
 @subroutine
 def _search(mesh: int, route: Record, polygon: int, to: Vector, replaced: int) -> tuple[bool, int]:
     """Put the way to a point in place of some first entries. Says if there is one, and the work."""
-    count = search(mesh, np.int64(route.corridor[0]), get(route.place), polygon, to)
+    count = search(mesh, wide(route.corridor[0]), get(route.place), polygon, to)
     if not count:
         return False, _WORK_TO_BEGIN
     found = mesh_parts.corridor(mesh)
@@ -107,12 +107,12 @@ def _search(mesh: int, route: Record, polygon: int, to: Vector, replaced: int) -
 def _search_whole_way(crowd: int, mover: Record) -> Any:
     state, route = parts.state(crowd), parts.routes(crowd)[mover.row]
     status = parts.status(crowd)[mover.row]
-    polygon, target = np.int64(route.target_polygon), get(route.target)
+    polygon, target = wide(route.target_polygon), get(route.target)
     if status == UNREACHABLE:
         polygon, target = locate(state.mesh, get(route.goal), state.reach)
     is_found, work = False, _WORK_TO_BEGIN
     if polygon >= 0:
-        is_found, work = _search(state.mesh, route, polygon, target, np.int64(route.length))
+        is_found, work = _search(state.mesh, route, polygon, target, wide(route.length))
     route.is_stale = False
     put(route.sought, get(route.goal))
     if is_found:
@@ -136,7 +136,7 @@ def _mend(mesh: int, route: Record) -> Any:
     corridor = route.corridor[: route.length]
     count = next_corners(mesh, corridor, get(route.place), end_of(mesh, route), _MEND_CORNERS)
     corner = mesh_parts.corners(mesh)[count - 1]
-    return _search(mesh, route, np.int64(corridor[corner.at]), get(corner.point), corner.at + 1)[1]
+    return _search(mesh, route, wide(corridor[corner.at]), get(corner.point), corner.at + 1)[1]
 
 
 @kernel

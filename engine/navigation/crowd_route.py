@@ -25,6 +25,8 @@ ROUTE = np.dtype(
         ("take_off", "<f4", 3),  # Where it began the link that it is on.
         ("leap", "<f4"),  # On a link: seconds so far if it falls, or else the share of the arc.
         ("held_up", "<f4"),  # Seconds. It grows while the agent makes little way, and then falls.
+        ("at_corner", "<f4"),  # Seconds since it came up to the corners that it is still among.
+        ("wedged", "<f4"),  # Seconds since it was pushed and could not move, while that counts.
         ("arrived_within", "<f4"),  # Metres from the target, at its latest arrival.
         ("target_polygon", "<i4"),  # -1 if there is no ground by the goal.
         ("length", "<i4"),  # Of the corridor. 0 while the agent has no place.

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from stepframe.engine.arrays import Longs
 from stepframe.engine.collision.vectors import ZERO, get, level, norm, put, sub, times, unit
 from stepframe.engine.kernels.jit import helper, kernel, subroutine
@@ -19,7 +17,7 @@ from stepframe.engine.navigation.crowd_following import (
     note_progress,
     walk,
 )
-from stepframe.engine.navigation.crowd_jostling import is_close, jostle, shove
+from stepframe.engine.navigation.crowd_jostling import is_close, jostle, note_wedging, shove
 from stepframe.engine.navigation.crowd_leaping import leap
 from stepframe.engine.navigation.crowd_near import fill_grid, list_neighbours
 from stepframe.engine.navigation.crowd_parts import (
@@ -29,6 +27,7 @@ from stepframe.engine.navigation.crowd_parts import (
     STANDER,
     WALKER,
     Record,
+    wide,
 )
 from stepframe.engine.navigation.crowd_planning import announce, take_order
 from stepframe.engine.navigation.crowd_route import TRUST
@@ -136,6 +135,7 @@ def _walk_on(crowd: int, index: int) -> None:
     walk(crowd, mover, x, z)
     if mover.role == STANDER:
         return
+    note_wedging(crowd, mover, x, z)
     # A Character may be stopped by what the mesh does not know, which shows a step later.
     note_progress(
         crowd, mover, had_x if mover.is_character else x, had_z if mover.is_character else z
@@ -191,7 +191,7 @@ def _take_turn(crowd: int, index: int, queued: int) -> int:
             route = parts.routes(crowd)[other.row]
             route.disturbed = max(route.disturbed, parts.routes(crowd)[mover.row].disturbed)
             if other.role == STANDER:
-                _give_way(crowd, np.int64(mover.neighbours[number]), mover)
+                _give_way(crowd, wide(mover.neighbours[number]), mover)
             other.is_queued = other.is_pushed = True
             parts.queue(crowd)[queued] = mover.neighbours[number]
             queued += 1
@@ -209,7 +209,7 @@ def move(crowd: int, order: Longs) -> int:
             movers[first].is_queued, queue[0] = True, first
             done, queued = 0, 1
             while done < queued:
-                queued = _take_turn(crowd, np.int64(queue[done]), queued)
+                queued = _take_turn(crowd, wide(queue[done]), queued)
                 done += 1
     events = 0
     for index in range(len(order)):

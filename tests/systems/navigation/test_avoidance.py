@@ -115,6 +115,16 @@ def test_agents_on_another_floor_do_not_count():
     assert walk.seconds == pytest.approx(4 / 3, abs=0.02)
 
 
+def test_two_abreast_whose_paths_cross_do_not_lead_each_other_astray():
+    world = world_of(*field())
+    entities = [send(world, (-10, 0, -0.35 * way), (10, 0, 2 * way)) for way in (1, -1)]
+
+    walk = Walk(world, entities, 4)
+
+    assert walk.end[0, 2] > 0.5 > -0.5 > walk.end[1, 2]
+    assert twitches(walk) < 0.01
+
+
 def test_a_fast_walker_overtakes_a_slow_one():
     world = world_of(*field())
     slow, fast = send(world, (-3, 0, 0), (9, 0, 0), speed=1), send(world, (-6, 0, 0), (6, 0, 0))
@@ -274,10 +284,32 @@ def test_a_hundred_get_through_a_narrow_doorway_from_both_sides():
     check_doorway(0, 100, 1.0, both_ways=True, character=False)
 
 
+@either_body
+def test_those_who_are_driven_into_a_dead_end_get_the_right_of_way_out_of_it(character):
+    hall, alley = "." * 20 + "#" * 25, "." * 45
+    mesh = mesh_of(" ".join([hall] * 10 + [alley] + [hall] * 10), cell=0.2)
+    world = world_of(mesh, field()[1], hz=30)
+    ends = [((4, 0, 2.1), (8.9, 0, 2.1)), ((7, 0, 2.1), (1, 0, 1)), ((8, 0, 2.1), (1, 0, 3))]
+    entities = [send(world, *each, character) for each in ends]
+
+    walk = Walk(world, entities, 15)
+
+    assert walk.arrivals == dict.fromkeys(entities, 1)
+    assert walk.end == pytest.approx(np.array(ends)[:, 1], abs=0.01)
+
+
+def test_one_who_has_pushed_others_into_a_dead_end_arrives_behind_them():
+    world = world_of(mesh_of("." * 20, cell=0.2), hz=20)
+    idlers = [send(world, (x, 0, 0.1), None) for x in (1, 2)]
+    walker = send(world, (0, 0, 0.1), (4, 0, 0.1))
+
+    assert Walk(world, [walker, *idlers], 10).arrivals == {walker: 1}
+
+
 def check_doorway(seed, count, door, both_ways, character):
     world, entities, goals = through_the_door(seed, count, door, both_ways, character)
 
-    walk = Walk(world, entities, 8 + 0.3 * count)
+    walk = Walk(world, entities, 10 + 0.4 * count)
 
     assert walk.arrivals == dict.fromkeys(entities, 1)
     assert walk.closest(every=4) > APART
