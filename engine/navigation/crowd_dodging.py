@@ -12,7 +12,7 @@ from stepframe.engine.kernels.jit import helper, subroutine
 from stepframe.engine.navigation import crowd_parts as parts
 from stepframe.engine.navigation.crowd_bodies import level_distance
 from stepframe.engine.navigation.crowd_near import WALL_SECONDS, list_walls_beside
-from stepframe.engine.navigation.crowd_parts import OBSTACLE, SKIN, STANDER, WALKER, Record
+from stepframe.engine.navigation.crowd_parts import OBSTACLE, SKIN, STANDER, WALKER, Record, squared
 from stepframe.engine.navigation.crowd_planes import add_plane, nearest_allowed
 from stepframe.engine.navigation.statuses import ARRIVED
 
@@ -82,7 +82,7 @@ def _would_meet(x: float, z: float, room: float, way_x: float, way_z: float, tim
     """Whether a velocity leads within `room` of the point (x, z), within `time`."""
     toward, square = x * way_x + z * way_z, way_x * way_x + way_z * way_z
     when = least(toward / square, time) if toward > 0 else 0.0
-    return (x - way_x * when) ** 2 + (z - way_z * when) ** 2 < room * room
+    return squared(x - way_x * when) + squared(z - way_z * when) < room * room
 
 
 @helper
@@ -121,7 +121,7 @@ def _pace_beside(mover: Record, other: Record) -> Any:
     way_x, way_z = mover.heading[0], mover.heading[1]
     its_x, its_z = other.velocity[0], other.velocity[1]
     ahead = x * (way_x + other.heading[0]) + z * (way_z + other.heading[1])
-    is_near = x * x + z * z < 2 * (mover.radius + other.radius) ** 2
+    is_near = x * x + z * z < 2 * squared(mover.radius + other.radius)
     if not (is_near and way_x * its_x + way_z * its_z > 0.7 * mover.speed):
         return 1.0
     if ahead + (1e-6 if x + z > 0 else -1e-6) < 0:
@@ -165,7 +165,7 @@ def dodge(crowd: int, mover: Record) -> None:
     if not is_barred:
         return
     safe_x, safe_z = nearest_allowed(crowd, count, mover.speed, x * pace, z * pace)
-    if (safe_x - x) ** 2 + (safe_z - z) ** 2 > (_SLIGHT * mover.speed) ** 2:
+    if squared(safe_x - x) + squared(safe_z - z) > squared(_SLIGHT * mover.speed):
         list_walls_beside(crowd, mover)
         if wall_planes(crowd, mover, WALL_SECONDS):
             safe_x, safe_z = nearest_allowed(crowd, count, mover.speed, x * pace, z * pace)

@@ -27,7 +27,7 @@ from stepframe.engine.navigation.crowd_dodging import (
 )
 from stepframe.engine.navigation.crowd_leaping import leap, take_off
 from stepframe.engine.navigation.crowd_near import apart
-from stepframe.engine.navigation.crowd_parts import LEAPER, SKIN, Record
+from stepframe.engine.navigation.crowd_parts import LEAPER, SKIN, Record, squared
 from stepframe.engine.navigation.crowd_planning import announce
 from stepframe.engine.navigation.crowd_route import CORRIDOR, TRUST
 from stepframe.engine.navigation.statuses import ARRIVED, IDLE, WALKING
@@ -155,11 +155,11 @@ def note_progress(crowd: int, mover: Record, x: Any, z: Any) -> None:
 @helper
 def _crowd_radius(crowd: int, mover: Record) -> Any:
     """That of a disc with room for all who have arrived at its goal, and for itself."""
-    area = (mover.radius + SKIN / 2) ** 2
+    area = squared(mover.radius + SKIN / 2)
     for index in range(len(parts.agent_rows(crowd))):
         if has_arrived_at_same_goal(crowd, mover, index):
-            area += (parts.movers(crowd)[index].radius + SKIN / 2) ** 2
-    return math.sqrt(area / _PACKING + _tolerance(crowd, mover) ** 2)
+            area += squared(parts.movers(crowd)[index].radius + SKIN / 2)
+    return math.sqrt(area / _PACKING + squared(_tolerance(crowd, mover)))
 
 
 @subroutine

@@ -24,7 +24,7 @@ from stepframe.engine.navigation.crowd_dodging import (
     wall_planes,
 )
 from stepframe.engine.navigation.crowd_near import apart, list_walls_beside
-from stepframe.engine.navigation.crowd_parts import GOLDEN, SKIN, STANDER, WALKER, Record
+from stepframe.engine.navigation.crowd_parts import GOLDEN, SKIN, STANDER, WALKER, Record, squared
 from stepframe.engine.navigation.crowd_planes import add_plane, nearest_allowed
 from stepframe.engine.navigation.statuses import WALKING
 
@@ -183,7 +183,7 @@ def _gradually(crowd: int, mover: Record, x: Any, z: Any) -> tuple[Any, Any]:
 def note_wedging(crowd: int, mover: Record, x: Any, z: Any) -> None:
     """Given its new velocity. One who is pushed into a nook cannot yield, so its pusher must."""
     route, is_wedged = parts.routes(crowd)[mover.row], False
-    if mover.is_pushed and mover.neighbour_count and x * x + z * z < (0.05 * mover.speed) ** 2:
+    if mover.is_pushed and mover.neighbour_count and x * x + z * z < squared(0.05 * mover.speed):
         is_wedged = apart(mover, parts.movers(crowd)[mover.neighbours[0]])[2] < SKIN / 5
     if route.wedged > _WEDGED_SECONDS:
         is_wedged = route.wedged < 2 * _WEDGED_SECONDS

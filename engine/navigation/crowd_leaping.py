@@ -103,9 +103,11 @@ def _fall(crowd: int, mover: Record, feet: Vector) -> Any:
     upward += lift / 2
     square = upward * upward + 2 * gravity * above
     if not is_grounded:
-        parts.body_velocity(crowd)[row, 1] += lift
         if square > 0 and upward + math.sqrt(square) > 0:
             pace = across * gravity / (upward + math.sqrt(square))  # To be there as it lands.
+        if pace > mover.speed and above > 0:  # It has bumped into someone, and would fall short.
+            lift = mover.gravity * state.dt
+        parts.body_velocity(crowd)[row, 1] += lift
     route.leap += state.dt
     carry(
         crowd, mover, feet, along(feet, unit(level(sub(end, feet))), least(pace * state.dt, across))

@@ -9,10 +9,10 @@ from stepframe.engine.collision.vectors import get, least, most
 from stepframe.engine.kernels.jit import helper, subroutine
 from stepframe.engine.navigation import crowd_parts as parts
 from stepframe.engine.navigation import parts as mesh_parts
-from stepframe.engine.navigation.crowd_parts import NEIGHBOURS, SKIN, WALLS, Record, wide
+from stepframe.engine.navigation.crowd_parts import NEIGHBOURS, SKIN, WALLS, Record, squared, wide
 from stepframe.engine.navigation.surface import list_walls
 
-_NOBODY = 2**62
+_NOBODY = 1 << 62
 _SIGHT_SECONDS = 0.8
 _FARTHEST_SIGHT = 4.0
 WALL_SECONDS = 0.15
@@ -109,7 +109,7 @@ def list_walls_beside(crowd: int, mover: Record) -> None:
     mover.wall_count = 0
     for number in range(list_walls(state.mesh, wide(route.corridor[0]), place, reach)):
         ends = mesh_parts.walls(state.mesh)[number]
-        length = math.sqrt((ends[2] - ends[0]) ** 2 + (ends[3] - ends[1]) ** 2)
+        length = math.sqrt(squared(ends[2] - ends[0]) + squared(ends[3] - ends[1]))
         way_x, way_z = (ends[2] - ends[0]) / length, (ends[3] - ends[1]) / length
         x, z = place[0] - ends[0], place[2] - ends[1]
         distance = x * way_z - z * way_x

@@ -80,6 +80,11 @@ def wide(index: Any) -> Any:
     return np.int64(index)
 
 
+@helper
+def squared(number: Any) -> Any:
+    return number * number
+
+
 class State(NamedTuple):
     """What all movers share."""
 

@@ -21,7 +21,7 @@ from stepframe.engine.navigation.crowd_route import CORRIDOR
 from stepframe.engine.navigation.searching import search
 from stepframe.engine.navigation.statuses import IDLE, UNREACHABLE, WALKING
 from stepframe.engine.navigation.straightening import next_corners
-from stepframe.engine.navigation.surface import locate
+from stepframe.engine.navigation.surface import locate_goal
 
 _WORK = 16_000
 """The nodes after which a step starts no more searches, even for agents that have no way at all."""
@@ -50,7 +50,7 @@ def _aim_at_goal(crowd: int, mover: Record, has_jumped: bool) -> None:
     """Find the ground by the goal, and keep as much of the corridor as still leads there."""
     state, route = parts.state(crowd), parts.routes(crowd)[mover.row]
     goal = get(route.goal)
-    polygon, target = locate(state.mesh, goal, state.reach)
+    polygon, target = locate_goal(state.mesh, goal, get(mover.feet), state.reach)
     if route.length:
         is_near = norm(sub(target, get(route.target))) < FARTHEST_SLIDE
         if has_jumped or polygon < 0:
@@ -109,7 +109,7 @@ def _search_whole_way(crowd: int, mover: Record) -> Any:
     status = parts.status(crowd)[mover.row]
     polygon, target = wide(route.target_polygon), get(route.target)
     if status == UNREACHABLE:
-        polygon, target = locate(state.mesh, get(route.goal), state.reach)
+        polygon, target = locate_goal(state.mesh, get(route.goal), get(mover.feet), state.reach)
     is_found, work = False, _WORK_TO_BEGIN
     if polygon >= 0:
         is_found, work = _search(state.mesh, route, polygon, target, wide(route.length))

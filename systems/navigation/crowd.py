@@ -60,9 +60,9 @@ class Crowd:
         count = self._bind(storage, "agent", NavAgent) + self._bind(storage, "character", Character)
         arrays["routes"] = storage.columns(NavAgent)["_route"].view(ROUTE)[:, 0]
         self._side = 4
-        while self._side**2 < 2 * count:
+        while self._side * self._side < 2 * count:
             self._side *= 2
-        arrays.make_room("cell_ends", self._side**2 + 1)
+        arrays.make_room("cell_ends", self._side * self._side + 1)
         for name in ("movers", "spots", "seen", "ranking", "queue"):
             arrays.make_room(name, count)
 
