@@ -104,6 +104,8 @@ class Camera(Checked):
     shadows: bool = True
     temporal_antialiasing: bool = False
 
+    _not_in_scheme_1 = "ambient_occlusion", "shadows", "temporal_antialiasing"
+    """The fields that 0.1.0 lacked. Its recordings are checked without them."""
     _checks: ClassVar[dict[str, Callable[[Any, str], Any]]] = {
         "fov_y": _field_of_view,
         "near": checks.number,

@@ -41,6 +41,11 @@ class LookDigester(Digester):
     def kind(self, kind: type, place: Place) -> Any:
         return self.name_of(np.random.Generator if kind is PortableGenerator else kind)
 
+    def _fields(self, kind: type, fields: dict[str, Any], place: Place) -> dict[str, Any]:
+        newer = getattr(kind, "_not_in_scheme_1", ())
+        older = {name: value for name, value in fields.items() if name not in newer}
+        return super()._fields(kind, older, place)
+
 
 def digest_for_play(asset: Any) -> str:
     if "_play_digest" not in asset.__dict__:

@@ -78,6 +78,28 @@ def test_a_version_1_recording_plays_whole_with_its_checks_on():
     assert testing.replay(game, FOLDER / "flight.rec").time.tick == 30
 
 
+def build_scene(world):
+    """With `ping`, it wrote scene.rec: twenty frames, in each of which the mouse moved."""
+    slide = sf.Clip("slide", [sf.Channel(None, "position", [0, 1], [(0, 0, 0), (1, 0, 0)])])
+    look = sf.Renderable(sf.Mesh.cube(), sf.Material("red"))
+    box = world.spawn(sf.Transform(), look, sf.Animator([slide]), sf.Timer(0.1, repeat=True))
+    world.get(box, sf.Animator).play("slide")
+    world.spawn(sf.Camera(), sf.Orbit(box))
+    world.spawn(sf.Transform(), sf.DirectionalLight(), sf.PointLight(), sf.Fog())
+    world.spawn(sf.Hud(), sf.Panel(), sf.Button(), sf.Text("Go"))
+
+
+def ping(world):
+    """Each step then ends with an event that the systems before this one have yet to get."""
+    world.emit(Log(ticks=[int(world.rng.integers(9))]))
+
+
+def test_a_version_1_recording_without_physics_still_has_the_same_checksum_at_every_step():
+    scene = sf.Game(build_scene, late=[ping], types=[Log, Rank])
+
+    assert testing.replay(scene, FOLDER / "scene.rec").time.tick == 20  # A difference would warn.
+
+
 class Kit(enum.Flag):
     ROPE, LAMP = 1, 2
 
