@@ -108,7 +108,15 @@ def label(page):
     return f"{page.parents[1].name} {page.stem}" if page in RELEASED else page.name
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES + RELEASED if blocks(page)], ids=label)
+def pages_to_run():
+    """A release's page is left out for as long as today's has the very same code."""
+    by_code = {}
+    for page in PAGES + RELEASED:
+        by_code.setdefault(tuple(code for code, _ in blocks(page)), page)
+    return [page for code, page in by_code.items() if code]
+
+
+@pytest.mark.parametrize("page", pages_to_run(), ids=label)
 def test_the_code_on_a_page_runs(page, folder, request):
     if page.stem in ("files", "loading"):  # A game's own files are their subject.
         (folder / "art").mkdir()

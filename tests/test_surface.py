@@ -25,8 +25,9 @@ def test_no_exported_signature_has_changed(api):
     assert api.signatures().splitlines() == api.SURFACE.read_text("utf-8").splitlines()
 
 
-def test_every_line_of_the_first_release_stands_with_at_most_more_optional_parameters(api):
-    released = Path(__file__).with_name("app") / "version1" / "surface.txt"
+@pytest.mark.parametrize("release", ["version1", "version2"])
+def test_every_line_of_a_release_stands_with_at_most_more_optional_parameters(api, release):
+    released = Path(__file__).with_name("app") / release / "surface.txt"
     lines = set(api.signatures().splitlines())
     present = {line.partition("(")[0]: line for line in sorted(lines) if line.endswith(")")}
 
