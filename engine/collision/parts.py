@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from stepframe.engine.kernels.bundles import Layout
+from stepframe.engine.kernels.bundles import Layout, record_type
 
 Record = Any
 
@@ -37,12 +37,7 @@ SPARES = 4
 
 _WHOLE_NUMBER, _NUMBER, _VECTOR, _POSE = "i8", "f8", "3f8", "10f8"
 
-
-def _record(**fields: str) -> np.dtype[Any]:
-    return np.dtype(list(fields.items()), align=True)
-
-
-SHAPE = _record(
+SHAPE = record_type(
     form=_WHOLE_NUMBER,
     size=_VECTOR,  # Half its extents, before scaling.
     centre=_VECTOR,  # A point inside a hull or a mesh, which it is shrunk towards.
@@ -56,7 +51,7 @@ SHAPE = _record(
 )
 """A collider, as the game gave it."""
 
-SOLID = _record(
+SOLID = record_type(
     low=_VECTOR,  # The box around it.
     high=_VECTOR,
     form=_WHOLE_NUMBER,
@@ -78,7 +73,7 @@ depends on its form.
 - TRIANGLE: its corners.
 """
 
-ITEM = _record(
+ITEM = record_type(
     entity=_WHOLE_NUMBER,
     layers=_WHOLE_NUMBER,
     layer_mask=_WHOLE_NUMBER,
@@ -122,10 +117,10 @@ ITEM = _record(
 )
 """An entity with a collider or a body, or an ancestor of one."""
 
-NODE = _record(low=_VECTOR, high=_VECTOR, parent="i4", left="i4", right="i4", height="i4")
+NODE = record_type(low=_VECTOR, high=_VECTOR, parent="i4", left="i4", right="i4", height="i4")
 """Of a tree of items. A leaf has a height of 0, and its item is its `left`."""
 
-STATE = _record(
+STATE = record_type(
     roots=f"{TREES}i8",
     items_used=_WHOLE_NUMBER,
     free_item=_WHOLE_NUMBER,
@@ -146,7 +141,7 @@ STATE = _record(
 
 WALLS = 5
 """The most walls that a character's move slides along."""
-STRIDE = _record(
+STRIDE = record_type(
     item=_WHOLE_NUMBER,
     feet=_VECTOR,
     radius=_NUMBER,
@@ -165,7 +160,7 @@ STRIDE = _record(
 )
 """The character that is being moved."""
 
-RAY = _record(
+RAY = record_type(
     origin=_VECTOR,
     way=_VECTOR,
     length=_NUMBER,
@@ -179,7 +174,7 @@ RAY = _record(
 )
 """The path of a ray, or of a shape."""
 
-QUERY = _record(
+QUERY = record_type(
     layer_mask=_WHOLE_NUMBER,
     trees=_WHOLE_NUMBER,
     ignored=_WHOLE_NUMBER,  # How much of that list is in use.
@@ -282,7 +277,7 @@ walker_ground_pose = SCENE.array("walker._ground_pose", np.float32, 7)
 walker_drift = SCENE.array("walker._drift", np.float32, 3)
 walker_feet = SCENE.array("walker._feet", np.float32, 3)
 
-BRANCH = _record(low="3f4", high="3f4", after="i4", first="i4", count="i4")
+BRANCH = record_type(low="3f4", high="3f4", after="i4", first="i4", count="i4")
 """Of a geometry's tree, which lists each branch before its two children. `after` is the next branch
 that is not below this one. A leaf has `count` triangles from `first`; others have a count of 0."""
 

@@ -25,6 +25,11 @@ WORDS_EACH = 2
 """In a bundle's header: an array's address and its length."""
 
 
+def record_type(**fields: str) -> np.dtype[Any]:
+    """A structured dtype whose fields are aligned, as kernels need."""
+    return np.dtype(list(fields.items()), align=True)
+
+
 class Member:
     """The function by which kernels get one array of a bundle. engine/compiler has its body."""
 

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from stepframe.engine.collision.vectors import Vector
-from stepframe.engine.kernels.bundles import Layout
+from stepframe.engine.kernels.bundles import Layout, record_type
 from stepframe.engine.kernels.jit import helper
 
 NONE = -1
@@ -34,12 +34,7 @@ SMOOTH_RUN = 4
 WALLS, DOORS = range(2)
 """What the distances are measured to."""
 
-
-def _record(**fields: str) -> np.dtype[Any]:
-    return np.dtype([*fields.items()], align=True)
-
-
-PLAN = _record(
+PLAN = record_type(
     radius="f8",
     height="f8",
     step="f8",  # The highest edge that the agent gets onto, with the leeway that it is given.
@@ -62,7 +57,7 @@ PLAN = _record(
     round="i8",  # Of simplifying.
 )
 
-FACE = _record(
+FACE = record_type(
     corners="(3,3)f8",
     slope="2f8",  # Its rise for each metre along X and along Z.
     normal="3f8",  # Turned to point up.
@@ -80,10 +75,10 @@ FACE = _record(
 )
 """A triangle of a collider. Those of one collider are together, with the undersides first."""
 
-HIT = _record(y="f4", face="i4", beyond="?", covered="?")
+HIT = record_type(y="f4", face="i4", beyond="?", covered="?")
 """Where the line at a node meets a walkable face, or passes just `beyond` its edge."""
 
-FLOOR = _record(
+FLOOR = record_type(
     y="f8",
     face="i4",
     column="i4",  # Its node's place along X.
@@ -99,7 +94,7 @@ FLOOR = _record(
     queued="?",
 )
 
-NEAREST = _record(x="f4", z="f4", nearness="f4", door="i4")
+NEAREST = record_type(x="f4", z="f4", nearness="f4", door="i4")
 """The way from a floor to the nearest wall or door. `nearness` is the horizon less the distance, so
 all zeros means that there is none."""
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from stepframe.engine.kernels.bundles import Layout
+from stepframe.engine.kernels.bundles import Layout, record_type
 
 Record = Any
 
@@ -30,12 +30,7 @@ GATE_BITS = 62
 NOT_IN_GRAPH = 1 << GATE_BITS
 """A further bit, for a gate that is always shut. A corner that has it must always look."""
 
-
-def _record(**fields: str) -> np.dtype[Any]:
-    return np.dtype(list(fields.items()), align=True)
-
-
-POLYGON = _record(
+POLYGON = record_type(
     centre="3f8",
     first="i4",  # Its sides are those from `first` up to, but not including, `end`.
     end="i4",
@@ -50,7 +45,7 @@ POLYGON = _record(
     stamp="i8",  # `state.stamp` when it was last visited.
 )
 
-SIDE = _record(
+SIDE = record_type(
     point="3f8",  # Where it starts.
     length="f8",  # Seen from above.
     vertex="i4",  # The one that it starts at.
@@ -62,7 +57,7 @@ SIDE = _record(
 )
 """An edge of one polygon."""
 
-VERTEX = _record(
+VERTEX = record_type(
     walked="f8",  # The shortest way to it that this search knows.
     heuristic="f8",  # The way on from it to the goal is at least this long.
     stamp="i8",  # Those two and `may_see_goal` hold only while this is `state.stamp`.
@@ -75,18 +70,18 @@ VERTEX = _record(
 )
 """A corner that a fan of polygons shares. Fans that only touch at a point have one each."""
 
-SIGHT = _record(length="f8", way="2f4", vertex="i4", side="i4", polygon="i4", trail="i4")
+SIGHT = record_type(length="f8", way="2f4", vertex="i4", side="i4", polygon="i4", trail="i4")
 """An edge of the visibility graph: a line from a corner to a vertex that it sees, which is the
 start of a side of a polygon. `trail` is the last of the polygons that it crosses, or NONE if it
 heads into that vertex's wall."""
 
-TRAIL = _record(polygon="i4", before="i4")
+TRAIL = record_type(polygon="i4", before="i4")
 """A polygon that a corner's view enters, and the trail that it enters from."""
 
-FINDING = _record(walked="f8", polygon="i4", before="i4", side="i4", look="i4")
+FINDING = record_type(walked="f8", polygon="i4", before="i4", side="i4", look="i4")
 """What one of many looks round a corner met: a TRAIL, or if it has a side, the start of that."""
 
-JUMP = _record(
+JUMP = record_type(
     start="3f8",
     end="3f8",
     source="i4",  # The polygons that those lie in.
@@ -98,18 +93,18 @@ JUMP = _record(
 )
 """One direction of a link."""
 
-REGION = _record(first="i4", end="i4", gate="i4", stamp="i8")
+REGION = record_type(first="i4", end="i4", gate="i4", stamp="i8")
 """Polygons that are joined and have one gate. `first` and `end` are those of its exits."""
 
-EXIT = _record(region="i4", gate="i4")
+EXIT = record_type(region="i4", gate="i4")
 
-BOX = _record(low="3f8", high="3f8", polygon="i8")
+BOX = record_type(low="3f8", high="3f8", polygon="i8")
 """A node of the tree around the polygons. The root is 1, and n has the children 2n and 2n + 1."""
 
 # Kinds of node.
 VIEW, CORNER, GOAL = range(3)
 
-NODE = _record(
+NODE = record_type(
     root="2f8",  # The x and z of the path's latest turn.
     walked="f8",  # From the start to the root.
     bound="f8",  # The key in the queue of the node that made the root.
@@ -124,12 +119,12 @@ NODE = _record(
 )
 """A step of a search: a VIEW into a polygon, a CORNER to look round, or the GOAL in sight."""
 
-QUEUED = _record(key="f8", node="i8")
+QUEUED = record_type(key="f8", node="i8")
 
-TURN = _record(point="3f8", at="i8", jump="i8")
+TURN = record_type(point="3f8", at="i8", jump="i8")
 """A corner of a path. It leaves in the polygon at `at` of the corridor, or by a jump."""
 
-STATE = _record(
+STATE = record_type(
     stamp="i8",  # Grows with each search, so that no mark has to be wiped.
     work="i8",  # The nodes that the latest search made.
     used="i8",  # Nodes.
