@@ -38,6 +38,7 @@ HARMLESS = {
     ("engine/assets/extras.py", "hash"): "For looking up only.",
     ("systems/scripts/waiting.py", "hash"): "For looking up only.",
     ("engine/value.py", "hash"): "For looking up only.",
+    ("engine/assets/shader.py", "hash"): "For looking up only.",
     ("engine/animation/shelf.py", "hash"): "For looking up only.",
 }
 """Each stands for as many uses as `USES` says, or for one."""

@@ -43,7 +43,7 @@ class _Mounts:
         bad = sensors.place_sensors(self._columns, self._is_body, rows, offset, frames, bodies)
         if bad != sensors.ALL_PLACED:
             raise BadValueError(
-                f"The sensor on {world.label(storage.entities[rows[bad]])} has no direction: its "
-                "pose is not finite, or is scaled to nothing. Mend its Transform."
+                f"The sensor on {world.describe(storage.entities[rows[bad]])} has no direction: "
+                "its pose is not finite, or is scaled to nothing. Mend its Transform."
             )
         return frames, bodies

@@ -84,7 +84,7 @@ class RayFan:
         bad = cast_fans(scene, frames, bodies, self._fan, self._distance, keeps_rays, shares)
         if bad != ALL_GOOD:
             raise BadValueError(
-                f"The sensor on {world.label(bodies[bad])} is more than {LARGEST:g} m from the "
+                f"The sensor on {world.describe(bodies[bad])} is more than {LARGEST:g} m from the "
                 "origin. Mend its Transform."
             )
         return rays, wanted

@@ -348,7 +348,7 @@ class Overlay:
         if self.selected is None:
             return []
         world, parent = self.world, self.world.parent(self.selected)
-        rows = [Row(world.label(self.selected), "F2  Edit", WHITE, action=Overlay._edit)]
+        rows = [Row(world.describe(self.selected), "F2  Edit", WHITE, action=Overlay._edit)]
         if parent:
             rows.append(
                 Row("  parent", str(parent), action=partial(Overlay._select, entity=parent))

@@ -196,7 +196,7 @@ def _check_pose(world: World, edit: Edit, new: Any) -> None:
     smallest = {"position": np.inf, "rotation": sizes.max(), "scale": sizes.min()}
     if sizes.max() > LARGEST or smallest.get(edit.field, np.inf) < SMALLEST:
         raise BadValueError(
-            f"Physics could not place {world.label(edit.entity)}. It needs numbers within "
+            f"Physics could not place {world.describe(edit.entity)}. It needs numbers within "
             f"{LARGEST:g}, a rotation that is not all zeros, and scales of {SMALLEST:g} or more."
         )
 

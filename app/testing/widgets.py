@@ -61,7 +61,7 @@ def set_choice(world: World, choice: Named, option: str) -> None:
     options = element.widget.options
     if option not in options:
         raise NotFoundError(
-            f"{world.label(element.entity)} has no option {option!r}. {suggest(option, options)}"
+            f"{world.describe(element.entity)} has no option {option!r}. {suggest(option, options)}"
         )
     now = min(_shown(world, element).index, len(options) - 1)
     for _ in range((options.index(option) - now) % len(options)):
@@ -146,7 +146,7 @@ def _reached(world: World, element: Element, kind: type) -> Element:
         return element
     what = "button" if kind is Button else kind.__name__
     raise StateError(
-        f"The {what} on {world.label(element.entity)} {fault}, so no click reaches it."
+        f"The {what} on {world.describe(element.entity)} {fault}, so no click reaches it."
     )
 
 

@@ -99,7 +99,9 @@ def apply(world: World, edit: Edit, check: Callable[[Any], None] | None = None) 
     label = f"{edit.component}.{edit.field}"
     old = None if component is None else public_fields(component).get(edit.field)
     if edit.part >= len(numbers_in(old)):
-        raise NotFoundError(f"{world.label(edit.entity)} has no such number as {label} to change.")
+        raise NotFoundError(
+            f"{world.describe(edit.entity)} has no such number as {label} to change."
+        )
     if isinstance(edit.value, float) and not abs(edit.value) <= _LARGEST:
         said = "a number" if math.isnan(edit.value) else f"within {_LARGEST:.2g} of 0"
         raise BadValueError(f"{label} must be {said}, not {edit.value:g}.")

@@ -154,7 +154,7 @@ class World(TypedQueries):
         node = self._entities.names.nodes.node_of(self._entities.alive(entity))
         return node.extras if node else NO_EXTRAS
 
-    def label(self, entity: SupportsIndex) -> str:
+    def describe(self, entity: SupportsIndex) -> str:
         """How an error names the entity, living or not: `entity 12 ('door')`."""
         return self._entities.names.label(entity_id(entity))
 

@@ -29,7 +29,7 @@ class Skeleton:
 
     @classmethod
     def of(cls, world: World, owner: int, kind: type) -> "Skeleton":
-        return cls(world, owner, f"The {kind.__name__} on {world.label(owner)}")
+        return cls(world, owner, f"The {kind.__name__} on {world.describe(owner)}")
 
     def above(self, entity: int) -> list[int]:
         """Its ancestors, the nearest first."""

@@ -53,14 +53,14 @@ def _find_target(world: World, entity: int, target: Target, named: dict[str, int
         nodes = world.get(entity, ModelInstance).nodes
         if target >= len(nodes):
             raise BadValueError(
-                f"The Animator on {world.label(entity)} is another model's. Keep the one that "
+                f"The Animator on {world.describe(entity)} is another model's. Keep the one that "
                 "spawn_model made."
             )
         return nodes[target]
     if target not in named:
         raise NotFoundError(
-            f"A clip of the Animator on {world.label(entity)} moves {target!r}, but nothing below "
-            f"it has that name. Spawn it with name={target!r} and that parent."
+            f"A clip of the Animator on {world.describe(entity)} moves {target!r}, but nothing "
+            f"below it has that name. Spawn it with name={target!r} and that parent."
         )
     return named[target]
 
@@ -105,7 +105,7 @@ def _present_value(world: World, entity: int, path: str, width: int) -> list[flo
     value = getattr(world.get(entity, Morph if path == "weights" else Transform), path)
     if len(value) != width:
         raise BadValueError(
-            f"A clip has {width} morph weights for {world.label(entity)}, whose Morph has "
+            f"A clip has {width} morph weights for {world.describe(entity)}, whose Morph has "
             f"{len(value)}. Give one for each morph target."
         )
     return list(value.tolist())

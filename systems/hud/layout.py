@@ -128,7 +128,7 @@ def element_of(world: World, element: SupportsIndex | str) -> Element:
     found = layout_of(world).tree.elements.get(entity)
     if found is None:
         raise NotFoundError(
-            f"There is no HUD element on {world.label(entity)}. "
+            f"There is no HUD element on {world.describe(entity)}. "
             "Give it a Hud, Text, Panel, Bar, HudImage or a widget."
         )
     return found

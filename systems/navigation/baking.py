@@ -107,7 +107,7 @@ def _with_links(world: World, layout: Layout) -> Layout:
     links = [world.get(entity, NavLink) for entity in entities.tolist()]
     ends = np.stack([world.world_position(entities), [link.to for link in links]], axis=1)
     for entity, pair in zip(entities.tolist(), ends, strict=True):
-        bounded(pair, f"The NavLink of {world.label(entity)}")
+        bounded(pair, f"The NavLink of {world.describe(entity)}")
     return layout._replace(
         link_ends=np.array(ends, np.float32, order="C"),
         link_both_ways=np.array([link.both_ways for link in links], np.bool_),

@@ -94,7 +94,7 @@ def _refuse_unplaced(world: World, items: Array) -> None:
     if lost.any():
         raise BadValueError(
             f"A NavMesh cannot be baked with the collider of "
-            f"{world.label(int(items['entity'][lost].min()))}, which has no place. Give its "
+            f"{world.describe(int(items['entity'][lost].min()))}, which has no place. Give its "
             "Transform and its ancestors' finite numbers, and no scale of 0."
         )
 
@@ -113,7 +113,7 @@ def _doors_by_item(world: World, items: Array, doors: Longs, is_collider: Array)
     door_of[items["trigger"] & has_solid] = 0
     for door in np.delete(doors, door_of[door_of != 0] - 1).tolist():
         warn(
-            f"The NavDoor of {world.label(door)} has no Collider, so it will never shut a way. "
+            f"The NavDoor of {world.describe(door)} has no Collider, so it will never shut a way. "
             "Give one to its entity or to a descendant."
         )
     return door_of

@@ -111,8 +111,8 @@ class NavMesh(Immutable):
         # This also makes the bundle, so that the first search does not have to.
         for entity in np.delete(mesh.link_entities, mesh._bundle["jumps"]["link"]):
             warn(
-                f"The NavLink of {world.label(entity)} is left out, since one of its ends is not "
-                f"within {mesh._reach:.2f} m of ground that can be walked on. Move that end."
+                f"The NavLink of {world.describe(entity)} is left out, since one of its ends is "
+                f"not within {mesh._reach:.2f} m of ground that can be walked on. Move that end."
             )
         return mesh
 

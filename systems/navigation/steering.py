@@ -45,7 +45,7 @@ def _stand(world: World) -> None:
     rows, fields = world.storage.rows(NavAgent), world.storage.columns(NavAgent)
     if len(walking := rows[fields["_status"][rows] == WALKING]):
         raise StateError(
-            f"The NavAgent of {world.label(world.storage.entities[walking[0]])} has a goal, but "
+            f"The NavAgent of {world.describe(world.storage.entities[walking[0]])} has a goal, but "
             "the world has no NavMesh resource. Once the level is spawned, call "
             "world.set_resource(sf.NavMesh.bake(world))."
         )
@@ -59,7 +59,7 @@ def _refuse(world: World, row: int) -> NoReturn:
     if world.has(entity, Character):
         columns.checked(world, Character, ("radius",), rows)
     raise BadValueError(
-        f"The NavAgent of {world.label(entity)} is at "
+        f"The NavAgent of {world.describe(entity)} is at "
         f"{describe(world.world_matrix(entity)[:3, 3].tolist())}. Its Transform and its ancestors' "
         f"need finite numbers within {LARGEST:g}, and a rotation that is not all zeros."
     )

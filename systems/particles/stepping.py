@@ -78,7 +78,7 @@ def _provide(world: World, notices: Longs) -> None:
         free = MAX_ROWS // WIDTH - used + room
         if need > free:
             raise StateError(
-                f"The Emitter on {world.label(world.storage.entities[row])} needs room for "
+                f"The Emitter on {world.describe(world.storage.entities[row])} needs room for "
                 f"{need:,} particles, but a world has room for {MAX_ROWS // WIDTH:,} in all, and "
                 f"others have all but {free:,} of that. Lower its rate, lifetime or limit."
             )

@@ -44,7 +44,7 @@ def check(
     fields = zip(names, spans, strict=True)
     name, span = next((name, span) for name, span in fields if not good[index, span].all())
     raise BadValueError(
-        f"The {kind.__name__}.{name} of {world.label(world.storage.entities[rows[index]])} is "
+        f"The {kind.__name__}.{name} of {world.describe(world.storage.entities[rows[index]])} is "
         f"{describe(table[index, span].tolist())}. Give finite numbers from {low[column]:g} to "
         f"{high[column]:g}, and look for a division by zero in the system that sets it."
     )

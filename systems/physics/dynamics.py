@@ -60,7 +60,7 @@ class Dynamics:
         simulation = self._simulation
         self._physics.simulation = simulation if len(simulation.bodies) else None
         for entity in simulation.lost():
-            label = self._world.label(entity)
+            label = self._world.describe(entity)
             warn(f"Physics has given up on {label}: its motion overflowed. Push it less.")
 
     def _choose_colliders(self) -> Longs:

@@ -105,5 +105,5 @@ def _check(world: World, kind: type[Joint], entities: Longs, others: Longs, stat
     for fault, where in faults.items():
         if where.any():
             raise BadValueError(
-                f"The {kind.__name__} of {world.label(entities[where][0])} {fault}."
+                f"The {kind.__name__} of {world.describe(entities[where][0])} {fault}."
             )

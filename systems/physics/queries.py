@@ -164,7 +164,7 @@ def has_room(
     feet = None if position is None else arguments.point(position, "has_room's position")
     found = world.cached(_search()).begin(world, arguments.ANY_SOLID)
     if not found.is_placed(world.storage.row(entity)):
-        raise BadValueError(f"{world.label(entity)} has no usable Transform, so it is nowhere.")
+        raise BadValueError(f"{world.describe(entity)} has no usable Transform, so it is nowhere.")
     return found.fits(entity_id(entity), tall, wide, feet)
 
 

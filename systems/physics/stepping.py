@@ -96,7 +96,7 @@ def _refuse(world: World, scene: Scene) -> None:
     item = unusable[np.argmin(unusable["entity"])]
     position, scale = item["world"][:3].tolist(), item["world"][7:].tolist()
     raise BadValueError(
-        f"Physics cannot place {world.label(item['entity'])}, at {describe(position)} with "
+        f"Physics cannot place {world.describe(item['entity'])}, at {describe(position)} with "
         f"scale {describe(scale)}. Its Transform and its ancestors' need finite numbers within "
         f"{LARGEST:g}, a rotation that is not all zeros, and scales of {SMALLEST:g} or more."
     )

@@ -37,7 +37,7 @@ def bind_look(world: World, entity: int) -> None:
 
 def bind_reach(world: World, entity: int) -> None:
     reach = world.get(entity, Reach)
-    what = f"The Reach on {world.label(entity)}"
+    what = f"The Reach on {world.describe(entity)}"
     for joint in filter(None, (reach.upper, reach.lower)):
         if not world.exists(joint):
             raise BadValueError(f"{what} bends entity {joint}, which is not alive.")
@@ -64,7 +64,7 @@ def bind_feet(world: World, entity: int) -> None:
     hips = shared[0] if feet.hips is None else skeleton.find([feet.hips])[0]
     if hips not in shared:
         raise BadValueError(
-            f"{skeleton.what} has hips, {world.label(hips)}, that are not above all its legs. "
+            f"{skeleton.what} has hips, {world.describe(hips)}, that are not above all its legs. "
             "Leave `hips` out."
         )
     if hips == entity:
@@ -98,8 +98,8 @@ def _check_descending(world: World, skeleton: Skeleton, joints: list[int], remed
     for upper, lower in pairwise(joints):
         if upper not in skeleton.above(lower):
             raise BadValueError(
-                f"{skeleton.what} needs {world.label(lower)} to be below {world.label(upper)}. "
-                f"{remedy}"
+                f"{skeleton.what} needs {world.describe(lower)} to be below "
+                f"{world.describe(upper)}. {remedy}"
             )
 
 

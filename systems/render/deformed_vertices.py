@@ -24,7 +24,7 @@ def deformed_vertices(world: World, root: SupportsIndex, alpha: float = 1.0) -> 
     items = scene.items
     for entity in items.entities[items.states == layout.DROPPED][:1]:
         raise BadValueError(
-            f"The mesh of {world.label(entity)} has no place: a pose or a morph weight is not "
+            f"The mesh of {world.describe(entity)} has no place: a pose or a morph weight is not "
             "finite, or a joint was despawned. Mend or despawn it first."
         )
     parts = [np.zeros((0, 3))]

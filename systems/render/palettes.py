@@ -37,7 +37,7 @@ def _report_lost_joint(world: World, scene: Scene) -> None:
         lost = [each for each in scene.skins[number].joints if each not in scene.store.slot_of]
         if lost:
             warn(
-                f"The Skin of {world.label(entity)} has lost its joint, entity {lost[0]}, so "
+                f"The Skin of {world.describe(entity)} has lost its joint, entity {lost[0]}, so "
                 "the mesh is not drawn. Despawn the mesh too, or give it another Skin."
             )
             return

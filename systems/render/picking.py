@@ -108,8 +108,8 @@ def _shoot(world: World, entity: SupportsIndex, size: tuple[int, int]) -> tuple[
     shot = cameras.shoot(world, composer, int(entity), camera, area)
     if shot is None:
         raise BadValueError(
-            f"The camera {world.label(int(entity))} has no direction: its pose is not finite, or "
-            "is scaled to nothing. Mend its Transform."
+            f"The camera {world.describe(int(entity))} has no direction: its pose is not finite, "
+            "or is scaled to nothing. Mend its Transform."
         )
     return shot, area
 

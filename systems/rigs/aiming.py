@@ -29,7 +29,7 @@ def aim_ray(world: World, camera: SupportsIndex, aim: ArrayLike = (0, 0)) -> tup
     pose = camera_pose(world, composer, int(camera))[0]
     if lens.view_parts(pose) is None:
         raise BadValueError(
-            f"The camera {world.label(camera)} has no direction: its pose is not finite, or is "
+            f"The camera {world.describe(camera)} has no direction: its pose is not finite, or is "
             "scaled to nothing. Mend its Transform."
         )
     right, up, back = (_unit(pose[column::4]) for column in range(3))

@@ -115,7 +115,7 @@ def _turn_by_action(world: World, entity: int, rig: Look, action: str) -> None:
         isinstance(each, (MouseLook, MouseAim)) for each in bindings
     ):
         raise BadValueError(
-            f"The {type(rig).__name__} of {world.label(entity)} has the action {action!r}, "
+            f"The {type(rig).__name__} of {world.describe(entity)} has the action {action!r}, "
             "so Game's actions must bind that to sf.RIGHT_STICK or another sf.Axis2. Leave the "
             "mouse out of it, since that turns a rig by itself."
         )

@@ -87,7 +87,7 @@ class _Turn:
             runner.fail()
 
     def _note(self, error: Exception, entity: int) -> None:
-        error.add_note(f"Raised by the Script of {self._world.label(entity)}, which has ended.")
+        error.add_note(f"Raised by the Script of {self._world.describe(entity)}, which has ended.")
         self.errors.append(error)
 
     def _settle(self, runner: Runner, may_start: bool) -> None:

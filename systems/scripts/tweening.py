@@ -22,7 +22,7 @@ _SEQUENCES = tuple, list, np.ndarray
 
 def warn_of_lack(world: World, step: Tween, entity: int) -> None:
     name = step.kind.__name__
-    lack = f"{world.label(entity)} has no {name}" if entity else f"there is no resource {name}"
+    lack = f"{world.describe(entity)} has no {name}" if entity else f"there is no resource {name}"
     fix = "Add one first." if entity else "Set one first, or give an entity in place of None."
     warn(f"A Tween of {step._tweened.label} does nothing, since {lack}. {fix}")
 

@@ -106,7 +106,7 @@ def _needed(world: World, step: Any, own: int, kind: type[T]) -> T | None:
     if component is None and world.exists(entity):
         other = " To move it in a straight line, use sf.Tween." if kind is NavAgent else ""
         raise NotFoundError(
-            f"{type(step).__name__} needs an sf.{kind.__name__} on {world.label(entity)}. "
+            f"{type(step).__name__} needs an sf.{kind.__name__} on {world.describe(entity)}. "
             f"Add one.{other}"
         )
     return component

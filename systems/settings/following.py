@@ -47,8 +47,8 @@ def _on_use(world: World, element: Element, event: object) -> None:
         return
     if link_of(world.input) is not None and element.menu is None:
         warn(
-            f"{world.label(entity)} is shared online, so it cannot change this player's settings. "
-            "Put it under an sf.LocalMenu."
+            f"{world.describe(entity)} is shared online, so it cannot change this player's "
+            "settings. Put it under an sf.LocalMenu."
         )
     elif isinstance(event, Changed):
         field, value = _field_for(world, element), event.value
@@ -131,11 +131,11 @@ def _field_for(world: World, element: Element) -> Field:
     try:
         field = field_named(fields_of(world.settings), world.get(element.entity, ForSetting).name)
     except Error as error:
-        raise type(error)(f"The ForSetting of {world.label(element.entity)}: {error}") from None
+        raise type(error)(f"The ForSetting of {world.describe(element.entity)}: {error}") from None
     if element.widget is not None and type(element.widget) is not widget_kind(field):
         raise BadTypeError(
-            f"{world.label(element.entity)} has a {type(element.widget).__name__}, but the setting "
-            f"{field.name!r} is {field.allowed()}. Give it a {widget_kind(field).__name__}."
+            f"{world.describe(element.entity)} has a {type(element.widget).__name__}, but the "
+            f"setting {field.name!r} is {field.allowed()}. Give it a {widget_kind(field).__name__}."
         )
     return field
 

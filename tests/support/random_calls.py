@@ -332,7 +332,7 @@ def _ask(c):
     world, entity, wrong = c.world, c.or_wrong(c.entity()), c.or_wrong
     return c.pick([
         *(partial(call, entity) for call in (world.parent, world.children, world.world_matrix)),
-        *(partial(call, entity) for call in (world.exists, world.name, world.label)),
+        *(partial(call, entity) for call in (world.exists, world.name, world.describe)),
         *(partial(call, entity) for call in (world.world_position, world.world_rotation)),
         partial(world.extras, entity),
         partial(world.components, entity),

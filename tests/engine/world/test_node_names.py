@@ -32,7 +32,7 @@ def test_a_node_has_its_name_and_extras_even_when_it_is_carried_off():
     checksum = world.checksum()
 
     assert [world.name(each) for each in (root, hat, nameless)] == [None, "hat", None]
-    assert world.label(hat) == f"entity {hat} ('hat')"
+    assert world.describe(hat) == f"entity {hat} ('hat')"
     assert world.checksum() == checksum
     world.set_parent(hat, None)
     assert (world.extras(hat), world.extras(root)) == ({"size": 7}, {})
