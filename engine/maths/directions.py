@@ -12,8 +12,8 @@ _OPPOSITE = 1e-6
 
 
 def dot_product(a: Doubles, b: Doubles) -> Any:
-    x, y, z = (a * b).T
-    return x + y + z
+    parts = (a * b).T  # Unpacking an array takes longer than indexing it.
+    return parts[0] + parts[1] + parts[2]
 
 
 def length(vectors: Doubles) -> Any:

@@ -1,6 +1,7 @@
 """`Vec3` and `Quat`: float32 arrays with named parts, for one value or for a batch."""
 
 import math
+from operator import add, sub
 from typing import TYPE_CHECKING, Any, ClassVar, Self, overload
 
 import numpy as np
@@ -178,6 +179,9 @@ class Vec3(_Vector):
 
     def distance_to(self, other: ArrayLike) -> Any:
         """How far away a point is: a number, or one for each row."""
+        if type(other) is Vec3 and self.shape == other.shape == (3,):
+            x, y, z = map(sub, other.tolist(), self.tolist())
+            return math.sqrt(x * x + y * y + z * z)
         start, end = _pair("distance_to", self, other)
         return _plain(directions.length(end - start))
 
@@ -282,7 +286,10 @@ class Quat(_Vector):
 
     def angle_to(self, other: ArrayLike) -> Any:
         """The angle of the shortest turn to another rotation, from 0 to pi."""
-        a, b = _unit(self), _unit(as_rows(other, 4, "The other rotation"))
+        end = as_rows(other, 4, "The other rotation")
+        if self.shape == end.shape == (4,):
+            return _angle_one(self.tolist(), end.tolist())
+        a, b = _unit(self), _unit(end)
         batch_shape("angle_to", a.shape[:-1], b.shape[:-1])
         apart, together = (np.sqrt(np.square(each).sum(axis=-1)) for each in (a - b, a + b))
         return _plain(4 * portable.atan2(np.minimum(apart, together), np.maximum(apart, together)))
@@ -290,6 +297,8 @@ class Quat(_Vector):
     def rotate_toward(self, other: ArrayLike, angle: ArrayLike) -> "Quat":
         """The rotation that is `angle` radians nearer to `other`. It stops there."""
         end = as_rows(other, 4, "The other rotation")
+        if self.shape == end.shape == (4,) and type(angle) is float:
+            return self.slerp(end, min(angle / max(self.angle_to(end), 1e-12), 1.0))
         step = _one_each("rotate_toward's angle", angle, self, end)[..., 0]
         left = self.angle_to(end)
         share = np.minimum(step / np.maximum(left, 1e-12), 1)
@@ -370,7 +379,8 @@ def _are_rows(*vectors: Array) -> bool:
 def _pair(call: str, first: ArrayLike, second: ArrayLike) -> tuple[Doubles, Doubles]:
     """Two vectors, or batches that fit each other, as plain float64."""
     a, b = as_rows(first, 3, f"{call}'s first vector"), as_rows(second, 3, f"{call}'s other vector")
-    batch_shape(call, a.shape[:-1], b.shape[:-1])
+    if a.ndim == b.ndim == 2:
+        batch_shape(call, a.shape[:-1], b.shape[:-1])
     return a.astype(np.float64), b.astype(np.float64)
 
 
@@ -387,7 +397,7 @@ def _vec3(array: Array) -> Vec3:
 
 def _plain(numbers: Any) -> Any:
     """One number as a float."""
-    return numbers if np.ndim(numbers) else float(numbers)
+    return numbers if getattr(numbers, "ndim", 0) else float(numbers)
 
 
 def turn_arguments(axis: ArrayLike, angle: ArrayLike, what: str) -> tuple[Floats, Array, Any]:
@@ -438,9 +448,20 @@ def _slerp_one(start: list[float], end: list[float], t: float) -> list[float]:
     return _unit_one([one * u + other * v for one, other in zip(a, b, strict=True)])
 
 
+def _angle_one(start: list[float], end: list[float]) -> Any:
+    """`Quat.angle_to` for one pair."""
+    a, b = _unit_one(start), _unit_one(end)
+    apart, together = _length_one(*map(sub, a, b)), _length_one(*map(add, a, b))
+    return 4 * portable.atan2(min(apart, together), max(apart, together))
+
+
+def _length_one(x: float, y: float, z: float, w: float) -> float:
+    return math.sqrt(x * x + y * y + z * z + w * w)
+
+
 def _unit_one(quaternion: list[float]) -> list[float]:
     x, y, z, w = quaternion
-    length = math.sqrt(x * x + y * y + z * z + w * w)
+    length = _length_one(x, y, z, w)
     if not length:
         raise BadValueError(_ZERO)
     return [x / length, y / length, z / length, w / length]

@@ -108,6 +108,15 @@ def test_angles_between_rotations_are_scipys_and_rotate_toward_closes_them():
     assert a[0].rotate_toward(a[0], 0.1).angle_to(-a[0]) < 1e-6
 
 
+def test_one_rotation_gives_the_bits_of_its_row_in_a_batch():
+    a, b = (sf.Quat(Rotation.random(100, seed).as_quat()) for seed in (0, 1))
+
+    assert a.angle_to(b).tolist() == [a[i].angle_to(b[i]) for i in range(100)]
+    assert np.array_equal(
+        a.rotate_toward(b, 1.5), [a[i].rotate_toward(b[i], 1.5) for i in range(100)]
+    )
+
+
 @pytest.mark.parametrize(("model_front", "nose"), [(False, (0, 0, -1)), (True, (0, 0, 1))])
 def test_look_at_and_facing_point_the_chosen_side_and_keep_it_upright(model_front, nose):
     world, places = sf.Game().start(), vectors(0)
