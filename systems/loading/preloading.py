@@ -33,7 +33,7 @@ _LEAD = 8
 
 So a frame can tell as it begins whether one of its steps may be the one that needs the files.
 """
-_READING_SHARE = 0.7
+_READING_SHARE = 0.4
 """Of the progress. The rest is warming."""
 _LOADERS: "dict[str, Loader]" = {
     **dict.fromkeys((".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif"), loading.load_texture),
@@ -172,7 +172,9 @@ class _Running:
             return 1.0
         finished = warming.finished - self._warmed_before
         warmed = finished / (finished + len(warming.requests) + 1)
-        share = self._job.progress * (_READING_SHARE + (1 - _READING_SHARE) * warmed)
+        if self._unwarmed:  # How much warming those files will bring is not known yet.
+            warmed *= 1 - len(self._unwarmed) / len(self._job.files)
+        share = _READING_SHARE * self._job.progress + (1 - _READING_SHARE) * warmed
         self._progress = max(self._progress, share)
         return self._progress
 

@@ -61,7 +61,9 @@ def warm(world: World, *things: object) -> None:
     checks.instance(world, World, "world")
     details = [each for each in things if isinstance(each, LevelsOfDetail)]
     drawn = [each for each in things if not isinstance(each, (*_SURROUNDINGS, LevelsOfDetail))]
-    requests = [_request_for(each) for each in drawn]
+    requests: Work = []
+    for each in drawn:  # A model is many requests, so that it weighs more in a load's progress.
+        requests += _model(each) if isinstance(each, Model) else [_request_for(each)]
     for detail in details:
         requests += (partial(_levels, each, detail) for each in _renderables_of(drawn))
     warming = world.cached(Warming)
@@ -78,8 +80,6 @@ def warm(world: World, *things: object) -> None:
 
 def _request_for(thing: Any) -> Task | Request:
     """What it needs of `thing` is read now, since a component may be despawned."""
-    if isinstance(thing, Model):
-        return partial(_model, thing)
     if isinstance(thing, Renderable):
         return partial(_mesh, thing.mesh, thing.material, thing.cast_shadows)
     if isinstance(thing, Material):
@@ -155,7 +155,7 @@ def _engines_own(stage: Stage) -> Work:
     ]
 
 
-def _model(model: Model, stage: Stage) -> Work:
+def _model(model: Model) -> Work:
     primitives = dict.fromkeys(each for node in model.nodes for each in node.primitives)
     looks = (
         (each.mesh, each.material_in(name))

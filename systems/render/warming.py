@@ -38,7 +38,9 @@ class Warming:
         self.is_drawn = False
         """Whether any renderer has drawn the world. Without one, nothing is ever warmed."""
         self.finished = 0
-        """How many requests and tasks have been done."""
+        """How many of `requests` have been done. Their parts, mostly trifles, do not count."""
+        self._parts: deque[Task | Request] = deque()
+        """What is left of the first request, once that has begun."""
         self._pieces: Iterator[None] | None = None
         self._warmer: object = None
 
@@ -53,27 +55,30 @@ class Warming:
             try:
                 self._do_a_piece(stage, warmer)
             except Exception:  # Such as a shader that does not compile. It is raised once.
-                self._drop_first()
+                self._replace_first([])
                 raise
             if perf_counter() >= stop:
                 break
 
     def _do_a_piece(self, stage: Stage, warmer: Any) -> None:
-        first = self.requests[0]
+        if not self._parts:
+            self._parts.append(self.requests[0])
+        first = self._parts[0]
         if callable(first):
-            parts = first(stage)
-            self._drop_first()
-            self.requests.extendleft(reversed(parts))
+            self._replace_first(first(stage))
             return
         if self._pieces is None:
             self._pieces = warmer.work(first)
         if next(self._pieces, _ENDED) is _ENDED:
-            self._drop_first()
+            self._replace_first([])
 
-    def _drop_first(self) -> None:
-        self.requests.popleft()
+    def _replace_first(self, parts: list[Task | Request]) -> None:
+        self._parts.popleft()
+        self._parts.extendleft(reversed(parts))
         self._pieces = None
-        self.finished += 1
+        if not self._parts:
+            self.requests.popleft()
+            self.finished += 1
 
 
 _ENDED = object()

@@ -82,6 +82,28 @@ def test_a_warm_world_compiles_nothing_for_what_it_shows_later(fresh, made, worl
     assert made == []
 
 
+def test_a_loads_progress_keeps_pace_with_the_shaders_left(
+    fresh, made, world, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(rendering, "_WARMING_SECONDS", 0)
+    rich_gltf().write(path := tmp_path / "a.glb")
+    world.spawn(sf.Hud(), sf.Bar())
+    sf.preload(world, path)
+    sf.warm(world, sf.DirectionalLight(shadows=True), *(sf.Material() for _ in range(5)))
+    shown = []
+
+    def frame():
+        made.clear()
+        fresh.draw(world)
+        if "program" in made:
+            shown.append(sf.preload_status(world).progress)
+        return not sf.preload_status(world).waiting
+
+    wait_for(frame, "the load")
+
+    assert max(shown) < 0.9
+
+
 def test_a_loading_screen_warms_a_model_for_the_level_to_come(fresh, made, world, tmp_path):
     rich_gltf().write(path := tmp_path / "a.glb")
     Image.new("RGB", (4, 4)).save(picture := tmp_path / "a.png")
