@@ -3,6 +3,7 @@
 Python measures only the contents that have changed. The arithmetic over the whole tree is a kernel.
 """
 
+from collections.abc import Sequence
 from typing import SupportsIndex
 
 import numpy as np
@@ -14,6 +15,7 @@ from stepframe.engine.checks import entity_id
 from stepframe.engine.errors import NotFoundError
 from stepframe.engine.kernels import boxes as at
 from stepframe.engine.kernels.boxes import box_at, give_sizes, order_boxes, place_boxes
+from stepframe.engine.render.frame import View
 from stepframe.engine.text.canvas import Rect
 from stepframe.engine.world.world import World
 from stepframe.systems.hud.content import content_size
@@ -44,15 +46,20 @@ class Layout:
             self._shown = list(map(self.tree.by_box.__getitem__, self.shown_boxes.tolist()))
         return self._shown
 
-    def arrange(self, world: World, window: Pair, alpha: float) -> "Layout":
-        """Place the elements in a window of this many points, and pins at the poses of `alpha`."""
+    def arrange(
+        self, world: World, window: Pair, alpha: float, views: Sequence[View] = ()
+    ) -> "Layout":
+        """Place the elements in a window of this many points, and pins at the poses of `alpha`.
+
+        A frame gives its `views`, so that their cameras need not be placed again.
+        """
         tree = self.tree
         self.scale = scale_of(world, window)
         size = window[0] / self.scale, window[1] / self.scale
         if tree.pinned:
             from stepframe.systems.hud.pins import Pins  # A game with none does not pay.
 
-            tree.is_unplaced |= world.cached(Pins).place(world, tree, size, alpha)
+            tree.is_unplaced |= world.cached(Pins).place(world, tree, size, alpha, views)
         if tree.is_unordered:
             self._put_in_order()
         if tree.is_unplaced or size != self.size:

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from stepframe.engine.render.commands import Command, RenderOp
+from stepframe.engine.render.frame import Frame
 from stepframe.engine.render.sheet import Sheet
 from stepframe.engine.text.canvas import Canvas, Rect
 from stepframe.engine.world.world import World
@@ -35,8 +36,9 @@ class HudPainter:
         self._over = Sheet()
         """For a fade, and for a tool."""
 
-    def plan(self, world: World, size: tuple[int, int], alpha: float) -> list[Command]:
-        """A `RENDER_HUD` for each draw call, for a target of `size` pixels."""
+    def plan(self, world: World, frame: Frame, alpha: float) -> list[Command]:
+        """A `RENDER_HUD` for each draw call, for a frame whose views have been planned."""
+        size = frame.size
         has_elements, is_fading = self._layout.tree.follow(world), world.storage.holds(Fade)
         paint_on_top = self._on_top.paint
         if not has_elements:
@@ -47,7 +49,10 @@ class HudPainter:
         if canvas.atlas.tidy():
             canvas.forget_glyphs()
             self._picture = None
-        batches = self._pictured().plan(world, points, ratio, alpha) if has_elements else []
+        batches = []
+        if has_elements:
+            self._layout.arrange(world, points, alpha, frame.views)
+            batches = self._pictured().plan(world, ratio)
         if is_fading or paint_on_top:
             canvas.begin(points, ratio)
             if is_fading:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from stepframe.components.hud.fields import Pair
 from stepframe.engine.arrays import Longs, grown
 from stepframe.engine.render.commands import HudBatch
 from stepframe.engine.render.sheet import Sheet
@@ -27,8 +26,9 @@ class Picture:
         self._painted: list[HudBatch] = []
         self._painted_for: object = None
 
-    def plan(self, world: World, points: Pair, ratio: float, alpha: float) -> list[HudBatch]:
-        layout = self._layout.arrange(world, points, alpha)
+    def plan(self, world: World, ratio: float) -> list[HudBatch]:
+        """Of the layout as it was last arranged."""
+        layout = self._layout
         self._canvas.begin(layout.size, ratio * layout.scale)
         moods, carried = moods_of(world, layout)
         now = layout.tree.version, layout.passes

@@ -1,5 +1,6 @@
 """Where pinned elements go: their points of the world, as the cameras show them."""
 
+from collections.abc import Sequence
 from itertools import repeat
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from stepframe.engine.arrays import Bools, Doubles, Ints, Longs
 from stepframe.engine.kernels.boxes import PIN, WANTS
 from stepframe.engine.maths import portable
 from stepframe.engine.render import lens
+from stepframe.engine.render.frame import View
 from stepframe.engine.world.world import World
 from stepframe.systems.hud.tree import Tree
 from stepframe.systems.physics.arguments import Filter
@@ -54,7 +56,9 @@ class Pins:
         """By the camera that they name, and their player."""
         self._listed_for: object = None
 
-    def place(self, world: World, tree: Tree, size: Pair, alpha: float) -> bool:
+    def place(
+        self, world: World, tree: Tree, size: Pair, alpha: float, views: Sequence[View]
+    ) -> bool:
         """Write their points, for a window of `size`. Returns whether any has moved."""
         if self._listed_for != (now := (world.storage.version, tree.pins_version)):
             self._list(world, tree)
@@ -64,7 +68,9 @@ class Pins:
         found = np.zeros((len(self._boxes), WANTS - PIN))
         for (named, player), batch in self._batches.items():
             if chosen := _camera_for(world, cameras, named, player):
-                found[batch.places] = self._project(world, *chosen, batch, size)
+                entity, camera = chosen
+                if (view := self._view_of(world, entity, views)) is not None:
+                    found[batch.places] = self._project(world, view, camera, batch, size)
         wants = tree.tables.boxes.wants
         has_moved = not np.array_equal(wants[self._boxes, _COLUMNS], found)
         wants[self._boxes, _COLUMNS] = found
@@ -82,20 +88,24 @@ class Pins:
             rows, offsets = storage.tree.row_of[slots[places]], table[places, 4:]
             self._batches[key] = _Batch(places, rows, offsets, targets[places], walls[places])
 
+    def _view_of(self, world: World, camera: int, views: Sequence[View]) -> Doubles | None:
+        for each in views:
+            if each.camera == camera:
+                return each._view
+        return lens.view_matrix(camera_pose(world, self._composer, camera)[0])
+
     def _project(
-        self, world: World, entity: int, camera: Camera, batch: _Batch, size: Pair
+        self, world: World, view: Doubles, camera: Camera, batch: _Batch, size: Pair
     ) -> Doubles:
         found = np.zeros((len(batch.rows), WANTS - PIN))
         shares = WHOLE if camera.viewport is None else camera.viewport.rect
         x, y, width, height = (share * side for share, side in zip(shares, size * 2, strict=True))
-        view = lens.view_matrix(camera_pose(world, self._composer, entity)[0])
-        if view is None or not (width and height):
+        if not (width and height):
             return found
         self._composer.compose(batch.rows)
         points = self._composer.arrays.matrices[batch.rows, 3::4] + batch.offsets
-        # A step may click a pinned widget, so there is no matrix product, whose bits vary.
         with np.errstate(all="ignore"):  # A pose that is not finite fails the test below.
-            seen = view[:3, 3] + sum(points[:, [axis]] * view[:3, axis] for axis in range(3))
+            seen = view[:3, 3] + _mixed(points, view[:3, :3].T)
             depths = -seen[:, 2:]
             span = camera.orthographic_height or 2 * portable.tan(camera.fov_y / 2) * depths
             unit = seen[:, :2] / span * (height / width, -1) + 0.5
@@ -110,11 +120,17 @@ class Pins:
         return found
 
 
+def _mixed(rows: Doubles, matrix: Doubles) -> Doubles:
+    """`rows @ matrix`, whose bits would vary by processor. A step may click a pinned widget."""
+    product: Doubles = rows[:, :1] * matrix[0] + rows[:, 1:2] * matrix[1] + rows[:, 2:] * matrix[2]
+    return product
+
+
 def _lines_of_sight(camera: Camera, view: Doubles, points: Doubles, seen: Doubles) -> _Sights:
     """`seen` has the same points in the camera's space."""
     depths = -seen[:, 2:]
     slopes = np.array([[0.0, 0.0, -1.0]]) if camera.orthographic_height else seen / depths
-    ways = sum(slopes[:, [axis]] * view[axis, :3] for axis in range(3)) * (depths - camera.near)
+    ways = _mixed(slopes, view[:3, :3]) * (depths - camera.near)
     return _Sights(points - ways, ways)
 
 

@@ -68,7 +68,7 @@ class FramePlanner:
             self._world = weakref.ref(world)
         self._stages.plan(world, frame, blend, self._motion_vectors, held)
         if self._plans_hud and all(frame.size):
-            frame._commands += self._stages.hud.plan(world, frame.size, blend)
+            frame._commands += self._stages.hud.plan(world, frame, blend)
         return frame
 
     @contextmanager
