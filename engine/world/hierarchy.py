@@ -8,6 +8,8 @@ from stepframe.engine.arrays import Floats, Ints, Longs
 from stepframe.engine.kernels.compose import compose_live
 from stepframe.engine.storage.store import Store
 
+_IDENTITY = np.eye(4, dtype=np.float32)
+
 
 class Hierarchy:
     """Each row's parent is in the store. This adds the way down."""
@@ -90,7 +92,7 @@ class Hierarchy:
         return bool(above.any())
 
     def world_matrix(self, row: int) -> Floats:
-        matrix = np.eye(4, dtype=np.float32)
+        matrix = _IDENTITY.copy()
         compose_live(self._store.tree, self._store.poses, row, matrix[:3].reshape(1, 12))
         return matrix
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from stepframe.components.character import Character
 from stepframe.components.transform import Transform
 from stepframe.engine.arrays import Ints
@@ -30,8 +32,9 @@ class RigArrays:
         storage = world.storage
         if storage.has(Character):
             self._take_in(world, Character)
-        self.bundle["has_transform"] = storage.tables_with(Transform)
-        self.bundle["has_character"] = storage.tables_with(Character)
+        if (has_transform := storage.tables_with(Transform)) is not self.bundle["has_transform"]:
+            self.bundle["has_character"] = storage.tables_with(Character)  # There is a new table.
+            self.bundle["has_transform"] = has_transform
         return self.bundle.address
 
     def rows(self, world: World, kind: type[ColumnComponent], bind: Binder | None) -> Ints:
@@ -40,9 +43,10 @@ class RigArrays:
         self._take_in(world, kind)
         rows = storage.rows(kind)
         if bind is not None:
-            new = rows[storage.columns(kind)["_found"][rows, 0] == 0]
-            for entity in storage.entities[new].tolist():
-                bind(world, entity)
+            found = storage.columns(kind)["_found"].take(rows, axis=0)[:, 0]
+            if np.count_nonzero(found) < len(rows):
+                for entity in storage.entities[rows[found == 0]].tolist():
+                    bind(world, entity)
         return rows
 
     def _take_in(self, world: World, kind: type[ColumnComponent]) -> None:

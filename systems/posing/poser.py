@@ -83,5 +83,6 @@ def _rows_in(world: World, kind: Kind, field: str) -> Ints:
     storage = world.storage
     entities: Longs = storage.columns(kind)[field].take(storage.rows(kind), axis=0)
     found = storage.rows_of(entities)
-    found -= (found == 0) & (entities != 0)
+    if np.count_nonzero(found) < np.count_nonzero(entities):
+        found -= (found == 0) & (entities != 0)
     return found

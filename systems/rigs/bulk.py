@@ -65,11 +65,13 @@ def bulk_of(world: World, target: int, shown_at: Point) -> list[Cylinder]:
     walker: int | None = target
     while walker and not world.has(walker, Character):
         walker = world.parent(walker)
-    shift = np.subtract(shown_at, world.world_position(target)).tolist()
+    stepped = world.world_position(target)
+    shift = np.subtract(shown_at, stepped).tolist()
     cylinders = []
     if walker:
         body = world.get(walker, Character)
-        x, y, z = np.add(world.world_position(walker), shift).tolist()
+        feet = stepped if walker == target else world.world_position(walker)
+        x, y, z = np.add(feet, shift).tolist()
         cylinders.append(Cylinder(x, z, y, y + body.height, body.radius))
     for entity, asset in islice(_drawn(world, walker or target, _GENERATIONS), _MOST_PARTS):
         if (box := _box_of(asset)) is not None:
@@ -110,16 +112,14 @@ def _box_of(asset: Mesh | Model) -> Box | None:
 
 def _placed(box: Box, matrix: list[list[float]], shift: list[float]) -> Cylinder:
     """The box is taken as an ellipsoid, whose height does not pulse as a ball rolls."""
-    centre, half = box
-    x, y, z = (
-        row[0] * centre[0] + row[1] * centre[1] + row[2] * centre[2] + row[3] + by
-        for row, by in zip(matrix, shift, strict=True)
-    )
-    axes = [[row[axis] * half[axis] for row in matrix] for axis in range(3)]
-    height = _length([axis[1] for axis in axes])
-    return Cylinder(x, z, y - height, y + height, min(map(_length, axes)))
+    (cx, cy, cz), (hx, hy, hz) = box
+    places, spans = [], []
+    for (a, b, c, origin), by in zip(matrix, shift, strict=True):
+        places.append(a * cx + b * cy + c * cz + origin + by)
+        spans.append((a * hx, b * hy, c * hz))
+    (x, y, z), height = places, _length(*spans[1])
+    return Cylinder(x, z, y - height, y + height, min(map(_length, *spans)))
 
 
-def _length(vector: list[float]) -> float:
-    x, y, z = vector
+def _length(x: float, y: float, z: float) -> float:
     return math.sqrt(x * x + y * y + z * z)

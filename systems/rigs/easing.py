@@ -42,7 +42,7 @@ def begin_easing(world: World, rig: Orbit) -> None:
         return
     old = _of(rig)
     lag, limit = (old.lag, old.limit) if old else (_STILL, math.inf)
-    rig._easing = _Easing(rig.target, _place(world, rig.target), lag, lag, limit, limit)
+    _keep(rig, _Easing(rig.target, _place(world, rig.target), lag, lag, limit, limit))
 
 
 def finish_easing(world: World, camera: int, rig: Orbit) -> None:
@@ -60,7 +60,7 @@ def finish_easing(world: World, camera: int, rig: Orbit) -> None:
         held = max(rig.distance - easing.limit_before, 0.0) * portable.exp(-_RATE * dt / seconds)
         limit = min(rig.distance - held, _free_distance(world, rig, place, lag))
     is_out = not limit < rig.distance - _SETTLED
-    rig._easing = easing._replace(lag=lag, limit=math.inf if is_out else limit)
+    _keep(rig, easing._replace(lag=lag, limit=math.inf if is_out else limit))
 
 
 def shown_easing(rig: Orbit, distance: float, alpha: float) -> tuple[Point, float]:
@@ -77,6 +77,11 @@ def _of(rig: Orbit) -> _Easing | None:
     """A change of target is a cut."""
     easing = _Easing(*rig._easing) if rig._easing else None
     return easing if easing is not None and easing.target == rig.target else None
+
+
+def _keep(rig: Orbit, easing: _Easing) -> None:
+    """An assignment would check every number, as if it came from a file."""
+    vars(rig)["_easing"] = tuple(easing)
 
 
 def _place(world: World, entity: int) -> Point:

@@ -167,6 +167,8 @@ class _Turn:
         picked = active.take(places[:count])  # For records, ten times as quick as indexing.
         self._write_tweens(picked.compress(picked["python"] & (k.WRITES | k.LACKS)))
         may_go_on = picked["python"] & (k.ENDS | k.POLLS) != 0
+        if not np.count_nonzero(may_go_on):
+            return
         if not is_skipping:
             self._pass_over_those_still_waiting(picked, may_go_on)
         going = picked.compress(may_go_on)

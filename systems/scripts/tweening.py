@@ -18,6 +18,7 @@ from stepframe.engine.maths.vectors import Quat
 from stepframe.engine.world.world import World
 
 _SEQUENCES = tuple, list, np.ndarray
+_PLAIN = frozenset({float, int})
 
 
 def warn_of_lack(world: World, step: Tween, entity: int) -> None:
@@ -74,6 +75,8 @@ def _holder(world: World, step: Tween, entity: int) -> Any:
 def _parts(value: Any, step: Tween) -> list[Any]:
     if type(value) is float or type(value) is int:
         return [value]
+    if type(value) is tuple and 1 <= len(value) <= 4 and _PLAIN.issuperset(map(type, value)):
+        return list(value)
     if isinstance(value, str):
         with suppress(BadValueError):
             return list(linear_rgba(value, step._tweened.label))
