@@ -100,8 +100,9 @@ def animate(world: sf.World) -> None:
 def nearest(world: sf.World, kind: type, within: float) -> int:
     """The entity with that component that is nearest to the hero, other than himself, or 0."""
     here, found = world.world_position(world.find("hero")), [(within, 0)]
-    for (pose,) in world.columns(sf.Transform, having=[kind], without=[Bag]):
-        found += zip(pose.position.distance_to(here).tolist(), pose.entities.tolist(), strict=True)
+    # For a handful of entities, a query is quicker than columns.
+    for entity, pose, _ in world.query(sf.Transform, kind, without=Bag):
+        found.append((here.distance_to(pose.position), entity))
     return min(found)[1]
 
 

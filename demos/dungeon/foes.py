@@ -15,6 +15,8 @@ def wake(world: sf.World) -> None:
     hero = world.find("hero")
     goal = world.world_position(hero)
     for pose, foe in world.columns(sf.Transform, Foe):
+        if foe.awake.all():
+            continue
         eyes, ahead = pose.position + cast.EYES, goal - pose.position
         seen = sf.cast_rays(
             world, eyes, ahead, SIGHT, ignore_each=foe.entities, layer_mask=art.STONE_LAYER
@@ -36,6 +38,8 @@ def hunt(world: sf.World) -> None:
     for pose, foe, agent in world.columns(sf.Transform, Foe, sf.NavAgent):
         foe.rest -= world.time.dt
         is_ready = foe.awake & (foe.rest <= 0)
+        if not is_ready.any():
+            continue
         is_near = pose.position.distance_to(goal) < REACH * pose.scale.y
         agent.go_to(goal, where=is_ready & ~is_near)
         for entity in foe.entities[is_ready & is_near]:

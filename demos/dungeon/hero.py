@@ -29,16 +29,17 @@ def steer(world: sf.World) -> None:
         body.jump(1.15)
     if is_busy and (foe := cast.nearest(world, Foe, 3)):
         heading = (world.world_position(foe) - pose.position) * (1, 0, 1)
-    if heading.any():
+    if heading.length():
         pose.rotation = pose.rotation.rotate_toward(sf.Quat.facing(heading), 14 * world.time.dt)
 
 
 def fight(world: sf.World) -> None:
     hero, keys = world.find("hero"), world.input
     animator, guards = world.get(hero, sf.Animator), keys.held("guard")
-    if guards and not combat.is_guarding(world, hero):
+    was_guarding = combat.is_guarding(world, hero)
+    if guards and not was_guarding:
         animator.play(art.GUARD, fade=0.1, layer=art.SHIELD_LAYER, mask="left_arm")
-    elif not guards and combat.is_guarding(world, hero):
+    elif was_guarding and not guards:
         animator.stop(fade=0.15, layer=art.SHIELD_LAYER)
     attacks = (keys.held("attack") or keys.pressed("attack")) and not keys.taken("attack")
     if attacks and not guards and not combat.is_swinging(world, hero):

@@ -2,7 +2,7 @@
 
 import stepframe as sf
 from stepframe.demos import knight, shapes
-from stepframe.demos.dungeon import art, options, style
+from stepframe.demos.dungeon import art, icons, options, style
 from stepframe.demos.dungeon.parts import LEVELS, Quest
 
 TIPS = {
@@ -23,6 +23,7 @@ def begin(world: sf.World) -> None:
     )
     sparks = shapes.sparks(shapes.GOLD, 1, 1), knight.trail()
     sf.warm(world, *surroundings, *sparks, *art.SKELETON.values(), *art.ITEMS.values())
+    sf.warm(world, *map(sf.HudImage, icons.ICONS.values()))
 
     column = world.spawn(sf.Hud("center", stack="column", gap=20))
     world.spawn(sf.Hud("top"), sf.Text(LEVELS[quest.level], 60, style.GOLD), parent=column)

@@ -39,9 +39,9 @@ MOMENTS = {
 @pytest.fixture(scope="module")
 def at():
     """Gives a world at a moment of one uninterrupted game by the bot."""
-    played, world = game.start(), game.start()
+    world = game.start()
     snapshots = {
-        name: bot.run_until(played, has_come).snapshot() for name, has_come in MOMENTS.items()
+        name: bot.run_until(world, has_come).snapshot() for name, has_come in MOMENTS.items()
     }
 
     def restored(moment):
@@ -227,7 +227,7 @@ def test_a_fight_is_deterministic(at):
         fixed=game.fixed,
         late=game.late,
         frame=game.frame,
-        states=game.states,
+        states=[sf.State("nothing"), *game.states],  # The title's level would only be thrown away.
         actions=game.actions,
         settings=options.Options,
     )
