@@ -23,6 +23,7 @@ from stepframe.engine.assets.mesh import Mesh
 from stepframe.engine.assets.model import Model
 from stepframe.engine.assets.texture import Texture
 from stepframe.engine.errors import BadTypeError, describe
+from stepframe.engine.kernels.sketches import IMAGES_PER_BATCH
 from stepframe.engine.render import rehearsals
 from stepframe.engine.render.quads import QuadMaterials, quad_batch
 from stepframe.engine.render.sheet import Sheet
@@ -64,6 +65,10 @@ def warm(world: World, *things: object) -> None:
     requests: Work = []
     for each in drawn:  # A model is many requests, so that it weighs more in a load's progress.
         requests += _model(each) if isinstance(each, Model) else [_request_for(each)]
+    # The HUD has a shader for each number of images that share a draw call.
+    images = list(dict.fromkeys(each.texture for each in drawn if isinstance(each, HudImage)))
+    most = min(len(images), IMAGES_PER_BATCH)
+    requests += (partial(_hud_images, tuple(images[:count])) for count in range(2, most + 1))
     for detail in details:
         requests += (partial(_levels, each, detail) for each in _renderables_of(drawn))
     warming = world.cached(Warming)
@@ -93,7 +98,7 @@ def _request_for(thing: Any) -> Task | Request:
     if isinstance(thing, Text):
         return partial(_text, _lettering(thing))
     if isinstance(thing, HudImage):
-        return partial(_hud_image, thing.texture)
+        return partial(_hud_images, (thing.texture,))
     if isinstance(thing, Collider):
         return _queries
     fix = "For a file, use sf.preload." if isinstance(thing, str) else "Leave it out."
@@ -148,7 +153,7 @@ def _engines_own(stage: Stage) -> Work:
     blank = Texture(np.zeros((2, 2, 4), np.uint8))
     return [
         partial(_text, _lettering(Text("0"))),
-        partial(_hud_image, blank),
+        partial(_hud_images, (blank,)),
         *(partial(_particles, None, is_additive) for is_additive in (False, True)),
         partial(_sprites, blank),
         *(partial(_extra, *look_of_lines(is_on_top)) for is_on_top in (False, True)),
@@ -210,10 +215,13 @@ def _text(lettering: Lettering, stage: Stage) -> Work:
     return list(_painted(stage, lambda: stage.canvas.text(lettering, 0, 0)))
 
 
-def _hud_image(texture: Texture, stage: Stage) -> Work:
-    corner = Rect(0, 0, 1, 1)
-    painted = _painted(stage, lambda: stage.canvas.image(corner, texture, corner, _WHITE))
-    return [texture.image, *painted]
+def _hud_images(textures: tuple[Texture, ...], stage: Stage) -> Work:
+    def paint() -> None:
+        side = 2 / stage.canvas.ratio  # A box of less than a pixel would be left out.
+        for texture in textures:
+            stage.canvas.image(Rect(0, 0, side, side), texture, Rect(0, 0, 1, 1), _WHITE)
+
+    return [*(texture.image for texture in textures), *_painted(stage, paint)]
 
 
 def _painted(stage: Stage, paint: Callable[[], None]) -> Iterator[Task]:

@@ -82,6 +82,22 @@ def test_a_warm_world_compiles_nothing_for_what_it_shows_later(fresh, made, worl
     assert made == []
 
 
+@pytest.mark.parametrize("design", [64, 256])
+def test_images_warmed_together_can_be_shown_in_any_number(fresh, made, world, design):
+    world.set_resource(sf.DesignSize(design, design))
+    images = [sf.HudImage(sf.Texture(np.full((2, 2, 4), 50 * i, np.uint8))) for i in range(4)]
+    sf.warm(world, *images)
+    world.spawn(sf.Hud(), sf.Bar())
+    draw_until_warm(fresh, world)
+    made.clear()
+
+    for image in images:
+        world.spawn(sf.Hud(size=(8, 8)), image)
+        fresh.draw(world)
+
+    assert made == []
+
+
 def test_a_loads_progress_keeps_pace_with_the_shaders_left(
     fresh, made, world, tmp_path, monkeypatch
 ):
