@@ -36,13 +36,30 @@ MOMENTS = {
 }
 
 
+SAVED_AT, PLAYED_ON = ("loading", "gates", "fight"), 110
+
+
 @pytest.fixture(scope="module")
-def at():
-    """Gives a world at a moment of one uninterrupted game by the bot."""
-    world = game.start()
-    snapshots = {
-        name: bot.run_until(world, has_come).snapshot() for name, has_come in MOMENTS.items()
-    }
+def played():
+    """One uninterrupted game by the bot: its snapshots, and its checksums some steps after them."""
+    world, snapshots, due, checksums = game.start(), {}, {}, {}
+
+    def note():
+        if world.time.tick in due:
+            checksums[due[world.time.tick]] = world.checksum()
+
+    for name, has_come in MOMENTS.items():
+        bot.run_until(world, lambda _, has_come=has_come: note() or has_come(world))
+        snapshots[name] = world.snapshot()
+        if name in SAVED_AT:
+            due[world.time.tick + PLAYED_ON] = name
+    return world, snapshots, checksums
+
+
+@pytest.fixture
+def at(played):
+    """Gives a world at a moment of that game."""
+    world, snapshots, _ = played
 
     def restored(moment):
         world.input.release_all()
@@ -172,14 +189,14 @@ def test_feet_stand_on_their_own_stairs_and_heads_turn(at):
         assert gaze.angle_to(world.world_position(other) - world.world_position(one)) < 0.1
 
 
-@pytest.mark.parametrize("moment", ["loading", "gates", "fight"])
-def test_a_save_plays_on_in_a_fresh_game_as_it_would_have(at, moment):
-    world, file = at(moment), io.BytesIO()
-    world.save(file)
+@pytest.mark.parametrize("moment", SAVED_AT)
+def test_a_save_plays_on_in_a_fresh_game_as_it_would_have(at, played, moment):
+    file, (_, _, checksums) = io.BytesIO(), played
+    at(moment).save(file)
 
     loaded = game.load(file)
 
-    assert bot.run(loaded, 110).checksum() == bot.run(world, 110).checksum()
+    assert bot.run(loaded, PLAYED_ON).checksum() == checksums[moment]
     assert loaded.state == "playing"
 
 
