@@ -50,7 +50,8 @@ def report(name, times, more=""):
 def on_the_level(name, mesh, count, character=False, chase=False):
     rng, world = np.random.default_rng(0), sf.Game(nav_levels.spawn_level).start()
     world.set_resource(mesh)
-    spawn_agents(world, places_in_rooms(rng, count), character)
+    places = places_in_rooms(rng, max(count, 1800))
+    spawn_agents(world, places[:count], character)
 
     def give_orders():
         for (agents,) in world.columns(sf.NavAgent):
@@ -58,7 +59,7 @@ def on_the_level(name, mesh, count, character=False, chase=False):
                 turn = world.time.tick / 30
                 agents.go_to(np.add(nav_levels.middle_of(5, 5), (np.cos(turn), 0, np.sin(turn))))
             else:
-                agents.go_to(places_in_rooms(rng, count), where=agents.status != "walking")
+                agents.go_to(rng.permutation(places)[:count], where=agents.status != "walking")
 
     report(name, timed(world.step, give_orders))
 

@@ -17,7 +17,18 @@ Each of the three jobs has a bundle of arrays, which `systems.navigation` fills 
 | `precomputing` | The visibility graph and the landmarks, which keep searches short |
 | `straightening` | Pulls a corridor tight, into a path |
 | **Agents** | On the arrays in `crowd_parts`, and each agent's `crowd_route` |
-| `crowd_stepping` | The passes of a step. The other `crowd_` modules are its parts |
+| `crowd_stepping` | The passes over all agents, which call the modules below. Start here |
+| `crowd_gathering` | Lists the agents and characters, and checks their numbers and routes |
+| `crowd_corridors` | Keeps each corridor in step with where the agent and its goal have gone |
+| `crowd_planning` | Takes orders, and searches within a budget for each step |
+| `crowd_following` | The preferred velocity along the path, the step itself, and arrival |
+| `crowd_neighbours` | The nearest others, through a grid, and the nearest walls |
+| `crowd_avoidance` | Bends that velocity round others, by reciprocal velocity obstacles (ORCA) |
+| `crowd_pushing` | Right of way, and contacts: no overlaps, and no jams in doorways |
+| `crowd_half_planes` | The small linear programs that those two solve |
+| `crowd_links` | Jumps and drops |
+| `crowd_bodies` | Reads and moves the entity's Transform or Character |
+| `crowd_showing` | An agent's way as points, for the overlay |
 
 They use no maths but + - * / and square roots, so their results are the same on every CPU. No
 search depends on those before it.

@@ -101,7 +101,7 @@ def _turn(crowd: int, mover: Record, way: Vector, above: int) -> None:
 
 
 @subroutine
-def carry(crowd: int, mover: Record, feet: Vector, to: Vector) -> None:
+def move_body(crowd: int, mover: Record, feet: Vector, to: Vector) -> None:
     """Move an agent from `feet` to a point, or as far that way as its speed allows."""
     row, dt = mover.row, parts.state(crowd).dt
     move = level(sub(to, feet)) if mover.gravity > 0 else sub(to, feet)

@@ -8,7 +8,7 @@ from stepframe.engine.navigation import crowd_parts as parts
 from stepframe.engine.navigation import parts as mesh_parts
 from stepframe.engine.navigation.crowd_bodies import level_distance
 from stepframe.engine.navigation.crowd_parts import Record, wide
-from stepframe.engine.navigation.crowd_route import CORRIDOR, TRUST
+from stepframe.engine.navigation.crowd_route import CORNER_STEPS, CORRIDOR
 from stepframe.engine.navigation.surface import clamp_into, is_open, locate, slide
 
 FARTHEST_SLIDE = 2.0
@@ -59,7 +59,7 @@ def go_through(mesh: int, route: Record, count: int) -> None:
             make_room(route, at, 0)
         else:
             make_room(route, 0, 1)
-            route.corridor[0], route.is_deflected, route.trust = polygon, True, 0
+            route.corridor[0], route.is_deflected, route.corner_steps = polygon, True, 0
 
 
 @subroutine
@@ -84,7 +84,7 @@ def drag_target(mesh: int, route: Record, polygon: int, target: Vector) -> None:
 def cut_at_shut_gate(mesh: int, route: Record) -> None:
     for at in range(route.length):
         if not is_open(mesh, route.corridor[at]):
-            route.length, route.trust = min(at, 1), 0
+            route.length, route.corner_steps = min(at, 1), 0
             return
 
 
@@ -101,7 +101,7 @@ def find_place(crowd: int, mover: Record) -> None:
         if not mover.is_character:  # The game has moved it, so it has nothing to go back to.
             route.is_away = False
         if level_distance(feet, place) > 1e-3:
-            route.trust = max(route.trust - TRUST // 4, 0)
+            route.corner_steps = max(route.corner_steps - CORNER_STEPS // 4, 0)
         if off < FARTHEST_SLIDE + mover.speed * state.dt:
             (place, count), is_lost = step_to(state.mesh, route, feet), False
     is_beside = level_distance(feet, place) > 0.5 * mover.radius
@@ -109,7 +109,7 @@ def find_place(crowd: int, mover: Record) -> None:
         polygon, ground = locate(state.mesh, feet, state.reach)
         if is_lost or (polygon >= 0 and norm(sub(ground, place)) > 0.5 * mover.radius):
             route.length, route.corridor[0] = polygon >= 0, max(polygon, 0)
-            route.is_stale, route.is_away, route.trust = True, False, 0
+            route.is_stale, route.is_away, route.corner_steps = True, False, 0
             place, count = ground, 0
     put(route.place, place)
     go_through(state.mesh, route, count)

@@ -18,18 +18,18 @@ from stepframe.engine.collision.vectors import (
 from stepframe.engine.kernels.jit import helper, subroutine
 from stepframe.engine.navigation import crowd_parts as parts
 from stepframe.engine.navigation import parts as mesh_parts
-from stepframe.engine.navigation.crowd_bodies import carry, level_distance
-from stepframe.engine.navigation.crowd_corridors import end_of, go_through, is_cut_short, step_to
-from stepframe.engine.navigation.crowd_dodging import (
+from stepframe.engine.navigation.crowd_avoidance import (
     covers_target,
     has_arrived_at_same_goal,
-    is_late,
+    is_settling,
 )
-from stepframe.engine.navigation.crowd_leaping import leap, take_off
-from stepframe.engine.navigation.crowd_near import apart
-from stepframe.engine.navigation.crowd_parts import LEAPER, SKIN, Record, squared
+from stepframe.engine.navigation.crowd_bodies import level_distance, move_body
+from stepframe.engine.navigation.crowd_corridors import end_of, go_through, is_cut_short, step_to
+from stepframe.engine.navigation.crowd_links import cross_link, take_off
+from stepframe.engine.navigation.crowd_neighbours import apart
+from stepframe.engine.navigation.crowd_parts import JUMPER, SKIN, Record, squared
 from stepframe.engine.navigation.crowd_planning import announce
-from stepframe.engine.navigation.crowd_route import CORRIDOR, TRUST
+from stepframe.engine.navigation.crowd_route import CORNER_STEPS, CORRIDOR
 from stepframe.engine.navigation.statuses import ARRIVED, IDLE, WALKING
 from stepframe.engine.navigation.straightening import next_corners
 
@@ -77,7 +77,7 @@ def _find_corners(crowd: int, mover: Record, most_corners: int) -> Record:
     for number in range(first + 1, count):
         rest += norm(sub(get(corners[number].point), get(corners[number - 1].point)))
     is_whole = get(last.point) == get(route.target) and last.jump < 0 and not is_cut_short(route)
-    route.rest, route.trust = rest if is_whole else math.inf, TRUST
+    route.rest, route.corner_steps = rest if is_whole else math.inf, CORNER_STEPS
     return corners[first]
 
 
@@ -103,23 +103,23 @@ def aim(crowd: int, mover: Record) -> None:
     place, stride, is_turn = get(route.place), mover.speed * state.dt, True
     is_nearly_there = level_distance(place, get(route.target)) < _tolerance(crowd, mover) + stride
     is_at_corner = level_distance(place, get(route.corner)) < _TAKE_OFF * mover.radius + stride
-    route.trust = max(route.trust - 1, 0)
-    if is_nearly_there or is_at_corner or not route.trust:
+    route.corner_steps = max(route.corner_steps - 1, 0)
+    if is_nearly_there or is_at_corner or not route.corner_steps:
         corner = _find_corners(crowd, mover, CORRIDOR if is_nearly_there else 2)
         is_turn = corner.jump < 0
         if corner.jump >= 0 and level_distance(place, get(corner.point)) < _TAKE_OFF * mover.radius:
             mover.to_corner = 0.0
             if take_off(crowd, mover, corner.jump, corner.at):
-                leap(crowd, mover)
-                mover.role = LEAPER
+                cross_link(crowd, mover)
+                mover.role = JUMPER
             return
     _measure(mover, route)
     stride = least(stride, mover.to_corner + (_OVERSHOOT if is_turn and route.rest else 0.0))
     if not route.is_away:
         stride = least(stride, most(mover.left - parts.stop_distance(crowd)[mover.row], 0.0))
     x, _, z = unit(level(sub(get(route.corner), place)))
-    mover.preferred[0] = mover.wish[0] = x * stride / state.dt
-    mover.preferred[1] = mover.wish[1] = z * stride / state.dt
+    mover.preferred[0] = mover.desired[0] = x * stride / state.dt
+    mover.preferred[1] = mover.desired[1] = z * stride / state.dt
 
 
 @subroutine
@@ -137,7 +137,7 @@ def walk(crowd: int, mover: Record, x: float, z: float) -> None:
     if count > 1:
         go_through(state.mesh, route, count)
     put(route.place, place)
-    carry(crowd, mover, get(mover.feet), place)
+    move_body(crowd, mover, get(mover.feet), place)
     mover.velocity[0], _, mover.velocity[1] = get(parts.velocity(crowd)[mover.row])
 
 
@@ -168,10 +168,10 @@ def is_as_near_as_can_be(crowd: int, mover: Record) -> bool:
     route = parts.routes(crowd)[mover.row]
     target = get(route.target)
     far = norm(sub(target, get(route.place)))
-    is_weary = route.held_up >= _GIVES_UP
-    if route.held_up > _MOST_HASTE / 2 and is_late(crowd, mover):
+    has_given_up = route.held_up >= _GIVES_UP
+    if route.held_up > _MOST_HASTE / 2 and is_settling(crowd, mover):
         return True
-    was_content = route.told == ARRIVED and not route.is_away
+    was_content = route.reported == ARRIVED and not route.is_away
     is_behind_fellow = is_behind_any = False
     for number in range(mover.neighbour_count):
         index = mover.neighbours[number]
@@ -185,10 +185,12 @@ def is_as_near_as_can_be(crowd: int, mover: Record) -> bool:
             is_behind_any |= parts.status(crowd)[other.row] != WALKING
     is_in_sight = route.rest == 0
     if is_behind_fellow and not route.is_away:
-        return bool(was_content or is_weary or (is_in_sight and far < _crowd_radius(crowd, mover)))
+        return bool(
+            was_content or has_given_up or (is_in_sight and far < _crowd_radius(crowd, mover))
+        )
     # It may have pushed others into a dead end, or have met a collider that the mesh lacks.
     if (is_behind_any and is_in_sight) or mover.left < _tolerance(crowd, mover) + 2 * mover.radius:
-        return bool(is_weary)
+        return bool(has_given_up)
     route.held_up = least(route.held_up, _MOST_HASTE)
     return False
 
@@ -205,7 +207,7 @@ def arrive(crowd: int, mover: Record) -> None:
     """End a walk to the goal, or one back to where it stood."""
     route = parts.routes(crowd)[mover.row]
     if parts.status(crowd)[mover.row] == WALKING:
-        if route.told != ARRIVED:
+        if route.reported != ARRIVED:
             route.arrived_within = norm(sub(get(route.target), get(route.place)))
         announce(crowd, mover, ARRIVED)
     route.is_away, route.held_up = False, 0
@@ -216,5 +218,5 @@ def note_leaving(crowd: int, mover: Record) -> None:
     """For one that walks on after it has arrived."""
     route = parts.routes(crowd)[mover.row]
     far = norm(sub(get(route.target), get(route.place)))
-    if route.told == ARRIVED and not route.is_away and far > route.arrived_within + _LEAVES:
-        route.told = IDLE
+    if route.reported == ARRIVED and not route.is_away and far > route.arrived_within + _LEAVES:
+        route.reported = IDLE

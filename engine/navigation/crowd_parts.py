@@ -28,34 +28,24 @@ WALKER = 0
 """On its way to its goal, or back to where it stood."""
 STANDER = 1
 """It moves only if it is pushed."""
-BULLDOZER = 2
+UNYIELDING = 2
 """It minds nobody, and pushes those in its way."""
 OBSTACLE = 3
 """It is not ours to move, and pushes nobody."""
-LEAPER = 4
+JUMPER = 4
 """On a link. Its `feet` are where it will land, which it keeps clear."""
 
 MOVER = np.dtype(
     [
+        # What its neighbours read comes first, to be in as few lines of the cache as can be.
+        ("feet", "f8", 3),  # In world space.
+        ("radius", "f8"),
+        ("velocity", "f8", 2),  # That of the latest step, until it `has_moved` in this one.
+        ("heading", "f8", 2),  # A unit vector to where its path leads in a few metres.
         ("row", "i8"),
         ("role", "i8"),
-        ("feet", "f8", 3),  # In world space.
-        ("cell", "i8", 2),  # Of the grid, along x and z.
-        ("radius", "f8"),
-        ("height", "f8"),
-        ("speed", "f8"),
-        ("gravity", "f8"),  # Downward. Above 0 only for a Character that falls.
-        ("velocity", "f8", 2),  # That of the latest step, until it `has_moved` in this one.
-        ("preferred", "f8", 2),  # Along its path.
-        ("wish", "f8", 2),  # That, bent round those whom it would soon meet.
-        ("heading", "f8", 2),  # A unit vector to where its path leads in a few metres.
-        ("to_corner", "f8"),  # Metres to the next of its path.
-        ("left", "f8"),  # Metres to its target. Infinite while that is far or not known.
-        ("walls", "f8", (WALLS, 3)),  # The x and z of a normal, and the distance.
-        ("neighbours", "i4", NEIGHBOURS),  # Movers, nearest first.
-        ("wall_count", "i4"),  # -1 until they are listed.
-        ("neighbour_count", "i4"),  # Likewise.
         ("leader", "i4"),  # A mover of its stream, nearer to the one that set off first.
+        ("seniority", "i4"),  # The lower set off earlier, or is the older entity.
         ("rank", "i4"),  # The lower has the right of way.
         ("event", "u1"),  # ARRIVED, UNREACHABLE or 0.
         ("is_character", "?"),
@@ -64,8 +54,19 @@ MOVER = np.dtype(
         ("has_new_goal", "?"),
         ("is_queued", "?"),
         ("has_moved", "?"),
-        ("pushes", "?"),  # Whether others must get out of its way, once it has moved.
         ("is_pushed", "?"),
+        ("cell", "i8"),  # Of the grid.
+        ("height", "f8"),
+        ("speed", "f8"),
+        ("gravity", "f8"),  # Downward. Above 0 only for a Character that falls.
+        ("preferred", "f8", 2),  # The velocity along its path.
+        ("desired", "f8", 2),  # That, bent round those whom it would soon meet.
+        ("to_corner", "f8"),  # Metres to the next of its path.
+        ("left", "f8"),  # Metres to its target. Infinite while that is far or not known.
+        ("neighbour_count", "i4"),  # -1 until they are listed.
+        ("wall_count", "i4"),  # Likewise.
+        ("neighbours", "i4", NEIGHBOURS),  # Movers, nearest first.
+        ("walls", "f8", (WALLS, 3)),  # The x and z of a normal, and the distance.
     ],
     align=True,
 )
@@ -102,9 +103,18 @@ class State(NamedTuple):
     side: int
     """The grid has this many cells each way, a power of two, and wraps round."""
     gates: int = 0
-    """A hash of which doors and links are open. `muster` fills in this and the rest."""
+    """A hash of which doors and links are open. `gather` fills in this and the rest."""
     total: int = 0
     """Of movers."""
+    cells_a_metre: float = 0.0
+    widest: float = 0.0
+    """The greatest radius of a mover."""
+    goal_polygon: int = -1
+    """With the next four, a goal of this step and the ground by it. Chasers often share one."""
+    goal_x: float = 0.0
+    goal_y: float = 0.0
+    goal_z: float = 0.0
+    goal_ground: float = 0.0
 
 
 STATE = np.dtype(
@@ -125,11 +135,16 @@ spots = CROWD.array("spots", SPOT)
 cell_ends = CROWD.array("cell_ends", np.int32)
 """A cell's spots run from its own entry to the next."""
 seen = CROWD.array("seen", np.uint32)
+"""The spots that one mover can see."""
 gaps = CROWD.array("gaps", np.int64)
+"""The keys by which its nearest neighbours are sorted."""
+contacts = CROWD.array("contacts", np.float64, 3)
+"""For each close neighbour of one mover, the result of `apart`."""
 planes = CROWD.array("planes", np.float64, 3)
-ranking = CROWD.array("ranking", np.float64, 2)
-"""By agent: what its rank is sorted by. The last column counts most."""
+ranking = CROWD.array("ranking", np.int64)
+"""Keys for numpy to sort between kernels. A key modulo the number of agents is a mover."""
 queue = CROWD.array("queue", np.int32)
+"""A mover whose turn it is, and then those whom it pushes, and those whom they do."""
 
 # By row: the tree and the Transforms.
 entity = CROWD.array("entity", np.int64)

@@ -7,7 +7,7 @@ from stepframe.engine.collision.vectors import get, put
 from stepframe.engine.kernels.jit import kernel
 from stepframe.engine.navigation import parts as mesh_parts
 from stepframe.engine.navigation.crowd_corridors import end_of
-from stepframe.engine.navigation.crowd_mustering import is_safe
+from stepframe.engine.navigation.crowd_gathering import is_valid_route
 from stepframe.engine.navigation.crowd_route import ROUTE
 from stepframe.engine.navigation.straightening import next_corners
 
@@ -16,7 +16,7 @@ from stepframe.engine.navigation.straightening import next_corners
 def list_way(mesh: int, routes: Annotated[Array, ROUTE], row: int, points: Doubles2) -> int:
     """Write the corners of a row's corridor, from its place on. Returns how many."""
     route, corners = routes[row], mesh_parts.corners(mesh)
-    if not (is_safe(mesh, route) and route.length):
+    if not (is_valid_route(mesh, route) and route.length):
         return 0
     put(points[0], get(route.place))
     count = at = 0

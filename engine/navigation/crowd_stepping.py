@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from stepframe.engine.arrays import Longs
-from stepframe.engine.collision.vectors import ZERO, get, level, norm, put, sub, times, unit
+from stepframe.engine.collision.vectors import ZERO, get, least, level, norm, put, sub, times, unit
 from stepframe.engine.kernels.jit import helper, kernel, subroutine
 from stepframe.engine.navigation import crowd_parts as parts
+from stepframe.engine.navigation.crowd_avoidance import avoid, has_arrived_at_same_goal, is_settling
 from stepframe.engine.navigation.crowd_corridors import cut_at_shut_gate, find_place
-from stepframe.engine.navigation.crowd_dodging import dodge, has_arrived_at_same_goal, is_late
 from stepframe.engine.navigation.crowd_following import (
     aim,
     arrive,
@@ -17,30 +16,36 @@ from stepframe.engine.navigation.crowd_following import (
     note_progress,
     walk,
 )
-from stepframe.engine.navigation.crowd_jostling import is_close, jostle, note_wedging, shove
-from stepframe.engine.navigation.crowd_leaping import leap
-from stepframe.engine.navigation.crowd_near import fill_grid, list_neighbours
+from stepframe.engine.navigation.crowd_links import cross_link
+from stepframe.engine.navigation.crowd_neighbours import fill_grid, list_neighbours
 from stepframe.engine.navigation.crowd_parts import (
-    BULLDOZER,
-    LEAPER,
+    JUMPER,
     OBSTACLE,
+    SKIN,
     STANDER,
+    UNYIELDING,
     WALKER,
     Record,
     wide,
 )
 from stepframe.engine.navigation.crowd_planning import announce, take_order
-from stepframe.engine.navigation.crowd_route import TRUST
+from stepframe.engine.navigation.crowd_pushing import (
+    is_close,
+    note_wedging,
+    push_speed,
+    resolve_contacts,
+)
+from stepframe.engine.navigation.crowd_route import CORNER_STEPS
 from stepframe.engine.navigation.statuses import ARRIVED, UNREACHABLE, WALKING
 
 _LEANING = 0.2
 """Of its speed."""
-_LEAST_SHOVE = 0.02
+_LEAST_PUSH = 0.02
 """Metres a second. Less than this moves nobody who stands."""
 
 
 @helper
-def _catch_up(crowd: int, mover: Record) -> None:
+def _take_changes(crowd: int, mover: Record) -> None:
     """Take in what has happened since the latest step: doors, moves and orders."""
     state, row = parts.state(crowd), mover.row
     route = parts.routes(crowd)[row]
@@ -49,8 +54,8 @@ def _catch_up(crowd: int, mover: Record) -> None:
     if has_level_changed:
         route.gates, route.is_stale = state.gates, True
         cut_at_shut_gate(state.mesh, route)
-    if parts.link(crowd)[row] and leap(crowd, mover):
-        mover.role = LEAPER
+    if parts.link(crowd)[row] and cross_link(crowd, mover):
+        mover.role = JUMPER
     else:
         find_place(crowd, mover)
     take_order(crowd, mover, has_level_changed)
@@ -62,26 +67,26 @@ def _take_role(crowd: int, mover: Record) -> None:
     row = mover.row
     route, is_walking = parts.routes(crowd)[row], parts.status(crowd)[row] == WALKING
     is_falling = mover.gravity > 0 and not parts.body_grounded(crowd)[row]
-    if is_walking or mover.role == LEAPER:
+    if is_walking or mover.role == JUMPER:
         route.disturbed = parts.state(crowd).tick
-    if mover.role == LEAPER:
+    if mover.role == JUMPER:
         pass
     elif not route.length:
         if is_walking and not (is_falling and parts.body_velocity(crowd)[row, 1] > -20):
             announce(crowd, mover, UNREACHABLE)
     elif is_walking or route.is_away:
-        mover.role = WALKER if parts.avoids(crowd)[row] else BULLDOZER
+        mover.role = WALKER if parts.avoids(crowd)[row] else UNYIELDING
         aim(crowd, mover)
     elif parts.avoids(crowd)[row] and not mover.is_driven and mover.speed > 0:
         mover.role = STANDER
-    if mover.role == LEAPER:
+    if mover.role == JUMPER:
         put(mover.feet, get(route.place))
         mover.velocity[0] = mover.velocity[1] = 0.0
 
 
 @helper
 def _is_going(mover: Record) -> Any:
-    return mover.role == WALKER or mover.role == BULLDOZER
+    return mover.role == WALKER or mover.role == UNYIELDING
 
 
 @helper
@@ -92,9 +97,9 @@ def _has_arrived(crowd: int, mover: Record, minds_others: Any) -> Any:
 
 
 @kernel
-def catch_up(crowd: int) -> None:
+def take_changes(crowd: int) -> None:
     for index in range(len(parts.agent_rows(crowd))):
-        _catch_up(crowd, parts.movers(crowd)[index])
+        _take_changes(crowd, parts.movers(crowd)[index])
 
 
 @kernel
@@ -105,7 +110,7 @@ def take_roles(crowd: int) -> None:
 
 @kernel
 def look_ahead(crowd: int) -> None:
-    """Have each walker see who is near, and then arrive or work out its wish."""
+    """Have each walker see who is near, and then arrive or work out its desired velocity."""
     movers, agents = parts.movers(crowd), len(parts.agent_rows(crowd))
     fill_grid(crowd)
     for index in range(agents):
@@ -116,18 +121,18 @@ def look_ahead(crowd: int) -> None:
             if not mover.has_new_goal and _has_arrived(crowd, mover, True):
                 arrive(crowd, mover)
                 mover.role = STANDER if mover.role == WALKER else OBSTACLE
-                mover.wish[0] = mover.wish[1] = mover.preferred[0] = mover.preferred[1] = 0.0
+                mover.desired[0] = mover.desired[1] = mover.preferred[0] = mover.preferred[1] = 0.0
             elif mover.role == WALKER:
-                dodge(crowd, mover)
+                avoid(crowd, mover)
 
 
 @helper
 def _walk_on(crowd: int, index: int) -> None:
     mover = parts.movers(crowd)[index]
     route = parts.routes(crowd)[mover.row]
-    x, z = mover.wish[0], mover.wish[1]
-    if mover.role != BULLDOZER:
-        x, z = jostle(crowd, index)
+    x, z = mover.desired[0], mover.desired[1]
+    if mover.role != UNYIELDING:
+        x, z = resolve_contacts(crowd, index)
     if mover.role == STANDER and not (x or z):
         return
     before = get(route.place)
@@ -141,7 +146,7 @@ def _walk_on(crowd: int, index: int) -> None:
         crowd, mover, had_x if mover.is_character else x, had_z if mover.is_character else z
     )
     if (x, z) != (mover.preferred[0], mover.preferred[1]):
-        route.trust = max(route.trust - TRUST // 4, 0)
+        route.corner_steps = max(route.corner_steps - CORNER_STEPS // 8, 0)
     else:
         mover.left -= norm(sub(get(route.place), before))
     if _has_arrived(crowd, mover, mover.has_new_goal):
@@ -159,12 +164,23 @@ def _give_way(crowd: int, index: int, pusher: Record) -> None:
     if is_with_pusher and has_arrived_at_same_goal(crowd, pusher, index):
         # It leans towards the goal, or a row of them would be pushed out like a pole.
         inward = unit(level(sub(get(route.goal), get(mover.feet))))
-        mover.wish[0], _, mover.wish[1] = times(inward, _LEANING * mover.speed)
-    elif not is_late(crowd, pusher):
+        mover.desired[0], _, mover.desired[1] = times(inward, _LEANING * mover.speed)
+    elif not is_settling(crowd, pusher):
         put(route.target, get(route.place))
-        route.target_polygon, route.length, route.trust = route.corridor[0], 1, 0
+        route.target_polygon, route.length, route.corner_steps = route.corridor[0], 1, 0
         route.is_away, route.is_deflected, route.since = True, False, parts.state(crowd).tick
         route.is_stale &= parts.status(crowd)[mover.row] == UNREACHABLE
+
+
+@helper
+def _step_aside(crowd: int, mover: Record, pusher: Record) -> None:
+    """Make for the side of a pusher's way. One who only backed off would be driven on and on."""
+    way_x, way_z = pusher.heading[0], pusher.heading[1]
+    x, z = mover.feet[0] - pusher.feet[0], mover.feet[2] - pusher.feet[2]
+    ahead = (x * way_x + z * way_z) / (mover.radius + pusher.radius + SKIN)
+    if ahead > 0:
+        pace = least(ahead, 1.0) * (mover.speed if z * way_x > x * way_z else -mover.speed)
+        mover.desired[0], mover.desired[1] = -way_z * pace, way_x * pace
 
 
 @subroutine
@@ -176,22 +192,24 @@ def _take_turn(crowd: int, index: int, queued: int) -> int:
         return queued
     if mover.neighbour_count < 0:
         list_neighbours(crowd, index)
-    if mover.role != LEAPER:
+    if mover.role != JUMPER:
         if mover.role == STANDER:
             mover.velocity[0] = mover.velocity[1] = 0.0
         _walk_on(crowd, index)
-    mover.has_moved = mover.pushes = True
+    mover.has_moved = True
     for number in range(mover.neighbour_count):
         other = movers[mover.neighbours[number]]
         if not is_close(crowd, mover, other):
             break
         if other.is_queued or not (other.role == WALKER or other.role == STANDER):
             continue
-        if shove(crowd, other, mover) > (_LEAST_SHOVE if other.role == STANDER else 0.0):
+        if push_speed(crowd, other, mover) > (_LEAST_PUSH if other.role == STANDER else 0.0):
             route = parts.routes(crowd)[other.row]
             route.disturbed = max(route.disturbed, parts.routes(crowd)[mover.row].disturbed)
             if other.role == STANDER:
                 _give_way(crowd, wide(mover.neighbours[number]), mover)
+            if route.is_away and not parts.routes(crowd)[mover.row].is_away:
+                _step_aside(crowd, other, mover)
             other.is_queued = other.is_pushed = True
             parts.queue(crowd)[queued] = mover.neighbours[number]
             queued += 1
@@ -199,10 +217,12 @@ def _take_turn(crowd: int, index: int, queued: int) -> int:
 
 
 @kernel
-def move(crowd: int, order: Longs) -> int:
-    """`order` lists the agents by right of way. Returns how many have an event."""
+def move(crowd: int) -> int:
+    """Move each in the order of `ranking`, which is sorted. Returns how many have an event."""
     movers, queue = parts.movers(crowd), parts.queue(crowd)
+    order = parts.ranking(crowd)[: len(parts.agent_rows(crowd))]
     for rank in range(len(order)):
+        order[rank] %= len(order)
         movers[order[rank]].rank = rank
     for first in order:
         if not movers[first].is_queued:

@@ -80,6 +80,8 @@ def height_at(mesh: int, polygon: int, x: float, z: float) -> float:
     """The height of the ground at a place in a polygon."""
     sides, first = parts.sides(mesh), parts.polygons(mesh)[polygon].first
     hub = get(sides[first].point)
+    if parts.polygons(mesh)[polygon].is_level:
+        return float(hub[1])
     offset = sub((x, 0.0, z), hub)
     rise = 0.0
     for side in range(first + 1, parts.polygons(mesh)[polygon].end - 1):
@@ -222,6 +224,8 @@ def _spread(mesh: int, polygon: int, centre: Vector, reach: float) -> tuple[int,
         for side in range(polygons[here].first, polygons[here].end):
             a, b = ends_of(mesh, side)
             beyond = sides[side].beyond
+            if abs(turn(sub(b, a), sub(centre, a))) > (reach + 1e-6) * sides[side].length:
+                continue  # Even its line is out of reach, which is quicker to see.
             if not flat_square(sub(closest_from_above(a, b, centre), centre)) <= reach * reach:
                 continue
             if parts.shut(mesh)[sides[side].gate]:

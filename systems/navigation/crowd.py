@@ -25,6 +25,7 @@ class Crowd:
             parts.CROWD,
             state=np.zeros(1, parts.STATE),
             gaps=np.zeros(parts.NEIGHBOURS, np.int64),
+            contacts=np.zeros((parts.NEIGHBOURS, 3)),
             planes=np.zeros((parts.PLANES, 3)),
         )
         self._versions = -1, -1
@@ -37,7 +38,8 @@ class Crowd:
             self._restructure(storage)
             self._versions = versions
         gravity = world.resource(Gravity) if storage.holds(Gravity) else _EARTH
-        self.arrays["link_entities"] = mesh.link_entities
+        if self.arrays["link_entities"] is not mesh.link_entities:
+            self.arrays["link_entities"] = mesh.link_entities
         self.arrays["state"][0] = parts.State(
             mesh=mesh._address_in(world),
             key=mesh._key,

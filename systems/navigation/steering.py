@@ -8,10 +8,10 @@ from stepframe.components.character import Character
 from stepframe.components.nav_agent import Arrived, NavAgent, Unreachable
 from stepframe.engine.collision.limits import LARGEST
 from stepframe.engine.errors import BadValueError, StateError, describe
-from stepframe.engine.navigation.crowd_jostling import find_streams
-from stepframe.engine.navigation.crowd_mustering import SOUND, muster
+from stepframe.engine.navigation.crowd_gathering import ALL_VALID, gather
 from stepframe.engine.navigation.crowd_planning import search_ways
-from stepframe.engine.navigation.crowd_stepping import catch_up, look_ahead, move, take_roles
+from stepframe.engine.navigation.crowd_pushing import rank_by_age, rank_by_right_of_way
+from stepframe.engine.navigation.crowd_stepping import look_ahead, move, take_changes, take_roles
 from stepframe.engine.navigation.statuses import ARRIVED, WALKING
 from stepframe.engine.world.world import World
 from stepframe.systems.navigation.crowd import Crowd
@@ -26,13 +26,16 @@ def step(world: World) -> None:
         _stand(world)
         return
     crowd = world.cached(Crowd).refresh(world, world.resource(NavMesh))
-    if (row := muster(crowd.address)) != SOUND:
+    if (row := gather(crowd.address)) != ALL_VALID:
         _refuse(world, row)
-    for each in (catch_up, search_ways, take_roles, look_ahead, find_streams):
+    for each in (take_changes, search_ways, take_roles, look_ahead):
         each(crowd.address)
     rows = crowd["agent_rows"]
-    order = np.lexsort(crowd["ranking"][: len(rows)].T).astype(np.int64, copy=False)
-    if move(crowd.address, order):
+    ranking = crowd["ranking"][: len(rows)]
+    for rank in (rank_by_age, rank_by_right_of_way):
+        rank(crowd.address)
+        ranking.sort()  # No two keys are equal, so every way of sorting agrees.
+    if move(crowd.address):
         events = crowd["movers"]["event"][: len(rows)]
         (which,) = events.nonzero()
         entities = world.storage.entities[rows[which]].tolist()

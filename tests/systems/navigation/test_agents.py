@@ -381,6 +381,62 @@ def test_a_stopped_agent_stands_and_has_no_event(character):
     assert not walk.arrivals
 
 
+@either_body
+def test_a_change_of_speed_holds_from_the_next_step_and_at_0_an_agent_waits(character):
+    world = world_of(*field())
+    walker = send(world, (0, 0, 0), (6, 0, 0), character, speed=0)
+
+    for speed in (0, 2, 0, 3):
+        agent_of(world, walker).speed = speed
+        walk = Walk(world, [walker], 1)
+        assert walk.velocities[:, 0, 0] == pytest.approx(speed, abs=1e-3)
+        assert agent_of(world, walker).status == "walking"
+
+    assert Walk(world, [walker], 0.4).arrivals == {walker: 1}
+
+
+@either_body
+def test_a_goal_where_an_agent_stands_is_reached_at_once(character):
+    world = world_of(*field())
+    walker = send(world, (1, 0, 1), (1, 0, 1), character)
+
+    assert Walk(world, [walker], 0.05, until_done=False).arrivals == {walker: 1}
+
+
+@either_body
+def test_agents_can_be_despawned_or_lose_their_component_in_mid_walk(character):
+    world = world_of(*field())
+    gone, plain, last = (send(world, (0, 0, z), (4, 0, z), character) for z in range(3))
+    world.step(20)
+
+    world.despawn(gone)
+    world.remove(plain, sf.NavAgent)
+    walk = Walk(world, [plain, last], 2)
+    world.despawn(last)
+    world.step()
+
+    assert walk.arrivals == {last: 1}
+    assert walk.end == pytest.approx(np.array([(1, 0, 1), (4, 0, 2)]), abs=0.06)
+
+
+def test_many_takes_a_speed_for_each_and_a_template_gives_its_goal_to_all():
+    world, template = world_of(*field()), sf.NavAgent(1)
+    template.go_to((9, 0, 9))
+    starts = np.array([(0, 0, 0), (0, 0, 5), (0, 0, 9), (9, 0, 0)])
+    first = world.spawn_many(
+        2, sf.Transform.many(position=starts[:2]), sf.NavAgent.many(speed=[2, 4])
+    )
+    ((agents,),) = world.columns(sf.NavAgent)
+    agents.go_to([(9, 0, 0), (9, 0, 5)])
+    second = world.spawn_many(2, sf.Transform.many(position=starts[2:]), template)
+
+    walk = Walk(world, [*first, *second], 1)
+
+    assert walk.end - starts == pytest.approx(
+        np.array([(2, 0, 0), (4, 0, 0), (1, 0, 0), (0, 0, 1)]), abs=1e-3
+    )
+
+
 def test_an_idle_agent_leaves_its_character_to_the_game():
     def move(world):
         for (characters,) in world.columns(sf.Character):

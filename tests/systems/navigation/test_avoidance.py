@@ -306,10 +306,60 @@ def test_one_who_has_pushed_others_into_a_dead_end_arrives_behind_them():
     assert Walk(world, [walker, *idlers], 10).arrivals == {walker: 1}
 
 
+@pytest.mark.parametrize(("count", "spacing"), [(25, 0.85), (40, 0.85), (40, 1.0)])
+def test_a_grid_of_goals_that_fills_from_the_doorway_ends_with_each_in_its_place(count, spacing):
+    world = world_of(*rooms(1.2))
+    grid = np.array([(i // 5, 0, i % 5 - 2) for i in range(count)])
+    starts, goals = (-3, 0, 0) - 0.8 * grid, (3, 0, 0) + spacing * grid
+    entities = [send(world, *each) for each in zip(starts, goals, strict=True)]
+
+    walk = Walk(world, entities, 5 + 0.3 * count)
+
+    assert walk.arrivals == dict.fromkeys(entities, 1)
+    assert walk.closest() > APART
+    assert abs(Walk(world, entities, 4, until_done=False).end - goals).max() < 0.02
+
+
+def test_one_who_is_pushed_from_straight_behind_steps_aside_and_is_not_driven_along():
+    world = world_of(*field())
+    idler = send(world, (0, 0, 0), None)
+    walker = send(world, (-2, 0, 0), (6, 0, 0), speed=1.5, avoids=False)
+
+    walk = Walk(world, [idler, walker], 6)
+
+    assert walk.closest() > APART
+    assert walk.tracks[:, 0, 0].max() < 0.6
+    assert walk.end[0] == pytest.approx((0, 0, 0), abs=1e-3)
+
+
+def test_a_heap_of_agents_on_one_spot_spreads_out():
+    world = world_of(*field())
+    entities = world.spawn_many(80, sf.Transform(), sf.NavAgent())
+    ((agents,),) = world.columns(sf.NavAgent)
+    agents.go_to(ring(80, 13))
+
+    world.step(240)
+
+    walk = Walk(world, entities, 8)
+    assert walk.closest() > APART
+    assert walk.end == pytest.approx(ring(80, 13), abs=0.01)
+
+
+def test_walkers_mind_one_who_is_far_larger_than_the_rest():
+    world, starts = world_of(*field()), ring(12, 12)
+    entities = [send(world, each, -each, speed=6) for each in starts]
+    send(world, (0, 0, 0), None, radius=7, avoids=False)
+
+    walk = Walk(world, entities, 12)
+
+    assert walk.arrivals == dict.fromkeys(entities, 1)
+    assert np.linalg.norm(walk.tracks, axis=2).min() > 7 + RADIUS - 0.02
+
+
 def check_doorway(seed, count, door, both_ways, character):
     world, entities, goals = through_the_door(seed, count, door, both_ways, character)
 
-    walk = Walk(world, entities, 10 + 0.4 * count)
+    walk = Walk(world, entities, 12 + 0.3 * count)  # Over 24 seeds, 20 took up to 15.1 s.
 
     assert walk.arrivals == dict.fromkeys(entities, 1)
     assert walk.closest(every=4) > APART

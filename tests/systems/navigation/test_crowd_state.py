@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import stepframe as sf
-from stepframe import testing
+from stepframe import learning, testing
 from stepframe.engine.navigation.crowd_route import ROUTE
 from stepframe.systems.navigation.routes import paths_of
-from support.crowds import Walk, field, furnish, scattered, send, world_of
+from support.crowds import Walk, field, furnish, rooms, scattered, send, world_of
 from support.nav_layouts import mesh_of, random_cells
 
 YARD = """
@@ -69,15 +69,72 @@ def test_a_crowd_saved_in_mid_walk_goes_on_alike_in_a_fresh_game(tick):
     assert checksums(loaded, 15) == checksums(world, 15)
 
 
-def test_the_scene_of_those_tests_has_leaps_and_shoves_in_it():
-    world, has_leapt, has_given_way = game().start(), False, False
+def test_a_crowd_that_is_rolled_back_in_every_step_goes_on_as_an_unbroken_one():
+    world, found = game().start(), []
+    for _ in range(27):
+        snapshot = world.snapshot()
+        world.step(2)
+        world.restore(snapshot)
+        found += checksums(world, 1)
+
+    assert found == checksums(game().start(), 27)
+
+
+def test_each_episode_of_an_environment_has_the_same_crowd():
+    def observe(world):
+        return world.world_position(np.array([entity for entity, _ in world.query(sf.NavAgent)]))
+
+    env = learning.Env(
+        sf.Game(setup, actions={"jump": "space"}, hz=20), observe=observe, reward=lambda world: 0
+    )
+    episodes = []
+    for _ in range(2):
+        env.reset(seed=0)
+        episodes.append([env.step(env.action_space.sample())[0] for _ in range(15)])
+
+    assert np.array_equal(*episodes)
+    assert abs(episodes[0][-1] - episodes[0][0]).max() > 1
+
+
+def test_worlds_that_share_a_mesh_do_not_disturb_each_other():
+    world, other, found = game().start(), game().start(), []
+    other.set_resource(world.resource(sf.NavMesh))
+    other.step(11)
+    for _ in range(27):
+        other.step()
+        found += checksums(world, 1)
+
+    assert found == checksums(game().start(), 27)
+
+
+def test_a_route_keeps_the_size_and_the_first_byte_that_saves_have():
+    assert ROUTE.itemsize == 448
+    assert ROUTE.fields["version"] == (np.uint8, 0)
+
+
+def test_a_route_of_another_version_is_planned_again_whatever_its_bytes_say():
+    world = world_of(*rooms())
+    walker = send(world, (-3, 0, 3), (3, 0, 3))
+    world.step(20)
+    route = world.get(walker, sf.NavAgent)._route.view(ROUTE)
+    route["target"] = 9, 0, -3
+    route["version"] += 1
+
+    walk = Walk(world, [walker], 3)
+
+    assert walk.arrivals == {walker: 1}
+    assert walk.end[0] == pytest.approx((3, 0, 3), abs=1e-3)
+
+
+def test_the_scene_of_those_tests_has_jumps_and_pushes_in_it():
+    world, has_jumped, has_given_way = game().start(), False, False
     for _ in range(27):
         world.step()
         for (agents,) in world.columns(sf.NavAgent):
-            has_leapt |= agents.link.any()
+            has_jumped |= agents.link.any()
             has_given_way |= agents._route.view(ROUTE)["is_away"].any()
 
-    assert has_leapt
+    assert has_jumped
     assert has_given_way
 
 
@@ -102,7 +159,7 @@ def test_whatever_a_damaged_save_holds_for_a_route_agents_obey_new_orders(seed):
         world.step()
         paths_of(world)
         agent = world.get(rng.choice(entities), sf.NavAgent)
-        for name in rng.choice(ROUTE.names[1:], 3):
+        for name in rng.choice([name for name in ROUTE.names if name != "mesh"], 3):
             part = agent._route.view(ROUTE)[name].reshape(-1)
             value = rng.choice(odd_floats if part.dtype.kind == "f" else odd_integers)
             part[rng.integers(min(len(part), 5))] = value.astype(part.dtype)

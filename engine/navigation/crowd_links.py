@@ -22,7 +22,7 @@ from stepframe.engine.collision.vectors import (
 from stepframe.engine.kernels.jit import helper, subroutine
 from stepframe.engine.navigation import crowd_parts as parts
 from stepframe.engine.navigation import parts as mesh_parts
-from stepframe.engine.navigation.crowd_bodies import carry, feet_of, level_distance
+from stepframe.engine.navigation.crowd_bodies import feet_of, level_distance, move_body
 from stepframe.engine.navigation.crowd_corridors import make_room
 from stepframe.engine.navigation.crowd_parts import Record
 
@@ -57,11 +57,11 @@ def take_off(crowd: int, mover: Record, number: int, at: int) -> bool:
     is_falling = mover.gravity > 0 and not parts.body_grounded(crowd)[row]
     if is_falling or not mover.speed or _is_taken(crowd, mover, link, get(jump.end)):
         return False
-    parts.link(crowd)[row], route.leap, route.held_up = link, 0, 0
+    parts.link(crowd)[row], route.link_progress, route.held_up = link, 0, 0
     put(route.take_off, get(mover.feet))
     put(route.place, get(jump.end))
     make_room(route, at + 2, 0)
-    route.corridor[0], route.trust = jump.target, 0
+    route.corridor[0], route.corner_steps = jump.target, 0
     return True
 
 
@@ -89,13 +89,13 @@ def _fall(crowd: int, mover: Record, feet: Vector) -> Any:
     across, above = level_distance(feet, end), feet[1] - end[1]
     height, gravity = _jump_of(mover, start, end)
     lift = (mover.gravity - gravity) * state.dt  # What makes it float, in each step.
-    if not route.leap:
+    if not route.link_progress:
         launch = math.sqrt(2 * gravity * height) + lift / 2 if height else 0.0
         parts.body_jump(crowd)[row] = launch * launch / (2 * mover.gravity)
     else:
         has_landed = abs(above) <= state.step_height + 0.05 and across < 0.5 * mover.radius
         has_missed = above < -state.step_height - 0.05
-        is_late = route.leap > 2 * norm(sub(end, start)) / mover.speed + _SPARE_SECONDS
+        is_late = route.link_progress > 2 * norm(sub(end, start)) / mover.speed + _SPARE_SECONDS
         is_moved = norm(sub(feet, get(parts.body_feet(crowd)[row]))) > _OFF_COURSE
         if is_moved or is_late or (is_grounded and (has_landed or has_missed)):
             return False
@@ -108,8 +108,8 @@ def _fall(crowd: int, mover: Record, feet: Vector) -> Any:
         if pace > mover.speed and above > 0:  # It has bumped into someone, and would fall short.
             lift = mover.gravity * state.dt
         parts.body_velocity(crowd)[row, 1] += lift
-    route.leap += state.dt
-    carry(
+    route.link_progress += state.dt
+    move_body(
         crowd, mover, feet, along(feet, unit(level(sub(end, feet))), least(pace * state.dt, across))
     )
     return True
@@ -125,18 +125,18 @@ def _on_arc(start: Vector, end: Vector, share: Any) -> Vector:
 def _fly(crowd: int, mover: Record, feet: Vector) -> Any:
     """Move along an arc at its own speed. Returns whether it was still on its way."""
     route, stride = parts.routes(crowd)[mover.row], mover.speed * parts.state(crowd).dt
-    start, end, share = get(route.take_off), get(route.place), np.float64(route.leap)
+    start, end, share = get(route.take_off), get(route.place), np.float64(route.link_progress)
     here = _on_arc(start, end, share)
     if norm(sub(here, feet)) > _OFF_COURSE or share >= 1:
         return False
     tangent = times(sub(_on_arc(start, end, share + 1e-3), here), 1e3)
-    route.leap = least(share + stride / most(norm(tangent), 1e-9), 1.0)
-    carry(crowd, mover, feet, _on_arc(start, end, np.float64(route.leap)))
+    route.link_progress = least(share + stride / most(norm(tangent), 1e-9), 1.0)
+    move_body(crowd, mover, feet, _on_arc(start, end, np.float64(route.link_progress)))
     return True
 
 
 @subroutine
-def leap(crowd: int, mover: Record) -> bool:
+def cross_link(crowd: int, mover: Record) -> bool:
     """Make a step of a crossing, or end that and return False."""
     feet = feet_of(crowd, mover.row)
     if not mover.speed:

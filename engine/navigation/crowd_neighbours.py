@@ -13,6 +13,8 @@ from stepframe.engine.navigation.crowd_parts import NEIGHBOURS, SKIN, WALLS, Rec
 from stepframe.engine.navigation.surface import list_walls
 
 _NOBODY = 1 << 62
+_MANY = 30
+"""Candidates. With more, it pays to look for short cuts."""
 _SIGHT_SECONDS = 0.8
 _FARTHEST_SIGHT = 4.0
 WALL_SECONDS = 0.15
@@ -27,64 +29,88 @@ def _sight(crowd: int, mover: Record) -> Any:
 
 
 @helper
-def _cell(crowd: int, column: Any, row: Any) -> Any:
-    side = parts.state(crowd).side
-    return (row & (side - 1)) * side + (column & (side - 1))
+def _cell_along(crowd: int, metres: Any) -> Any:
+    """The column or the row of the grid, before it wraps round."""
+    return np.int64(np.floor(metres * parts.state(crowd).cells_a_metre))
 
 
 @subroutine
 def fill_grid(crowd: int) -> None:
+    """Cells suit the average agent, so that one who is very fast does not slow the others."""
     state, movers, ends = parts.state(crowd), parts.movers(crowd), parts.cell_ends(crowd)
-    widest = farthest = 0.0
+    agents, side, sights = len(parts.agent_rows(crowd)), state.side, 0.0
     for index in range(state.total):
-        widest = most(widest, movers[index].radius)
-        farthest = most(farthest, _sight(crowd, movers[index]))
-    width = farthest + 2 * widest
-    cells = state.side * state.side
-    for cell in range(cells + 1):
+        state.widest = most(state.widest, movers[index].radius)
+        sights += _sight(crowd, movers[index]) + movers[index].radius if index < agents else 0.0
+    state.cells_a_metre = agents / sights
+    for cell in range(side * side + 1):
         ends[cell] = 0
     for index in range(state.total):
         mover = movers[index]
-        mover.cell[0] = np.int64(np.floor(mover.feet[0] / width))
-        mover.cell[1] = np.int64(np.floor(mover.feet[2] / width))
-        ends[_cell(crowd, mover.cell[0], mover.cell[1])] += 1
-    for cell in range(cells):
+        column, row = _cell_along(crowd, mover.feet[0]), _cell_along(crowd, mover.feet[2])
+        mover.cell = (row & (side - 1)) * side + (column & (side - 1))
+        ends[mover.cell] += 1
+    for cell in range(side * side):
         ends[cell + 1] += ends[cell]
     for index in range(state.total):
         mover = movers[index]
-        cell = _cell(crowd, mover.cell[0], mover.cell[1])
-        ends[cell] -= 1
-        spot = parts.spots(crowd)[ends[cell]]
+        ends[mover.cell] -= 1
+        spot = parts.spots(crowd)[ends[mover.cell]]
         spot.x, spot.y, spot.z = get(mover.feet)
         spot.radius, spot.height, spot.mover = mover.radius, mover.height, index
 
 
 @helper
 def _list_candidates(crowd: int, mover: Record, index: int) -> Any:
-    """List in `seen` the spots of those in its sight, on its own floor. Returns how many."""
+    """List in `seen` the spots of those in sight, on its own floor. Returns how many."""
     spots, ends, seen = parts.spots(crowd), parts.cell_ends(crowd), parts.seen(crowd)
     x, y, z = get(mover.feet)
     count, farthest, height = np.uint32(0), _sight(crowd, mover) + mover.radius, mover.height
-    side = parts.state(crowd).side
-    run = 3 if (mover.cell[0] - 1) & (side - 1) <= side - 3 else 1  # Cells that lie end to end.
-    for down in range(-1, 2):
-        for across in range(-1, 2, run):
-            cell = _cell(crowd, mover.cell[0] + across, mover.cell[1] + down)
-            for at in range(ends[cell], ends[cell + run]):
+    side, reach = parts.state(crowd).side, farthest + parts.state(crowd).widest
+    left, top = _cell_along(crowd, x - reach), _cell_along(crowd, z - reach)
+    columns = min(_cell_along(crowd, x + reach) - left + 1, side)
+    left &= side - 1
+    for row in range(top, min(_cell_along(crowd, z + reach) + 1, top + side)):
+        start = (row & (side - 1)) * side
+        first, last = left, left + columns
+        while last > 0:  # A row's cells lie end to end, in two runs if it wraps round.
+            for at in range(ends[start + first], ends[start + min(last, side)]):
                 spot = spots[np.uint32(at)]
                 square = (spot.x - x) * (spot.x - x) + (spot.z - z) * (spot.z - z)
                 is_near = square < (farthest + spot.radius) * (farthest + spot.radius)
                 is_level = (-spot.height < spot.y - y) & (spot.y - y < height)
                 seen[count] = at  # With no branch, which would often be guessed wrong.
                 count = np.uint32(count + (is_near & is_level & (spot.mover != index)))
+            first, last = 0, last - side
     return count
+
+
+@helper
+def _list_heap(crowd: int, mover: Record, index: int) -> Any:
+    """List in `seen` some who overlap it, if there are `NEIGHBOURS` such. Returns how many, or 0.
+
+    When thousands are spawned on one spot, to find the very nearest would take quadratic time.
+    """
+    first, end = parts.cell_ends(crowd)[mover.cell], parts.cell_ends(crowd)[mover.cell + 1]
+    count = 0
+    for step in range(end - first if end - first > _MANY else 0):
+        at = first + (index + step) % (end - first)
+        spot = parts.spots(crowd)[at]
+        square = squared(spot.x - mover.feet[0]) + squared(spot.z - mover.feet[2])
+        is_level = -spot.height < spot.y - mover.feet[1] < mover.height
+        if square < squared(mover.radius + spot.radius) and is_level and spot.mover != index:
+            parts.seen(crowd)[count] = at
+            count += 1
+            if count == NEIGHBOURS:
+                return count
+    return 0
 
 
 @subroutine
 def list_neighbours(crowd: int, index: int) -> None:
     """Fill in a mover's nearest others."""
     mover, gaps = parts.movers(crowd)[index], parts.gaps(crowd)
-    count = np.int64(_list_candidates(crowd, mover, index))
+    count = _list_heap(crowd, mover, index) or np.int64(_list_candidates(crowd, mover, index))
     mover.neighbour_count = min(count, NEIGHBOURS)
     # A key is a gap in tenths of a millimetre, and then a mover. Minima and maxima sort those.
     for place in range(NEIGHBOURS):
@@ -93,8 +119,9 @@ def list_neighbours(crowd: int, index: int) -> None:
         spot = parts.spots(crowd)[parts.seen(crowd)[number]]
         x, z = spot.x - mover.feet[0], spot.z - mover.feet[2]
         key = np.int64((math.sqrt(x * x + z * z) - spot.radius) * 1e4) << 32 | spot.mover
-        for place in range(NEIGHBOURS):
-            gaps[place], key = min(gaps[place], key), max(gaps[place], key)
+        if number < _MANY or key < gaps[NEIGHBOURS - 1]:
+            for place in range(NEIGHBOURS):
+                gaps[place], key = min(gaps[place], key), max(gaps[place], key)
     for place in range(NEIGHBOURS):
         mover.neighbours[place] = np.int32(gaps[place] & 0x7FFFFFFF)
 

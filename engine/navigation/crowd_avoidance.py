@@ -1,26 +1,26 @@
 """Looking ahead: each walker bends its velocity round those whom it would soon meet.
 
 This is optimal reciprocal collision avoidance (van den Berg, Guy, Lin and Manocha). By itself that
-stalls in a dense crowd, so a walker that is held up heeds it less, and jostles instead.
+stalls in a dense crowd, so a walker that is held up heeds it less, and pushes instead.
 """
 
 import math
 from typing import Any
 
-from stepframe.engine.collision.vectors import get, least, most
+from stepframe.engine.collision.vectors import get, least, most, sub
 from stepframe.engine.kernels.jit import helper, subroutine
 from stepframe.engine.navigation import crowd_parts as parts
 from stepframe.engine.navigation.crowd_bodies import level_distance
-from stepframe.engine.navigation.crowd_near import WALL_SECONDS, list_walls_beside
+from stepframe.engine.navigation.crowd_half_planes import add_plane, nearest_allowed
+from stepframe.engine.navigation.crowd_neighbours import WALL_SECONDS, list_walls_beside
 from stepframe.engine.navigation.crowd_parts import OBSTACLE, SKIN, STANDER, WALKER, Record, squared
-from stepframe.engine.navigation.crowd_planes import add_plane, nearest_allowed
 from stepframe.engine.navigation.statuses import ARRIVED
 
 _HORIZON = 1.0
 """Seconds for which a velocity should be free of collisions."""
 _PATIENCE = 0.5
 """Seconds of being held up after which it no longer looks ahead."""
-_RETURN_SECONDS = 2.5
+_RETURN_SECONDS = 4.0
 _SLIGHT = 0.2
 """Of its speed. For a smaller swerve, it is not worth looking for walls."""
 _KEEP_RIGHT = 0.05
@@ -34,7 +34,7 @@ def impatience(crowd: int, mover: Record) -> Any:
 
 
 @helper
-def is_late(crowd: int, mover: Record) -> Any:
+def is_settling(crowd: int, mover: Record) -> Any:
     """Whether it has no goal, and it is a while since one who has disturbed it.
 
     It then soon gives up going back, as do those it pushes. Or a tight group would never rest.
@@ -61,10 +61,9 @@ def has_arrived_at_same_goal(crowd: int, mover: Record, index: Any) -> Any:
     if index >= len(parts.agent_rows(crowd)):
         return False
     other, goals = parts.movers(crowd)[index], parts.goal(crowd)
-    if parts.routes(crowd)[other.row].told != ARRIVED:
-        return False
-    own, its = get(goals[mover.row]), get(goals[other.row])
-    return level_distance(own, its) < mover.radius + other.radius and abs(own[1] - its[1]) < 1
+    x, y, z = sub(get(goals[mover.row]), get(goals[other.row]))
+    is_same = x * x + z * z < squared(mover.radius + other.radius) and abs(y) < 1
+    return is_same and parts.routes(crowd)[other.row].reported == ARRIVED
 
 
 @helper
@@ -86,7 +85,7 @@ def _would_meet(x: float, z: float, room: float, way_x: float, way_z: float, tim
 
 
 @helper
-def _escape(mover: Record, other: Record, horizon: float) -> tuple[Any, Any, Any]:
+def _way_out_of_cone(mover: Record, other: Record, horizon: float) -> tuple[Any, Any, Any]:
     """A unit vector, and the least change of their relative velocity along it that is safe."""
     x, z = other.feet[0] - mover.feet[0], other.feet[2] - mover.feet[2]
     way_x, way_z = mover.velocity[0] - other.velocity[0], mover.velocity[1] - other.velocity[1]
@@ -143,7 +142,7 @@ def _others_planes(crowd: int, mover: Record, count: int) -> tuple[int, bool, fl
             continue  # It means to walk right up to those.
         if other.role == WALKER and covers_target(crowd, other, mover):
             continue  # Its chaser will stop short.
-        x, z, change = _escape(mover, other, horizon)
+        x, z, change = _way_out_of_cone(mover, other, horizon)
         share = 0.5 if other.role == WALKER else 1.0
         at_least = x * mover.velocity[0] + z * mover.velocity[1] + share * change
         if x * mover.preferred[0] + z * mover.preferred[1] < at_least - 1e-9:
@@ -152,12 +151,27 @@ def _others_planes(crowd: int, mover: Record, count: int) -> tuple[int, bool, fl
     return count, is_barred, pace
 
 
+@helper
+def _is_way_clear(crowd: int, mover: Record) -> Any:
+    """A quick test, for one that has its preferred velocity already: whether it can keep that."""
+    way_x, way_z = mover.velocity[0], mover.velocity[1]
+    if squared(way_x - mover.preferred[0]) + squared(way_z - mover.preferred[1]) > 1e-2:
+        return False
+    for number in range(mover.neighbour_count):
+        other = parts.movers(crowd)[mover.neighbours[number]]
+        x, z = other.feet[0] - mover.feet[0], other.feet[2] - mover.feet[2]
+        room = mover.radius + other.radius + 2 * SKIN
+        if _would_meet(x, z, room, way_x - other.velocity[0], way_z - other.velocity[1], _HORIZON):
+            return False
+    return True
+
+
 @subroutine
-def dodge(crowd: int, mover: Record) -> None:
-    """Work out a walker's wish. Its neighbours must be listed."""
+def avoid(crowd: int, mover: Record) -> None:
+    """Work out a walker's desired velocity. Its neighbours must be listed."""
     x, z = mover.preferred[0], mover.preferred[1]
     heed = 1 - impatience(crowd, mover)
-    if not (heed > 0 and (x or z)):
+    if not (heed > 0 and (x or z)) or _is_way_clear(crowd, mover):
         return
     for number in range(parts.WALLS):  # Room for the walls, which are looked for only if need be.
         add_plane(crowd, number, 1.0, 0.0, -math.inf)
@@ -169,4 +183,4 @@ def dodge(crowd: int, mover: Record) -> None:
         list_walls_beside(crowd, mover)
         if wall_planes(crowd, mover, WALL_SECONDS):
             safe_x, safe_z = nearest_allowed(crowd, count, mover.speed, x * pace, z * pace)
-    mover.wish[0], mover.wish[1] = x + (safe_x - x) * heed, z + (safe_z - z) * heed
+    mover.desired[0], mover.desired[1] = x + (safe_x - x) * heed, z + (safe_z - z) * heed

@@ -14,18 +14,26 @@ from typing import Any
 
 import numpy as np
 
-from stepframe.engine.collision.vectors import get, least, most
+from stepframe.engine.collision.vectors import get, least, most, put
 from stepframe.engine.kernels.jit import helper, kernel, subroutine
 from stepframe.engine.navigation import crowd_parts as parts
-from stepframe.engine.navigation.crowd_dodging import (
+from stepframe.engine.navigation.crowd_avoidance import (
     covers_target,
     impatience,
-    is_late,
+    is_settling,
     wall_planes,
 )
-from stepframe.engine.navigation.crowd_near import apart, list_walls_beside
-from stepframe.engine.navigation.crowd_parts import GOLDEN, SKIN, STANDER, WALKER, Record, squared
-from stepframe.engine.navigation.crowd_planes import add_plane, nearest_allowed
+from stepframe.engine.navigation.crowd_half_planes import add_plane, nearest_allowed
+from stepframe.engine.navigation.crowd_neighbours import apart, list_walls_beside
+from stepframe.engine.navigation.crowd_parts import (
+    GOLDEN,
+    SKIN,
+    STANDER,
+    WALKER,
+    Record,
+    squared,
+    wide,
+)
 from stepframe.engine.navigation.statuses import WALKING
 
 _EASING = 0.1
@@ -34,6 +42,9 @@ _REACTION = 0.15
 """Seconds."""
 _WEDGED_SECONDS = 0.3
 """One that has been wedged for so long goes before all others for as long again."""
+_NOT_TO_OVERLAP, _TO_YIELD, _NOT_TO_PUSH = range(3)
+_PLACES = 1 << 18
+"""In a stream. They are a thousandth of a metre or of a second apart."""
 _SAME_WAY = 0.7
 """The least cosine between the headings of two neighbours in one stream."""
 _LANE = 5.0
@@ -47,13 +58,6 @@ def _leader(crowd: int, index: Any) -> Any:
         movers[index].leader = movers[movers[index].leader].leader
         index = movers[index].leader
     return index
-
-
-@helper
-def _seniority(crowd: int, index: Any) -> Any:
-    """The lower set off earlier, or is the older entity."""
-    route = parts.routes(crowd)[parts.movers(crowd)[index].row]
-    return (route.since - parts.state(crowd).tick - 1.0) * len(parts.agent_rows(crowd)) + index
 
 
 @helper
@@ -72,7 +76,7 @@ def _follows(mover: Record, other: Record) -> Any:
 
 
 @helper
-def _place_in_line(crowd: int, mover: Record) -> Any:
+def _place_in_queue(crowd: int, mover: Record) -> Any:
     """The lower goes first: whoever came up to a corner first, and then whoever is nearest to one.
 
     By nearness alone, two at a doorway would swap places each time that one passed a corner.
@@ -84,30 +88,56 @@ def _place_in_line(crowd: int, mover: Record) -> Any:
 
 
 @kernel
-def find_streams(crowd: int) -> None:
-    """Fill in `ranking`. The neighbours of walkers must be listed."""
+def rank_by_age(crowd: int) -> None:
+    """Fill in `ranking`, by when each agent set off."""
+    agents, tick = len(parts.agent_rows(crowd)), parts.state(crowd).tick
+    for index in range(agents):
+        since = parts.routes(crowd)[parts.agent_rows(crowd)[index]].since
+        parts.ranking(crowd)[index] = min(max(since - tick, -1 << 36), 0) * agents + index
+
+
+@helper
+def _join_streams(crowd: int, mover: Record) -> None:
+    """Union-find, in which the most senior of a stream leads it."""
+    movers = parts.movers(crowd)
+    for number in range(mover.neighbour_count):
+        other = movers[mover.neighbours[number]]
+        x, z = other.feet[0] - mover.feet[0], other.feet[2] - mover.feet[2]
+        if x * x + z * z > squared((_LANE + 1) * mover.radius + other.radius):
+            break  # The rest are farther still.
+        if _follows(mover, other) and _is_in_stream(crowd, other):
+            first, second = _leader(crowd, mover.leader), _leader(crowd, other.leader)
+            if movers[second].seniority < movers[first].seniority:
+                first, second = second, first
+            movers[second].leader = first
+
+
+@kernel
+def rank_by_right_of_way(crowd: int) -> None:
+    """Fill in `ranking` again, once it is sorted by age. Walkers' neighbours must be listed.
+
+    First come those who cannot yield, then the wedged, the streams, those who are going back to
+    where they stood, and last those who stand.
+    """
     movers, ranking = parts.movers(crowd), parts.ranking(crowd)
     agents = len(parts.agent_rows(crowd))
+    for seniority in range(agents):
+        movers[ranking[seniority] % agents].seniority = seniority
+    for index in range(agents):
+        if _is_in_stream(crowd, movers[index]):
+            _join_streams(crowd, movers[index])
     for index in range(agents):
         mover = movers[index]
-        for number in range(mover.neighbour_count if _is_in_stream(crowd, mover) else 0):
-            other = movers[mover.neighbours[number]]
-            if _follows(mover, other) and _is_in_stream(crowd, other):
-                first, second = _leader(crowd, mover.leader), _leader(crowd, other.leader)
-                if _seniority(crowd, second) < _seniority(crowd, first):
-                    first, second = second, first
-                movers[second].leader = first
-    for index in range(agents):
-        mover = movers[index]
-        ranking[index, 0] = _seniority(crowd, index)
-        ranking[index, 1] = 1.0 if mover.role == STANDER else 0.0  # After every stream.
+        group, place = wide(mover.seniority), 0.0
         if _is_in_stream(crowd, mover):
-            ranking[index, 0] = _place_in_line(crowd, mover)
-            ranking[index, 1] = _seniority(crowd, _leader(crowd, np.int32(index)))
+            group = agents + 1 + movers[_leader(crowd, np.int32(index))].seniority
+            place = 1e3 * _place_in_queue(crowd, mover) + _PLACES / 2
+            place = least(most(place, 0.0), _PLACES - 1.0)
             if parts.routes(crowd)[mover.row].wedged > _WEDGED_SECONDS:
-                ranking[index, 1] = -1e300
-        elif mover.role != WALKER and mover.role != STANDER:
-            ranking[index, 1] = -math.inf
+                group = agents
+        elif mover.role == WALKER or mover.role == STANDER:
+            group += (2 if mover.role == WALKER else 3) * agents + 1
+        ranking[index] = (group * _PLACES + np.int64(place)) * agents + index
 
 
 @helper
@@ -124,7 +154,7 @@ def is_close(crowd: int, mover: Record, other: Record) -> Any:
 
 
 @helper
-def shove(crowd: int, mover: Record, pusher: Record) -> Any:
+def push_speed(crowd: int, mover: Record, pusher: Record) -> Any:
     """How fast `mover` must back away from one that has moved. Below 0, it may come closer."""
     x, z, gap = apart(mover, pusher)
     return x * pusher.velocity[0] + z * pusher.velocity[1] + (SKIN - gap) / _easing(crowd)
@@ -138,33 +168,44 @@ def _any_way(index: int) -> tuple[Any, Any]:
 
 
 @helper
+def _list_contacts(crowd: int, index: int) -> int:
+    """Fill in `contacts` for the neighbours that are close. Returns how many."""
+    mover = parts.movers(crowd)[index]
+    for number in range(mover.neighbour_count):
+        other = parts.movers(crowd)[mover.neighbours[number]]
+        if not is_close(crowd, mover, other):
+            return number
+        x, z, gap = apart(mover, other)
+        if not (x or z):
+            x, z = _any_way(index)
+        put(parts.contacts(crowd)[number], (x, z, gap))
+    return int(mover.neighbour_count)
+
+
+@helper
 def _contact_planes(crowd: int, index: int, count: int) -> int:
     """First not to overlap anyone, then to yield to those who push, then to push no superior."""
-    movers, dt = parts.movers(crowd), parts.state(crowd).dt
-    mover = movers[index]
-    is_pushy = impatience(crowd, mover) > 0.5 and not is_late(crowd, mover)
+    movers, close = parts.movers(crowd), _list_contacts(crowd, index)
+    if not close:
+        return count
+    mover, rate, firmness = movers[index], 1 / parts.state(crowd).dt, 1 / _easing(crowd)
+    is_pushy = impatience(crowd, mover) > 0.5 and not is_settling(crowd, mover)
     may_push_standers = is_pushy or mover.is_pushed
-    close = 0
-    while close < mover.neighbour_count and is_close(crowd, mover, movers[mover.neighbours[close]]):
-        close += 1
-    for need in range(3):
+    for need in (_NOT_TO_OVERLAP, _TO_YIELD, _NOT_TO_PUSH):
         for number in range(close):
             other = movers[mover.neighbours[number]]
-            x, z, gap = apart(mover, other)
-            if not (x or z):
-                x, z = _any_way(index)
+            x, z, gap = get(parts.contacts(crowd)[number])
             closing = x * other.velocity[0] + z * other.velocity[1]
-            is_pushing = other.has_moved and other.pushes
             at_least = -math.inf
-            if need == 0:
-                at_least = least(((most(closing, 0.0) if is_pushing else 0.0) * dt - gap) / dt, 0.0)
-            elif need == 1 and is_pushing:
-                at_least = closing + (SKIN - gap) / _easing(crowd)
-            elif need == 2 and not is_pushing:
+            if need == _NOT_TO_OVERLAP:
+                at_least = least(most(closing, 0.0) * other.has_moved - gap * rate, 0.0)
+            elif need == _TO_YIELD and other.has_moved:
+                at_least = closing + (SKIN - gap) * firmness
+            elif need == _NOT_TO_PUSH and not other.has_moved:
                 is_spared = other.role == STANDER and not may_push_standers
                 is_spared |= mover.role == WALKER and covers_target(crowd, mover, other)
-                if other.has_moved or other.rank < mover.rank or is_spared:
-                    at_least = least(least(closing, 0.0) + (SKIN - gap) / _easing(crowd), 0.0)
+                if other.rank < mover.rank or is_spared:
+                    at_least = least(least(closing, 0.0) + (SKIN - gap) * firmness, 0.0)
             if at_least > -mover.speed:
                 count = add_plane(crowd, count, x, z, at_least)
     return count
@@ -196,10 +237,10 @@ def note_wedging(crowd: int, mover: Record, x: Any, z: Any) -> None:
 
 
 @subroutine
-def jostle(crowd: int, index: int) -> tuple[float, float]:
-    """The velocity nearest to a mover's wish that those around it leave room for."""
+def resolve_contacts(crowd: int, index: int) -> tuple[float, float]:
+    """The velocity nearest to a mover's desired velocity that those around it leave room for."""
     mover, planes = parts.movers(crowd)[index], parts.planes(crowd)
-    x, z = mover.wish[0], mover.wish[1]
+    x, z = mover.desired[0], mover.desired[1]
     count = _contact_planes(crowd, index, parts.WALLS)
     is_in_crush = count > parts.WALLS and parts.routes(crowd)[mover.row].held_up > 0
     if is_in_crush and mover.left > mover.speed * _REACTION:

@@ -1,4 +1,4 @@
-"""The velocity nearest to a wish, among those that some half-planes allow.
+"""The velocity nearest to a desired velocity, among those that some half-planes allow.
 
 A half-plane is a row (x, z, least): the velocity's part along the unit vector (x, z) must be at
 least `least`. They are listed by importance. One that cannot be met along with those before it is
@@ -75,17 +75,17 @@ def _ease(crowd: int, plane: int, speed: float, x: float, z: float) -> None:
 
 @subroutine
 def nearest_allowed(
-    crowd: int, count: int, speed: float, wish_x: float, wish_z: float
+    crowd: int, count: int, speed: float, desired_x: float, desired_z: float
 ) -> tuple[float, float]:
-    """By the first `count` planes, and no faster than `speed`, which the wish is not."""
-    x, z = wish_x, wish_z
+    """By the first `count` planes, and within `speed`, as the desired velocity must be."""
+    x, z = desired_x, desired_z
     for plane in range(count):
         if _allows(crowd, plane, x, z):
             continue
-        is_found, new_x, new_z = _best_on_edge(crowd, plane, speed, wish_x, wish_z)
+        is_found, new_x, new_z = _best_on_edge(crowd, plane, speed, desired_x, desired_z)
         if not is_found:
             _ease(crowd, plane, speed, x, z)
-            is_found, new_x, new_z = _best_on_edge(crowd, plane, speed, wish_x, wish_z)
+            is_found, new_x, new_z = _best_on_edge(crowd, plane, speed, desired_x, desired_z)
         if is_found:
             x, z = new_x, new_z
     return x, z
