@@ -155,10 +155,13 @@ def note_progress(crowd: int, mover: Record, x: Any, z: Any) -> None:
 @helper
 def _crowd_radius(crowd: int, mover: Record) -> Any:
     """That of a disc with room for all who have arrived at its goal, and for itself."""
-    area = squared(mover.radius + SKIN / 2)
-    for index in range(len(parts.agent_rows(crowd))):
-        if has_arrived_at_same_goal(crowd, mover, index):
-            area += squared(parts.movers(crowd)[index].radius + SKIN / 2)
+    state, movers, goals = parts.state(crowd), parts.movers(crowd), parts.goal(crowd)
+    if state.packed_row < 0 or get(goals[state.packed_row]) != get(goals[mover.row]):
+        state.packed_row, state.packed_area = mover.row, 0.0
+        for index in range(len(parts.agent_rows(crowd))):
+            if has_arrived_at_same_goal(crowd, mover, index):
+                state.packed_area += squared(movers[index].radius + SKIN / 2)
+    area = state.packed_area + squared(mover.radius + SKIN / 2)
     return math.sqrt(area / _PACKING + squared(_tolerance(crowd, mover)))
 
 

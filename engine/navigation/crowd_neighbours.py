@@ -15,6 +15,7 @@ from stepframe.engine.navigation.surface import list_walls
 _NOBODY = 1 << 62
 _MANY = 30
 """Candidates. With more, it pays to look for short cuts."""
+_ENOUGH = 1.2 * NEIGHBOURS / math.pi
 _SIGHT_SECONDS = 0.8
 _FARTHEST_SIGHT = 4.0
 WALL_SECONDS = 0.15
@@ -61,11 +62,11 @@ def fill_grid(crowd: int) -> None:
 
 
 @helper
-def _list_candidates(crowd: int, mover: Record, index: int) -> Any:
-    """List in `seen` the spots of those in sight, on its own floor. Returns how many."""
+def _list_candidates(crowd: int, mover: Record, index: int, farthest: float) -> Any:
+    """List in `seen` the spots of those within `farthest`, on its own floor. Returns how many."""
     spots, ends, seen = parts.spots(crowd), parts.cell_ends(crowd), parts.seen(crowd)
     x, y, z = get(mover.feet)
-    count, farthest, height = np.uint32(0), _sight(crowd, mover) + mover.radius, mover.height
+    count, height = np.uint32(0), mover.height
     side, reach = parts.state(crowd).side, farthest + parts.state(crowd).widest
     left, top = _cell_along(crowd, x - reach), _cell_along(crowd, z - reach)
     columns = min(_cell_along(crowd, x + reach) - left + 1, side)
@@ -106,11 +107,25 @@ def _list_heap(crowd: int, mover: Record, index: int) -> Any:
     return 0
 
 
+@helper
+def _list_enough(crowd: int, mover: Record, index: int) -> Any:
+    """List in `seen` some of those in its sight, with the nearest among them. Returns how many."""
+    ends, sight = parts.cell_ends(crowd), _sight(crowd, mover) + mover.radius
+    farthest, in_cell = sight, ends[mover.cell + 1] - ends[mover.cell]
+    if in_cell > NEIGHBOURS:  # In a throng, a smaller circle most likely holds enough.
+        farthest = least(sight, math.sqrt(_ENOUGH / in_cell) / parts.state(crowd).cells_a_metre)
+    while True:
+        count = np.int64(_list_candidates(crowd, mover, index, farthest))
+        if count >= NEIGHBOURS or not farthest < sight:
+            return count
+        farthest = sight
+
+
 @subroutine
 def list_neighbours(crowd: int, index: int) -> None:
     """Fill in a mover's nearest others."""
     mover, gaps = parts.movers(crowd)[index], parts.gaps(crowd)
-    count = _list_heap(crowd, mover, index) or np.int64(_list_candidates(crowd, mover, index))
+    count = _list_heap(crowd, mover, index) or _list_enough(crowd, mover, index)
     mover.neighbour_count = min(count, NEIGHBOURS)
     # A key is a gap in tenths of a millimetre, and then a mover. Minima and maxima sort those.
     for place in range(NEIGHBOURS):

@@ -115,6 +115,9 @@ class State(NamedTuple):
     goal_y: float = 0.0
     goal_z: float = 0.0
     goal_ground: float = 0.0
+    packed_row: int = -1
+    """The agent that `packed_area` was last worked out for, which others at its goal can use."""
+    packed_area: float = 0.0
 
 
 STATE = np.dtype(
