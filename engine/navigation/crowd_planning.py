@@ -3,8 +3,6 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from stepframe.engine.collision.vectors import Vector, get, most, norm, put, sub
 from stepframe.engine.kernels.jit import helper, kernel, subroutine
 from stepframe.engine.navigation import crowd_parts as parts
@@ -155,7 +153,7 @@ def _shorten(mesh: int, route: Record) -> Any:
 def search_ways(crowd: int) -> None:
     """Those who have no way come first. Each step starts at another agent, so none waits long."""
     state, agents = parts.state(crowd), len(parts.agent_rows(crowd))
-    index, work = np.int64(state.tick * GOLDEN % 1.0 * agents), 0
+    index, work = wide(state.tick * GOLDEN % 1.0 * agents), 0
     for turn in range(2 * agents):
         is_urgent = turn < agents
         if work >= (_WORK if is_urgent else _SPARE_WORK):
