@@ -60,19 +60,12 @@ def settle():
     Such a cache looks like a leak until it is full. One with no limit is left alone: it is a leak.
     """
     remembered._known.clear()
-    tables = []
     for each in gc.get_objects():
         if type(each) is _LRU_CACHE and each.cache_parameters()["maxsize"] is not None:
             each.cache_clear()
-        elif type(each) in (weakref.WeakKeyDictionary, weakref.WeakValueDictionary):
-            tables.append(weakref.ref(each))
     gc.collect()
-    # As entries come and go, a dict now and then replaces its table, whose size depends on what
-    # other tests still hold. A fresh table at each reading counts only the living.
-    for table in (each() for each in tables):
-        if table is not None:
-            table.data = dict(table.data.items())
-    weakref.finalize._registry = dict(weakref.finalize._registry.items())
+    _renew_weak_tables()
+    gc.collect()  # It also empties CPython's lists of free dicts, which count as allocated.
     # CPython's cache of attribute lookups keeps up to 4,096 names alive, in places chosen by their
     # addresses. numba makes a new string, "_fields", for each named tuple that a kernel is given.
     # So that cache gains some 170 KB over a thousand frames, at a pace that differs in every run.
@@ -80,6 +73,20 @@ def settle():
         sys._clear_internal_caches()
     else:
         sys._clear_type_cache()
+
+
+def _renew_weak_tables():
+    """As entries come and go, a dict now and then replaces its table, whose size depends on what
+    other tests still hold. A fresh table at each reading counts only the living.
+
+    All are made before any is dropped, or one might reuse memory from before the tracing.
+    """
+    kinds = weakref.WeakKeyDictionary, weakref.WeakValueDictionary
+    places = [(each, "data") for each in gc.get_objects() if type(each) in kinds]
+    places.append((weakref.finalize, "_registry"))
+    tables = [dict(getattr(holder, name).items()) for holder, name in places]
+    for (holder, name), table in zip(places, tables, strict=True):
+        setattr(holder, name, table)
 
 
 def read(gauges):

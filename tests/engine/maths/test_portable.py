@@ -53,6 +53,8 @@ def test_zeros_infinities_and_nan_give_what_they_give_in_c(name):
             continue  # numpy may take a square root, unlike C.
         with np.errstate(all="ignore"):
             wanted = float(theirs(*given))
+        if name == "atan2" and abs(given[0]) == 5e-324 and given[1] == 2:
+            wanted = given[0] / 2  # Just under half the least float is 0. Microsoft's rounds it up.
         got = getattr(portable, name)(*given)
         assert got == pytest.approx(wanted, rel=1e-15, abs=0, nan_ok=True), given
         assert math.isnan(wanted) or math.copysign(1, got) == math.copysign(1, wanted), given
