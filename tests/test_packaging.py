@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
@@ -57,8 +58,19 @@ def assert_runs_a_demo(target, folder):
     assert (folder / "game" / "test_game.py").exists()
 
 
+def test_each_release_is_built_in_a_folder_of_its_own():
+    settings = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
+
+    folder = settings["tool"]["distutils"]["build"]["build-base"]
+    assert folder == f"build/{settings['project']['version']}"
+
+
 @pytest.mark.usefixtures("offscreen")
 def test_a_wheel_has_every_file_under_one_name_and_runs_a_demo(sources, tmp_path):
+    stale = sources / "build" / "lib" / "stepframe" / "gone.py"  # As installing 0.1.0 left it.
+    stale.parent.mkdir(parents=True)
+    stale.touch()
+
     pip("wheel", sources, "--wheel-dir", tmp_path)
     (wheel,) = tmp_path.glob("*.whl")
 
