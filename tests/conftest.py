@@ -1,3 +1,4 @@
+import compileall
 import os
 
 import numpy as np
@@ -10,6 +11,8 @@ from support.needs import lacking
 
 def pytest_sessionstart():
     """Kernels compile first, on every core. A test's own processes find them, whatever its home."""
+    # Where Python is told to write no bytecode, each such process would parse the engine anew.
+    compileall.compile_dir(os.path.dirname(sf.__file__), quiet=2)
     pack, *_ = [supply.prepare(pack=name).path for name in cache.PACKS]
     if pack is not None:
         os.environ[cache.FOLDER_VARIABLE] = str(pack.parent)
