@@ -6,6 +6,7 @@ import pytest
 
 import stepframe as sf
 from stepframe.engine.jit import cache, supply
+from support import memory
 from support.needs import lacking
 
 
@@ -16,6 +17,10 @@ def pytest_sessionstart():
     pack, *_ = [supply.prepare(pack=name).path for name in cache.PACKS]
     if pack is not None:
         os.environ[cache.FOLDER_VARIABLE] = str(pack.parent)
+
+
+def pytest_collection_finish():
+    memory.freeze_what_is_loaded()
 
 
 @pytest.fixture

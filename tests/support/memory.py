@@ -13,6 +13,9 @@ from pathlib import Path
 from stepframe.engine.storage import remembered
 
 _LRU_CACHE = type(functools.lru_cache(len))
+_WEAK_TABLES = weakref.WeakKeyDictionary, weakref.WeakValueDictionary
+_frozen = []
+"""The caches and tables that `gc.get_objects` no longer lists."""
 
 
 class _MallocInfo(ctypes.Structure):
@@ -54,14 +57,25 @@ def traced_bytes():
     return tracemalloc.get_traced_memory()[0]
 
 
+def freeze_what_is_loaded():
+    """Spare each later collection a walk over all the modules and tests: a tenth of the suite."""
+    gc.collect()
+    _frozen[:] = _all_of(_LRU_CACHE, *_WEAK_TABLES)
+    gc.freeze()
+
+
+def _all_of(*kinds):
+    return [each for each in (*_frozen, *gc.get_objects()) if type(each) in kinds]
+
+
 def settle():
     """Free garbage, and whatever only a cache with a limit keeps. Call it before a reading.
 
     Such a cache looks like a leak until it is full. One with no limit is left alone: it is a leak.
     """
     remembered._known.clear()
-    for each in gc.get_objects():
-        if type(each) is _LRU_CACHE and each.cache_parameters()["maxsize"] is not None:
+    for each in _all_of(_LRU_CACHE):
+        if each.cache_parameters()["maxsize"] is not None:
             each.cache_clear()
     gc.collect()
     _renew_weak_tables()
@@ -81,8 +95,7 @@ def _renew_weak_tables():
 
     All are made before any is dropped, or one might reuse memory from before the tracing.
     """
-    kinds = weakref.WeakKeyDictionary, weakref.WeakValueDictionary
-    places = [(each, "data") for each in gc.get_objects() if type(each) in kinds]
+    places = [(each, "data") for each in _all_of(*_WEAK_TABLES)]
     places.append((weakref.finalize, "_registry"))
     tables = [dict(getattr(holder, name).items()) for holder, name in places]
     for (holder, name), table in zip(places, tables, strict=True):
