@@ -10,6 +10,7 @@ import pytest
 
 import stepframe as sf
 from stepframe.watching import Project, Watch, polling, program, watch
+from support import memory
 
 PRELUDE = (
     "import enum, functools, esper, stepframe as sf; from dataclasses import dataclass, field\n"
@@ -103,3 +104,10 @@ def edited(tmp_path, monkeypatch):
         if str(getattr(sys.modules[name], "__file__", "")).startswith(str(tmp_path)):
             del sys.modules[name]
     assert edited.launches <= 1, "It opened a second window"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _frozen_again():
+    """Each test here ends by thawing every object."""
+    yield
+    memory.freeze_what_is_loaded()
