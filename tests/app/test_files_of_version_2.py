@@ -22,7 +22,9 @@ def keep():
 
 @pytest.fixture
 def users_world(keep, tmp_path):
-    return keep.make_game().start(user_folder=shutil.copytree(FOLDER / "user", tmp_path / "user"))
+    # The default, copy2, calls a function that Wine 8 lacks.
+    folder = shutil.copytree(FOLDER / "user", tmp_path / "user", copy_function=shutil.copy)
+    return keep.make_game().start(user_folder=folder)
 
 
 def assert_the_scene_plays_to_its_end(world, keep):
