@@ -65,7 +65,7 @@ def freeze_what_is_loaded():
 
 
 def _all_of(*kinds):
-    return [each for each in (*_frozen, *gc.get_objects()) if type(each) in kinds]
+    return [each for each in gc.get_objects() + _frozen if type(each) in kinds]
 
 
 def settle():
