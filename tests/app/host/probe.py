@@ -5,11 +5,15 @@ The screen is blue with a red square in the middle, half as high as the window.
 
 import json
 import os
+import signal
 import sys
 
 import numpy as np
 
 import stepframe as sf
+
+# A shell that runs the tests in the background has them ignore Ctrl-C.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def setup(world):
