@@ -1,4 +1,4 @@
-"""Reading the signatures and annotations of a game's code, in the same way on every Python.
+"""Telling a game's code from the engine's, and reading its signatures alike on every Python.
 
 From 3.14, an annotation is evaluated when it is first read, and so may name a class that comes
 later or that only a type checker imports. `inspect` raises a NameError for those. This does not.
@@ -27,3 +27,8 @@ def signature_of(function: Callable[..., object]) -> inspect.Signature:
 def annotations_of(kind: type) -> dict[str, Any]:
     """Those of the class itself, and not of its bases. Strings stay strings."""
     return inspect.get_annotations(kind, **_LENIENT)
+
+
+def is_engine_module(name: str) -> bool:
+    """A demo is not one: it is a game like any other."""
+    return name.partition(".")[0] == "stepframe" and not name.startswith("stepframe.demos.")

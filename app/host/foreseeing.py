@@ -12,6 +12,7 @@ from pathlib import Path
 
 from stepframe.defaults import BUILT_IN
 from stepframe.engine.features.feature import full_name
+from stepframe.engine.introspection import is_engine_module
 from stepframe.engine.jit import cache, supply
 
 
@@ -34,9 +35,7 @@ def _sources_of_the_game() -> Iterator[bytes]:
     ours = {id(sys.modules["stepframe"])}
     ours |= {id(kind) for feature in BUILT_IN for kind in feature.types}
     for name, module in list(sys.modules.items()):
-        package = name.partition(".")[0]
-        is_engine = package == "stepframe" and not name.startswith("stepframe.demos.")
-        if is_engine or package in sys.stdlib_module_names:
+        if is_engine_module(name) or name.partition(".")[0] in sys.stdlib_module_names:
             continue
         names = getattr(module, "__dict__", {})
         if not ours.isdisjoint(map(id, list(names.values()))) and names.get("__file__"):

@@ -11,6 +11,7 @@ from stepframe.components.bodies import RigidBody
 from stepframe.components.joints import HingeJoint
 from stepframe.engine.errors import describe
 from stepframe.engine.input.packing import Packing
+from stepframe.engine.introspection import is_engine_module
 from stepframe.engine.net.platforms import disagreement, this_platform
 from stepframe.engine.replay.origin import Origin
 from stepframe.engine.world.world import World
@@ -78,7 +79,7 @@ def _source_of(system: Any) -> Iterator[str]:
         system = system.func
     code = system if inspect.isroutine(system) else type(system)
     module = getattr(code, "__module__", None) or ""
-    if not module.startswith("stepframe.") or module.startswith("stepframe.demos."):
+    if not is_engine_module(module):
         lines = map(str.strip, inspect.getsource(code).splitlines())
         yield from (line for line in lines if line and not line.startswith("#"))
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from stepframe.engine.errors import AssetError, BadTypeError, describe
+from stepframe.engine.introspection import is_engine_module
 
 PathLike = str | os.PathLike[str]
 
@@ -49,18 +50,13 @@ def locate(path: PathLike) -> Path:
 
 def _game_folders() -> list[Path]:
     frame = inspect.currentframe()
-    while frame and _is_engine(str(frame.f_globals.get("__name__"))):
+    while frame and is_engine_module(str(frame.f_globals.get("__name__"))):
         frame = frame.f_back
     scripts = [
         getattr(sys.modules.get("__main__"), "__file__", None),
         frame.f_globals.get("__file__") if frame else None,
     ]
     return [*(Path(script).absolute().parent for script in scripts if script), Path.cwd()]
-
-
-def _is_engine(module: str) -> bool:
-    """A demo is a game like any other, and finds its files beside it."""
-    return module.partition(".")[0] == "stepframe" and not module.startswith("stepframe.demos.")
 
 
 def refuse_scheme(reference: str, place: str) -> None:
