@@ -87,6 +87,18 @@ def test_the_gauge_sees_seven_kilobytes_whenever_they_are_held(held):
     assert memory.excess(readings, ALLOWED).keys() == {"Python and numpy bytes"}
 
 
+def test_the_gauge_reads_no_growth_from_tuples_that_were_freed_before_it_began():
+    held = [(each, each, each) for each in range(1000)]
+    held.clear()
+    readings = []
+    with memory.tracing():
+        for _ in range(2):
+            held = [(each, each, each) for each in range(200)]
+            readings.append(memory.read({"Python and numpy bytes": memory.traced_bytes}))
+
+    assert memory.excess(readings, ALLOWED) == {}
+
+
 def test_a_frame_of_many_draw_calls_sets_off_no_garbage_collection(world, renderer):
     front_camera(world)
     for shade in np.linspace(0, 1, 300).tolist():

@@ -45,6 +45,9 @@ def resident_bytes():
 @contextmanager
 def tracing():
     """Make what is to be measured inside this: an older array that is replaced reads as growth."""
+    # CPython keeps thousands of freed tuples to use again. One from before the tracing is not
+    # counted while it lives, so its successor would read as growth. A collection frees them all.
+    gc.collect()
     tracemalloc.start()
     try:
         yield
