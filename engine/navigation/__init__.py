@@ -14,6 +14,7 @@ Each of the three jobs has a bundle of arrays, which `systems.navigation` fills 
 | `surface` | Finds the ground by a point, and slides along it |
 | `searching` | Finds the corridor of polygons between two places |
 | `visibility`, `frontier` | Its any-angle search, and that search's nodes and queue |
+| `fans` | Goes round a vertex, as far as walls and shut doors allow |
 | `precomputing` | The visibility graph and the landmarks, which keep searches short |
 | `straightening` | Pulls a corridor tight, into a path |
 | **Agents** | On the arrays in `crowd_parts`, and each agent's `crowd_route` |

@@ -25,11 +25,6 @@ MOST_UNITS = 32_000
 """Those distances are whole numbers of `state.landmark_unit`, up to this. So a vertex has them in
 one line of the cache, and they are compared all at once."""
 
-GATE_BITS = 62
-"""In a set of gates, each has the bit of its number modulo this."""
-NOT_IN_GRAPH = 1 << GATE_BITS
-"""A further bit, for a gate that is always shut. A corner that has it must always look."""
-
 POLYGON = record_type(
     centre="3f8",
     first="i4",  # Its sides are those from `first` up to, but not including, `end`.
@@ -61,11 +56,12 @@ VERTEX = record_type(
     walked="f8",  # The shortest way to it that this search knows.
     heuristic="f8",  # The way on from it to the goal is at least this long.
     stamp="i8",  # Those two and `may_see_goal` hold only while this is `state.stamp`.
-    gates="i8",  # Its sights hold while none of this set of gates is shut.
+    turns_if="i4",  # While this gate is shut, a shortest path may turn here.
+    looks_if="i4",  # While this one is, its sights do not hold. For "always", each is WALL.
     place="2f4",  # x and z.
     inward="2f4",  # Into its wall.
     sights="3i4",  # Where those after a left turn start, those after a right turn, and their end.
-    bends="?",  # Whether a shortest path may turn here: at a jutting wall, or at a door.
+    may_be_cut="?",  # Whether shut doors could part its fan, so that it is two places.
     may_see_goal="?",
 )
 """A corner that a fan of polygons shares. Fans that only touch at a point have one each."""
@@ -75,11 +71,15 @@ SIGHT = record_type(length="f8", way="2f4", vertex="i4", side="i4", polygon="i4"
 start of a side of a polygon. `trail` is the last of the polygons that it crosses, or NONE if it
 heads into that vertex's wall."""
 
+DOORWAY = record_type(gate="i4", before="i4")
+"""A door that a corner's view passes, and the one that it passed before, or NONE."""
+
 TRAIL = record_type(polygon="i4", before="i4")
 """A polygon that a corner's view enters, and the trail that it enters from."""
 
-FINDING = record_type(walked="f8", polygon="i4", before="i4", side="i4", look="i4")
-"""What one of many looks round a corner met: a TRAIL, or if it has a side, the start of that."""
+FINDING = record_type(walked="f8", polygon="i4", before="i4", side="i4", look="i4", doorway="i4")
+"""What one of many looks round a corner met: a TRAIL, or if it has a side, the start of that.
+`doorway` is the finding at which its view last entered a door, or NONE."""
 
 JUMP = record_type(
     start="3f8",
@@ -132,7 +132,6 @@ STATE = record_type(
     goal="2f8",  # x and z.
     goal_polygon="i8",  # NONE for a search that goes everywhere.
     is_graphing="?",  # Whether the visibility graph is being built.
-    shut_gates="i8",  # A set of them.
     landmark_unit="f8",  # In metres.
     nearest=f"{LANDMARKS}i2",  # The goal is at least this far from each landmark,
     farthest=f"{LANDMARKS}i2",  # and at most this far.
@@ -150,6 +149,8 @@ jumps = MESH.array("jumps", JUMP)
 regions = MESH.array("regions", REGION)
 exits = MESH.array("exits", EXIT)
 sights = MESH.array("sights", SIGHT)
+last_doorways = MESH.array("last_doorways", np.int32)  # By sight. NONE if it passes no door.
+doorways = MESH.array("doorways", DOORWAY)
 trails = MESH.array("trails", TRAIL)
 viewers = MESH.array("viewers", np.int32)
 boxes = MESH.array("boxes", BOX)

@@ -8,7 +8,7 @@ from stepframe.engine.collision.vectors import get
 from stepframe.engine.kernels.jit import kernel
 from stepframe.engine.navigation import parts
 from stepframe.engine.navigation.frontier import begin, is_full, new_node
-from stepframe.engine.navigation.parts import CORNER, FINDING, NONE, NOT_IN_GRAPH
+from stepframe.engine.navigation.parts import CORNER, FINDING, FREE, NONE
 from stepframe.engine.navigation.visibility import expand, queue_corner, queue_start, visit_vertex
 
 
@@ -26,7 +26,7 @@ def look_round_corners(
     Lists what each look met, unless that is `most_nodes` or more. Returns how many it listed.
     """
     state, count = parts.state(mesh), 0
-    state.goal_polygon, state.shut_gates, state.is_graphing = NONE, NOT_IN_GRAPH, True
+    state.goal_polygon, state.is_graphing = NONE, True
     for look in range(len(sides)):
         begin(mesh)
         number = parts.sides(mesh)[sides[look]].vertex
@@ -41,6 +41,11 @@ def look_round_corners(
             finding.walked, finding.polygon, finding.look = node.walked, node.entry, look
             finding.before = count + node.parent if i else NONE
             finding.side = node.side if i and node.kind == CORNER else NONE
+            finding.doorway = findings[finding.before].doorway if i else NONE
+            gate = parts.polygons(mesh)[node.entry].gate
+            gate_before = parts.polygons(mesh)[findings[finding.before].polygon].gate if i else FREE
+            if gate != FREE and gate != gate_before:
+                finding.doorway = count + i
         count += state.used
     state.is_graphing = False
     return count
@@ -56,7 +61,7 @@ def measure_distances(
     """
     state = parts.state(mesh)
     begin(mesh)
-    state.goal_polygon, state.shut_gates = NONE, NOT_IN_GRAPH
+    state.goal_polygon = NONE
     for i in range(len(sides)):
         queue_start(mesh, polygons[i] + 0, get(parts.sides(mesh)[sides[i]].point), NONE, 0.0)
     expand(mesh, len(parts.nodes(mesh)))

@@ -4,15 +4,7 @@ from stepframe.engine.collision.vectors import Vector, add, get, least, most, ti
 from stepframe.engine.kernels.jit import helper, subroutine
 from stepframe.engine.navigation import parts
 from stepframe.engine.navigation.frontier import begin, new_node, pop, push
-from stepframe.engine.navigation.parts import (
-    FIRST_DOOR,
-    GATE_BITS,
-    LANDMARKS,
-    MOST_UNITS,
-    NONE,
-    NOT_IN_GRAPH,
-    VIEW,
-)
+from stepframe.engine.navigation.parts import LANDMARKS, MOST_UNITS, NONE, VIEW
 from stepframe.engine.navigation.surface import ends_of, is_open
 from stepframe.engine.navigation.visibility import (
     distance,
@@ -48,7 +40,7 @@ def can_reach(mesh: int, start_polygon: int, goal_polygon: int) -> bool:
 
 @helper
 def _set_goal(mesh: int, number: int, goal: Vector) -> None:
-    """Note the goal in a polygon, how far it is from each landmark, and which sights hold."""
+    """Note the goal in a polygon, how far it is from each landmark, and who may see it."""
     state, polygon = parts.state(mesh), parts.polygons(mesh)[number]
     state.goal_polygon = number
     put_flat(state.goal, inside(mesh, number, goal))
@@ -63,10 +55,6 @@ def _set_goal(mesh: int, number: int, goal: Vector) -> None:
             state.farthest[k] = least(state.farthest[k], marks[k] + gap)
     for viewer in range(polygon.first_viewer, polygon.end_viewer):
         visit_vertex(mesh, parts.viewers(mesh)[viewer]).may_see_goal = True
-    state.shut_gates = NOT_IN_GRAPH
-    for gate in range(FIRST_DOOR, len(parts.shut(mesh))):
-        if parts.shut(mesh)[gate]:
-            state.shut_gates |= 1 << gate % GATE_BITS
 
 
 @subroutine

@@ -9,7 +9,7 @@ then makes no difference to the path. Three things keep the search small:
 - The distances from a few landmarks say how far the goal is at the least, walls included. This is
   the ALT heuristic (Goldberg and Harrelson, 2005).
 - What a corner in a cramped place sees is kept in a visibility graph. It has to look only if the
-  goal, a jump or a shut door may be in its view.
+  goal or a jump may be in its view, or if it touches a shut door.
 
 Lengths are as seen from above.
 """
@@ -34,6 +34,7 @@ from stepframe.engine.collision.vectors import (
 from stepframe.engine.kernels.jit import helper, subroutine
 from stepframe.engine.kernels.machine import prefetch
 from stepframe.engine.navigation import parts
+from stepframe.engine.navigation.fans import is_in_a_nook, swing, swing_to_the_end
 from stepframe.engine.navigation.frontier import is_full, new_node, pop, push
 from stepframe.engine.navigation.parts import CORNER, GOAL, LANDMARKS, NONE, VIEW, Record
 from stepframe.engine.navigation.surface import flat_square, is_open, turn
@@ -144,14 +145,21 @@ def _is_in_view(node: Record, point: Vector) -> Any:
 
 
 @helper
+def _is_better(mesh: int, vertex: Record, side: Any, walked: Any) -> Any:
+    """Whether this is the best way yet to a vertex, which is met as the start of a side."""
+    is_shorter = walked < vertex.walked - _EPSILON
+    return is_shorter and not (vertex.may_be_cut and is_in_a_nook(mesh, side + 0))
+
+
+@helper
 def _sight_vertex(mesh: int, index: int, side: Any) -> None:
     view, point = parts.nodes(mesh)[index], get(parts.sides(mesh)[side].point)
     vertex = _vertex_of(mesh, side)
     length = distance(point, get_flat(view.root))
-    if not view.walked + length < vertex.walked - _EPSILON:
+    if not _is_better(mesh, vertex, side, view.walked + length):
         return
     vertex.walked = view.walked + length
-    if vertex.bends or parts.state(mesh).is_graphing:
+    if parts.shut(mesh)[vertex.turns_if] or parts.state(mesh).is_graphing:
         made = new_node(mesh, CORNER, view.entry, view.parent)
         heading = times(sub(point, get_flat(view.root)), 1 / length)
         queue_corner(mesh, made, parts.sides(mesh)[side].vertex, side, heading)
@@ -183,7 +191,9 @@ def _look_across(mesh: int, index: int, side: Any, low: Any, high: Any) -> None:
     by_start = view.walked + to_left - high * edge.length
     by_end = view.walked + to_right - (1 - low) * edge.length
     first, last = _vertex_of(mesh, side), _vertex_of(mesh, edge.next)
-    if first.walked < by_start - 100 * _EPSILON or last.walked < by_end - 100 * _EPSILON:
+    if first.walked < by_start - 100 * _EPSILON and not first.may_be_cut:
+        return
+    if last.walked < by_end - 100 * _EPSILON and not last.may_be_cut:
         return
     if state.goal_polygon == NONE:
         key = view.walked + least(to_right, to_left)
@@ -249,25 +259,12 @@ def _look(mesh: int, index: int) -> None:
         side, a, a_right, a_left = following, b, b_right, b_left
 
 
-@helper
-def _swing(mesh: int, side: Any, is_leftwards: Any) -> tuple[Any, Any]:
-    """The next polygon round the start of a side, and its side that starts there; or NONE."""
-    sides = parts.sides(mesh)
-    crossed = sides[sides[side].previous if is_leftwards else side]
-    if parts.shut(mesh)[crossed.gate]:
-        return NONE, NONE
-    return crossed.beyond + 0, (crossed.twin if is_leftwards else sides[crossed.twin].next) + 0
-
-
 @subroutine
 def _look_round(mesh: int, index: int) -> None:
     """Look into what a corner hid from the way that it was come at."""
     nodes = parts.nodes(mesh)
     corner = nodes[index]
-    polygon, side = _swing(mesh, corner.side, True)
-    while polygon != NONE and side != corner.side:
-        polygon, side = _swing(mesh, side, True)
-    if polygon != NONE:
+    if swing_to_the_end(mesh, corner.side + 0, True) == NONE:
         return  # There is floor all round: it is the corner of an open door.
     heading = get_flat(corner.right)
     for hand in range(2):
@@ -276,7 +273,7 @@ def _look_round(mesh: int, index: int) -> None:
         leftwards = heading[2], 0.0, -heading[0]
         limit = along(heading, leftwards, -OVERLAP if is_leftwards else OVERLAP)
         latest = index
-        polygon, side = _swing(mesh, corner.side, is_leftwards)
+        polygon, side = swing(mesh, corner.side, is_leftwards)
         while polygon != NONE and not is_full(mesh):
             latest = _new_view(mesh, polygon, latest, corner)
             put_flat(nodes[latest].right, limit if is_leftwards else ZERO)
@@ -285,7 +282,17 @@ def _look_round(mesh: int, index: int) -> None:
             far = sides[side].previous if is_leftwards else sides[side].next
             if _is_in_view(nodes[latest], get(sides[far].point)):
                 _look(mesh, latest)
-            polygon, side = _swing(mesh, side, is_leftwards)
+            polygon, side = swing(mesh, side, is_leftwards)
+
+
+@helper
+def _is_clear(mesh: int, sight: Any) -> Any:
+    """Whether all the doors that a sight passes are open."""
+    doorways = parts.doorways(mesh)
+    at = parts.last_doorways(mesh)[sight] if len(doorways) else NONE
+    while at != NONE and not parts.shut(mesh)[doorways[at].gate]:
+        at = doorways[at].before
+    return at == NONE
 
 
 @helper
@@ -302,10 +309,12 @@ def _follow_sights(mesh: int, index: Any) -> None:
         sight = parts.sights(mesh)[number]
         if turn(heading, get_flat(sight.way)) * (1 - 2 * hand) < -OVERLAP:
             continue
+        if not _is_clear(mesh, number):
+            continue
         target = visit_vertex(mesh, sight.vertex)
-        if corner.walked + sight.length < target.walked - _EPSILON:
+        if _is_better(mesh, target, sight.side, corner.walked + sight.length):
             target.walked = corner.walked + sight.length
-            if sight.trail != NONE:
+            if sight.trail != NONE and parts.shut(mesh)[target.turns_if]:
                 made = new_node(mesh, CORNER, sight.polygon, index)
                 parts.nodes(mesh)[made].trail = sight.trail
                 queue_corner(mesh, made, sight.vertex, sight.side, get_flat(sight.way))
@@ -328,7 +337,7 @@ def expand(mesh: int, enough: int) -> int:
         if state.is_graphing and index:
             continue
         vertex = parts.vertices(mesh)[node.vertex]
-        if vertex.may_see_goal or vertex.gates & state.shut_gates:
+        if vertex.may_see_goal or parts.shut(mesh)[vertex.looks_if]:
             _look_round(mesh, index)
         else:
             _follow_sights(mesh, index)

@@ -9,7 +9,14 @@ from stepframe.engine.navigation import parts
 from stepframe.engine.navigation.parts import FIRST_DOOR, FREE, NONE, WALL, WRONG_WAY
 from stepframe.engine.navigation.surface import find_ground
 from stepframe.systems.navigation.layout import Layout
-from stepframe.systems.navigation.topology import corners_of, groups, runs, turns, twins_of
+from stepframe.systems.navigation.topology import (
+    corners_of,
+    gates_at_vertices,
+    groups,
+    runs,
+    turns,
+    twins_of,
+)
 from stepframe.systems.navigation.visibility_graph import (
     build_graph,
     drop_dead_ends,
@@ -78,15 +85,18 @@ def _polygons(layout: Layout, owners: Array, sides: Array) -> Array:
 def _vertices(polygons: Array, owners: Array, sides: Array) -> Array:
     numbers, points = sides["vertex"], sides["point"]
     vertices = np.zeros(numbers.max(initial=-1) + 1, parts.VERTEX)
-    vertices["place"][numbers], vertices["gates"] = points[:, ::2], parts.NOT_IN_GRAPH
+    vertices["place"][numbers], vertices["looks_if"] = points[:, ::2], WALL
     # A corner juts if its floor reaches round to the right of the wall that starts there.
     is_wall = sides["twin"] == NONE
     walls = np.zeros((len(vertices), 3))
     walls[numbers[is_wall]] = (points[sides["next"]] - points)[is_wall]
-    bends = polygons["gate"][owners] != FREE
+    # A shut door makes corners, though not against a wall that is straight or hollow.
+    vertices["turns_if"] = gates_at_vertices(polygons, owners, sides)
+    vertices["turns_if"][numbers[is_wall]] = FREE
     for floor in points[sides["previous"]], polygons["centre"][owners]:
-        bends |= turns(walls[numbers], floor - points) < 0
-    vertices["bends"][numbers[bends]] = True
+        vertices["turns_if"][numbers[turns(walls[numbers], floor - points) < 0]] = WALL
+    borders = numbers[sides["gate"] != polygons["gate"][owners]]
+    vertices["may_be_cut"] = np.bincount(borders, minlength=len(vertices)) > 2
     return vertices
 
 

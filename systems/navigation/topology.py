@@ -3,7 +3,7 @@
 import numpy as np
 
 from stepframe.engine.arrays import Array
-from stepframe.engine.navigation.parts import NONE
+from stepframe.engine.navigation.parts import FREE, NONE, WALL
 
 
 def corners_of(polygons: Array) -> tuple[Array, Array, Array]:
@@ -45,3 +45,13 @@ def twins_of(starts: Array, following: Array) -> Array:
     order = np.argsort(keys, kind="stable")
     twins = order[np.minimum(np.searchsorted(keys[order], wanted), len(keys) - 1)]
     return np.where((keys[twins] == wanted) & (twins[twins] == numbers), twins, NONE)
+
+
+def gates_at_vertices(polygons: Array, owners: Array, sides: Array) -> Array:
+    """For each vertex, the gate of the door that touches it: FREE for none, and WALL for more."""
+    gates, numbers = polygons["gate"][owners], sides["vertex"]
+    found = np.full(numbers.max(initial=-1) + 1, FREE, np.int32)
+    gates, numbers = gates[gates != FREE], numbers[gates != FREE]
+    found[numbers] = gates
+    found[numbers[found[numbers] != gates]] = WALL
+    return found

@@ -10,10 +10,10 @@ import numpy as np
 from stepframe.engine.arrays import Array
 from stepframe.engine.kernels.bundles import Bundle
 from stepframe.engine.navigation import parts
-from stepframe.engine.navigation.parts import FREE, GATE_BITS, NONE, NOT_IN_GRAPH
+from stepframe.engine.navigation.parts import FREE, NONE, WALL
 from stepframe.engine.navigation.precomputing import look_round_corners, measure_distances
 from stepframe.engine.navigation.visibility import OVERLAP
-from stepframe.systems.navigation.topology import runs, turns
+from stepframe.systems.navigation.topology import gates_at_vertices, runs, turns
 
 _CACHE_LINE = 64
 _NODES_IN_A_LOOK = 128
@@ -34,12 +34,11 @@ def build_graph(mesh: Bundle, owners: Array) -> None:
     arguments = owners[looks].astype(np.int32), looks, -walls[corners].reshape(-1, 3)
     findings = findings[: look_round_corners(mesh.address, *arguments, _NODES_IN_A_LOOK, findings)]
     sources, hands = corners[findings["look"] >> 1], findings["look"] & 1
-    firsts = sources[findings["before"] == NONE]
-    vertices["gates"][np.bincount(firsts, minlength=len(vertices)) == 2] = 0
-    _note_gates(mesh, findings, sources)
+    _note_who_must_look(mesh, owners, findings, sources)
     _note_viewers(mesh, findings, sources)
     mesh["trails"] = findings[["polygon", "before"]].astype(parts.TRAIL)
     _note_sights(mesh, findings, 2 * sources + hands, walls)
+    _note_doorways(mesh, findings)
     # Of a blunt corner the walls' normals point inwards, and of a sharp one the walls themselves.
     across = walls[:, 1] - walls[:, 0]
     vertices["inward"] = walls.sum(axis=1)[:, ::2] + across[:, ::-2] * (1, -1)
@@ -60,14 +59,26 @@ def _walls(sides: Array, vertices: int) -> tuple[Array, Array]:
     return starts, ways
 
 
-def _note_gates(mesh: Bundle, findings: Array, sources: Array) -> None:
-    """A corner's sights do not hold if it sees a shut door, or a polygon where a jump starts."""
-    polygons = mesh["polygons"]
-    gates = polygons["gate"].astype(np.int64)
-    bits = np.where(gates == FREE, 0, 1 << gates % GATE_BITS)
-    bits[polygons["first_jump"] < polygons["end_jump"]] |= NOT_IN_GRAPH
-    met = bits[findings["polygon"]]
-    np.bitwise_or.at(mesh["vertices"]["gates"], sources[met != 0], met[met != 0])
+def _note_who_must_look(mesh: Bundle, owners: Array, findings: Array, sources: Array) -> None:
+    """A corner does if either look was given up or met a jump, and while it is at a shut door."""
+    polygons, looks_if = mesh["polygons"], mesh["vertices"]["looks_if"]
+    is_graphed = np.bincount(sources[findings["before"] == NONE], minlength=len(looks_if)) == 2
+    has_jumps = polygons["first_jump"] < polygons["end_jump"]
+    if has_jumps.any():
+        is_graphed[sources[has_jumps[findings["polygon"]]]] = False
+    looks_if[:] = np.where(is_graphed, gates_at_vertices(polygons, owners, mesh["sides"]), WALL)
+
+
+def _note_doorways(mesh: Bundle, findings: Array) -> None:
+    lasts = findings["doorway"]
+    entries = np.flatnonzero(lasts == np.arange(len(lasts)))
+    numbers = np.full(len(lasts) + 1, NONE, np.int32)  # The last is that of NONE.
+    numbers[entries] = np.arange(len(entries))
+    mesh["doorways"] = doorways = np.zeros(len(entries), parts.DOORWAY)
+    doorways["gate"] = mesh["polygons"]["gate"][findings["polygon"][entries]]
+    before = findings["before"][entries]
+    doorways["before"] = np.where(before == NONE, NONE, numbers[lasts[before]])
+    mesh["last_doorways"] = numbers[lasts[findings["side"] != NONE]]
 
 
 def _note_viewers(mesh: Bundle, findings: Array, sources: Array) -> None:
@@ -92,9 +103,7 @@ def _note_sights(mesh: Bundle, findings: Array, turnings: Array, walls: Array) -
     sights["way"][:, 0], sights["way"][:, 1] = x, z
     first, last = (z * wall[:, 0][seen] - x * wall[:, 2][seen] for wall in walls.swapaxes(0, 1))
     is_head_on = (np.minimum(first, last) < -OVERLAP) & (np.maximum(first, last) > OVERLAP)
-    # A vertex that is a corner only while a door is shut needs no sight: it is looked for then.
-    is_sharp = (walls[:, 0] * walls[:, 1]).sum(axis=1) > 0  # As the end of a wall of no thickness.
-    may_turn = vertices["bends"] & (is_sharp | (turns(walls[:, 0], walls[:, 1]) < 0))
+    may_turn = vertices["turns_if"] != FREE
     sights["trail"] = np.where(may_turn[seen] & ~is_head_on, trails, NONE)
     first, end = runs(turnings, 2 * len(vertices))
     vertices["sights"] = np.stack([first[::2], first[1::2], end[1::2]], axis=1)
@@ -103,7 +112,8 @@ def _note_sights(mesh: Bundle, findings: Array, turnings: Array, walls: Array) -
 def drop_dead_ends(mesh: Bundle) -> None:
     """Only the landmarks need the sights that no path can go on from."""
     goes_on, vertices = mesh["sights"]["trail"] != NONE, mesh["vertices"]
-    mesh["sights"] = mesh["sights"][np.flatnonzero(goes_on)]
+    for name in "sights", "last_doorways":
+        mesh[name] = mesh[name].take(np.flatnonzero(goes_on))
     vertices["sights"] = np.append(0, np.cumsum(goes_on))[vertices["sights"]]
 
 

@@ -6,7 +6,14 @@ import pytest
 
 import stepframe as sf
 from stepframe.systems.navigation import searcher
-from support.nav_layouts import Sightlines, length_of, mesh_of, random_cells, random_point
+from support.nav_layouts import (
+    Sightlines,
+    length_of,
+    mesh_of,
+    random_cells,
+    random_point,
+    random_slivers,
+)
 
 ROOMS = """
     ..0..
@@ -111,15 +118,7 @@ def test_a_point_under_a_shut_door_belongs_to_the_nearer_side(world):
     assert mesh.nearest((2.75, 0, 0.5)).tolist() == [2.75, 0, 0.5]
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_paths_among_shut_doors_are_those_of_a_level_with_walls_in_their_place(world, seed):
-    rng = np.random.default_rng(seed)
-    cells = random_cells(rng, 14, 0.15)
-    is_door = rng.random(cells.shape) < 0.25
-    cells[is_door] = rng.integers(0, 6, is_door.sum())
-    doors = [world.spawn(sf.NavDoor(open=each % 2 == 0)) for each in range(6)]
-    mesh = mesh_of(cells, doors=doors)
-    walled = mesh_of(np.where(np.isin(cells, list("#135")), "#", "."))
+def check_paths(rng, mesh, world, walled):
     reference = Sightlines(walled)
     for _ in range(25):
         start, goal = random_point(rng, walled), random_point(rng, walled)
@@ -129,3 +128,43 @@ def test_paths_among_shut_doors_are_those_of_a_level_with_walls_in_their_place(w
         length = math.inf if path is None else length_of(path)
         assert length == pytest.approx(reference.shortest(start, goal), rel=0.0201)
         assert path is None or reference.deepest_crossing(path) < 1e-4
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_paths_among_shut_doors_are_those_of_a_level_with_walls_in_their_place(world, seed):
+    rng = np.random.default_rng(seed)
+    cells = random_cells(rng, 14, 0.15)
+    is_door = rng.random(cells.shape) < 0.25
+    cells[is_door] = rng.integers(0, 6, is_door.sum())
+    doors = [world.spawn(sf.NavDoor(open=each % 2 == 0)) for each in range(6)]
+    walled = mesh_of(np.where(np.isin(cells, list("#135")), "#", "."))
+
+    check_paths(rng, mesh_of(cells, doors=doors), world, walled)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_so_are_those_among_doors_that_touch_each_other_or_a_wall_at_one_point(world, seed):
+    rng = np.random.default_rng(seed)
+    plain = random_slivers(rng, 80, 0.05)
+    count = len(plain.polygons)
+    numbers = np.where(rng.random(count) < 0.25, rng.integers(0, 6, count), -1)
+    doors = [world.spawn(sf.NavDoor(open=each % 2 == 0)) for each in range(6)]
+    mesh = sf.NavMesh(plain.vertices, plain.polygons, doors=numbers, door_entities=doors)
+    walled = sf.NavMesh(plain.vertices, plain.polygons[~np.isin(numbers, [1, 3, 5])])
+
+    check_paths(rng, mesh, world, walled)
+
+
+def test_shut_doors_that_are_only_in_sight_add_no_work_to_a_search(world):
+    cells = np.full((7, 121), ".")
+    cells[:2] = cells[:5, 1::4] = cells[4:, 3::4] = "#"
+    cells[0, 3::4], cells[1, 3::4] = "0", "."  # At the backs of a winding corridor's alcoves.
+    (door,) = spawn_doors(world, 1)
+    mesh, works = mesh_of(cells, doors=[door]), []
+
+    for is_open in True, False:
+        world.get(door, sf.NavDoor).open = is_open
+        assert len(mesh.path((0.5, 0, 6.5), (120.5, 0, 6.5), world)) > 100
+        works.append(int(mesh._bundle["state"]["work"][0]))
+
+    assert works[1] <= works[0]
