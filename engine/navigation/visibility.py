@@ -235,7 +235,7 @@ def _look(mesh: int, index: int) -> None:
     if view.entry == state.goal_polygon and _is_in_view(view, goal):
         last = new_node(mesh, GOAL, view.entry, view.parent)
         push(mesh, last, view.walked + distance(root, goal))
-    if polygon.first_jump < polygon.end_jump:
+    if polygon.first_jump < polygon.end_jump and not state.is_graphing:
         _sight_jumps(mesh, index)
     side = polygon.end - 1
     a = sub(get(sides[side].point), root)

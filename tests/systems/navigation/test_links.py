@@ -81,3 +81,10 @@ def test_paths_with_links_are_the_shortest_by_a_graph_of_their_ends(world, seed)
 
     lengths = [[math.inf if each is None else length_of(each) for each in row] for row in paths]
     assert np.array(lengths) == pytest.approx(dijkstra(graph), rel=0.0201)
+
+
+def test_a_mesh_may_have_more_links_than_polygons(world):
+    ends = [((0.5, 0, z), (2.5, 0, z)) for z in np.linspace(0.1, 0.9, 9).tolist()]
+    mesh = linked(world, ".#. ..#", ends, [True] * 9)
+
+    assert length_of(mesh.path((0.25, 0, 0.5), (2.75, 0, 0.5), world)) == pytest.approx(2.5)
