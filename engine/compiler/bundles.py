@@ -2,13 +2,14 @@
 
 # mypy: allow-untyped-calls, allow-untyped-decorators
 
+import operator
 from functools import cache
 from typing import Any
 
 import numba
 from llvmlite import ir  # type: ignore[import-untyped]
 from numba.core import cgutils, types
-from numba.core.extending import typeof_impl
+from numba.core.extending import lower_builtin, models, register_model, typeof_impl
 from numba.np.arrayobj import populate_array
 
 from stepframe.engine.compiler.types import intrinsic_type
@@ -35,6 +36,38 @@ def contiguous_array(context: Any, builder: Any, kind: Any, start: Any, shape: l
     return made._getvalue()
 
 
+class _Unwrapped(types.Array):
+    """An array whose rows are never counted from its end."""
+
+    def __init__(self, element: Any, dimensions: int) -> None:
+        super().__init__(element, dimensions, "C", name=f"unwrapped({element}, {dimensions})")
+
+    @property
+    def key(self) -> Any:
+        return "unwrapped", *super().key
+
+
+register_model(_Unwrapped)(models.ArrayModel)
+
+
+def _index_unsigned(operation: Any) -> None:
+    """numba tests the sign of a signed index only."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind, index_kind, *rest = signature.args
+        index = context.cast(builder, arguments[1], index_kind, types.int64)
+        plain = signature.return_type(kind.copy(), types.uint64, *rest)
+        build_plain = context.get_function(operation, plain)
+        return build_plain(builder, [arguments[0], index, *arguments[2:]])
+
+    values = [types.Any] if operation is operator.setitem else []
+    lower_builtin(operation, _Unwrapped, types.Integer, *values)(build)
+
+
+_index_unsigned(operator.getitem)
+_index_unsigned(operator.setitem)
+
+
 @typeof_impl.register(Member)
 def _type_of_member(member: Member, _: Any) -> Any:
     return _getter_of(member)
@@ -43,7 +76,11 @@ def _type_of_member(member: Member, _: Any) -> Any:
 @cache
 def _getter_of(member: Member) -> Any:
     element = numba.from_dtype(member.dtype)
-    kind = element if member.is_record else types.Array(element, 1 + len(member.shape), "C")
+    kind: Any = _Unwrapped(element, 1 + len(member.shape))
+    if member.is_record:
+        kind = element
+    elif member.wraps:
+        kind = kind.copy()
 
     def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         address = _load(builder, arguments[0], WORDS_EACH * member.number)

@@ -33,8 +33,11 @@ def record_type(**fields: str) -> np.dtype[Any]:
 class Member:
     """The function by which kernels get one array of a bundle. engine/compiler has its body."""
 
-    def __init__(self, number: int, dtype: Any, shape: tuple[int, ...], is_record: bool) -> None:
-        self.number = number
+    def __init__(
+        self, layout: "Layout", dtype: Any, shape: tuple[int, ...], is_record: bool
+    ) -> None:
+        self.number = len(layout.members)
+        self.wraps = layout.wraps
         self.dtype: np.dtype[Any] = np.dtype(dtype)
         self.shape = shape
         """Of one row."""
@@ -42,18 +45,23 @@ class Member:
 
 
 class Layout:
-    """The arrays of a kind of bundle. Each call gives the function that kernels get one by."""
+    """The arrays of a kind of bundle. Each call gives the function that kernels get one by.
 
-    def __init__(self) -> None:
+    With `wraps=False`, kernels promise that no index of a row is negative. Not testing each makes
+    a kernel that goes from index to index about a tenth faster.
+    """
+
+    def __init__(self, *, wraps: bool = True) -> None:
         self.members: dict[str, Member] = {}
+        self.wraps = wraps
 
     def array(self, name: str, dtype: Any, *shape: int) -> Callable[[int], Array]:
-        self.members[name] = Member(len(self.members), dtype, shape, is_record=False)
+        self.members[name] = Member(self, dtype, shape, is_record=False)
         return cast(Callable[[int], Any], self.members[name])
 
     def record(self, name: str, dtype: Any) -> Callable[[int], Any]:
         """For an array of one record. Kernels get that record."""
-        self.members[name] = Member(len(self.members), dtype, (), is_record=True)
+        self.members[name] = Member(self, dtype, (), is_record=True)
         return cast(Callable[[int], Any], self.members[name])
 
 

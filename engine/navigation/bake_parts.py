@@ -98,7 +98,7 @@ NEAREST = record_type(x="f4", z="f4", nearness="f4", door="i4")
 """The way from a floor to the nearest wall or door. `nearness` is the horizon less the distance, so
 all zeros means that there is none."""
 
-BAKE = Layout()
+BAKE = Layout(wraps=False)
 plan = BAKE.record("plan", PLAN)
 faces = BAKE.array("faces", FACE)
 starts = BAKE.array("starts", np.int32)  # By node: its first hit, and later its first floor.

@@ -140,7 +140,7 @@ STATE = record_type(
     settled="i8",  # and how many of those must stay.
 )
 
-MESH = Layout()
+MESH = Layout(wraps=False)
 state = MESH.record("state", STATE)
 polygons = MESH.array("polygons", POLYGON)
 sides = MESH.array("sides", SIDE)
