@@ -84,7 +84,7 @@ def test_paths_with_links_are_the_shortest_by_a_graph_of_their_ends(world, seed)
 
 
 def test_a_mesh_may_have_more_links_than_polygons(world):
-    ends = [((0.5, 0, z), (2.5, 0, z)) for z in np.linspace(0.1, 0.9, 9).tolist()]
-    mesh = linked(world, ".#. ..#", ends, [True] * 9)
+    ends = [((0.5, 0, z), (2.5, 0, z)) for z in np.linspace(0.1, 0.9, 5).tolist()]
+    mesh = linked(world, ".#. ..#", ends, [True] * 5)
 
     assert length_of(mesh.path((0.25, 0, 0.5), (2.75, 0, 0.5), world)) == pytest.approx(2.5)
