@@ -72,6 +72,7 @@ class Picker:
     def scatter(self, entities: Any, kind: Any, add: bool, values: dict[str, Any]) -> None:
         rows = self._rows(entities, (kind,), "scatter")
         family = self._store.family(kind)
+        _check_add_is_no_field(kind, add)
         given = {_column_field(kind, family, name): value for name, value in values.items()}
         if not len(rows):  # An empty list has no shape to check.
             given = {field: value for field, value in given.items() if not _is_empty(value)}
@@ -122,6 +123,16 @@ def _is_empty(value: Any) -> bool:
     if isinstance(value, np.ndarray):
         return bool(value.shape == (0,))
     return isinstance(value, (list, tuple)) and not value
+
+
+def _check_add_is_no_field(kind: type[ColumnComponent], add: Any) -> None:
+    """Refuse an `add` that could be a value for the component's own field of that name."""
+    own = getattr(kind, "add", None)
+    if isinstance(own, Field) and (np.dtype(own.dtype).kind == "b" or not isinstance(add, bool)):
+        raise BadTypeError(
+            f"scatter cannot tell the field {own.label} from its own argument add. Rename the "
+            "field, or write it through world.columns or world.get."
+        )
 
 
 def _column_field(kind: type[ColumnComponent], family: Family, name: str) -> Field:

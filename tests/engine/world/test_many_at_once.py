@@ -110,6 +110,35 @@ def test_limits_hold_for_the_sums_and_not_for_the_amounts(world):
         world.scatter([2, 2], sf.PointLight, add=True, intensity=-0.75)
 
 
+@pytest.mark.parametrize(
+    ("kind", "default", "value"),
+    [(sf.Bool, False, True), (sf.Bool, True, False), (sf.Int, 0, 1), (sf.Float, 0.0, [2.5])],
+)
+def test_scatter_refuses_a_value_for_a_field_named_add(world, kind, default, value):
+    class Brush(sf.ColumnComponent):
+        size: sf.Float = 1.0
+        add: kind = default
+
+    brush = world.spawn(Brush())
+
+    with pytest.raises(sf.Error, match=r"cannot tell the field Brush\.add"):
+        world.scatter([brush], Brush, add=value, size=5)
+
+    assert (world.get(brush, Brush).size, world.get(brush, Brush).add) == (1, default)
+
+
+def test_scatter_still_adds_to_other_fields_beside_a_number_named_add(world):
+    class Brush(sf.ColumnComponent):
+        size: sf.Float = 1.0
+        add: sf.Float = 2.0
+
+    brush = world.spawn(Brush())
+
+    world.scatter([brush], Brush, add=True, size=5)
+
+    assert (world.get(brush, Brush).size, world.get(brush, Brush).add) == (6, 2)
+
+
 def test_scatter_can_swap_two_columns(world):
     (batch,) = next(world.columns(sf.Transform, having=Tag))
     entities = batch.entities.copy()
