@@ -9,7 +9,7 @@ import numpy as np
 from stepframe.components.joint_fields import JointField, JointLike
 from stepframe.components.model_instance import ModelInstance
 from stepframe.engine import checks
-from stepframe.engine.animation.library import Library, library_of
+from stepframe.engine.animation.library import Library
 from stepframe.engine.animation.outline import NO_MODEL
 from stepframe.engine.animation.rebinding import rebinding_of
 from stepframe.engine.animation.repertoire import Repertoire
@@ -172,7 +172,9 @@ class Animator(ColumnComponent):
         if instance is None:
             return
         if library.saved is None and library.outline is instance._saved_outline:  # From format 1.
-            if library.outline != library_of(instance.model).outline:
+            if (refreshed := library.refreshed(instance.model)) is not None:
+                self._repertoire = Repertoire(refreshed, self._repertoire.masks)
+            else:
                 placeholder = library.as_if_saved(instance.model)
                 self._repertoire = Repertoire(placeholder, self._repertoire.masks)
                 self._targets, self._rests = np.zeros(0, np.int64), np.zeros(0)

@@ -92,6 +92,21 @@ class Library(Value):
             return cls(**arguments)
         return cls._placeholder(arguments)
 
+    def refreshed(self, model: Model) -> "Library | None":
+        """A library from save format 1 with `model`'s outline, or None if that has changed.
+
+        Stepframe 0.1.0 worked out rotations with other rounding, so the outlines of one and the
+        same file need not be equal.
+        """
+        if "_refreshed" not in self.__dict__:
+            present, library = library_of(model), None
+            if self.outline.is_nearly(present.outline):
+                is_whole = self.clips == present.clips
+                library = present if is_whole else Library(present.outline, self.clips)
+            self.__dict__["_refreshed"] = library
+        refreshed: Library | None = self.__dict__["_refreshed"]
+        return refreshed
+
     def as_if_saved(self, model: Model) -> "Library":
         """A placeholder for a library from save format 1, if `model` has been exported again.
 

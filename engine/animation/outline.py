@@ -1,5 +1,6 @@
 """`Outline`: a model's tree of nodes and their rest poses, and matching it to a new export's."""
 
+import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable
 from functools import cached_property
@@ -52,6 +53,10 @@ class Outline(Value):
     def roots(self) -> list[int]:
         return [node for node in range(len(self.nodes)) if node not in self.parents]
 
+    def is_nearly(self, other: "Outline") -> bool:
+        """Whether it has the same nodes, in poses that differ by no more than rounding."""
+        return len(self.nodes) == len(other.nodes) and all(map(_is_nearly, self.nodes, other.nodes))
+
     def places_in(self, newer: "Outline") -> dict[int, int]:
         """The index in a later export of the model of each node that is still there."""
         if newer not in self._places:
@@ -91,6 +96,13 @@ class Outline(Value):
 
 
 NO_MODEL = Outline()
+
+
+def _is_nearly(a: RestNode, b: RestNode) -> bool:
+    if (a.name, a.children, a.weights) != (b.name, b.children, b.weights):
+        return False
+    pairs = zip(a.position + a.rotation + a.scale, b.position + b.rotation + b.scale, strict=True)
+    return all(math.isclose(x, y, rel_tol=1e-9, abs_tol=1e-9) for x, y in pairs)
 
 
 def _match_nodes(old: Outline, new: Outline) -> dict[int, int]:

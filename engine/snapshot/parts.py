@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from stepframe.engine.assets.clip import Channel, Clip
+from stepframe.engine.assets.images import MISSING_FACTOR
 from stepframe.engine.assets.material import Material
 from stepframe.engine.assets.mesh import Mesh
 from stepframe.engine.assets.model import Model, Primitive
@@ -22,6 +23,7 @@ Entry = dict[str, Any]
 _CLIP = re.compile(r"clip (\d+) (.*?)(?:, channel (\d+))?", re.DOTALL)
 PRIMITIVE = re.compile(r"node (\d+), primitive (\d+)(?:, (.+))?", re.DOTALL)
 _IN_VARIANT = " in the variant "
+_CONVERTED_IMAGES = "texture", "metallic_roughness_texture"
 
 
 class Use(NamedTuple):
@@ -35,6 +37,10 @@ class Use(NamedTuple):
     """How many the node had. A save in format 1 has neither this nor `shape`."""
     shape: str | None
     """A digest of its mesh."""
+
+    @property
+    def is_from_format_1(self) -> bool:
+        return self.shape is None
 
 
 class Found(NamedTuple):
@@ -74,9 +80,11 @@ class Parts:
     def find(self, entry: Entry) -> object:
         if match := PRIMITIVE.fullmatch(entry["part"]):
             node, primitive, role = match.groups()
-            uses = entry.get("uses", [[None, int(node), int(primitive), None, None]])
-            is_alike = entry.get("nodes", len(self.model.nodes)) == len(self.model.nodes)
-            return self._find_used([Use(*each) for each in uses], role, is_alike)
+            listed = entry.get("uses", [[None, int(node), int(primitive), None, None]])
+            uses, count = [Use(*each) for each in listed], len(self.model.nodes)
+            # Stepframe 0.1.0 made no nodes for instances, so its saves do not count them.
+            least = self._first_instance if uses[0].is_from_format_1 else count
+            return self._find_used(uses, role, least <= entry.get("nodes", count) <= count)
         if match := _CLIP.fullmatch(entry["part"]):
             clip = self._find_clip(int(match[1]), match[2])
             return clip if match[3] is None else self._find_channel(clip, int(match[3]), entry)
@@ -111,6 +119,8 @@ class Parts:
             if (part := _parts_of(self._primitive(place)).get(role)) is not None
         ]
         if not options:
+            if any(self._was_fallback(use, place, role) for use, place in places):
+                return MISSING_FACTOR  # White, which leaves the saved material's own factors.
             first = uses[0]
             owner = repr(first.name) if first.name else f"number {first.node}"
             which = f" (primitive {first.primitive})" if first.primitive else ""
@@ -122,6 +132,11 @@ class Parts:
             if use.name is not None and self._own_names[node] == use.name:
                 self.found.setdefault(node, []).append(Found(use, given, primitive, variant))
         return given
+
+    def _was_fallback(self, use: Use, place: tuple[int, int], role: str | None) -> bool:
+        """Whether 0.1.0 took the image from the fallback of a specular-glossiness material."""
+        is_converted = self._primitive(place).material.__dict__.get("_is_converted", False)
+        return is_converted and use.is_from_format_1 and role in _CONVERTED_IMAGES
 
     def _place_of(self, use: Use, is_alike: bool) -> tuple[int, int] | None:
         """The node and the primitive that a use has become."""
@@ -136,6 +151,9 @@ class Parts:
             node = use.node
         else:
             return None
+        last_child = max(nodes[node].children, default=-1)
+        if use.is_from_format_1 and last_child >= self._first_instance:
+            node = last_child  # Stepframe 0.1.0 drew the mesh once, on the node itself.
         primitive = self._within(node, use, by_shape=False)
         return None if primitive is None else (node, primitive)
 
@@ -149,6 +167,11 @@ class Parts:
 
     def _primitive(self, place: tuple[int, int]) -> Primitive:
         return self.model.nodes[place[0]].primitives[place[1]]
+
+    @cached_property
+    def _first_instance(self) -> int:
+        """The nodes that the reader made for instances come last. This many come before them."""
+        return sum("_is_instance" not in node.__dict__ for node in self.model.nodes)
 
     @cached_property
     def _own_names(self) -> list[str | None]:

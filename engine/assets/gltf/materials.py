@@ -23,6 +23,7 @@ _FILTERS = {
     9987: ("linear", "linear"),
 }
 _IMAGE_EXTENSIONS = "EXT_texture_webp", "EXT_texture_avif", "KHR_texture_basisu"
+_GLOSSINESS = "KHR_materials_pbrSpecularGlossiness"
 _VARIANT_BYTES = 64
 _DEFAULT = Material(metallic=1, roughness=1)
 
@@ -63,7 +64,7 @@ class Materials:
     def _material(self, entry: Entry) -> Material:
         glow = entry.extension("KHR_materials_emissive_strength")
         emissive = entry.numbers("emissiveFactor", (0, 0, 0))
-        return Material(
+        material = Material(
             **self._finish(entry),
             unlit=entry.extension("KHR_materials_unlit") is not None,
             alpha_mode=entry.choice("alphaMode", _ALPHA_MODES, "OPAQUE"),
@@ -78,10 +79,13 @@ class Materials:
             occlusion_strength=clamp(entry.child("occlusionTexture").number("strength", 1)),
             emissive_texture=self._texture(entry, "emissiveTexture", images.MISSING_EMISSION),
         )
+        if entry.extension(_GLOSSINESS):
+            material.__dict__["_is_converted"] = True  # A save in format 1 has its fallback.
+        return material
 
     def _finish(self, entry: Entry) -> dict[str, Any]:
         """`Material`'s arguments for colour, metal and roughness."""
-        glossy = entry.extension("KHR_materials_pbrSpecularGlossiness")
+        glossy = entry.extension(_GLOSSINESS)
         if glossy and not entry.extension("KHR_materials_unlit"):
             return self._converter.convert(self._glossy(glossy), glossy)
         pbr = entry.child("pbrMetallicRoughness")

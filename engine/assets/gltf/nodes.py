@@ -128,7 +128,7 @@ class Nodes:
 
 def _instance(node: Node, pose: Pose) -> Node:
     position, rotation, scale = pose
-    return Node(
+    instance = Node(
         "",
         (),
         position,
@@ -138,6 +138,8 @@ def _instance(node: Node, pose: Pose) -> Node:
         weights=node.weights,
         data_extras=node.data_extras,
     )
+    instance.__dict__["_is_instance"] = True  # For saves in format 1, which lack these nodes.
+    return instance
 
 
 def _transform(node: Entry) -> tuple[tuple[float, ...], ...]:
