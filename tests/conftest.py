@@ -12,6 +12,8 @@ from support.needs import lacking
 
 def pytest_sessionstart():
     """Kernels compile first, on every core. A test's own processes find them, whatever its home."""
+    # Mesa's software driver would take longer to optimise a shader than the tests draw with it.
+    os.environ.setdefault("GALLIVM_PERF", "nopt")
     # Where Python is told to write no bytecode, each such process would parse the engine anew.
     compileall.compile_dir(os.path.dirname(sf.__file__), quiet=2)
     pack, *_ = [supply.prepare(pack=name).path for name in cache.PACKS]
