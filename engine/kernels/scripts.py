@@ -30,6 +30,8 @@ START = 3
 """Four numbers: where a tween began."""
 ANGLE = 7
 """Between a rotation's quaternions at the start and at the end."""
+NO_AXIS = ANGLE
+"""For a tween that Python writes: 1 if its path only seems to end in an axis, as "ring.r" may."""
 LANE_WIDTH = 8
 
 # Kinds of op.
@@ -53,6 +55,7 @@ OP = np.dtype(
         ("entity", "i8"),  # Its target, OWN_ENTITY, or 0 for none.
         ("slot", "i4"),  # A guess at the target's slot.
         ("topic", "i4"),  # The number of a tween's field, or of what a polled op waits for.
+        ("path", "i4"),  # The topic of a tween that turns out to have NO_AXIS.
         ("column", "i8"),  # The address of the field's TARGET bundle. The rest is of tweens too.
         ("writes", "u1"),
         ("width", "u1"),  # Numbers in one row of the column.
@@ -71,6 +74,7 @@ ACTIVE = np.dtype(
         ("op", "i4"),  # In the table.
         ("target", "i4"),  # The target's row, or 0.
         ("entity", "i8"),
+        ("topic", "i4"),  # The field that a tween writes.
         ("share", "f8"),  # How far a tween has got, eased.
         ("earlier", "i4"),  # From 1: the previous tween that begins on the same target.
         ("python", "u1"),  # The bits below.
@@ -106,6 +110,11 @@ class Scripts(NamedTuple):
     ops: Annotated[Array, OP]
 
 
+@helper
+def _topic(op: Any, lane: Any) -> Any:
+    return op["path"] if op["writes"] == ELSEWHERE and lane[NO_AXIS] else op["topic"]
+
+
 @kernel
 def list_lanes(
     scripts: Scripts,
@@ -135,6 +144,7 @@ def list_lanes(
             op, it = scripts.ops[number], active[count]
             it["row"], it["lane"], it["op"] = row, lane, number
             it["entity"], it["target"], it["python"] = op["entity"], 0, 0
+            it["topic"] = _topic(op, scripts.lanes[lane])
             if op["entity"] == OWN_ENTITY:
                 it["entity"], it["target"] = tree.entity[row], row
             elif op["entity"]:
@@ -257,10 +267,10 @@ def _take_over(scripts: Any, active: Any, place: int, latest: Any) -> None:
     lane = scripts.lanes[it["lane"]]
     is_new, axes = lane[COUNTED] == 0, int(lane[AXES])
     while latest and axes and not (is_new and latest - 1 <= place):
-        other = scripts.ops[active[latest - 1]["op"]]
-        if other["topic"] == scripts.ops[it["op"]]["topic"]:
-            axes &= ~int(np.int64(other["axes"]))
-        latest = active[latest - 1]["earlier"]
+        other = active[latest - 1]
+        if other["topic"] == it["topic"]:
+            axes &= ~int(scripts.lanes[other["lane"], AXES])
+        latest = other["earlier"]
     lane[AXES] = axes
 
 
@@ -273,6 +283,7 @@ def begin_tweens(
     for place in range(len(active)):
         it = active[place]
         op, lane, target = scripts.ops[it["op"]], scripts.lanes[it["lane"]], it["target"]
+        it["topic"] = _topic(op, lane)
         if op["kind"] != TWEEN or lane[COUNTED] != 0:
             continue
         if op["writes"] != ELSEWHERE and target:

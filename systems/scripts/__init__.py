@@ -5,6 +5,7 @@ table       the ops of every plan, as the kernels take them
 advancing   going from one step of a script to the next
 waiting     the steps that wait for something else: events, walks and clips
 tweening    the tweens that no kernel can write
+claims      taking a field over from the tweens of scripts that are not being counted
 """
 
 from stepframe.components.scripts import steps

@@ -16,6 +16,7 @@ from stepframe.engine.world.states import states_of
 from stepframe.engine.world.world import World
 from stepframe.systems.scripts import tweening
 from stepframe.systems.scripts.advancing import InterruptedScript, Runner
+from stepframe.systems.scripts.claims import Claims
 from stepframe.systems.scripts.table import Table
 from stepframe.systems.scripts.waiting import News, are_playing, have_stopped
 
@@ -47,6 +48,7 @@ class _Turn:
         self._table, self._room = world.cached(Table), world.cached(_Room)
         self._frozen_depth = len(states_of(world).stack) if world.frozen else 0
         self._news = News(world)
+        self._claims = Claims()
 
     def run(self) -> None:
         stage = self._table.scripts.stage
@@ -56,7 +58,26 @@ class _Turn:
             self._settle_all(unsettled)
             rows = self._storage.rows(Script)
             rows = rows[stage.take(rows) == k.RUNNING]
-        self._count(self._list(rows, self._frozen_depth), 1, is_skipping=False)
+            self._take_over_from(rows)
+        active = self._list(rows, self._frozen_depth)
+        if self._frozen_depth:
+            self._claims.note(self._table.scripts, active)
+            if self._claims:
+                self._take_over_from(rows[self._are_frozen(rows)])
+        self._count(active, 1, is_skipping=False)
+
+    def _are_frozen(self, rows: Ints) -> Bools:
+        scripts = self._table.scripts
+        are_frozen: Bools = scripts.freezes[rows] & (scripts.owner[rows] != self._frozen_depth)
+        return are_frozen
+
+    def _take_over_from(self, rows: Ints) -> None:
+        """Tell these scripts of the tweens that began while they were not being counted."""
+        if self._claims:
+            scripts, storage = self._table.refresh(self._world), self._storage
+            older = np.empty(storage.pool(Script, "_lanes").top // k.LANE_WIDTH, k.ACTIVE)
+            count, _ = k.list_lanes(scripts, storage.tree, rows, 0, older)
+            self._claims.take_from(scripts, older[:count])
 
     def _settle_all(self, rows: Ints) -> None:
         """Start, cancel or skip these scripts. The last two are done even to one that is frozen."""
@@ -64,7 +85,7 @@ class _Turn:
         may_start = scripts.stage[rows] == k.NEW
         is_asked = ~may_start
         if self._frozen_depth:
-            may_start &= (scripts.owner[rows] == self._frozen_depth) | ~scripts.freezes[rows]
+            may_start &= ~self._are_frozen(rows)
         is_due = may_start | is_asked
         starting = may_start[is_due].tolist()
         for (row, entity), starts in zip(self._with_entities(rows[is_due]), starting, strict=True):
@@ -108,6 +129,7 @@ class _Turn:
             active = self._list(np.array([row], np.int32), 0)
             if len(active):
                 scripts = self._table.scripts
+                self._claims.note(scripts, active)
                 left = scripts.ops["due"][active["op"]] - scripts.lanes[active["lane"], k.COUNTED]
                 self._count(active, max(float(left.min()), 1), is_skipping=True)
             else:

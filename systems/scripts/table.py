@@ -25,7 +25,7 @@ from stepframe.systems.scripts.waiting import as_entity
 
 _SLACK = 1e-6
 """In steps, as for a timer: 0.1 s at 60 Hz is six, however the quotient rounds."""
-_NO_TWEEN = 0, 0, 0, 0, 0, False, (0, 0, 0, 0)
+_NO_TWEEN = 0, 0, 0, 0, 0, 0, False, (0, 0, 0, 0)
 _MEMBERS = {k.FLOATS: "floats", k.ROTATIONS: "floats", k.DOUBLES: "doubles", k.LONGS: "longs"}
 
 
@@ -128,7 +128,8 @@ class Table:
             first = what.axis or 0
             parts = step.to if isinstance(step.to, tuple) else (step.to,)
             to[first : first + len(parts)] = parts
-        return address, what.writes, width, what.axes, EASES.index(step.ease), step.relative, to
+        path, ease = self._number((what.kind, what.path)), EASES.index(step.ease)
+        return path, address, what.writes, width, what.axes, ease, step.relative, to
 
     def _number(self, topic: Any) -> int:
         if topic not in self._topic_numbers:

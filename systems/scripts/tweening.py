@@ -10,7 +10,14 @@ from typing import Any
 import numpy as np
 
 from stepframe.components.scripts.tween import Tween
-from stepframe.components.scripts.tweened import declared_whole, read, shaped_like, written
+from stepframe.components.scripts.tweened import (
+    ALL_AXES,
+    Tweened,
+    declared_whole,
+    read,
+    shaped_like,
+    written,
+)
 from stepframe.engine.errors import BadTypeError, BadValueError, describe, warn
 from stepframe.engine.kernels import scripts as k
 from stepframe.engine.maths.color import linear_rgba
@@ -45,7 +52,16 @@ def begin(world: World, step: Tween, entity: int, lane: Any) -> None:
     lane[k.START : k.START + len(start)] = [
         number if math.isfinite(number) else last for number, last in zip(start, end, strict=False)
     ]
-    lane[k.AXES] = what.axes
+    has_no_axis = what.axis is not None and not _ends_in_an_axis(what, holder, present)
+    lane[k.AXES], lane[k.NO_AXIS] = ALL_AXES if has_no_axis else what.axes, has_no_axis
+
+
+def _ends_in_an_axis(what: Tweened, holder: Any, present: Any) -> bool:
+    """Not if its last name is an attribute or a key, or picks one of several vectors."""
+    outer, name = read(holder, what.path[:-1]), what.path[-1]
+    names = getattr(outer, "_fields", ())
+    is_its_place = name not in names or names.index(name) == what.axis
+    return isinstance(outer, _SEQUENCES) and is_its_place and _is_number(present)
 
 
 def write(world: World, step: Tween, entity: int, lane: list[float], share: float | None) -> None:
@@ -103,7 +119,7 @@ def _value(step: Tween, holder: Any, lane: list[float], share: float | None) -> 
         last = Quat(*end) @ Quat(*start) if step.relative else Quat(*end)
         return last if share is None else Quat(*start).slerp(last, share)
     is_whole = _is_whole(step, holder, present, [*parts, *end])
-    axes = int(lane[k.AXES]) >> (what.axis or 0)
+    axes = int(lane[k.AXES]) >> (0 if lane[k.NO_AXIS] else what.axis or 0)
     for axis, (first, to) in enumerate(zip(start, end, strict=False)):
         if axes >> axis & 1:
             goal = first + to if step.relative else to

@@ -240,6 +240,58 @@ def test_a_newer_tween_takes_over_its_axes_for_good(world, kind, name, newer_is_
     assert notes(world) == [(10, "older")]
 
 
+@pytest.mark.parametrize(("kind", "name"), [(sf.Transform, "position"), (Hero, "aim")])
+@pytest.mark.parametrize("way", ["skipped", "frozen"])
+def test_a_tween_takes_over_also_in_a_skip_and_from_a_frozen_script(kind, name, way):
+    world = sf.Game(states=[sf.State("play"), sf.State("menu", frozen=True)]).start()
+    entity, other = (world.spawn(kind(**{name: sf.Vec3(0, 0, 0)})) for _ in range(2))
+    for each in (entity, other):
+        world.spawn(sf.Script(sf.Tween(each, kind, name, (10, 10, 0), 10 / 60)))
+    world.step(4)
+    newer = sf.Script(sf.Tween(entity, kind, f"{name}.x", -1, 2 / 60), freezes=False)
+    world.spawn(newer)
+
+    newer.skip() if way == "skipped" else world.push_state("menu")
+    world.step(2)
+    world.set_state("play")
+    world.step(6)
+
+    assert getattr(world.get(entity, kind), name).tolist() == [-1, 10, 0]
+    assert getattr(world.get(other, kind), name).tolist() == [10, 10, 0]
+
+
+@dataclass
+class Ring:
+    x: float = 0
+    r: float = 0
+    a: tuple = (0.0, 0.0)
+
+
+class Polar(NamedTuple):
+    a: float = 0
+    w: float = 0
+
+
+@dataclass
+class Drawing:
+    ring: Ring = field(default_factory=Ring)
+    polar: Polar = field(default_factory=Polar)
+    points: list = field(default_factory=lambda: [(0.0, 0.0), (0.0, 0.0)])
+
+
+def test_a_name_that_only_looks_like_an_axis_is_a_field_of_its_own(world):
+    entity = world.spawn(Drawing())
+    ends = {"ring.x": 1, "ring.r": 2, "ring.a": (3, 4), "polar.a": 5, "polar.w": 6}
+    ends["points.1"] = 7, 8
+    tweens = [sf.Tween(entity, Drawing, path, to, 0.1) for path, to in ends.items()]
+    newer = sf.Wait(steps=1), sf.Tween(entity, Drawing, "points.1.y", 9, 0)
+    world.spawn(sf.Script(sf.Together(*tweens, newer)))
+
+    world.step(6)
+
+    assert world.get(entity, Drawing) == Drawing(Ring(1, 2, (3, 4)), Polar(5, 6), [(0, 0), (7, 9)])
+
+
 def test_of_two_tweens_that_begin_together_the_later_wins(world):
     entity = world.spawn(sf.Transform(), sf.Script(sf.Together(slide(9, 6), slide(-2, 2))))
 
