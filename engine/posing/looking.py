@@ -21,6 +21,7 @@ from stepframe.engine.collision.vectors import (
     dot,
     get,
     inverse,
+    norm,
     product,
     put,
     rotated,
@@ -32,6 +33,7 @@ from stepframe.engine.kernels.jit import helper, kernel, subroutine
 from stepframe.engine.posing import rig
 from stepframe.engine.posing.easing import clamped, fade, spring
 from stepframe.engine.posing.notes import adjust
+from stepframe.engine.posing.ordering import enter, put_in_order
 from stepframe.engine.posing.rig import as_row
 from stepframe.engine.posing.sizes import BASE_FRONT, BASE_UP, HEAD_FRONT
 from stepframe.engine.posing.spaces import (
@@ -78,11 +80,29 @@ def _limited(bundle: int, row: int, angles: Angles) -> Angles:
 
 
 @helper
+def _nearest(yaw: Any, other: Any) -> Any:
+    """The same direction, within half a turn of `other`."""
+    return yaw + math.tau * np.rint((other - yaw) / math.tau)
+
+
+@helper
+def _way_to(goal: Vector, head: Vector, sway: Vector, length: Any) -> Vector:
+    """From the head, which the turn of a chain of this length moves by `sway`.
+
+    That counts for less as the goal comes nearer than the chain is long. Otherwise each turn would
+    carry the head past the goal, and it would shake for ever.
+    """
+    distance = norm(sub(goal, head))
+    share = distance / length if distance < length else 1.0
+    return sub(goal, along(head, sway, share * share))
+
+
+@helper
 def _eased(bundle: int, row: int, now: Angles, wanted: Angles, dt: float) -> Angles:
     """The gaze after a step on its way to `wanted`. It goes round by the front."""
     yaw, pitch = wanted
     if rig.look_max_yaw(bundle)[row] > _ALL_ROUND:  # Or by the shorter way, if it has no limit.
-        yaw += math.tau * np.rint((now[0] - yaw) / math.tau)
+        yaw = _nearest(yaw, now[0])
     elif abs(yaw) > math.pi - _BEHIND and yaw * now[0] < 0:
         yaw = math.copysign(math.pi, now[0])
     yaw, pitch = _limited(bundle, row, (yaw, pitch))
@@ -135,10 +155,12 @@ def _look(bundle: int, row: int, target: int, chain: Ints, dt: float) -> None:
     gaze = start if is_new else _limited(bundle, row, _angles(axes, way_out(to_base, get(kept))))
     moves_on = is_new or dt > 0
     if moves_on and is_finite(goal):
-        wanted = _angles(axes, sub(point_out(to_base, goal), add(plain[3], get(sway))))
+        length = norm(sub(plain[3], get(rig.position(bundle)[chain[0]])))
+        wanted = _angles(axes, _way_to(point_out(to_base, goal), plain[3], get(sway), length))
         # A new look needs no spring, since its weight is fading in.
         gaze = _limited(bundle, row, wanted) if is_new else _eased(bundle, row, gaze, wanted, dt)
-    end = start[0] + (gaze[0] - start[0]) * share, start[1] + (gaze[1] - start[1]) * share
+    yaw = _nearest(gaze[0], start[0]) if rig.look_max_yaw(bundle)[row] > _ALL_ROUND else gaze[0]
+    end = start[0] + (yaw - start[0]) * share, start[1] + (gaze[1] - start[1]) * share
     _share_out(bundle, chain, base, axes, start, end)
     if moves_on:
         put(kept, way_out(to_world, rotated(_turn(axes, gaze[0], gaze[1]), axes[0])))
@@ -149,6 +171,10 @@ def _look(bundle: int, row: int, target: int, chain: Ints, dt: float) -> None:
 def turn_heads(bundle: int, rows: Ints, targets: Ints, chains: Ints2, dt: float) -> None:
     """The rows of each one's target and chain are 0 for none, and -1 for an entity that is gone."""
     for number in range(len(rows)):
+        enter(bundle, number, chains[number, 0], (chains[number, 0], targets[number], 0))
+    put_in_order(bundle, len(rows))
+    for place in range(len(rows)):
+        number = rig.queue(bundle)[place].due
         row, chain, count = as_row(rows[number]), chains[number], 0
         while count < len(chain) and is_joint_of(bundle, as_row(chain[count]), row):
             count += 1

@@ -5,6 +5,7 @@ from stepframe.engine.collision.vectors import UNTURNED, add, get, normalized, p
 from stepframe.engine.kernels.jit import kernel
 from stepframe.engine.posing import rig
 from stepframe.engine.posing.notes import pose_of, write
+from stepframe.engine.posing.ordering import enter, put_in_order
 from stepframe.engine.posing.rig import as_row
 from stepframe.engine.posing.spaces import (
     SAME,
@@ -21,6 +22,11 @@ from stepframe.engine.posing.spaces import (
 def add_offsets(bundle: int, rows: Ints, spaces: Ints) -> None:
     """`spaces` has the row of each one's `space`, 0 for none, or -1 for one that is gone."""
     for number in range(len(rows)):
+        row, space = as_row(rows[number]), as_row(spaces[number])
+        enter(bundle, number, row, (row if space else 0, space, 0))
+    put_in_order(bundle, len(rows))
+    for place in range(len(rows)):
+        number = rig.queue(bundle)[place].due
         row, space = as_row(rows[number]), as_row(spaces[number])
         if space < 0:
             continue

@@ -26,6 +26,7 @@ from stepframe.engine.posing import rig
 from stepframe.engine.posing.easing import fade, spring
 from stepframe.engine.posing.limbs import bend_limb
 from stepframe.engine.posing.notes import pose_of, write
+from stepframe.engine.posing.ordering import enter, put_in_order
 from stepframe.engine.posing.rig import as_row
 from stepframe.engine.posing.spaces import (
     Frame,
@@ -105,6 +106,16 @@ def _turn_end(bundle: int, row: int, target: int, has_goal: bool, share: float, 
     write(bundle, row, (position, _between(plain, rotation_of(grips[_LATEST]), share), scale))
 
 
+@helper
+def _bones(bundle: int, row: int, others: Ints) -> tuple[int, int]:
+    """The rows of the upper and the lower joint."""
+    upper, lower = as_row(others[2]), as_row(others[3])
+    lower = lower or parent_of(bundle, row)
+    if lower > 0 and not upper:
+        upper = parent_of(bundle, lower)
+    return upper, lower
+
+
 @kernel
 def reach_goals(bundle: int, rows: Ints, others: Ints2, dt: float) -> None:
     """`others` has the rows of each one's target, pole, upper joint and lower joint.
@@ -112,12 +123,14 @@ def reach_goals(bundle: int, rows: Ints, others: Ints2, dt: float) -> None:
     They are 0 for none, and -1 for an entity that is gone.
     """
     for number in range(len(rows)):
+        upper, _ = _bones(bundle, as_row(rows[number]), others[number])
+        enter(bundle, number, upper, (upper, others[number, 0], others[number, 1]))
+    put_in_order(bundle, len(rows))
+    for place in range(len(rows)):
+        number = rig.queue(bundle)[place].due
         row = as_row(rows[number])
         target, pole = as_row(others[number, 0]), as_row(others[number, 1])
-        upper, lower = as_row(others[number, 2]), as_row(others[number, 3])
-        lower = lower or parent_of(bundle, row)
-        if lower > 0 and not upper:
-            upper = parent_of(bundle, lower)
+        upper, lower = _bones(bundle, row, others[number])
         if upper <= 0 or not is_joint_of(bundle, lower, upper):
             continue
         offset, point = get(rig.reach_offset(bundle)[row]), get(rig.reach_point(bundle)[row])

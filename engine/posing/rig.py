@@ -87,3 +87,16 @@ LEG = np.dtype(
     ]
 )
 legs = RIG.array("legs", LEG)  # Scratch for one character, in world space.
+
+ENTRY = np.dtype(
+    [
+        ("top", "i8"),  # The row of the highest joint that the component turns, or 0.
+        ("reads", "3i8"),  # Rows whose poses it depends on.
+        ("waiter", "i8"),  # The component that is waiting for it, or -1.
+        ("due", "i8"),  # The component that takes this place in the order.
+        ("is_begun", "?"),
+    ],
+    align=True,
+)
+queue = RIG.array("queue", ENTRY)  # Scratch for the components of one kind.
+movers = RIG.array("movers", np.int32)  # By row: from 1, whose `top` it is. It is left as zeros.

@@ -44,6 +44,8 @@ class Poser:
         rows = {kind: self._rig.rows(world, kind, _BINDERS[kind]) for kind in kinds}
         arrays, bundle = self._arrays, self._rig.address(world)
         arrays["note_count"][0] = 0
+        arrays.make_room("queue", max(map(len, rows.values()), default=0))
+        arrays.make_room("movers", world.storage.top)
         if JointOffset in rows:
             self._make_room(len(rows[JointOffset]))
             offsets.add_offsets(bundle, rows[JointOffset], _rows_in(world, JointOffset, "space"))

@@ -120,6 +120,30 @@ def test_with_no_limit_it_takes_the_short_way_past_its_back(world):
     assert yaw_of(rig) == pytest.approx(-2.8, abs=1e-3)
 
 
+def test_with_no_limit_a_weight_is_a_share_of_the_short_way_from_the_clip(world):
+    rig = Rig(world, sf.LookAt("head", max_yaw=math.pi, weight=0.5, ease_time=0))
+    world.step()
+    world.get(rig["head"], sf.Transform).rotation = sf.Quat.from_euler(y=2)
+    world.get(rig.root, sf.LookAt).point = HEAD + 5 * toward(-2.5)
+
+    world.step(2)
+
+    assert yaw_of(rig) == pytest.approx((2 + math.tau - 2.5) / 2, abs=1e-4)
+
+
+@pytest.mark.parametrize("ease_time", [0, 0.3])
+def test_a_target_close_to_the_face_does_not_shake_a_chain(world, ease_time):
+    points = [HEAD + distance * toward(0.3, pitch) for distance in (0.05, 0.15) for pitch in (0, 1)]
+    looks = (sf.LookAt(["hips", *CHAIN], point=each, ease_time=ease_time) for each in points)
+    rigs = [Rig(world, look) for look in looks]
+    world.step(90)
+    settled = [rig.poses() for rig in rigs]
+
+    world.step()
+
+    assert np.allclose([rig.poses() for rig in rigs], settled, atol=1e-4)
+
+
 def test_the_gaze_holds_while_a_clip_sways_the_body(world):
     turns = sf.Quat.from_euler(y=np.array([0.4, -0.4, 0.4]))
     sway = sf.Clip("sway", [sf.Channel("spine", "rotation", [0, 0.3, 0.6], turns)])
