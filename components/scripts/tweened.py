@@ -135,7 +135,7 @@ def written(holder: Any, path: Sequence[str], value: Any) -> Any:
         inner = read(holder, path[:1])
         if (value := written(inner, path[1:], value)) is inner:
             return holder
-    if isinstance(place, str):
+    if isinstance(holder, dict) and place is not None:
         holder[place] = value
         return holder
     if place is not None:
@@ -158,6 +158,8 @@ def _place_in(holder: Any, name: str) -> int | str | None:
     """The index or the key that a name means, or None if it means an attribute."""
     if isinstance(holder, dict) and name in holder:
         return name
+    if isinstance(holder, dict) and name.isdecimal() and int(name) in holder:
+        return int(name)
     if not isinstance(holder, (tuple, list, np.ndarray)):
         return None
     axis, names = axis_of(name), getattr(holder, "_fields", ())

@@ -26,6 +26,10 @@ from stepframe.engine.world.world import World
 
 _SEQUENCES = tuple, list, np.ndarray
 _PLAIN = frozenset({float, int})
+_OUT_OF_RANGE = ValueError, OverflowError
+"""The second is from an array of small integers."""
+_HALVINGS = 20
+"""They find a limit to a millionth of the way."""
 
 
 def warn_of_lack(world: World, step: Tween, entity: int) -> None:
@@ -71,15 +75,29 @@ def write(world: World, step: Tween, entity: int, lane: list[float], share: floa
         return
     try:
         changed = written(holder, path, _value(step, holder, lane, share))
-    except ValueError:
-        if share is None or 0 <= share <= 1:
+    except _OUT_OF_RANGE:
+        if not step.relative and (share is None or 0 <= share <= 1):
             raise
-        # Only the field's own check knows its range, so an overshoot that is refused stops short.
-        changed = written(holder, path, _value(step, holder, lane, None if share > 1 else 0.0))
+        changed = _written_to_the_limit(step, holder, lane, 1.0 if share is None else share)
     if changed is not holder and entity:
         world.add(entity, changed)
     elif changed is not holder:
         world.set_resource(changed)
+
+
+def _written_to_the_limit(step: Tween, holder: Any, lane: list[float], refused: float) -> Any:
+    """As far towards a share as the field allows. Only its own check knows, so this bisects."""
+    path = step._tweened.path
+    is_past_the_end = refused > 1 and not step.relative
+    changed = written(holder, path, _value(step, holder, lane, None if is_past_the_end else 0.0))
+    allowed = float(is_past_the_end)
+    for _ in range(_HALVINGS):
+        share = (allowed + refused) / 2
+        try:
+            changed, allowed = written(holder, path, _value(step, holder, lane, share)), share
+        except _OUT_OF_RANGE:
+            refused = share
+    return changed
 
 
 def _holder(world: World, step: Tween, entity: int) -> Any:

@@ -6,14 +6,17 @@ from typing import Any, TypeVar
 import numpy as np
 
 from stepframe.components.animator import Animator
-from stepframe.components.nav_agent import NavAgent, Unreachable
+from stepframe.components.character import Character
+from stepframe.components.nav_agent import Arrived, NavAgent, Unreachable
 from stepframe.components.scripts.base import SELF
 from stepframe.components.scripts.steps import PlayClip, WaitFor, WalkTo
 from stepframe.engine.arrays import Bools, Doubles, Floats, Ints, Longs
 from stepframe.engine.errors import NotFoundError
 from stepframe.engine.kernels import playback
 from stepframe.engine.kernels import scripts as k
-from stepframe.engine.maths.vectors import Vec3
+from stepframe.engine.maths import portable
+from stepframe.engine.maths.vectors import Quat, Vec3
+from stepframe.engine.navigation.crowd_route import ROUTE
 from stepframe.engine.navigation.statuses import WALKING
 from stepframe.engine.snapshot.copies import unsealed
 from stepframe.engine.world.world import World
@@ -144,22 +147,40 @@ def skip_walk(world: World, step: WalkTo, own: int, lane: Doubles) -> None:
     agent, entity = _walker(world, step, own, lane), _entity(step.entity, own)
     if agent is None or agent.status != "walking" or not world.has_resource(NavMesh):
         return
-    corners = world.resource(NavMesh).path(world.world_position(entity), agent.goal, world)
+    # Halfway over a link there is no ground to start from, so it starts where it would land.
+    start = agent._route.view(ROUTE)["place"][0] if agent.link else world.world_position(entity)
+    corners = world.resource(NavMesh).path(start, agent.goal, world)
     if corners is None:
         world.emit(Unreachable(entity))
         return
-    world.set_world_position(entity, _short_of_the_end(corners, agent.stop_distance))
+    place, way = _short_of_the_end(corners, agent.stop_distance)
+    world.set_world_position(entity, place)
+    if agent.link and world.has(entity, Character):
+        world.get(entity, Character).velocity = 0, 0, 0
+    agent.link = 0
+    if agent.turn_speed and (way.x or way.z):
+        _face(world, entity, way, agent.model_front)
     world.poses.snap(entity)
+    world.emit(Arrived(entity))
 
 
-def _short_of_the_end(corners: Floats, distance: float) -> Vec3:
+def _short_of_the_end(corners: Floats, distance: float) -> tuple[Vec3, Vec3]:
+    """Where a walk stops, and the way that it last went, or zero if it need not move."""
     point, *earlier = (Vec3(*corner) for corner in reversed(corners.tolist()))
     for corner in earlier:
         length = float(point.distance_to(corner))
         if length >= distance:
-            return point.move_toward(corner, distance)
+            return point.move_toward(corner, distance), point - corner
         point, distance = corner, distance - length
-    return point
+    return point, Vec3(0, 0, 0)
+
+
+def _face(world: World, entity: int, way: Vec3, model_front: bool) -> None:
+    """Turn it about the vertical only, as walking does."""
+    rotation = world.world_rotation(entity)
+    front = rotation @ (0, 0, 1 if model_front else -1)
+    angle = portable.atan2(way.x, way.z) - portable.atan2(front.x, front.z)
+    world.set_world_rotation(entity, Quat.from_euler(y=angle) @ rotation)
 
 
 def begin_clip(world: World, step: PlayClip, own: int, lane: Doubles) -> None:

@@ -223,6 +223,32 @@ def test_an_overshoot_stays_in_the_fields_range(world, kind, name, ease):
         assert getattr(world.get(entity, kind), name) == pytest.approx(wanted, abs=1e-3)
 
 
+@pytest.mark.parametrize(("kind", "name"), [(sf.Tint, "alpha"), (sf.Hud, "opacity")])
+@pytest.mark.parametrize(("to", "relative"), [(0.05, False), (-2, True)])
+def test_a_tween_that_would_leave_its_range_stands_at_the_limit(world, kind, name, to, relative):
+    tween = sf.Tween(sf.SELF, kind, name, to, 0.2, "back_out", relative=relative)
+    entity = world.spawn(kind(), sf.Script(tween))
+
+    for tick in range(1, 13):
+        world.step()
+        wanted = 1 + (to if relative else to - 1) * formula("back_out", tick / 12)
+        assert getattr(world.get(entity, kind), name) == pytest.approx(max(wanted, 0), abs=1e-4)
+    assert status(world, entity) == "finished"
+
+
+def test_a_dicts_key_may_be_an_integer_and_small_integers_do_not_overflow(world):
+    entity = world.spawn(Hero(skills={1: 0.0, 2: 0.0}, cell=np.array([200, 9], np.uint8)))
+    by_key = sf.Tween(entity, Hero, "skills.1", 3, 0.1)
+    world.spawn(
+        sf.Script(sf.Together(by_key, sf.Tween(entity, Hero, "cell.0", 255, 0.1, "back_out")))
+    )
+
+    world.step(6)
+
+    hero = world.get(entity, Hero)
+    assert (hero.skills, hero.cell.tolist()) == ({1: 3, 2: 0}, [255, 9])
+
+
 @pytest.mark.parametrize(("kind", "name"), [(sf.Transform, "position"), (Hero, "aim")])
 @pytest.mark.parametrize("newer_is_first", [False, True])
 def test_a_newer_tween_takes_over_its_axes_for_good(world, kind, name, newer_is_first):

@@ -6,6 +6,7 @@ import pytest
 
 import stepframe as sf
 from support.nav_layouts import mesh_of
+from support.physical import block
 from support.scripted import Notes, note, notes, noting, status, x_of
 
 ROOMS = mesh_of(
@@ -88,6 +89,41 @@ def test_a_skipped_walk_puts_the_walker_where_it_would_have_stopped(
 
     assert world.world_position(entity).tolist() == pytest.approx(end, abs=1e-4)
     assert (status(world, entity), world.get(entity, sf.NavAgent).status) == ("finished", "idle")
+
+
+@pytest.mark.parametrize("model_front", [False, True])
+def test_a_skipped_walker_arrives_and_faces_as_one_that_has_walked(model_front):
+    ends = []
+    for is_skipped in (False, True):
+        world = sf.Game().start()
+        walk = sf.WalkTo(sf.SELF, (3.5, 0, 0.5))
+        entity = walker(world, walk, turn_speed=20, model_front=model_front)
+        listener = world.spawn(sf.Script(sf.WaitFor(sf.Arrived, entity=entity)))
+        if is_skipped:
+            world.get(entity, sf.Script).skip()
+        world.step(40)
+        assert status(world, listener) == "finished"
+        ends.append(world.get(entity, sf.Transform).forward.tolist())
+
+    assert ends[1] == pytest.approx(ends[0], abs=1e-3)
+    assert ends[1] == pytest.approx((-1 if model_front else 1, 0, 0), abs=1e-3)
+
+
+@pytest.mark.parametrize("body", [(), (sf.Character,)])
+def test_a_walk_that_is_skipped_halfway_over_a_link_gets_to_its_goal(world, body):
+    for x in (0, 5):
+        block(world, (x, -0.5, 0), (3, 1, 3))
+    world.spawn(sf.Transform((1, 0, 0)), sf.NavLink((4, 0, 0)))
+    world.set_resource(sf.NavMesh.bake(world))
+    parts = sf.Transform(), sf.NavAgent(), *(kind() for kind in body)
+    entity = world.spawn(*parts, sf.Script(sf.WalkTo(sf.SELF, (6, 0, 0))))
+    world.step(50)
+    assert world.get(entity, sf.NavAgent).link
+
+    world.get(entity, sf.Script).skip()
+    world.step(3)
+
+    assert world.world_position(entity).tolist() == pytest.approx((6, 0, 0), abs=0.01)
 
 
 def test_cancelling_a_walk_leaves_alone_an_agent_that_has_been_sent_elsewhere(world):
