@@ -138,7 +138,7 @@ def written(holder: Any, path: Sequence[str], value: Any) -> Any:
     if isinstance(holder, dict) and place is not None:
         holder[place] = value
         return holder
-    if place is not None:
+    if isinstance(place, int):
         parts = list(holder)
         parts[place] = value
         return shaped_like(holder, parts)

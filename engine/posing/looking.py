@@ -163,7 +163,9 @@ def _look(bundle: int, row: int, target: int, chain: Ints, dt: float) -> None:
     end = start[0] + (yaw - start[0]) * share, start[1] + (gaze[1] - start[1]) * share
     _share_out(bundle, chain, base, axes, start, end)
     if moves_on:
-        put(kept, way_out(to_world, rotated(_turn(axes, gaze[0], gaze[1]), axes[0])))
+        way = way_out(to_world, rotated(_turn(axes, gaze[0], gaze[1]), axes[0]))
+        # A body that is scaled flat gives NaN, whose sign would make checksums differ by processor.
+        put(kept, way if is_finite(way) else (math.inf, math.inf, math.inf))
         put(sway, sub(frame_in(bundle, head, base)[3], plain[3]))
 
 

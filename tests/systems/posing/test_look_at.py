@@ -144,6 +144,18 @@ def test_a_target_close_to_the_face_does_not_shake_a_chain(world, ease_time):
     assert np.allclose([rig.poses() for rig in rigs], settled, atol=1e-4)
 
 
+def test_a_turret_that_grows_from_nothing_keeps_no_nan_and_then_looks(world):
+    look = sf.LookAt("head", point=HEAD + 5 * toward(2), max_yaw=math.pi, ease_time=0)
+    rig = Rig(world, sf.Transform(scale=0), look)
+    world.step(2)
+    assert not np.isnan(look._gaze).any()  # Its sign would be in the checksum.
+
+    world.get(rig.root, sf.Transform).scale = 1
+    world.step()
+
+    assert yaw_of(rig) == pytest.approx(2, abs=1e-4)
+
+
 def test_the_gaze_holds_while_a_clip_sways_the_body(world):
     turns = sf.Quat.from_euler(y=np.array([0.4, -0.4, 0.4]))
     sway = sf.Clip("sway", [sf.Channel("spine", "rotation", [0, 0.3, 0.6], turns)])
