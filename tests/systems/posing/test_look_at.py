@@ -133,8 +133,9 @@ def test_with_no_limit_a_weight_is_a_share_of_the_short_way_from_the_clip(world)
 
 @pytest.mark.parametrize("ease_time", [0, 0.3])
 def test_a_target_close_to_the_face_does_not_shake_a_chain(world, ease_time):
-    points = [HEAD + distance * toward(0.3, pitch) for distance in (0.05, 0.15) for pitch in (0, 1)]
-    looks = (sf.LookAt(["hips", *CHAIN], point=each, ease_time=ease_time) for each in points)
+    points = [HEAD + far * toward(0.3, pitch) for far in (0.05, 0.15) for pitch in (-0.3, 0.3)]
+    chain = ["hips", "spine", "head"]
+    looks = (sf.LookAt(chain, point=each, ease_time=ease_time) for each in points)
     rigs = [Rig(world, look) for look in looks]
     world.step(90)
     settled = [rig.poses() for rig in rigs]
