@@ -283,9 +283,9 @@ def begin_tweens(
     for place in range(len(active)):
         it = active[place]
         op, lane, target = scripts.ops[it["op"]], scripts.lanes[it["lane"]], it["target"]
-        it["topic"] = _topic(op, lane)
         if op["kind"] != TWEEN or lane[COUNTED] != 0:
             continue
+        it["topic"] = _topic(op, lane)  # Python may have begun it since it was listed.
         if op["writes"] != ELSEWHERE and target:
             if _has(op["column"])[table_of[target]]:
                 _begin(op, lane, np.int64(target))
