@@ -47,7 +47,7 @@ STATES = [
         "playing",
         enter=level.begin,
         fixed=[hero.steer, hero.fight, hero.glance, foes.wake, foes.hunt, things.use, bag.quaff],
-        late=[combat.land_blows, things.touch],
+        late=[combat.land_blows, things.touch, menus.interrupt],
         frame=[hud.update],
     ),
     # The rest are pushed on top of the level, which stays as it is.

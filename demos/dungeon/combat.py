@@ -96,6 +96,7 @@ def fell(world: sf.World, foe: int) -> None:
     world.add(foe, sf.Script(CRUMBLE, despawn=True))
     sf.play_sound(world, sounds.RATTLE, at=foe, pitch=0.7)
     if world.name(foe) == "king":
+        world.add(world.find("head", under=foe), art.SKELETON["head"])  # Without his crown.
         place = sf.Transform(world.world_position(foe) + 4 * CHEST)
         crown = world.spawn(place, *things.pickup("crown"))
         sink = sf.Tween(crown, sf.Transform, "position", -3 * CHEST, 3, relative=True)

@@ -64,14 +64,20 @@ def use(world: sf.World) -> None:
     if clicks := world.events(sf.Clicked):
         sf.play_sound(world, sounds.CLICK)
         choose(world, clicks[0].name)
-    elif world.state in ("playing", "talking", "scene") and keys.pressed("pause"):
+    elif world.state in ("talking", "scene") and keys.pressed("pause"):
         world.push_state("paused")
-    elif world.state == "playing" and keys.pressed("bag"):
-        world.push_state("bag")
     elif (world.state == "bag" and keys.pressed("bag")) or (
         world.state in ("paused", "bag", *SCREENS.values()) and backs_out(world)
     ):
         world.pop_state()
+
+
+def interrupt(world: sf.World) -> None:
+    """It runs last, so that a menu opens over a talk or a scene that begins in the same step."""
+    if world.input.pressed("pause"):
+        world.push_state("paused")
+    elif world.input.pressed("bag"):
+        world.push_state("bag")
 
 
 def choose(world: sf.World, button: str | None) -> None:

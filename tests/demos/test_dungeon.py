@@ -272,6 +272,20 @@ def test_two_buttons_at_once_close_only_one_screen(at):
     assert world.state == "playing"
 
 
+@pytest.mark.parametrize(("key", "menu"), [("escape", "paused"), ("tab", "bag")])
+@pytest.mark.parametrize(
+    ("moment", "node", "state"), [("start", "hermit", "talking"), ("crypt", "Threshold", "scene")]
+)
+def test_a_menu_opens_over_what_begins_in_the_same_step(at, key, menu, moment, node, state):
+    world = at(moment)
+    put_hero(world, world.world_position(world.find(node)) + sf.Vec3(0.7, 0, 0))
+    testing.press_keys(world, f"e+{key}")
+    assert world.state == menu
+
+    testing.press_keys(world, "escape")
+    assert world.state == state
+
+
 @pytest.mark.parametrize(
     "state", ["menu", "talking", "bag", "paused", "settings", "save", "load", "won", "lost"]
 )
