@@ -18,6 +18,7 @@ from stepframe.engine.world.world import World
 from stepframe.systems.models.node_colliders import (
     MESH_SHAPES,
     collider_for,
+    is_sheared,
     meshes_of,
     shape_that_suits,
 )
@@ -73,6 +74,12 @@ def spawn_level(
         warn(
             f"{model.path} has no custom properties. Blender exports them only if you tick "
             "Include > Custom Properties."
+        )
+    if level.sheared:
+        warn(
+            f"{model.path}: a collider does not fit a node that is turned under an unevenly scaled "
+            f"parent, as {level.sheared[0]!r} is ({len(level.sheared)} in all). In Blender, select "
+            "the parents and choose Object > Apply > Scale."
         )
     plan = plan_for(world, model, components, *options, frozenset(level.undrawn))
     spawn_planned(world, model, plan, components, parent, name)
@@ -149,6 +156,8 @@ class _Above(NamedTuple):
 
     mark: _Mark
     is_visible: bool = True
+    stretched: tuple[Node, ...] = ()
+    """It and its ancestors, nearest first, up to the highest that is scaled unevenly."""
 
 
 class _Level:
@@ -162,6 +171,8 @@ class _Level:
         self._above: dict[int | None, _Above] = {None: _Above(_Mark(usual or "none", {}))}
         self._colliders: dict[object, list[Any]] = {}
         self.undrawn: set[int] = set()
+        self.sheared: list[str] = []
+        """The names of the nodes whose colliders cannot take their shape."""
         self.parts: list[tuple[int, str, object]] = []
         """A node, the property that gave it a component, and that component."""
 
@@ -175,7 +186,7 @@ class _Level:
                 with blamed_on(self._model, index, name):
                     self._set_shadows(node, parts, each.are_cast)
         source, own = self._own_mark(index, made)
-        mark, is_visible = self._above[self._parents.get(index)]
+        mark, is_visible, stretched = self._above[self._parents.get(index)]
         if any(isinstance(each, RigidBody) and each.kind == "dynamic" for _, each in parts):
             mark = mark._replace(shape="convex")
         has_collider = any(type(each) is Collider for _, each in parts)  # One of the game's.
@@ -189,7 +200,11 @@ class _Level:
         else:  # An empty speaks for the meshes below it.
             mark = own if own and own.shape in (*MESH_SHAPES, "none") else mark
             is_visible = is_visible if said is None else said
-        self._above[index] = _Above(mark, is_visible)
+        if colliders and stretched and is_sheared((node, *stretched)):
+            self.sheared.append(node.name)
+        if stretched or (node.children and len(set(map(abs, node.scale))) > 1):
+            stretched = node, *stretched
+        self._above[index] = _Above(mark, is_visible, stretched)
         self._keep(index, [(source, each) for each in colliders] + parts)
 
     def _set_shadows(self, node: Node, parts: list[tuple[str, object]], are_cast: bool) -> None:

@@ -13,6 +13,7 @@ from stepframe.engine.assets.material import Material
 from stepframe.engine.assets.mesh import Mesh
 from stepframe.engine.assets.model import Model, Node, Primitive
 from stepframe.engine.errors import BadValueError
+from stepframe.engine.maths.vectors import Quat
 from stepframe.engine.physics.shapes import Kind, geometry_of
 from stepframe.engine.world.world import World
 
@@ -21,6 +22,8 @@ _EMPTY_SIZE = 2.0
 """Blender draws a cube or a sphere empty this wide, before its scale."""
 _THINNEST = 0.001
 """A box round a flat mesh still needs some volume."""
+_MOST_SHEAR = 0.02
+"""The cosine of the angle between two axes: a box's corner is then 2 cm out for each metre."""
 
 _joined: WeakValueDictionary[tuple[Mesh, ...], Model] = WeakValueDictionary()
 """One source for the same meshes, since a checksum sees which colliders are shared."""
@@ -49,6 +52,16 @@ def shape_that_suits(node: Node, wanted: Kind) -> Kind | None:
     if wanted == "convex" and geometry.has_volume:
         return wanted
     return "mesh" if len(geometry.triangles) else None
+
+
+def is_sheared(lineage: tuple[Node, ...]) -> bool:
+    """For a node and then its ancestors. A mesh is drawn sheared, but a collider stays square."""
+    axes = np.eye(3)
+    for node in lineage:
+        axes = np.asarray(Quat(node.rotation) @ (axes * node.scale), float)
+    others = np.roll(axes, 1, axis=0)
+    lengths = np.linalg.norm(axes, axis=1) * np.linalg.norm(others, axis=1)
+    return bool((np.abs((axes * others).sum(axis=1)) > _MOST_SHEAR * lengths).any())
 
 
 def meshes_of(holder: Node) -> tuple[Mesh, ...]:

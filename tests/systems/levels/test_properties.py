@@ -360,6 +360,24 @@ def test_meshes_with_no_mark_take_the_levels_or_that_of_an_empty_above():
     assert world.get(world.find("Proxy"), sf.Collider).friction == 0
 
 
+@pytest.mark.parametrize(
+    ("scale", "turn", "is_sheared"),
+    [((3, 1, 1), 0.5, True), ((3, 1, 1), np.pi / 2, False), ((2, 5, -2), 0.5, False)],
+)
+def test_a_collider_that_cannot_follow_its_sheared_mesh_is_warned_of(
+    recwarn, scale, turn, is_sheared
+):
+    level(
+        sf.Node("Hall", (1,), scale=scale),
+        sf.Node("Corner", (2,), rotation=sf.Quat.from_euler(y=turn)),
+        sf.Node("Rock-col", primitives=CUBE),
+    )
+
+    assert ["'Rock-col' is (1 in all)" in str(each.message) for each in recwarn] == [
+        True
+    ] * is_sheared
+
+
 def test_spawn_model_takes_no_notice_of_marks():
     world = sf.Game().start()
     node = sf.Node("A-colonly", primitives=CUBE, extras={"trigger": "oops"})
