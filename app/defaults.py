@@ -2,7 +2,7 @@
 
     step    rigs, forces, hud, timers, sf-posing, sf-scripts | the game's fixed
             | sf-navigation, animation, physics, sf-posing, sprites | the game's late
-            | rigs, particles
+            | rigs, sf-fades, particles
     frame   lines, hud | the game's frame | sf-settings
 
 Where no `before` or `after` decides, systems run in the order of this list.
@@ -15,7 +15,7 @@ from stepframe.engine.world.world import World
 from stepframe.systems.animation import animation
 from stepframe.systems.audio import audio
 from stepframe.systems.core import core
-from stepframe.systems.hud import hud
+from stepframe.systems.hud import fading, hud
 from stepframe.systems.lines import lines
 from stepframe.systems.models import models
 from stepframe.systems.navigation import navigation
@@ -36,6 +36,7 @@ BUILT_IN = (
     rigs,
     forces,
     hud,
+    fading,
     timers,
     scripts,
     navigation,

@@ -31,7 +31,7 @@ class States(Part):
 
     def check_change(self, name: str | None, push: bool) -> None:
         """Raise if this state could not be set or pushed now, or for None if none can be popped."""
-        stack = self._coming_stack()
+        stack = self.coming_stack()
         if name is None:
             if len(stack) < 2:
                 raise StateError(
@@ -49,11 +49,11 @@ class States(Part):
     def ask_to_push(self, name: str) -> None:
         self._check(name)
         self.check_change(name, push=True)
-        if name not in (stack := self._coming_stack()):
+        if name not in (stack := self.coming_stack()):
             self.requests.append((len(stack), name))
 
     def ask_to_pop(self, name: str | None) -> None:
-        stack = self._coming_stack()
+        stack = self.coming_stack()
         if name is not None:
             self._check(name)
             if name not in stack[1:]:
@@ -97,7 +97,7 @@ class States(Part):
         if not isinstance(name, str) or name not in self.stages:
             raise NotFoundError(f"The game has no state {name!r}. {suggest(name, self.stages)}")
 
-    def _coming_stack(self) -> Stack:
+    def coming_stack(self) -> Stack:
         stack = self.stack
         for keep, name in self.requests:
             stack = stack[:keep] if name is None else (*stack[:keep], name)

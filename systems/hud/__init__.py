@@ -23,10 +23,10 @@ from stepframe.components.hud import (
     Theme,
     Tooltip,
 )
-from stepframe.engine.features.feature import Feature, Scheduled
+from stepframe.engine.features.feature import Feature, Scheduled, newer_built_in
 from stepframe.engine.text.canvas import Rect
 from stepframe.engine.text.font import Font
-from stepframe.systems.hud.fades import Fade
+from stepframe.systems.hud.fades import Fade, change_faded_state
 from stepframe.systems.hud.memory import Grasp
 from stepframe.systems.hud.running import press_buttons, press_buttons_in_frame
 
@@ -41,3 +41,5 @@ hud = Feature(
         *(Fade, Grasp),
     ],
 )
+
+fading = newer_built_in("fades", late=[Scheduled(change_faded_state, after="late", uses=[Fade])])

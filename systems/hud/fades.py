@@ -72,11 +72,21 @@ def advance_fade(world: World) -> None:
     fade.counted += 1
     if fade.counted > 2 * fade.steps:
         world.remove_resource(Fade)
-    elif fade.counted == fade.steps and fade.state is None:
-        if len(states_of(world).stack) > 1:  # The game may have left the state meanwhile.
+
+
+def change_faded_state(world: World) -> None:
+    """It comes after the game's systems, whose pushes and pops are meant for the old state."""
+    fade = world.resource(Fade)
+    if fade.counted != fade.steps:
+        return
+    stack = states_of(world).coming_stack()  # The game may have made the change meanwhile.
+    if fade.state is None:
+        if len(stack) > 1:
             world.pop_state()
-    elif fade.counted == fade.steps and fade.state is not None:
-        (world.push_state if fade.push else world.set_state)(fade.state)
+    elif not fade.push:
+        world.set_state(fade.state)
+    elif fade.state not in stack:
+        world.push_state(fade.state)
 
 
 def is_fading_out(world: World) -> bool:

@@ -6,6 +6,7 @@ import pytest
 
 import stepframe as sf
 from stepframe import testing
+from stepframe.engine.world.states import states_of
 from support.hud import Screen, form
 from support.scenes import drawn
 
@@ -129,6 +130,30 @@ def test_a_system_that_asks_for_a_fade_in_every_step_enters_the_state_once(push)
     sf.Game(states=[leaving, arriving]).start().step(30)
 
     assert entered == [7]
+
+
+@pytest.mark.parametrize(
+    ("fade", "push", "ask", "stack"),
+    [
+        ("d", False, lambda world: world.push_state("c"), "d"),
+        ("d", False, sf.World.pop_state, "d"),
+        (None, False, sf.World.pop_state, "a"),
+        ("d", True, sf.World.pop_state, "ad"),
+        ("d", True, lambda world: (world.push_state("d"), world.push_state("c")), "abdc"),
+    ],
+)
+@pytest.mark.parametrize("tick", [2, 3])
+def test_a_change_in_the_step_of_a_fades_own_is_as_one_a_step_before(fade, push, ask, stack, tick):
+    def change(world):
+        if world.time.tick == tick:
+            ask(world)
+
+    world = sf.Game(states=[sf.State(name, late=[change]) for name in "abcd"]).start()
+    world.push_state("b")
+    sf.fade_to(world, fade, 6 / 60, push=push)
+    world.step(3)
+
+    assert "".join(states_of(world).stack) == stack
 
 
 def test_a_fade_goes_on_after_a_load_and_leaves_nothing_behind():
