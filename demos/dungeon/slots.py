@@ -13,6 +13,8 @@ def show(world: sf.World) -> None:
     row = world.spawn(sf.Hud("top", stack="row", gap=14), parent=panel)
     saved = {slot.name: slot for slot in sf.list_slots(world)}
     usable = [name for name in NAMES if is_saving or name in saved]
+    if not is_saving:
+        usable.sort(key=lambda name: saved[name].time, reverse=True)  # The newest has the focus.
     for name in NAMES:
         button = sf.Button(enabled=name in usable, focused=[name] == usable[:1])
         card = world.spawn(sf.Hud(stack="column", padding=10), button, parent=row, name=name)
