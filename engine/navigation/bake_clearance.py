@@ -118,7 +118,7 @@ def _measure_face(bake: int, floor: int, face: Record) -> None:
         if own.y + plan.height > face.base:
             x, _, z = _closest(bake, a, b, c, 5 * FLUSH, math.inf)
             if _length(x, z) <= 1.5 * plan.tread:
-                _offer(bake, floor, DOORS, x, z, face.door)
+                _offer(bake, floor, DOORS + face.group, x, z, face.door)
         return
     low = _climbable(plan, ground, face)
     high = plan.height - FLUSH + own.lift + plan.radius * (1 / ground.normal[1] - 1)
@@ -239,7 +239,7 @@ def measure(bake: int) -> None:
     """Fill `nearest`, and say which floors are open. The queue is longer than the floors."""
     _find_walls(bake)
     _find_ledges(bake)
-    for kind in range(1 + parts.plan(bake).has_doors):
+    for kind in range(DOORS + parts.plan(bake).door_groups):
         _spread(bake, kind)
     for index in range(len(parts.floors(bake))):
         is_clear = distance_of(bake, index, WALLS) > parts.plan(bake).clearance

@@ -78,11 +78,15 @@ def _try_point(bake: int, point: Vector, zone: int) -> int:
     own = parts.floors(bake)[floor]
     if abs(height_at(bake, floor, point[0], point[2]) - point[1]) > own.tolerance:
         return 0
-    if zone:
-        return int(_distance(bake, floor, point, DOORS, zone) <= plan.keep + 1.5 * plan.cell)
-    if plan.has_doors and parts.nearest_to(bake, floor, DOORS).nearness:
-        return int(_distance(bake, floor, point, DOORS, 0) >= plan.keep - plan.cell / 8)
-    return parts.SMOOTH_RUN if own.smooth else 1
+    stride = parts.SMOOTH_RUN if own.smooth else 1
+    for group in range(plan.door_groups):
+        door = parts.zone_doors(bake)[zone * plan.door_groups + group]
+        if door or parts.nearest_to(bake, floor, DOORS + group).nearness:
+            stride, distance = 1, _distance(bake, floor, point, DOORS + group, door)
+            is_too_far = distance > plan.keep + 1.5 * plan.cell
+            if is_too_far if door else distance < plan.keep - plan.cell / 8:
+                return 0
+    return stride
 
 
 @helper
@@ -93,7 +97,7 @@ def _samples(a: Vector, b: Vector, spacing: Any) -> int:
 
 @subroutine
 def edge_fits(bake: int, a: Vector, b: Vector, zone: int) -> bool:
-    """Whether a line stays near the ground, and in or out of a door's zone."""
+    """Whether a line stays near the ground, near its zone's doors, and clear of other doors."""
     count = _samples(a, b, parts.plan(bake).cell)
     k = 0
     while k < count:

@@ -32,7 +32,8 @@ SMOOTH_RUN = 4
 """The cells from one look at smooth terrain to the next. Whatever is rough is wider than that."""
 
 WALLS, DOORS = range(2)
-"""What the distances are measured to."""
+"""What the distances are measured to. Doors that are near each other are in different groups, which
+are measured to separately, as `DOORS + group`."""
 
 PLAN = record_type(
     radius="f8",
@@ -50,7 +51,7 @@ PLAN = record_type(
     keep="f8",  # From walls and doors: the radius, unless the cells are too coarse for that.
     clearance="f8",  # The mesh's border is first drawn this far from walls.
     horizon="f8",  # Nothing is measured that is farther away.
-    has_doors="?",
+    door_groups="i8",  # How many there are.
     vertices="i8",  # How many have been made.
     triangles="i8",
     queued="i8",  # How many triangles wait to have their edges flipped.
@@ -66,6 +67,7 @@ FACE = record_type(
     base="f8",  # The lowest point of its collider.
     side="i4",
     door="i4",  # One more than the number of its door, or 0.
+    group="i4",  # That of its door.
     walkable="?",
     bevel="?",  # Whether it is so narrow that a character passes over it in one move.
     curved="?",  # Whether it stands for part of a sphere or a capsule.
@@ -105,7 +107,7 @@ starts = BAKE.array("starts", np.int32)  # By node: its first hit, and later its
 hits = BAKE.array("hits", HIT)
 undersides = BAKE.array("undersides", np.float32)  # By node: that of the latest convex solid.
 floors = BAKE.array("floors", FLOOR)
-nearest = BAKE.array("nearest", NEAREST)  # For WALLS by floor, and then for DOORS by floor.
+nearest = BAKE.array("nearest", NEAREST)  # By floor, for WALLS and then for each group of doors.
 queue = BAKE.array("queue", np.int32)
 outline = BAKE.array("outline", np.float64, 3)  # Scratch for the corners of one polygon.
 
@@ -127,8 +129,11 @@ successors = BAKE.array("successors", np.int32)  # The next edge of its polygon,
 firsts = BAKE.array("firsts", np.bool_)  # Whether it starts at corner 0 of its polygon.
 
 # By triangle.
-zones = BAKE.array("zones", np.int32)  # One more than the number of its door, or 0.
+zones = BAKE.array("zones", np.int32)  # Equal for those by the same doors. At first, its cell.
 waiting = BAKE.array("waiting", np.bool_)  # Whether it is in the queue.
+
+# By zone, and then by group: one more than the number of a door, or 0.
+zone_doors = BAKE.array("zone_doors", np.int32)
 
 
 @helper

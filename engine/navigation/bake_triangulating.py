@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from stepframe.engine.arrays import Ints2
 from stepframe.engine.collision.vectors import least, most, put
 from stepframe.engine.kernels.jit import helper, kernel, subroutine
 from stepframe.engine.navigation import bake_parts as parts
@@ -50,31 +51,17 @@ def _vertex(bake: int, floor: int, place: int) -> int:
 
 
 @subroutine
-def _add(bake: int, a: int, b: int, c: int, zone: int) -> None:
+def _add(bake: int, a: int, b: int, c: int, cell: int) -> None:
     plan, origins = parts.plan(bake), parts.origins(bake)
     if len(origins):
         edge = 3 * plan.triangles
         origins[edge], origins[edge + 1], origins[edge + 2] = a, b, c
-        parts.zones(bake)[plan.triangles] = zone
+        parts.zones(bake)[plan.triangles] = cell
     plan.triangles += 1
 
 
 @helper
-def _zone(bake: int, corner: Any) -> Any:
-    """The door nearest to the cell that starts at a corner, if any corner is too near it."""
-    zone, record = 0, parts.plan(bake).keep
-    if not parts.plan(bake).has_doors:
-        return zone
-    for way in range(4):
-        corner = parts.floors(bake)[corner].links[way]
-        distance = distance_of(bake, corner, DOORS)
-        if distance < record:
-            zone, record = parts.nearest_to(bake, corner, DOORS).door, distance
-    return zone
-
-
-@helper
-def _fill_border(bake: int, corner: Any, zone: int) -> None:
+def _fill_border(bake: int, corner: Any) -> None:
     """Fill the open part of a cell, which is convex, with a fan."""
     floors = parts.floors(bake)
     first = last = NONE
@@ -92,24 +79,24 @@ def _fill_border(bake: int, corner: Any, zone: int) -> None:
         if first == NONE:
             first = vertex
         elif last != first:
-            _add(bake, first, last, vertex, zone)
+            _add(bake, first, last, vertex, corner)
         last = vertex
 
 
 @helper
-def _fill_run(bake: int, near: Any, far: Any, zone: int) -> None:
+def _fill_run(bake: int, near: Any, far: Any) -> None:
     """Fill whole cells along X, from these two corners of the first, up to two more vertices."""
-    floors = parts.floors(bake)
+    floors, cell = parts.floors(bake), near
     last_near, last_far = _vertex(bake, near, ON_NODE), _vertex(bake, far, ON_NODE)
     while True:
         near, far = floors[near].links[ALONG_X], floors[far].links[ALONG_X]
         if not floors[near].inner:
             vertex = _vertex(bake, near, ON_NODE)
-            _add(bake, last_near, last_far, vertex, zone)
+            _add(bake, last_near, last_far, vertex, cell)
             last_near = vertex
         if not floors[far].inner:
             vertex = _vertex(bake, far, ON_NODE)
-            _add(bake, last_near, last_far, vertex, zone)
+            _add(bake, last_near, last_far, vertex, cell)
             last_far = vertex
         if not (floors[near].inner or floors[far].inner):
             return
@@ -118,12 +105,14 @@ def _fill_run(bake: int, near: Any, far: Any, zone: int) -> None:
 @kernel
 def find_inner(bake: int) -> None:
     """Mark the floors that lie in the middle of four open and even cells, away from doors."""
-    floors, has_doors = parts.floors(bake), parts.plan(bake).has_doors
+    floors = parts.floors(bake)
     for index in range(len(floors)):
         own = floors[index]
         if not own.open or (own.smooth and own.column % parts.SMOOTH_RUN == 0):
             continue
-        own.inner = not (has_doors and parts.nearest_to(bake, index, DOORS).nearness)
+        own.inner = True
+        for group in range(parts.plan(bake).door_groups):
+            own.inner &= not parts.nearest_to(bake, index, DOORS + group).nearness
         for way in range(4):
             beside = floors[own.links[way]]
             own.inner &= beside.open & floors[beside.links[(way + 1) % 4]].open
@@ -145,9 +134,24 @@ def triangulate(bake: int) -> None:
             continue
         count = own.open + floors[far].open + floors[opposite].open + floors[beside].open
         if count == 4:
-            _fill_run(bake, index, far, _zone(bake, index))
+            _fill_run(bake, index, far)
         elif count:
-            _fill_border(bake, index, _zone(bake, index))
+            _fill_border(bake, index)
+
+
+@kernel
+def find_doors(bake: int, doors: Ints2) -> None:
+    """For each triangle and group: the nearest door, if a corner of its cell is too near one."""
+    for triangle in range(len(doors)):
+        corner = parts.zones(bake)[triangle]
+        for group in range(parts.plan(bake).door_groups):
+            record = parts.plan(bake).keep
+            for way in range(4):
+                corner = parts.floors(bake)[corner].links[way]
+                distance = distance_of(bake, corner, DOORS + group)
+                if distance < record:
+                    record = distance
+                    doors[triangle, group] = parts.nearest_to(bake, corner, DOORS + group).door
 
 
 @kernel

@@ -16,7 +16,8 @@ NONE = -1
 """In place of a polygon, a side, a jump or a node."""
 
 # A gate is whatever may block the way, and is an index of `shut`. These three come first, and then
-# one for each door and for each link. WRONG_WAY is the way back along a one-way link.
+# one for each door, for each link, and for each set of doors whose ground overlaps. WRONG_WAY is
+# the way back along a one-way link.
 FREE, WALL, WRONG_WAY, FIRST_DOOR = range(4)
 
 LANDMARKS = 32

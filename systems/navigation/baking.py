@@ -26,6 +26,7 @@ from stepframe.engine.navigation import (
 from stepframe.engine.navigation.bake_parts import NONE
 from stepframe.engine.world.world import World
 from stepframe.systems.navigation import grid as grids
+from stepframe.systems.navigation import zones
 from stepframe.systems.navigation.faces import entities_with, faces_of
 from stepframe.systems.navigation.grid import Body, Grid
 from stepframe.systems.navigation.layout import CORNERS, Layout, empty_layout
@@ -130,7 +131,7 @@ def _start(grid: Grid, faces: Array) -> Bundle:
     # A solid that is far above or below may still have floors inside it.
     margin = np.array([plan["horizon"], np.inf, plan["horizon"]])
     faces = faces[_meets(faces["corners"], plan["low"] - margin, plan["high"] + margin)]
-    plan["has_doors"] = faces["door"].any()
+    plan["door_groups"] = zones.group_doors(faces, plan["horizon"], plan["height"])
     starts = np.zeros(plan["across"] * plan["deep"] + 1, np.int32)
     outline = np.zeros((2 * CORNERS, 3))
     return Bundle(bake_parts.BAKE, plan=grid.plan, faces=faces, starts=starts, outline=outline)
@@ -149,7 +150,8 @@ def _find_floors(bake: Bundle, samples: int) -> None:
     bake["floors"] = bake["floors"][:count]
     bake["hits"], bake["undersides"] = bake["hits"][:0].copy(), bake["undersides"][:0].copy()
     bake_floors.link_floors(bake.address)
-    bake["nearest"] = np.zeros(count * (1 + int(bake["plan"]["has_doors"][0])), bake_parts.NEAREST)
+    kinds = bake_parts.DOORS + int(bake["plan"]["door_groups"][0])
+    bake["nearest"] = np.zeros(count * kinds, bake_parts.NEAREST)
     bake["queue"] = np.zeros(count + 1, np.int32)
     bake_clearance.measure(bake.address)
 
@@ -166,6 +168,7 @@ def _triangulate(bake: Bundle) -> bool:
         bake[name] = np.full(3 * triangles, NONE, np.int32)
     bake_triangulating.triangulate(bake.address)
     bake_triangulating.pair_edges(bake.address)
+    zones.find_zones(bake)
     return triangles > 0
 
 
@@ -243,5 +246,5 @@ def _with_polygons(bake: Bundle, grid: Grid, layout: Layout) -> Layout:
         vertices=(bake["points"][used] + grid.origin).astype(np.float32),
         polygons=polygons,
         neighbours=_neighbours(bake, edges),
-        doors=bake["zones"][edges[:, 0] // 3] - 1,
+        doors=zones.doors_of(bake, edges[:, 0] // 3),
     )

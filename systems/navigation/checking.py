@@ -25,13 +25,12 @@ def checked_layout(given: dict[str, Any]) -> Layout:
     neighbours = np.full_like(polygons, NONE)
     neighbours[polygons >= 0] = np.where(twins == NONE, NONE, owners[twins])
     door_entities = _integers(given["door_entities"], "door_entities", None, 1, 2**63 - 1)
-    doors = np.full(len(polygons), NONE) if given["doors"] is None else given["doors"]
-    doors = _integers(doors, "doors", len(polygons), NONE, len(door_entities) - 1)
+    doors = _doors(given["doors"], len(polygons), len(door_entities))
     link_ends = _places(given["link_ends"], "link_ends", 2, 3)
     both_ways = checks.numbers(given["link_both_ways"], "NavMesh.link_both_ways", "b")
     _check_length(both_ways, "link_both_ways", len(link_ends))
     link_entities = _integers(given["link_entities"], "link_entities", len(link_ends), 1, 2**63 - 1)
-    arrays = vertices, polygons, neighbours, doors.astype(np.int32), door_entities
+    arrays = vertices, polygons, neighbours, doors, door_entities
     return Layout(*map(frozen, (*arrays, link_ends, both_ways.astype(np.bool_), link_entities)))
 
 
@@ -57,6 +56,20 @@ def _integers(value: Any, name: str, length: int | None, low: int, high: int) ->
     for extreme in (array.min(), array.max()) if len(array) else ():
         checks.integer(extreme, f"Each of NavMesh.{name}", low, high)
     return array.astype(np.int64)
+
+
+def _doors(value: Any, polygons: int, doors: int) -> Array:
+    """Each polygon has an index, or a row of them."""
+    if value is None:
+        return np.full((polygons, 1), NONE, np.int32)
+    given = checks.numbers(value, "NavMesh.doors", "iu")
+    rows = given[:, None] if given.ndim == 1 else given
+    if rows.ndim != 2 or len(rows) != polygons or rows.size < polygons:
+        raise BadValueError(
+            f"NavMesh.doors must have shape ({polygons},) or ({polygons}, n), not {given.shape}."
+        )
+    _integers(rows.ravel(), "doors", None, NONE, doors - 1)
+    return np.array(rows, np.int32, order="C") if polygons else np.zeros((0, 1), np.int32)
 
 
 def _polygons(value: Any, vertices: int) -> Array:

@@ -27,7 +27,9 @@ class Layout(NamedTuple):
     A shared edge has the same two vertices on both sides.
     """
     doors: Array
-    """int32 (p,): the door that a polygon lies under, as an index of `door_entities`, or -1."""
+    """int32 (p, k): the doors that must be open for a polygon to be crossed, as indices of
+    `door_entities`, padded with -1. There is at least one column.
+    """
     door_entities: Array
     """int64 (d,)."""
     link_ends: Array
@@ -44,7 +46,7 @@ def empty_layout() -> Layout:
         vertices=np.zeros((0, 3), np.float32),
         polygons=np.zeros((0, CORNERS), np.int32),
         neighbours=np.zeros((0, CORNERS), np.int32),
-        doors=np.zeros(0, np.int32),
+        doors=np.zeros((0, 1), np.int32),
         door_entities=np.zeros(0, np.int64),
         link_ends=np.zeros((0, 2, 3), np.float32),
         link_both_ways=np.zeros(0, np.bool_),

@@ -12,7 +12,7 @@ from stepframe.engine.navigation.parts import NONE
 from stepframe.engine.navigation.straightening import Point, find_path
 from stepframe.engine.navigation.surface import find_ground
 from stepframe.engine.world.world import World
-from stepframe.systems.navigation.gates import Gates
+from stepframe.systems.navigation.gates import Gates, door_gates
 from stepframe.systems.navigation.layout import Layout
 from stepframe.systems.navigation.tables import build_tables
 
@@ -26,10 +26,10 @@ class Searcher:
     """
 
     def __init__(self, layout: Layout, height: float, reach: float) -> None:
-        self.bundle = build_tables(layout, height, reach)
+        self._layout, self._door_gates = layout, door_gates(layout)
+        self.bundle = build_tables(layout, self._door_gates, height, reach)
         """With every gate open."""
-        self._entities = layout.door_entities, layout.link_entities
-        self._has_gates = any(map(len, self._entities))
+        self._has_gates = bool(len(layout.door_entities) or len(layout.link_entities))
 
     def bundle_in(self, world: World | None) -> Bundle:
         """With the gates that a world has now. Without a world, they are all open."""
@@ -38,7 +38,7 @@ class Searcher:
         known = world.cached(_gates_by_mesh)
         gates = known.get(self)
         if gates is None:
-            gates = known[self] = Gates(self.bundle, *self._entities)
+            gates = known[self] = Gates(self.bundle, self._layout, self._door_gates)
         return gates.read(world)
 
     def path(self, start: Point, goal: Point, reach: float, world: World | None) -> Floats | None:

@@ -8,6 +8,7 @@ from stepframe.engine.kernels.bundles import Bundle
 from stepframe.engine.navigation import parts
 from stepframe.engine.navigation.parts import FIRST_DOOR, FREE, NONE, WALL, WRONG_WAY
 from stepframe.engine.navigation.surface import find_ground
+from stepframe.systems.navigation.gates import DoorGates
 from stepframe.systems.navigation.layout import Layout
 from stepframe.systems.navigation.topology import (
     corners_of,
@@ -27,12 +28,13 @@ _NODES_FOR_EACH_SIDE = 12
 _DEEPEST_TREE = 64
 
 
-def build_tables(layout: Layout, height: float, reach: float) -> Bundle:
+def build_tables(layout: Layout, gates: DoorGates, height: float, reach: float) -> Bundle:
     """The bundle of `parts.MESH` for a layout that has been checked, with every door open."""
     owners, sides = _sides(layout)
     polygons = _polygons(layout, owners, sides)
+    polygons["gate"] = gates.by_polygon
     sides["gate"] = np.where(sides["twin"] == NONE, WALL, polygons["gate"][sides["beyond"]])
-    shut = np.zeros(FIRST_DOOR + len(layout.door_entities) + len(layout.link_entities), np.bool_)
+    shut = np.zeros(gates.first_overlap + len(gates.overlaps), np.bool_)
     shut[WALL] = True
     mesh = Bundle(parts.MESH, polygons=polygons, sides=sides, shut=shut)
     mesh["state"] = np.zeros(1, parts.STATE)
@@ -69,7 +71,6 @@ def _sides(layout: Layout) -> tuple[Array, Array]:
 def _polygons(layout: Layout, owners: Array, sides: Array) -> Array:
     polygons = np.zeros(len(layout.polygons), parts.POLYGON)
     polygons["first"], polygons["end"] = first, end = runs(owners, len(polygons))
-    polygons["gate"] = np.where(layout.doors < 0, FREE, FIRST_DOOR + layout.doors)
     np.add.at(polygons["centre"], owners, sides["point"])
     polygons["centre"] /= (end - first)[:, None]
     spokes = sides["point"] - polygons["centre"][owners]

@@ -75,7 +75,8 @@ def connects(layout, start, goal, shut=()):
     reached, waiting = {first}, [first]
     while waiting:
         for polygon in layout.neighbours[waiting.pop()]:
-            if polygon >= 0 and polygon not in reached and layout.doors[polygon] not in shut:
+            is_open = polygon >= 0 and set(layout.doors[polygon]).isdisjoint(shut)
+            if is_open and polygon not in reached:
                 reached.add(polygon)
                 waiting.append(polygon)
     return last in reached

@@ -108,7 +108,8 @@ def test_a_door_marks_all_the_ground_within_the_radius_and_little_more(world, de
     assert not connects(layout, 3 * normal, -3 * normal, shut=[0])
     points = np.random.default_rng(0).uniform(-1, 1, (3000, 3)) * (1, 0, 1)
     polygons = checks.locate(layout, points)[0]
-    depths, is_door = np.abs(points @ normal)[polygons >= 0], layout.doors[polygons[polygons >= 0]]
+    depths = np.abs(points @ normal)[polygons >= 0]
+    is_door = layout.doors[polygons[polygons >= 0], 0]
     assert depths[is_door < 0].min() > 0.3
     assert depths[is_door == 0].max() < 0.58
     assert len(layout.polygons) < 25
@@ -133,7 +134,7 @@ def test_each_door_has_its_own_ground_on_its_own_storey(world):
 
     points = [(0, 3, 0), (-3, 0, 3.5), (3, 0, 3), (0, 0, 0), (-3, 3, 3.5)]
     assert layout.door_entities.tolist() == [upper, thick, marker]
-    assert layout.doors[checks.locate(layout, points)[0]].tolist() == [0, 1, 2, -1, -1]
+    assert layout.doors[checks.locate(layout, points)[0]].tolist() == [[0], [1], [2], [-1], [-1]]
 
 
 def test_either_leaf_of_a_double_door_lets_an_agent_through(world):
@@ -145,6 +146,26 @@ def test_either_leaf_of_a_double_door_lets_an_agent_through(world):
 
     assert [connects(layout, *SIDES, shut) for shut in ([0], [1], [0, 1])] == [True, True, False]
     assert len(layout.polygons) < 30
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_open_ground_is_near_a_shut_door_whichever_others_overlap_it(world, seed):
+    rng = np.random.default_rng(seed)
+    middles, halves = rng.uniform(-1.5, 1.5, (5, 2)), rng.uniform(0.02, 1.5, (5, 2)) ** 2
+    middles[1], halves[1] = middles[0], halves[0]  # A door and its bars, in one place.
+    for (x, z), (u, v) in zip(middles - halves, middles + halves, strict=True):
+        block(world, (x, 0, z), (u, 2, v), sf.NavDoor())
+
+    layout = bake_layout(world)
+
+    checks.assert_well_formed(layout)
+    points = rng.uniform(-4, 4, (3000, 3)) * (1, 0, 1)
+    doors = layout.doors[checks.locate(layout, points)[0]]
+    outside = np.maximum(abs(points[:, None, ::2] - middles) - halves, 0)
+    distances = np.linalg.norm(outside, axis=2)
+    is_needed = (doors[..., None] == np.arange(5)).any(axis=1)
+    assert distances[~is_needed].min() > 0.27
+    assert distances[is_needed].max() < 0.56
 
 
 def test_a_door_with_no_collider_is_warned_of(world):

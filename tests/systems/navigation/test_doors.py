@@ -6,6 +6,7 @@ import pytest
 
 import stepframe as sf
 from stepframe.systems.navigation import searcher
+from support import nav_levels
 from support.nav_layouts import (
     Sightlines,
     length_of,
@@ -168,3 +169,18 @@ def test_shut_doors_that_are_only_in_sight_add_no_work_to_a_search(world):
         works.append(int(mesh._bundle["state"]["work"][0]))
 
     assert works[1] <= works[0]
+
+
+def test_two_doors_in_one_doorway_must_both_be_open(world):
+    nav_levels.ground(world)
+    nav_levels.doorway(world)
+    leaf = (-0.5, 0, -0.03), (0.5, 2, 0.03)
+    doors = [nav_levels.block(world, *leaf, sf.NavDoor()) for _ in range(2)]
+    mesh, has_way = sf.NavMesh.bake(world), []
+
+    for states in (False, False), (True, False), (True, True), (False, True):
+        for door, is_open in zip(doors, states, strict=True):
+            world.get(door, sf.NavDoor).open = is_open
+        has_way.append(mesh.path((0, 0, -3), (0, 0, 3), world) is not None)
+
+    assert has_way == [False, False, True, False]

@@ -76,6 +76,8 @@ def test_it_cannot_be_changed_even_through_what_it_was_made_from():
         ({"vertices": np.array(SQUARE) * 1e9}, "within 1,000,000 m"),
         ({"doors": [0]}, "doors must be an integer"),
         ({"doors": [0, 0], "door_entities": [1]}, r"doors must have shape \(1,\)"),
+        ({"doors": [[]], "door_entities": [1]}, r"doors must have shape \(1,\) or \(1, n\)"),
+        ({"doors": [[0, 1]], "door_entities": [1]}, r"Each of NavMesh.doors"),
         ({**LINK, "link_both_ways": []}, r"link_both_ways must have shape \(1,\)"),
         ({**LINK, "link_entities": [1, 2]}, r"link_entities must have shape \(1,\)"),
         ({**LINK, "link_ends": SQUARE}, r"link_ends must have shape \(n, 2, 3\)"),

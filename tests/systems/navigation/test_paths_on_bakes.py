@@ -26,7 +26,7 @@ def test_paths_among_walls_and_doors_are_those_of_a_visibility_graph(yard, seed)
         middle, size = rng.uniform((-7, 1, -7), (7, 1, 7)), rng.uniform((0.3, 2, 0.2), (5, 2, 0.5))
         block(yard, middle, size, *door, turn=rng.uniform(0, 3) * (seed % 2))
     mesh = sf.NavMesh.bake(yard)
-    open_ground = sf.NavMesh(mesh.vertices, mesh.polygons[mesh.doors <= 0])
+    open_ground = sf.NavMesh(mesh.vertices, mesh.polygons[(mesh.doors <= 0).all(axis=1)])
     reference = Sightlines(open_ground)
     for _ in range(20):
         start, goal = random_point(rng, open_ground), random_point(rng, open_ground)
