@@ -33,6 +33,8 @@ _HIGHEST = 0.5
 _OFF_COURSE = 0.5
 """Metres. One that is this far from where it should be has been moved by the game."""
 _SPARE_SECONDS = 3.0
+_SPARE_PACE = 0.8
+"""Of its speed. It puts off going across only while this would still get it there."""
 
 
 @helper
@@ -89,8 +91,9 @@ def _fall(crowd: int, mover: Record, feet: Vector) -> Any:
     across, above = level_distance(feet, end), feet[1] - end[1]
     height, gravity = _jump_of(mover, start, end)
     lift = (mover.gravity - gravity) * state.dt  # What makes it float, in each step.
+    upward: Any = np.float64(parts.body_velocity(crowd)[row, 1])
     if not route.link_progress:
-        launch = math.sqrt(2 * gravity * height) + lift / 2 if height else 0.0
+        upward = launch = math.sqrt(2 * gravity * height) + lift / 2 if height else 0.0
         parts.body_jump(crowd)[row] = launch * launch / (2 * mover.gravity)
     else:
         has_landed = abs(above) <= state.step_height + 0.05 and across < 0.5 * mover.radius
@@ -99,8 +102,7 @@ def _fall(crowd: int, mover: Record, feet: Vector) -> Any:
         is_moved = norm(sub(feet, get(parts.body_feet(crowd)[row]))) > _OFF_COURSE
         if is_moved or is_late or (is_grounded and (has_landed or has_missed)):
             return False
-    pace, upward = mover.speed, np.float64(parts.body_velocity(crowd)[row, 1])
-    upward += lift / 2
+    pace, upward = mover.speed, upward + lift / 2
     square = upward * upward + 2 * gravity * above
     if not is_grounded:
         if square > 0 and upward + math.sqrt(square) > 0:
@@ -108,6 +110,10 @@ def _fall(crowd: int, mover: Record, feet: Vector) -> Any:
         if pace > mover.speed and above > 0:  # It has bumped into someone, and would fall short.
             lift = mover.gravity * state.dt
         parts.body_velocity(crowd)[row, 1] += lift
+    if -above > mover.height - mover.radius and upward > 0 and square > 0:
+        # Its head could hit the underside of a balcony, so it goes straight up while there is time.
+        seconds = (upward + math.sqrt(square)) / gravity - state.dt
+        pace = 0.0 if across < _SPARE_PACE * mover.speed * seconds else pace
     route.link_progress += state.dt
     move_body(
         crowd, mover, feet, along(feet, unit(level(sub(end, feet))), least(pace * state.dt, across))

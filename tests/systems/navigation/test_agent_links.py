@@ -48,6 +48,16 @@ def test_an_agent_crosses_a_link_through_the_air_and_says_so_meanwhile(character
     assert places[places[:, 0] > gap, 1].min() > rise - 0.1
 
 
+@pytest.mark.parametrize("speed", [3, 6])
+def test_a_character_jumps_onto_a_high_balcony_without_hitting_its_underside(speed):
+    world = world_of(None, [((0, -0.5, 0), (6, 1, 4)), ((1.5, 4.1, 0), (3, 0.2, 4))], hz=30)
+    world.spawn(sf.Transform((-0.4, 0, 0)), sf.NavLink((0.8, 4.2, 0)))
+    world.set_resource(sf.NavMesh.bake(world))
+    entity = send(world, (-1, 0, 0), (2, 4.2, 0), character=True, speed=speed)
+
+    assert Walk(world, [entity], 2.5).arrivals == {entity: 1}
+
+
 def test_a_character_drops_without_jumping_first():
     world, _ = two_ledges(0, -2.5)
     entity = send(world, (-2, 0, 0), (2, -2.5, 0), character=True)
