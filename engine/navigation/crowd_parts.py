@@ -124,7 +124,7 @@ STATE = np.dtype(
     [(name, "i8" if kind is int else "f8") for name, kind in State.__annotations__.items()]
 )
 
-CROWD = Layout()
+CROWD = Layout(wraps=False)
 state = CROWD.record("state", STATE)
 movers = CROWD.array("movers", MOVER)
 agent_rows = CROWD.array("agent_rows", np.int32)
