@@ -25,8 +25,9 @@ Each of the three jobs has a bundle of arrays, which `systems.navigation` fills 
 | `crowd_following` | The preferred velocity along the path, the step itself, and arrival |
 | `crowd_neighbours` | The nearest others, through a grid, and the nearest walls |
 | `crowd_avoidance` | Bends that velocity round others, by reciprocal velocity obstacles (ORCA) |
+| `crowd_rounding` | Leads it round those who will not give way, where a wall closes one side |
 | `crowd_pushing` | Right of way, and contacts: no overlaps, and no jams in doorways |
-| `crowd_half_planes` | The small linear programs that those two solve |
+| `crowd_half_planes` | The small linear programs that avoidance and pushing solve |
 | `crowd_links` | Jumps and drops |
 | `crowd_bodies` | Reads and moves the entity's Transform or Character |
 | `crowd_showing` | An agent's way as points, for the overlay |

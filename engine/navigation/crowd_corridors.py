@@ -98,7 +98,8 @@ def find_place(crowd: int, mover: Record) -> None:
         if off <= 2e-7 * (norm(place) + 50):  # No more than a float32 and a parent can lose.
             put(mover.feet, place)
             return
-        if not mover.is_character:  # The game has moved it, so it has nothing to go back to.
+        # One that the game has moved has nothing to go back to. Round a corner, feet lag a little.
+        if not mover.is_character and off > 0.5 * mover.speed * state.dt:
             route.is_away = False
         if level_distance(feet, place) > 1e-3:
             route.corner_steps = max(route.corner_steps - CORNER_STEPS // 4, 0)

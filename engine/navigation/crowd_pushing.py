@@ -66,6 +66,24 @@ def _is_in_stream(crowd: int, mover: Record) -> Any:
 
 
 @helper
+def is_breaking_out(crowd: int, mover: Record) -> Any:
+    """Whether it has been wedged for so long that it goes before all others."""
+    return parts.routes(crowd)[mover.row].wedged > _WEDGED_SECONDS
+
+
+@helper
+def lead_the_way(crowd: int, mover: Record) -> None:
+    """For one that stood, and is wedged by those who want to pass: go on ahead of the nearest."""
+    for index in mover.neighbours[: mover.neighbour_count]:
+        other = parts.movers(crowd)[index]
+        if _is_in_stream(crowd, other):
+            for k in range(2):
+                mover.desired[k] = mover.preferred[k] = other.heading[k] * mover.speed
+            mover.left = math.inf  # These steps take it no nearer to where it stood.
+            return
+
+
+@helper
 def _follows(mover: Record, other: Record) -> Any:
     """Whether `other` is ahead in its lane, going its way. One beyond a wall is in no such lane."""
     way_x, way_z = mover.heading[0], mover.heading[1]
@@ -133,8 +151,10 @@ def rank_by_right_of_way(crowd: int) -> None:
             group = agents + 1 + movers[_leader(crowd, np.int32(index))].seniority
             place = 1e3 * _place_in_queue(crowd, mover) + _PLACES / 2
             place = least(most(place, 0.0), _PLACES - 1.0)
-            if parts.routes(crowd)[mover.row].wedged > _WEDGED_SECONDS:
+            if is_breaking_out(crowd, mover):
                 group = agents
+        elif mover.role == WALKER and is_breaking_out(crowd, mover):
+            group = agents
         elif mover.role == WALKER or mover.role == STANDER:
             group += (2 if mover.role == WALKER else 3) * agents + 1
         ranking[index] = (group * _PLACES + np.int64(place)) * agents + index
@@ -224,7 +244,8 @@ def _gradually(crowd: int, mover: Record, x: Any, z: Any) -> tuple[Any, Any]:
 def note_wedging(crowd: int, mover: Record, x: Any, z: Any) -> None:
     """Given its new velocity. One who is pushed into a nook cannot yield, so its pusher must."""
     route, is_wedged = parts.routes(crowd)[mover.row], False
-    if mover.is_pushed and mover.neighbour_count and x * x + z * z < squared(0.05 * mover.speed):
+    is_stuck = x * x + z * z < squared(0.05 * mover.speed) or (route.is_away and mover.is_still)
+    if mover.is_pushed and mover.neighbour_count and is_stuck:
         is_wedged = apart(mover, parts.movers(crowd)[mover.neighbours[0]])[2] < SKIN / 5
     if route.wedged > _WEDGED_SECONDS:
         is_wedged = route.wedged < 2 * _WEDGED_SECONDS

@@ -5,7 +5,12 @@ from typing import Any
 from stepframe.engine.collision.vectors import ZERO, get, least, level, norm, put, sub, times, unit
 from stepframe.engine.kernels.jit import helper, kernel, subroutine
 from stepframe.engine.navigation import crowd_parts as parts
-from stepframe.engine.navigation.crowd_avoidance import avoid, has_arrived_at_same_goal, is_settling
+from stepframe.engine.navigation.crowd_avoidance import (
+    avoid,
+    has_arrived_at_same_goal,
+    impatience,
+    is_settling,
+)
 from stepframe.engine.navigation.crowd_corridors import cut_at_shut_gate, find_place
 from stepframe.engine.navigation.crowd_following import (
     aim,
@@ -30,11 +35,14 @@ from stepframe.engine.navigation.crowd_parts import (
 )
 from stepframe.engine.navigation.crowd_planning import announce, take_order
 from stepframe.engine.navigation.crowd_pushing import (
+    is_breaking_out,
     is_close,
+    lead_the_way,
     note_wedging,
     push_speed,
     resolve_contacts,
 )
+from stepframe.engine.navigation.crowd_rounding import go_round
 from stepframe.engine.navigation.crowd_route import CORNER_STEPS
 from stepframe.engine.navigation.statuses import ARRIVED, UNREACHABLE, WALKING
 
@@ -78,7 +86,7 @@ def _take_role(crowd: int, mover: Record) -> None:
         mover.role = WALKER if parts.avoids(crowd)[row] else UNYIELDING
         aim(crowd, mover)
     elif parts.avoids(crowd)[row] and not mover.is_driven and mover.speed > 0:
-        mover.role = STANDER
+        mover.role, route.wedged = STANDER, 0
     if mover.role == JUMPER:
         put(mover.feet, get(route.place))
         mover.velocity[0] = mover.velocity[1] = 0.0
@@ -90,7 +98,14 @@ def _is_going(mover: Record) -> Any:
 
 
 @helper
+def _is_making_way(crowd: int, mover: Record) -> Any:
+    return parts.routes(crowd)[mover.row].is_away and is_breaking_out(crowd, mover)
+
+
+@helper
 def _has_arrived(crowd: int, mover: Record, minds_others: Any) -> Any:
+    if _is_making_way(crowd, mover):
+        return False
     if is_there(crowd, mover):
         return True
     return minds_others and mover.role == WALKER and is_as_near_as_can_be(crowd, mover)
@@ -122,8 +137,12 @@ def look_ahead(crowd: int) -> None:
                 arrive(crowd, mover)
                 mover.role = STANDER if mover.role == WALKER else OBSTACLE
                 mover.desired[0] = mover.desired[1] = mover.preferred[0] = mover.preferred[1] = 0.0
+            elif _is_making_way(crowd, mover):
+                lead_the_way(crowd, mover)
             elif mover.role == WALKER:
                 avoid(crowd, mover)
+                if impatience(crowd, mover) > 0.5:
+                    go_round(crowd, mover)
 
 
 @helper
@@ -133,6 +152,7 @@ def _walk_on(crowd: int, index: int) -> None:
     x, z = mover.desired[0], mover.desired[1]
     if mover.role != UNYIELDING:
         x, z = resolve_contacts(crowd, index)
+    note_wedging(crowd, mover, x, z)
     if mover.role == STANDER and not (x or z):
         return
     before = get(route.place)
@@ -140,7 +160,6 @@ def _walk_on(crowd: int, index: int) -> None:
     walk(crowd, mover, x, z)
     if mover.role == STANDER:
         return
-    note_wedging(crowd, mover, x, z)
     # A Character may be stopped by what the mesh does not know, which shows a step later.
     note_progress(
         crowd, mover, had_x if mover.is_character else x, had_z if mover.is_character else z

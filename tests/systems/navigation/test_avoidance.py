@@ -260,6 +260,46 @@ def test_a_walker_waits_for_a_hero_who_blocks_the_doorway():
     assert Walk(world, [walker], 2).arrivals == {walker: 1}
 
 
+@either_body
+@pytest.mark.parametrize(
+    "places",
+    [[(-0.5, 0, 1.4)], [(0.5, 0, 1.5)], [(0, 0, 1.6), (0, 0, 0.9)]],
+    ids=["before", "behind", "two"],
+)
+def test_a_walker_goes_round_heroes_who_stand_by_the_corner_that_it_turns(character, places):
+    world = world_of(*rooms(door=4), hz=30)
+    heroes = [world.spawn(sf.Transform(place), sf.Character()) for place in places]
+    walker = send(world, (-1, 0, 3), (1, 0, 3), character)
+
+    walk = Walk(world, [walker, *heroes], 4)
+
+    assert walk.arrivals == {walker: 1}
+    assert walk.closest() > 2 * RADIUS
+
+
+def test_a_walker_that_cannot_get_round_a_hero_does_not_pace_to_and_fro():
+    world = world_of(*rooms(door=1.4), hz=30)
+    world.spawn(sf.Transform((-0.3, 0, 0)), sf.Character())
+    walker = send(world, (-2, 0, 1), (2, 0, 0))
+    world.step(60)
+
+    assert Walk(world, [walker], 2).lengths[0] < 0.01
+
+
+@pytest.mark.parametrize(("width", "depth", "half"), [(0.27, 0.12, 0.12), (0.35, 0.12, 0.34)])
+def test_one_who_stands_in_a_nook_of_a_passage_leads_the_way_out_and_goes_back(width, depth, half):
+    sides = [(-3, 3, -3), (0, width, -half), (-depth, width, 0), (0, width, half), (-3, 3, 3)]
+    corners = [(x, 0, z) for *xs, z in sides for x in xs]
+    world = world_of(sf.NavMesh(corners, [(k, k + 2, k + 3, k + 1) for k in (0, 2, 4, 6)]))
+    stander, walker = send(world, (-depth, 0, 0), None), send(world, (0.2, 0, -2), (0.1, 0, 2.5))
+
+    walk = Walk(world, [stander, walker], 5, until_done=False)
+
+    assert walk.arrivals == {walker: 1}
+    assert walk.closest() > APART
+    assert walk.end[0] == pytest.approx((-depth, 0, 0), abs=0.01)
+
+
 def test_in_a_passage_too_narrow_for_two_one_side_backs_out():
     hall, passage = "." * 20 + "#" * 40 + "." * 20, "." * 80
     world = world_of(mesh_of(" ".join([hall] * 10 + [passage] + [hall] * 10), cell=0.2))
