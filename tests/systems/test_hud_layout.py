@@ -194,3 +194,11 @@ def test_text_wraps_at_the_width_that_its_side_padding_leaves(world, spare, line
     height = sf.hud_rect(world, world.spawn(hud, sf.Text("two words"))).height
 
     assert height == pytest.approx(lines * unwrapped.height + 2 * 4, abs=1)
+
+
+@pytest.mark.parametrize("text", ["", "\n", "a\n\nb"])
+def test_a_box_narrower_than_its_padding_keeps_its_empty_lines(world, text):
+    narrow = world.spawn(sf.Hud(size=(10, None)), sf.Button(), sf.Text(text))
+    wide = world.spawn(sf.Hud(size=(99, None)), sf.Button(), sf.Text(text))
+
+    assert sf.hud_rect(world, narrow).height == sf.hud_rect(world, wide).height
