@@ -4,7 +4,7 @@ from stepframe.components.hud import Scroll
 from stepframe.engine.kernels.boxes import FINAL, OVERFLOW
 from stepframe.engine.text.canvas import Rect
 from stepframe.systems.hud.element import GUTTER, Element
-from stepframe.systems.hud.focus import scroller_of
+from stepframe.systems.hud.focus import scroller_of, takes_mouse
 from stepframe.systems.hud.hand import Hand
 
 NOTCH = 48
@@ -63,7 +63,8 @@ def turn_wheel(hand: Hand) -> None:
         return
     hand.take("wheel")
     for box in front.upwards():
-        if Scroll in box.parts and box.parts[Scroll].enabled and hand.works(box, "mouse"):
+        is_enabled = Scroll in box.parts and box.parts[Scroll].enabled
+        if is_enabled and takes_mouse(hand.world, box) and hand.works(box, "mouse"):
             # A plain mouse has one wheel, which serves a box that only goes sideways.
             sideways = across - away * (not box.sizes(OVERFLOW)[1])
             moves = [

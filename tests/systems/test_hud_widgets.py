@@ -446,3 +446,16 @@ def test_any_input_replays_exactly_and_goes_on_the_same_after_a_load(seed, tmp_p
             mash(each, chance)
             each.step()
     assert worlds[0].checksum() == worlds[1].checksum()
+
+
+@pytest.mark.parametrize(("player", "offset"), [(0, 48), (1, 0)])
+def test_the_wheel_scrolls_no_other_players_box(player, offset):
+    screen = Screen(players=2)
+    box = screen.world.spawn(sf.Hud(size=(99, 99)), sf.Scroll(), sf.ForPlayer(player), name="box")
+    screen.world.spawn(sf.Hud(size=(50, 500)), parent=box)
+
+    screen.point("box")
+    screen.input.scroll(0, -1)
+    screen.run()
+
+    assert screen["box"].offset == (0, offset)
