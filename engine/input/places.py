@@ -57,8 +57,7 @@ def check_place(place: Place, defaults: Bound) -> Place:
 def after_choice(place: Place, key: str, actions: Bound, defaults: Bound) -> Bound:
     """The actions once `key` has been pressed for `place`. They are the same if that cancels."""
     old, usual = key_at(actions, place), key_at(defaults, place)
-    like = old or usual
-    if (key == "escape" and usual != key) or (like and (like in GAMEPAD) != (key in GAMEPAD)):
+    if (key == "escape" and usual != key) or not _suits(place, key, actions, defaults):
         return actions
     changed, own_keys = dict(actions), keys_of(defaults[place.action])
     for name, bindings in actions.items():
@@ -71,16 +70,34 @@ def after_choice(place: Place, key: str, actions: Bound, defaults: Bound) -> Bou
     return changed
 
 
+def _suits(place: Place, key: str, actions: Bound, defaults: Bound) -> bool:
+    """Whether a key is of the device that a place is for: a gamepad, or else keyboard and mouse."""
+
+    def count_alike(bindings: tuple[Binding, ...]) -> int:
+        return sum(isinstance(k, str) and (k in GAMEPAD) == (key in GAMEPAD) for k in bindings)
+
+    old, usual = key_at(actions, place), key_at(defaults, place)
+    if usual and not old and place.direction is None:
+        # Keys move up when one is dropped, so the empty place may not be the dropped key's own.
+        return count_alike(actions[place.action]) < count_alike(defaults[place.action])
+    like = old or usual
+    return not like or (like in GAMEPAD) == (key in GAMEPAD)
+
+
 def _with_key(
     bindings: tuple[Binding, ...], place: Place, key: str | None, defaults: Bound
 ) -> tuple[Binding, ...]:
-    """With no key, a single one is dropped. A direction needs all four, so it stays."""
-    before, after = bindings[: place.binding], bindings[place.binding + 1 :]
-    if place.direction is None:
-        return (*before, *after) if key is None else (*before, key, *after)
-    if key is None:
-        return bindings
+    """With no key, a single one is dropped, unless a direction would then leave its own place.
+
+    A direction needs all four keys, so it stays. A binding of another kind is never replaced.
+    """
     is_there = key_at({place.action: bindings}, place) is not None
+    before, after = bindings[: place.binding], bindings[place.binding + is_there :]
+    if key is None:
+        must_stay = place.direction or any(isinstance(each, Axis2) for each in after)
+        return bindings if must_stay else (*before, *after)
+    if place.direction is None:
+        return *before, key, *after
     axis = (bindings if is_there else defaults[place.action])[place.binding]
     assert isinstance(axis, Axis2)
     return *before, replace(axis, **{place.direction: key}), *after

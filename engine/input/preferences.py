@@ -52,7 +52,12 @@ class Preferences(NamedTuple):
         """`key` has gone down while one was awaited."""
         assert self.awaited is not None
         chosen = after_choice(self.awaited, key, {**actions, **self.keys}, actions)
-        keys = {name: each for name, each in chosen.items() if each != actions[name]}
+        # The mouse goes back to its own place, where a file or a recording would put it.
+        fitted = {
+            name: _fitted(name, actions[name], map(_from_plain, plain_keys(each)))
+            for name, each in chosen.items()
+        }
+        keys = {name: each for name, each in fitted.items() if each != actions[name]}
         return self._replace(keys=keys, awaited=None)
 
     def since(self, earlier: "Preferences", fields: Mapping[str, Field]) -> list[Event]:

@@ -252,3 +252,35 @@ def test_online_each_player_has_their_own_keys_and_mouse():
 def test_an_online_step_cannot_use_what_only_one_machine_has(use):
     with pytest.raises(sf.Error, match=r"A step cannot .* in an online game"):
         testing.Match(online_game(use), 1).advance(0.1)
+
+
+def choose(world, key, *place):
+    world.input.bind_next(*place)
+    tap(world, key)
+
+
+def test_an_action_that_lost_its_only_keyboard_key_can_be_given_another():
+    world = sf.Game(actions={"jump": ["space", "pad_a"], "use": "e"}).start()
+    choose(world, "space", "use", 1)
+    assert world.input.bindings["jump"] == ("pad_a",)
+
+    choose(world, "pad_b", "jump", 1)
+    choose(world, "j", "jump", 1)
+
+    assert world.input.bindings["jump"] == ("pad_a", "j")
+
+
+def test_a_chosen_key_never_costs_an_action_its_mouse_or_its_direction():
+    actions = {"aim": ["q", "r", sf.MouseAim()], "move": ["z", sf.WASD], "use": "e"}
+    world = sf.Game(actions=actions).start()
+    for index, key in enumerate("qrz", 1):
+        choose(world, key, "use", index)
+
+    choose(world, "x", "aim", 1)
+    choose(world, "i", "move", 1, "up")
+
+    assert world.input.bindings["aim"] == ("x", sf.MouseAim())
+    assert world.input.bindings["move"] == ("z", sf.Axis2("a", "d", "s", "i"))
+    world.input.bind("move", sf.ARROWS)
+    choose(world, "c", "move", 0)
+    assert world.input.bindings["move"] == ("c", sf.ARROWS)
