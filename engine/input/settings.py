@@ -197,7 +197,8 @@ def _declare(cls: type[Settings]) -> None:
     """Put a `Field` in place of each default. A subclass may give an inherited one another."""
     fields: dict[str, Field] = {}
     for base in reversed(cls.__mro__[1:]):
-        fields |= vars(base).get("_fields", {})
+        # Only its own. What it inherits must not hide another base's default for that.
+        fields |= {name: each for name, each in vars(base).items() if isinstance(each, Field)}
     try:
         hints = typing.get_type_hints(cls)
     except NameError as error:

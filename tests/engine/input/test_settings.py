@@ -143,3 +143,15 @@ def test_a_default_for_software_is_checked_as_the_other_is():
 
         class Bad(sf.Settings):
             detail: int = sf.setting(2, 1, 3, software=0)
+
+
+def test_each_of_two_bases_gives_the_defaults_that_it_declares():
+    class Rules(sf.Settings):
+        lives: int = 2
+
+    class Quiet(sf.Settings):
+        volume = 0.3
+
+    for bases in (Rules, Quiet), (Quiet, Rules):
+        settings = sf.Game(settings=type("Both", bases, {})).start().settings
+        assert (settings.volume, settings.lives) == (0.3, 2)
