@@ -23,6 +23,8 @@ from stepframe.systems.hud.memory import Listeners
 T = TypeVar("T")
 
 _NO_KEY = "—"
+_MOST_PLACES = 12
+"""Decimals, as a slider keeps."""
 
 
 class KeyWait(Transient):
@@ -123,6 +125,8 @@ def _set_widget(world: World, element: Element) -> None:
         if len(widget.options) != len(field.options):  # As many are the game's own words for them.
             widget.options = option_labels(field)
         value = list(field.options).index(value)
+    elif field.kind is int and (widget.step or (widget.high - widget.low) / 20) < 1:
+        widget.step = 1  # A smaller move by a key would be rounded away.
     if getattr(widget, widget._value) != value:
         setattr(widget, widget._value, value)
 
@@ -155,5 +159,16 @@ def _in_words(field: Field, value: Any) -> str:
     if field.kind is bool:
         return "On" if value else "Off"
     if field.kind is float:
-        return f"{value:.0%}" if (field.low, field.high) == (0, 1) else f"{round(value, 2):g}"
+        stride = field.step or (field.high - field.low) / 20
+        if (field.low, field.high) == (0, 1):
+            return _in_digits(value * 100, stride * 100, 0) + "%"
+        return _in_digits(value, stride, 2)
     return str(value)
+
+
+def _in_digits(value: float, stride: float, places: int) -> str:
+    """With more decimal `places` if it takes more to show each move of `stride`."""
+    while places < _MOST_PLACES and stride * 10**places < 1 - 1e-9:
+        places += 1
+    digits = f"{value:z.{places}f}"
+    return digits.rstrip("0").rstrip(".") if places else digits

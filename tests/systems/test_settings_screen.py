@@ -193,3 +193,34 @@ def test_the_wait_for_a_key_ends_with_its_screen(is_hidden, tmp_path):
 
     assert world.input.label("jump") == "Space"
     assert testing.replay(game, tmp_path / "wait.rec").input.label("jump") == "Space"
+
+
+def test_keys_move_a_games_own_slider_for_a_whole_number():
+    world = make_game().start()
+    world.spawn(sf.Slider(3, 1, 9, focused=True), sf.ForSetting("lives"))
+
+    testing.press_keys(world, "right", "right", "right", "left")
+
+    assert world.settings.lives == 5
+
+
+@pytest.mark.parametrize(
+    ("declared", "shown"),
+    [
+        ((0.002, 0.0005, 0.004), "0.002"),
+        ((0.025, 0, 1, 0.005), "2.5%"),
+        ((1.0, 0, 1), "100%"),
+        ((1.2345, 0, 10), "1.23"),
+        ((-0.001, -1, 1), "0"),
+        ((1234560.0,), "1234560"),
+    ],
+)
+def test_a_number_is_shown_with_the_digits_that_its_slider_changes(declared, shown):
+    class Fine(sf.Settings):
+        amount: float = sf.setting(*declared)
+
+    world = sf.Game(settings=Fine).start()
+    world.spawn(sf.Text(), sf.ForSetting("amount"), name="amount")
+    world.advance(1 / 60)
+
+    assert said(world, "amount") == shown
