@@ -29,6 +29,8 @@ _KEYS = "keys"
 _WAYS = tuple(each.name for each in fields(Axis2))
 _BETWEEN_WRITES = 1.0
 """Seconds of frames. A slider that is being dragged changes its setting in every one."""
+_DEEPEST = 32
+"""Levels of arrays and tables."""
 _HEAD = """\
 # A line that begins with # shows a default. To change that setting, remove the #.
 # The game reads this file as it starts. When it writes it again, it keeps no other comments.
@@ -98,6 +100,7 @@ class SettingsFile(Watcher):
                 table = tomllib.loads(decode_text(self._path.read_bytes()))
                 if not isinstance(table.get(_KEYS, {}), dict):
                     raise ValueError(f"{_KEYS} is not a table")
+                _check_writable(table)
                 self._table = table
             except (ValueError, RecursionError) as error:
                 self._move_aside(error)
@@ -139,6 +142,17 @@ class SettingsFile(Watcher):
         for name in dict.fromkeys([*actions, *keys]):
             yield _line(name, keys, _written_keys(plain_keys(actions.get(name, ()))))
         yield ""
+
+
+def _check_writable(value: Any, depth: int = 0) -> None:
+    """Python reads some TOML that it cannot write again, or show in a warning."""
+    if depth > _DEEPEST:
+        raise ValueError("a value is nested too deeply")
+    if isinstance(value, (dict, list)):
+        for each in value.values() if isinstance(value, dict) else value:
+            _check_writable(each, depth + 1)
+    else:
+        str(value)  # It raises for an integer of thousands of digits.
 
 
 def _line(name: str, table: Table, default: Any) -> str:

@@ -2,7 +2,7 @@
 
 import io
 import json
-import re
+import unicodedata
 import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ from stepframe.engine.snapshot import archive
 from stepframe.engine.snapshot.save_files import SaveFile
 from stepframe.engine.world.world import World
 
-_NAME = re.compile(r"\w[\w -]{0,49}")
+_LONGEST_NAME = 50
 _ABOUT, _PICTURE = "slot.json", "picture.jpg"
 _PICTURE_SIDE = 480
 """The longer one, in pixels."""
@@ -77,14 +77,20 @@ def list_slots(world: World) -> list[SaveSlot]:
     profile = checks.instance(world, World, "The first argument").cached(Profile)
     world.input._refuse_in_step("slots")
     ask = _asker(world)
-    names = ask("names", lambda: "/".join(filter(_NAME.fullmatch, profile.shelf.names())).encode())
+    names = ask("names", lambda: "/".join(filter(_is_name, profile.shelf.names())).encode())
     found = []
-    for name in filter(_NAME.fullmatch, names.decode(errors="replace").split("/")):
+    for name in filter(_is_name, names.decode(errors="replace").split("/")):
         try:
             found.append(_Slot(world, name).describe())
         except AssetError as error:
             warn(f"The slot {name!r} is not listed: {error} Its file is left as it is.")
     return sorted(found, key=lambda slot: slot.time, reverse=True)
+
+
+def _is_name(text: str) -> bool:
+    """Marks count as letters, since Hindi and Thai write their vowels with them."""
+    is_plain = all(each in "_- " or unicodedata.category(each)[0] in "LMN" for each in text)
+    return is_plain and bool(text.strip()) and len(text) <= _LONGEST_NAME
 
 
 def _asker(world: World) -> Callable[[str, Callable[[], bytes]], bytes]:
@@ -102,7 +108,7 @@ class _Slot(SaveFile):
     def __init__(self, world: World, name: str) -> None:
         self._elapsed = checks.instance(world, World, "The first argument").time.elapsed
         """Online, the world has gone on by the time that the slot is written."""
-        if not _NAME.fullmatch(checks.instance(name, str, "A slot's name")):
+        if not _is_name(checks.instance(name, str, "A slot's name")):
             raise BadValueError(
                 f"A slot's name is up to 50 letters, digits, '_', '-' and spaces, not "
                 f"{describe(name)}. Put any other text in its label."

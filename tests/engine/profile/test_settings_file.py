@@ -88,7 +88,12 @@ def test_writing_keeps_what_others_wrote_and_leaves_out_what_was_for_one_run(fil
 
 
 @pytest.mark.parametrize(
-    "content", [b"speed = 2\nlives = ", b"\0" * 64, b"keys = 3", b"a = " + b"[" * 9000]
+    "content",
+    [
+        *(b"speed = 2\nlives = ", b"\0" * 64, b"keys = 3", b"a = " + b"[" * 9000),
+        *(b"a" + b".a" * 500 + b" = 1", b"lives = 0x" + b"f" * 4000),
+    ],
+    ids=lambda content: repr(content[:12]),
 )
 def test_a_damaged_file_gives_the_defaults_and_is_kept_aside(file, content):
     for number in 1, 2:

@@ -83,11 +83,19 @@ def test_a_slot_is_an_ordinary_save_which_a_later_run_finds(game, tmp_path):
     assert sf.list_slots(game.start()) == []
 
 
-@pytest.mark.parametrize("name", ["", "../up", "a/b", "a.b", "x" * 51, "a\n", 1])
+@pytest.mark.parametrize("name", ["", " ", "../up", "a/b", "a.b", "x" * 51, "a\n", 1])
 def test_a_name_that_is_no_plain_word_is_refused(game, name):
     for call in sf.save_slot, sf.load_slot, sf.delete_slot:
         with pytest.raises(sf.Error, match="A slot's name"):
             call(game.start(), name)
+
+
+def test_a_name_may_be_in_any_script_and_begin_with_any_of_its_characters(game, tmp_path):
+    world, names = game.start(user_folder=tmp_path), {"खेल", "บันทึก", "Zoe\u0308", "-1"}
+    for name in names:
+        sf.save_slot(world, name)
+
+    assert {slot.name for slot in sf.list_slots(world)} == names
 
 
 def test_a_damaged_slot_hides_no_other_and_a_damaged_picture_costs_only_that(game, tmp_path):
