@@ -136,7 +136,10 @@ def _fly(crowd: int, mover: Record, feet: Vector) -> Any:
     if norm(sub(here, feet)) > _OFF_COURSE or share >= 1:
         return False
     tangent = times(sub(_on_arc(start, end, share + 1e-3), here), 1e3)
-    route.link_progress = least(share + stride / most(norm(tangent), 1e-9), 1.0)
+    more = least(stride / most(norm(tangent), 1e-9), 1.0 - share)
+    # Past its top the arc speeds up, and a step beyond the stride would leave the feet behind.
+    length = norm(sub(_on_arc(start, end, share + more), here))
+    route.link_progress = share + more * (stride / length if length > stride else 1.0)
     move_body(crowd, mover, feet, _on_arc(start, end, np.float64(route.link_progress)))
     return True
 

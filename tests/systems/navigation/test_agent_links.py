@@ -58,6 +58,19 @@ def test_a_character_jumps_onto_a_high_balcony_without_hitting_its_underside(spe
     assert Walk(world, [entity], 2.5).arrivals == {entity: 1}
 
 
+@pytest.mark.parametrize("speed", [12, 25])
+def test_a_fast_transform_keeps_to_a_steep_arc(speed):
+    world = world_of(None, [((-2, -3, 0), (4, 6, 4)), ((2, -6, 0), (4, 6, 4))], hz=30)
+    world.spawn(sf.Transform((-0.4, 0, 0)), sf.NavLink((0.6, -3, 0)))
+    world.set_resource(sf.NavMesh.bake(world))
+    entity = send(world, (-1, 0, 0), (1, -3, 0), speed=speed)
+
+    walk = Walk(world, [entity], 1)
+
+    assert walk.arrivals == {entity: 1}
+    assert walk.speeds.max() < speed * 1.001
+
+
 def test_a_character_drops_without_jumping_first():
     world, _ = two_ledges(0, -2.5)
     entity = send(world, (-2, 0, 0), (2, -2.5, 0), character=True)
