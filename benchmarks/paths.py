@@ -50,6 +50,17 @@ def rooms(world, rng):
     nav_levels.spawn_level(world)
 
 
+def doors(world, rng):
+    """The same, with a door under a third of the lintels. Half of them are shut."""
+    nav_levels.spawn_level(world)
+    for _, pose, box in list(world.query(sf.Transform, sf.Collider)):
+        (x, y, z), (width, height, depth) = pose.position, box.size
+        is_lintel = abs(height - 0.6) < 1e-3 and y % nav_levels.STOREY > 2
+        if is_lintel and rng.random() < 1 / 3:
+            door = sf.Collider.box((width, 2.2, depth)), sf.NavDoor(open=rng.random() < 0.5)
+            world.spawn(sf.Transform((x, y - 1.4, z)), *door)
+
+
 def pillars(world, rng):
     """An open field with 400 of them."""
     for x, z in rng.uniform(2, SIDE - 2, (400, 2)):
@@ -66,15 +77,10 @@ def hills(world, rng):
         world.spawn(sf.Transform((x, 0, z)), sf.Collider.box((0.5, 10, 0.5)))
 
 
-LEVELS = {level.__name__: level for level in (rooms, maze, pillars, hills)}
+LEVELS = {level.__name__: level for level in (rooms, doors, maze, pillars, hills)}
 
 
-def baked(level):
-    world = sf.Game(lambda world: level(world, np.random.default_rng(0))).start()
-    return sf.NavMesh.bake(world)
-
-
-def pairs_across(mesh):
+def pairs_across(mesh, world):
     rng = np.random.default_rng(1)
     ends = np.zeros((PAIRS, 2, 3))
     ends[..., 0], ends[..., 2] = (1, SIDE - 1), rng.uniform(1, SIDE - 1, (PAIRS, 2))
@@ -82,7 +88,7 @@ def pairs_across(mesh):
     ends[..., ::2] -= SIDE / 2
     ends[::3, 1, 1] = nav_levels.STOREY  # Where there is no such floor, it comes down again.
     ends = mesh.nearest(ends.reshape(-1, 3)).reshape(-1, 2, 3).tolist()
-    return [pair for pair in ends if mesh.path(*pair) is not None]
+    return [pair for pair in ends if mesh.path(*pair, world) is not None]
 
 
 def microseconds(call, arguments, tries=TRIES):
@@ -116,15 +122,18 @@ def compare_with_pynavmesh(mesh, pairs):
 
 def main(names):
     for name in names:
-        mesh = baked(LEVELS[name])
-        pairs = pairs_across(mesh)
-        median, slow = np.percentile(microseconds(mesh.path, pairs), [50, 95])
-        metres = np.mean([length(mesh.path(*pair)) for pair in pairs])
-        print(f"{name}: {len(mesh.polygons):,} polygons, paths of {metres:.0f} m")
+        world = sf.Game().start()
+        LEVELS[name](world, np.random.default_rng(0))
+        mesh = sf.NavMesh.bake(world)
+        pairs = pairs_across(mesh, world)
+        calls = [(*pair, world) for pair in pairs]
+        median, slow = np.percentile(microseconds(mesh.path, calls), [50, 95])
+        metres = np.mean([length(mesh.path(*each)) for each in calls])
+        print(f"{name}: {mesh}, with paths of {metres:.0f} m")
         print(f"  across: median {median:.0f} us, 95th percentile {slow:.0f} us")
         points = np.random.default_rng(2).uniform(-0.5, 0.5, (10_000, 3)) * (SIDE, 2, SIDE)
         print(f"  nearest: {microseconds(mesh.nearest, [[points]])[0] / 10_000:.2f} us a point")
-        if importlib.util.find_spec("pathfinder"):
+        if importlib.util.find_spec("pathfinder") and name != "doors":
             compare_with_pynavmesh(mesh, pairs[:PEER_PAIRS])
 
 
