@@ -10,15 +10,33 @@ from stepframe.engine.replay.recorder import Recorder
 from stepframe.engine.snapshot.archive import as_path
 from stepframe.engine.snapshot.differences import first_difference
 from stepframe.engine.snapshot.objects import Transient
-from stepframe.engine.snapshot.snapshot import Snapshot
 from stepframe.engine.world.world import World
 from stepframe.game import Game
 from stepframe.learning.actions import Controls
+from stepframe.systems.audio.desk import SoundDesk
 from stepframe.systems.render.warming import Warming
 
 _STEP = -1
 """In a log. Any other entry is a player's number, followed by the numbers of an action."""
 _OUR_CACHES = "stepframe.systems.", "stepframe.learning."
+
+
+class _Blank:
+    """A world as it was before `setup`."""
+
+    def __init__(self, world: World) -> None:
+        self._snapshot = world.snapshot()
+        self._attributes = dict(vars(world))
+        self._dead_zone = world.input.dead_zone
+
+    def put_back(self, world: World) -> None:
+        """A restore leaves what is not simulation state, such as `world.best = 3` and volumes."""
+        vars(world).clear()
+        vars(world).update(self._attributes)
+        world.restore(self._snapshot)
+        world.input.dead_zone = self._dead_zone
+        world.input.capture_mouse = False
+        world._cache.pop(SoundDesk, None)
 
 
 class Episodes:
@@ -32,7 +50,7 @@ class Episodes:
         """Without `controls` the episodes are not made of input, and are not logged."""
         self.game, self._controls = game, controls
         self._world: World | None = None
-        self._blank: Snapshot | None = None
+        self._blank: _Blank | None = None
         self._log = array("d")
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -54,7 +72,7 @@ class Episodes:
             if world is None or blank is None or not self._can_reuse(world):
                 world, blank = _blank_world(game)
             else:
-                world.restore(blank)
+                blank.put_back(world)
             world._parts.chance.begin(seed)
             world._run_setup(game._handlers)
         self._world, self._blank = world, blank
@@ -107,13 +125,13 @@ class Episodes:
         )
 
 
-def _blank_world(game: Game) -> tuple[World, Snapshot | None]:
-    """A world before `setup`, and its snapshot unless a processor or a native might elude that."""
+def _blank_world(game: Game) -> tuple[World, _Blank | None]:
+    """A world before `setup`, and the way back unless a processor or a native might elude that."""
     blueprint = game._assemble()[1]
     world = World(hz=game.hz, max_steps=game.max_steps, actions=game.actions, blueprint=blueprint)
     has_processors = any(turn.processor for turn in world._parts.schedule.every)
     has_natives = any(feature for _, feature in blueprint.natives.values())
-    return world, None if has_processors or has_natives else world.snapshot()
+    return world, None if has_processors or has_natives else _Blank(world)
 
 
 def _step_in_a_frame(world: World) -> None:
