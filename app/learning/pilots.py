@@ -48,9 +48,14 @@ def pilot(
             space = space_of(seen) if observation_space is None else observation_space
             controls.feed(world, player, controls.parse(policy(fitted(seen, space))))
 
-    def steer_first(world: World) -> None:
-        if not world.time.tick:
+    def steer_unless_leaving(world: World) -> None:
+        """An `Env` observes after a step's change of state, which comes after every system."""
+        if not world._parts.states.requests:
             steer(world)
 
-    last = Scheduled(steer, after=["late", "rigs", "particles"], freezes=True)
-    return Feature(f"pilot {player}", after_setup=steer_first, late=[last])
+    def steer_in_new_state(world: World) -> None:
+        if world.in_step or not world.time.tick:
+            steer(world)
+
+    last = Scheduled(steer_unless_leaving, after=["late", "rigs", "particles"])
+    return Feature(f"pilot {player}", after_setup=steer_in_new_state, late=[last])

@@ -273,6 +273,23 @@ def test_what_a_restore_would_leave_does_not_reach_the_next_episode(find):
     assert [env.reset()[0][0] for _ in range(3)] == [1, 1, 1]
 
 
+def test_what_is_not_simulation_state_does_not_reach_the_next_episode_either():
+    def loose_ends(world):
+        devices = world.input.dead_zone, world.input.capture_mouse
+        return hasattr(world, "best"), type(world.settings), sf.get_volume(world, "music"), devices
+
+    env = started()
+    world = env.world
+    world.best, world.settings = 3, {"of": "an older game"}
+    world.input.dead_zone, world.input.capture_mouse = 0.5, True
+    sf.set_volume(world, "music", 0.2)
+
+    env.reset()
+
+    assert env.world is world
+    assert loose_ends(world) == loose_ends(make_game().start())
+
+
 @dataclass
 class Bells:
     rung: int = 0
@@ -409,3 +426,36 @@ def test_a_pilot_plays_as_its_policy_did_in_the_environment(players):
     assert position(world).tolist() == observation.tolist()
     assert observation[1] != 0
     testing.assert_deterministic(game, steps=8)
+
+
+@pytest.mark.parametrize("is_frozen", [False, True])
+def test_a_pilot_answers_a_dialogue_as_its_policy_did_in_the_environment(is_frozen):
+    def interrupt(world):
+        if world.time.tick % 6 == 0:
+            world.push_state("dialogue")
+
+    def hear(world):
+        if world.input.pressed("answer"):
+            world.pop_state()
+
+    def game_with(*features):
+        dialogue = sf.State("dialogue", fixed=[hear], frozen=is_frozen)
+        states = [sf.State("play", fixed=[interrupt]), dialogue]
+        return sf.Game(states=states, actions={"answer": "e"}, features=features)
+
+    def is_asked(world):
+        return world.state == "dialogue"
+
+    def policy(observation):
+        return int(observation[0])
+
+    env = learning.Env(game_with(), is_asked, is_asked, repeat=3)
+    observation, _ = env.reset(seed=0)
+    world = game_with(learning.pilot(policy, is_asked, repeat=3)).start()
+    rewards = []
+    for _ in range(6):
+        observation, reward, *_ = env.step(policy(observation))
+        rewards.append(reward)
+        assert sum(world.step() or is_asked(world) for _ in range(3)) == reward
+
+    assert rewards == [0, 1] * 3
