@@ -175,6 +175,30 @@ def _list_suspects(scene: int, top: int, since: int, widest: int) -> int:
 
 
 @helper
+def _is_in_its_row(scene: int, item: Record) -> Any:
+    return parts.table(scene)[item.row] != 0 and parts.entity(scene)[item.row] == item.entity
+
+
+@helper
+def _list_orphans(scene: int) -> int:
+    """List the rows of the items whose parents have left their rows, and return how many.
+
+    Such a parent may only have moved. Its new row is no suspect if that had no item, and the same
+    table and parent, so it is found from its children.
+    """
+    items, count = parts.items(scene), 0
+    for i in range(parts.state(scene).pending):
+        item = items[parts.pending(scene)[i]]
+        child = 0 if _is_in_its_row(scene, item) else item.first_child
+        while child:
+            if _is_in_its_row(scene, items[child]):
+                parts.suspects(scene)[count] = items[child].row
+                count += 1
+            child = items[child].next_sibling
+    return count
+
+
+@helper
 def _watch(scene: int, row: Any, index: Any) -> None:
     """Note which item, if any, a row has."""
     old = parts.item_at(scene)[row]
@@ -232,19 +256,20 @@ def follow(scene: int, top: int, since: int, scope: int) -> bool:
     the scope EVERYTHING.
     """
     items, state = parts.items(scene), parts.state(scene)
-    for i in range(_list_suspects(scene, top, since, scope)):
-        row = int(parts.suspects(scene)[i])
-        while row:
-            if state.items_used + 3 >= len(items):
-                parts.seen_table(scene)[row] = -1  # So that the next call suspects it.
-                return False
-            row = _visit(scene, row)
+    for turn in range(1 if scope == POSES else 2):
+        count = _list_orphans(scene) if turn else _list_suspects(scene, top, since, scope)
+        for i in range(count):
+            row = int(parts.suspects(scene)[i])
+            while row:
+                if state.items_used + 3 >= len(items):
+                    parts.seen_table(scene)[row] = -1  # So that the next call suspects it.
+                    return False
+                row = _visit(scene, row)
     _note_capsules(scene)
     alive = 0
     for i in range(state.pending):
         index = parts.pending(scene)[i]
-        row = items[index].row
-        if parts.table(scene)[row] and parts.entity(scene)[row] == items[index].entity:
+        if _is_in_its_row(scene, items[index]):
             parts.pending(scene)[alive] = index
             alive += 1
         else:

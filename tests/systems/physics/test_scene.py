@@ -215,3 +215,17 @@ def test_a_resting_character_that_is_told_minus_zero_plays_on_as_a_restored_one(
         assert not np.signbit([*hero._walk, hero._jump]).any()
         world.restore(resting)
     assert sums[0] == sums[1]
+
+
+def test_a_collider_follows_a_parent_that_has_taken_the_row_of_a_despawned_entity(world):
+    other, parent = world.spawn(sf.Transform()), world.spawn(sf.Transform())
+    box = world.spawn(sf.Transform(), sf.Collider.box((1, 1, 1)), parent=parent)
+    world.step()
+    row = world.storage.row(other)
+
+    world.despawn(other)
+    world.step()
+    world.get(parent, sf.Transform).position.x = 5
+
+    assert world.storage.row(parent) == row
+    assert sf.overlapping(world, sf.Collider.sphere(0.1), (5, 0, 0)) == [box]
