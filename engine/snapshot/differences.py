@@ -73,7 +73,8 @@ class _Comparison:
             one, other = (_entity(*each[entity]) for each in places)
             for name in sorted(one.keys() ^ other.keys()):
                 yield f"{label} has {name} {self._only(name in one)}"
-            for name in one:
+            # A private column, such as an agent's route, mostly follows from a public one.
+            for name in sorted(one, key=lambda name: "._" in name):
                 yield from self._between(f"{label}: {name}", one[name], other.get(name))
 
     def _resources(self) -> Iterator[str]:

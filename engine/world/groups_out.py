@@ -108,7 +108,9 @@ class GroupWriter:
         components = plain[kind]
         if not encoder.is_whole and (marker := getattr(kind, "_is_for_show_under", None)):
             is_summed = ~self._is_under(marker, rows, len(entities))
-            components, entities = list(compress(components, is_summed)), entities[is_summed]
+            summed = list(compress(components, is_summed))
+            encoded = encoder.components(kind, summed, entities[is_summed])
+            return {"each": _spread(encoded, is_summed)}
         return {"each": encoder.components(kind, components, entities)}
 
     def _is_under(self, marker: type, rows: Rows, count: int) -> Bools:
@@ -146,6 +148,14 @@ def _in_order(members: Members, entities: Longs) -> dict[type, list[Any]]:
     place_of = {entity: place for place, entity in enumerate(members.entities.tolist())}
     places = [place_of[entity] for entity in entities.tolist()]
     return {kind: [held[place] for place in places] for kind, held in members.plain.items()}
+
+
+def _spread(encoded: list[Any] | None, is_summed: Bools) -> list[Any] | None:
+    """An item for each row, with None for one that is left out. A checksum encodes no items."""
+    if encoded is None:
+        return None
+    items = iter(encoded)
+    return [next(items) if has_item else None for has_item in is_summed.tolist()]
 
 
 def _previous_weights(weights: Floats) -> Floats:

@@ -101,6 +101,31 @@ def test_a_difference_is_named_down_to_the_element_or_the_key(one, other, words)
     assert first_difference(*map(summary, worlds)).startswith(f"the resource {words}")
 
 
+def test_a_difference_is_named_rightly_among_widgets_that_a_local_menu_leaves_out():
+    def setup(world):
+        menu = world.spawn(sf.Hud(), sf.LocalMenu())
+        world.spawn(sf.Slider(0.1), parent=menu, name="own")
+        world.spawn(sf.Slider(0.2), parent=world.spawn(sf.Hud()), name="shared")
+
+    one, other = (sf.Game(setup).start() for _ in range(2))
+    other.get(other.find("own"), sf.Slider).value = 1
+    assert first_difference(summary(one), summary(other)) is None
+
+    other.get(other.find("shared"), sf.Slider).value = 0.5
+    assert "('shared'): Slider.value is 0.2" in first_difference(summary(one), summary(other))
+
+
+def test_a_difference_names_a_public_field_before_the_private_ones_that_follow_from_it():
+    one, other = sf.Game().start(), sf.Game().start()
+    for world, goal in ((one, (3, 0, 1)), (other, (1, 0, 3))):
+        world.set_resource(sf.NavMesh([(0, 0, 0), (0, 0, 9), (9, 0, 0)], [[0, 1, 2]]))
+        agent = world.spawn(sf.Transform((1, 0, 1)), sf.NavAgent())
+        world.get(agent, sf.NavAgent).go_to(goal)
+        world.step()
+
+    assert "NavAgent.goal is" in first_difference(summary(one), summary(other))
+
+
 def test_input_counts_once_a_step_has_had_it_and_the_tick_always(world):
     other = sf.Game().start()
     world.input.press("a")
