@@ -1,5 +1,6 @@
 """Reads files on a thread of its own, into the cache that `load_model` and the others look in."""
 
+import logging  # noqa: F401 (see the end of the file)
 import os
 import threading
 from collections import deque
@@ -14,6 +15,7 @@ Loader = Callable[[Path], object]
 
 _OVERHEAD_BYTES = 1 << 16
 """What any file is taken to cost besides its size, as progress is worked out."""
+_THREAD_NAME = "stepframe loading"
 
 
 @dataclass
@@ -47,7 +49,7 @@ class Job:
         self.files = {name: _located(name, load) for name, load in loaders.items()}
         self._queue.extend(each for each in self.files.values() if not each.has_ended)
         self._thread = threading.Thread(
-            target=_work, args=(self._queue,), name="stepframe loading", daemon=True
+            target=_work, args=(self._queue,), name=_THREAD_NAME, daemon=True
         )
         self._thread.start()
 
@@ -96,3 +98,22 @@ def _work(queue: deque[File]) -> None:
             return
         progress.listener.share = file.share
         file.read()
+
+
+def _finish_before_fork() -> None:
+    """A forked process has no loading thread, and would keep whatever that had left half done.
+
+    Readers import their modules as they first need them, so that may be half of an import.
+    """
+    if pacing.is_background():  # A reader that forks cannot wait for itself.
+        return
+    with pacing.hurrying():
+        for thread in threading.enumerate():
+            if thread.name == _THREAD_NAME and thread.is_alive():
+                thread.join()
+
+
+# The latest hook runs first. This one must come before logging's, which takes a lock that Pillow
+# needs.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_finish_before_fork)

@@ -2,6 +2,8 @@
 
 import gc
 import io
+import multiprocessing
+import sys
 import threading
 import warnings
 import weakref
@@ -17,6 +19,7 @@ from stepframe.engine.assets import pacing
 from stepframe.engine.replay.player import Player, Recording
 from stepframe.engine.replay.recorder import Recorder
 from stepframe.host import sessions
+from stepframe.systems.loading import preloading
 from support.asset_samples import rich_gltf
 from support.display import wait_for
 
@@ -205,6 +208,22 @@ def test_a_fault_in_a_reader_is_raised_in_the_games_thread(slow):
 
     with pytest.raises(sf.Error, match="A reader returns a Model"):
         sf.preload_status(world)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="fork is unsafe elsewhere")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_fork_waits_for_a_load_so_that_the_child_gets_no_reader_halfway(slow):
+    world = sf.Game(features=[slow.feature]).start()
+    sf.preload(world, "level.slow")
+    assert slow.entered.wait(20)
+    slow.open_when_waited_for()
+    job = world.cached(preloading._Running)._job
+
+    child = multiprocessing.get_context("fork").Process(target=lambda: sys.exit(not job.has_ended))
+    child.start()
+    child.join()
+
+    assert child.exitcode == 0
 
 
 def test_assets_are_kept_until_the_next_load_has_ended_and_no_world_is(slow):
