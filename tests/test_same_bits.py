@@ -25,6 +25,8 @@ HARMLESS = {
     ("engine/maths/vectors.py", "@"): "Quat's own operator.",
     ("components/transform.py", "@"): "Quat's own operator.",
     ("systems/scripts/tweening.py", "@"): "Quat's own operator.",
+    ("systems/scripts/waiting.py", "@"): "Quat's own operator.",
+    ("systems/models/node_colliders.py", "@"): "Quat's own operator.",
     ("engine/physics/shapes.py", "@"): "Quat's own operator.",
     ("engine/physics/shapes.py", "np.linalg.svd"): "Whether to refuse a flat hull.",
     ("systems/physics/searching.py", "@"): "Lines that show casts.",
@@ -46,6 +48,7 @@ USES = {
     ("engine/maths/vectors.py", "@"): 3,
     ("components/transform.py", "@"): 3,
     ("systems/physics/searching.py", "@"): 2,
+    ("systems/scripts/waiting.py", "@"): 2,
     ("engine/animation/shelf.py", "hash"): 2,
 }
 
