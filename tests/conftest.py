@@ -18,7 +18,7 @@ def pytest_sessionstart():
     compileall.compile_dir(os.path.dirname(sf.__file__), quiet=2)
     pack, *_ = [supply.prepare(pack=name).path for name in cache.PACKS]
     if pack is not None:
-        os.environ[cache.FOLDER_VARIABLE] = str(pack.parent)
+        os.environ[cache.FOLDER_VARIABLE] = str(pack.parent.absolute())
 
 
 def pytest_collection_finish():
