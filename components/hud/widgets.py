@@ -245,3 +245,8 @@ class Scroll(Widget):
         **_FLAGS,
     }
     _effects = restyling(*_FLAGS)
+
+
+def key_stride(step: float | None, low: float, high: float) -> float:
+    """How far one press of a key moves a slider with these fields."""
+    return step or (high - low) / 20

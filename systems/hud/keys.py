@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from stepframe.components.hud import Button, Checkbox, Choice, ItemSlot, Scroll, Slider, TextField
+from stepframe.components.hud.widgets import key_stride
 from stepframe.engine.input.keys import KEYBOARD
 from stepframe.engine.input.state import held_stroke, link_of, seats_of
 from stepframe.engine.input.strokes import Stroke
@@ -198,7 +199,7 @@ def _adjust(hand: Hand, focus: Element, way: Way, player: int) -> bool:
     across, down = way
     match focus.widget:
         case Slider() as slider if across:
-            stride = slider.step or (slider.high - slider.low) / 20
+            stride = key_stride(slider.step, slider.low, slider.high)
             value = min(max(hand.widget(focus).value, slider.low), slider.high)
             hand.change(focus, slider._nearest(value + across * stride), player)
         case Choice() if across:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any, TypeVar
 
 from stepframe.components.hud import Button, Changed, Checkbox, Choice, Slider, Text, TextField
+from stepframe.components.hud.widgets import key_stride
 from stepframe.components.settings import ForKey, ForSetting
 from stepframe.engine.errors import BadTypeError, Error, warn
 from stepframe.engine.input.labels import label_of
@@ -125,7 +126,7 @@ def _set_widget(world: World, element: Element) -> None:
         if len(widget.options) != len(field.options):  # As many are the game's own words for them.
             widget.options = option_labels(field)
         value = list(field.options).index(value)
-    elif field.kind is int and (widget.step or (widget.high - widget.low) / 20) < 1:
+    elif field.kind is int and key_stride(widget.step, widget.low, widget.high) < 1:
         widget.step = 1  # A smaller move by a key would be rounded away.
     if getattr(widget, widget._value) != value:
         setattr(widget, widget._value, value)
@@ -159,7 +160,7 @@ def _in_words(field: Field, value: Any) -> str:
     if field.kind is bool:
         return "On" if value else "Off"
     if field.kind is float:
-        stride = field.step or (field.high - field.low) / 20
+        stride = key_stride(field.step, field.low, field.high)
         if (field.low, field.high) == (0, 1):
             return _in_digits(value * 100, stride * 100, 0) + "%"
         return _in_digits(value, stride, 2)
