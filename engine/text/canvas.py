@@ -79,7 +79,7 @@ class Lettering(NamedTuple):
 
     def shaped(self) -> Block:
         spans = tuple(each.stretch for each in self.spans) if self.spans else ()
-        return shape(self.text, self.fonts, self.wrap / self.size, spans)
+        return shape(self.text, self.fonts, max(self.wrap, 0) / self.size, spans)
 
     def extent(self) -> tuple[float, float]:
         block = self.shaped()

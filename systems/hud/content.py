@@ -68,7 +68,7 @@ def lettering(element: Element) -> Lettering:
     width = element.sizes(GIVEN)[0]
     wrap = math.inf
     if text.wrap and not math.isnan(width) and not isinstance(element.widget, _ON_ONE_LINE):
-        wrap = max(width - 2 * element.padding[0] - element.gutter[0] - indent(element), 0)
+        wrap = width - 2 * element.padding[0] - element.gutter[0] - indent(element)
     is_centred = isinstance(element.widget, _CENTRED) or Bar in element.parts
     return Lettering(
         text.text,

@@ -107,7 +107,7 @@ def draw_tooltip(canvas: Canvas, element: Element, pointer: Pair | None) -> None
     """Under its element, or over it if there is no room, and never off the window."""
     theme, rect, (across, down) = element.theme, element.rect, _TIP_PADDING
     fonts = as_fonts(theme.font)
-    wrap = max(min(_TIP_WIDTH, canvas.size[0]) - 2 * across, 0)
+    wrap = min(_TIP_WIDTH, canvas.size[0]) - 2 * across
     size = theme.text_size * _TIP_SIZE
     label = Lettering(element.parts[Tooltip].text, size, theme.text_color, fonts, wrap)
     width, height = label.extent()[0] + 2 * across, label.extent()[1] + 2 * down
