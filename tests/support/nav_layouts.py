@@ -1,6 +1,7 @@
 """Navigation meshes that need no bake, and the true length of the shortest way over one."""
 
 import numpy as np
+import pytest
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import Delaunay
 
@@ -111,3 +112,16 @@ class Sightlines:
         near, far = _turn(wall, a - self.starts), _turn(wall, b - self.starts)
         depths = np.min(abs(np.array([first, last, near, far])), axis=0)
         return float(depths[(first * last < 0) & (near * far < 0)].max(initial=0))
+
+
+def check_paths(rng, mesh, world, open_ground, count):
+    """Compare some paths with the shortest over a mesh that lacks the ground of the shut doors."""
+    reference = Sightlines(open_ground)
+    for _ in range(count):
+        start, goal = random_point(rng, open_ground), random_point(rng, open_ground)
+
+        path = mesh.path(start, goal, world)
+
+        length = np.inf if path is None else length_of(path)
+        assert length == pytest.approx(reference.shortest(start, goal), rel=0.0201), (start, goal)
+        assert path is None or reference.deepest_crossing(path) < 1e-4, (start, goal)

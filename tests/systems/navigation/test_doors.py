@@ -8,11 +8,10 @@ import stepframe as sf
 from stepframe.systems.navigation import searcher
 from support import nav_levels
 from support.nav_layouts import (
-    Sightlines,
+    check_paths,
     length_of,
     mesh_of,
     random_cells,
-    random_point,
     random_slivers,
 )
 
@@ -119,18 +118,6 @@ def test_a_point_under_a_shut_door_belongs_to_the_nearer_side(world):
     assert mesh.nearest((2.75, 0, 0.5)).tolist() == [2.75, 0, 0.5]
 
 
-def check_paths(rng, mesh, world, walled):
-    reference = Sightlines(walled)
-    for _ in range(25):
-        start, goal = random_point(rng, walled), random_point(rng, walled)
-
-        path = mesh.path(start, goal, world)
-
-        length = math.inf if path is None else length_of(path)
-        assert length == pytest.approx(reference.shortest(start, goal), rel=0.0201)
-        assert path is None or reference.deepest_crossing(path) < 1e-4
-
-
 @pytest.mark.parametrize("seed", range(5))
 def test_paths_among_shut_doors_are_those_of_a_level_with_walls_in_their_place(world, seed):
     rng = np.random.default_rng(seed)
@@ -140,7 +127,7 @@ def test_paths_among_shut_doors_are_those_of_a_level_with_walls_in_their_place(w
     doors = [world.spawn(sf.NavDoor(open=each % 2 == 0)) for each in range(6)]
     walled = mesh_of(np.where(np.isin(cells, list("#135")), "#", "."))
 
-    check_paths(rng, mesh_of(cells, doors=doors), world, walled)
+    check_paths(rng, mesh_of(cells, doors=doors), world, walled, 25)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -153,7 +140,7 @@ def test_so_are_those_among_doors_that_touch_each_other_or_a_wall_at_one_point(w
     mesh = sf.NavMesh(plain.vertices, plain.polygons, doors=numbers, door_entities=doors)
     walled = sf.NavMesh(plain.vertices, plain.polygons[~np.isin(numbers, [1, 3, 5])])
 
-    check_paths(rng, mesh, world, walled)
+    check_paths(rng, mesh, world, walled, 25)
 
 
 def test_shut_doors_that_are_only_in_sight_add_no_work_to_a_search(world):

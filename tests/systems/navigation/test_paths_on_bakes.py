@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import stepframe as sf
-from support.nav_layouts import Sightlines, length_of, random_point
+from support.nav_layouts import check_paths, length_of
 
 
 def block(world, middle, size, *more, turn=0, name=None):
@@ -27,15 +27,8 @@ def test_paths_among_walls_and_doors_are_those_of_a_visibility_graph(yard, seed)
         block(yard, middle, size, *door, turn=rng.uniform(0, 3) * (seed % 2))
     mesh = sf.NavMesh.bake(yard)
     open_ground = sf.NavMesh(mesh.vertices, mesh.polygons[(mesh.doors <= 0).all(axis=1)])
-    reference = Sightlines(open_ground)
-    for _ in range(20):
-        start, goal = random_point(rng, open_ground), random_point(rng, open_ground)
 
-        path = mesh.path(start, goal, yard)
-
-        length = math.inf if path is None else length_of(path)
-        assert length == pytest.approx(reference.shortest(start, goal), rel=0.0201)
-        assert path is None or reference.deepest_crossing(path) < 1e-4
+    check_paths(rng, mesh, yard, open_ground, 20)
 
 
 def test_the_way_round_a_wall_is_as_long_as_a_string_round_its_grown_corners(yard):
